@@ -1,0 +1,10 @@
+"""Regression on baseball data, with pure functions and frozen records.
+
+The exports are listed in `__init__.pyi`. Each loads on first use, so that averaging a list
+imports neither Polars nor SciPy.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in _names if "." not in name]  # the rest are the modules they come from

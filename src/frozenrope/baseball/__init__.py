@@ -1,0 +1,1 @@
+"""Records, stats, seasons and the bundled data."""

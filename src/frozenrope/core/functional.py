@@ -1,0 +1,70 @@
+"""toolz's composition, with types that reach the user.
+
+There is no catch-all overload: a chain whose links don't fit is a mypy error, never `Any`.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Never, ParamSpec, TypeVar, overload
+
+import toolz
+
+__all__ = ["compose", "last", "pipe"]
+
+P = ParamSpec("P")
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
+D = TypeVar("D")
+E = TypeVar("E")
+F = TypeVar("F")
+G = TypeVar("G")
+H = TypeVar("H")
+
+
+@overload
+def pipe(value: A, f1: Callable[[A], B], /) -> B: ...
+@overload
+def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], /) -> C: ...
+@overload
+def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], /) -> D: ...
+@overload
+def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], /) -> E: ...
+@overload
+def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], f5: Callable[[E], F], /) -> F: ...
+@overload
+def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], f5: Callable[[E], F], f6: Callable[[F], G], /) -> G: ...
+@overload
+def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], f5: Callable[[E], F], f6: Callable[[F], G], f7: Callable[[G], H], /) -> H: ...
+def pipe(value: object, /, *functions: Callable[[Never], object]) -> object:
+    """Pass a value through functions, from left to right.
+
+    >>> pipe([3, 1, 2], sorted, last)
+    3
+    """
+    return toolz.pipe(value, *functions)  # type: ignore[arg-type]  # the overloads check the links
+
+
+@overload
+def compose(f1: Callable[P, A], /) -> Callable[P, A]: ...
+@overload
+def compose(f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, B]: ...
+@overload
+def compose(f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, C]: ...
+@overload
+def compose(f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, D]: ...
+@overload
+def compose(f5: Callable[[D], E], f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, E]: ...
+@overload
+def compose(f6: Callable[[E], F], f5: Callable[[D], E], f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, F]: ...
+def compose(*functions: object) -> object:
+    """One function from several, applied from right to left, as Haskell's `.` does.
+
+    >>> compose(str, abs)(-4)
+    '4'
+    """
+    return toolz.compose(*functions)  # type: ignore[call-overload]  # as in `pipe`
+
+
+def last(items: Iterable[A]) -> A:
+    """The last item, such as the step on which a descent ends."""
+    return toolz.last(items)

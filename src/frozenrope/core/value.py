@@ -1,0 +1,72 @@
+"""The contract of every result: frozen, comparable, picklable and readable."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Self, TypeVar
+
+import attrs
+import numpy as np
+
+from frozenrope.core.display import Block, as_html, as_text
+
+V = TypeVar("V")
+
+
+@attrs.frozen(eq=False, repr=False)
+class Value:
+    """A base for attrs classes that hold arrays, frames or NaN, on which attrs' defaults fail.
+
+    Subclasses are declared `@frozen(eq=False, repr=False)`.
+    """
+
+    def __attrs_post_init__(self) -> None:
+        for part in self._parts().values():
+            if isinstance(part, np.ndarray):
+                part.flags.writeable = False
+
+    def _parts(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in attrs.fields(type(self))}
+
+    def _blocks(self) -> Sequence[Block]:
+        """What is printed, in a terminal and in a notebook alike."""
+        parts = ", ".join(f"{name}={part!r}" for name, part in self._parts().items())
+        return [f"{type(self).__name__}({parts})"]
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Value)
+            and type(other) is type(self)
+            and _same(tuple(self._parts().values()), tuple(other._parts().values()))
+        )
+
+    def __hash__(self) -> int:
+        return hash((type(self), *map(_digest, self._parts().values())))
+
+    def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
+        return _rebuilt, (type(self), self._parts())  # through __init__, which freezes arrays
+
+    def __repr__(self) -> str:
+        return as_text(self._blocks())
+
+    def _repr_html_(self) -> str | None:
+        return as_html(self._blocks())
+
+
+def _rebuilt(kind: Callable[..., V], parts: Mapping[str, object]) -> V:
+    return kind(**parts)
+
+
+def _same(a: object, b: object) -> bool:
+    if isinstance(a, np.ndarray | float) and isinstance(b, np.ndarray | float):
+        return np.array_equal(a, b, equal_nan=True)
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(_same, a, b))
+    if hasattr(a, "equals"):  # a Polars frame or series
+        return type(a) is type(b) and bool(a.equals(b))
+    return not isinstance(a, np.ndarray) and not isinstance(b, np.ndarray) and a == b
+
+
+def _digest(part: object) -> Hashable:
+    """Something cheap that equal parts share."""
+    if isinstance(part, str | int | Value) or (isinstance(part, float) and part == part):
+        return part
+    return None

@@ -1,0 +1,37 @@
+"""A folder of SABR's CSV files, in place of the bundled data."""
+
+from pathlib import Path
+
+import polars as pl
+
+from frozenrope.baseball.lahman import COLUMNS, Lahman, edition, trimmed
+from frozenrope.core.errors import FileError, FrozenropeError, listed
+from frozenrope.files.opening import PathLike
+from frozenrope.files.readers import read_table
+
+
+def read_lahman(folder: PathLike) -> Lahman:
+    """An edition to pass as `database=` to `season`, `teams`, `batters` and `pitchers`."""
+    return edition(lahman_tables(folder))
+
+
+def lahman_tables(folder: PathLike) -> dict[str, pl.DataFrame]:
+    root = Path(folder).expanduser()
+    if not root.is_dir():
+        raise FileError(f"There is no folder {str(root)!r}.")
+    found = {path.name.casefold(): path for path in root.iterdir()}
+    if lacking := [f"{name}.csv" for name in COLUMNS if f"{name}.csv".casefold() not in found]:
+        raise FileError(f"{root} has no {listed(lacking)}; give the folder of SABR's CSV files.")
+    return {name: _table(name, found[f"{name}.csv".casefold()]) for name in COLUMNS}
+
+
+def _table(name: str, path: Path) -> pl.DataFrame:
+    frame = read_table(path).frame
+    if not frame.height:
+        raise FileError(f"{path} has no rows.")
+    try:
+        return trimmed(name, frame)
+    except FileError:
+        raise
+    except FrozenropeError as error:
+        raise FileError(f"{path}: {error}") from None

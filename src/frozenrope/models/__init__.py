@@ -1,0 +1,1 @@
+"""Stats and a table in, a model out."""

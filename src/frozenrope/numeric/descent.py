@@ -1,0 +1,119 @@
+"""Least squares the slow way, one downhill step at a time."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from attrs import frozen
+
+from frozenrope.core.display import Block, show
+from frozenrope.core.errors import FitError, FrozenropeError, counted
+from frozenrope.core.value import Value
+from frozenrope.numeric.descriptive import average, standard_deviation
+from frozenrope.numeric.design import Design, design_of, require_enough
+from frozenrope.numeric.inputs import (
+    Array,
+    Rows,
+    Sample,
+    finite_vector,
+    named_columns,
+    require_aligned,
+    whole_number,
+)
+from frozenrope.numeric.regression import regress
+
+LEVEL = 1e-13  # a slope of the standardised cost that counts as the bottom
+
+
+@frozen(eq=False, repr=False)
+class Step(Value):
+    """Where a descent stands: coefficients in the original units, intercept first."""
+
+    number: int
+    coefficients: tuple[float, ...]
+    cost: float
+
+    def _blocks(self) -> Sequence[Block]:
+        coefficients = ", ".join(map(show, self.coefficients))
+        return [f"Step {self.number}: coefficients ({coefficients}), cost {show(self.cost)}"]
+
+
+def cost(coefficients: Sample, rows: Rows, ys: Sample) -> float:
+    """Half the mean squared error of these coefficients, intercept first.
+
+    >>> cost([0, 1], [1, 2], [1, 4])
+    1.0
+    """
+    design, theta = _checked(rows, ys), finite_vector(coefficients, "coefficients")
+    require_enough(design.n, 1)
+    if len(theta) != len(design.names) + 1:
+        raise FrozenropeError(
+            f"coefficients has {counted(len(theta), 'value')} for "
+            f"{counted(len(design.names), 'predictor')}; give the intercept, then one for each."
+        )
+    return average((design.matrix @ theta - design.response) ** 2) / 2
+
+
+def gradient_descent(
+    rows: Rows, ys: Sample, *, learning_rate: float | None = None, max_steps: int = 100_000
+) -> Iterator[Step]:
+    """The steps from all-zero coefficients down to the least-squares ones, computed as asked for.
+
+    Each predictor is standardised inside, and `learning_rate` is on that scale, where any rate
+    below 2 / (number of predictors) is stable. The default suits the data.
+
+    >>> *_, end = gradient_descent([600, 700, 900], [70, 80, 100])
+    >>> [round(each, 6) for each in end.coefficients]
+    [10.0, 0.1]
+    """
+    if learning_rate is not None and not 0 < learning_rate < math.inf:
+        raise FrozenropeError(f"learning_rate must be above 0, not {learning_rate!r}.")
+    design = _checked(rows, ys)
+    regress(design)  # refuses what has no single lowest point
+    centres = np.array([average(column) for column in design.columns])
+    scales = np.array(
+        [standard_deviation(column, ddof=0) or abs(column[0]) or 1.0 for column in design.columns]
+    )
+    standard = (np.column_stack(design.columns) - centres) / scales
+    # The triangle has the same lengths and angles as the rows, so a step's work is free of n.
+    triangle = np.linalg.qr(np.column_stack([np.ones(design.n), standard]), mode="r")
+    steps = whole_number(max_steps, "max_steps", 1)
+    return _descend(triangle / math.sqrt(design.n), centres, scales, learning_rate, steps)
+
+
+def _descend(
+    triangle: Array, centres: Array, scales: Array, rate: float | None, max_steps: int
+) -> Iterator[Step]:
+    x, y, y_scale = triangle[:, :-1], triangle[:, -1], float(scales[-1])
+    steepest = float(np.linalg.norm(x, 2)) ** 2
+    rate = rate or 1 / (0.5 + steepest)
+    theta = np.zeros(x.shape[1])
+    theta[0] = -centres[-1] / y_scale  # zero, in the original units
+    first = math.nan
+    for number in range(max_steps + 1):
+        misses = x @ theta - y
+        slope, height = x.T @ misses, float(misses @ misses) / 2
+        first = height if number == 0 else first
+        if not height <= first * (1 + 1e-9):
+            raise FitError(
+                f"The descent diverged at step {number}: learning_rate {rate:g} overshoots. "
+                f"Give one below {2 / steepest:.3g}, or none."
+            )
+        gradients = theta[1:] * y_scale / scales[:-1]
+        intercept = centres[-1] + theta[0] * y_scale - gradients @ centres[:-1]
+        yield Step(number, (float(intercept), *gradients.tolist()), height * y_scale * y_scale)
+        if abs(slope).max() <= LEVEL * max(1.0, abs(theta).max()):
+            return
+        with np.errstate(all="ignore"):
+            theta = np.clip(theta - rate * slope, -1e100, 1e100)
+    raise FitError(
+        f"The descent had not converged after {counted(max_steps, 'step')}. Raise max_steps, bring "
+        f"learning_rate ({rate:.3g}) nearer {1 / steepest:.3g}, or use least_squares."
+    )
+
+
+def _checked(rows: Rows, ys: Sample) -> Design:
+    require_aligned(rows=rows, ys=ys)
+    design = design_of(named_columns(rows), ys)
+    design.require_finite()
+    return design

@@ -1,0 +1,68 @@
+"""Thousands of small fits as one stack, for groups and for the bootstrap."""
+
+from itertools import pairwise
+
+import attrs
+import numpy as np
+
+from frozenrope.core.errors import FitError
+from frozenrope.numeric.design import Design, require_enough
+from frozenrope.numeric.influence import whiten
+from frozenrope.numeric.inputs import Array, Indices
+from frozenrope.numeric.solver import Solution, orthogonalise, solve_roughly
+from frozenrope.numeric.summary import summarise
+
+RESAMPLED_CELLS = 2**18
+LOST = 1e-5  # of a direction that has length 1 in the full data
+
+
+def solve_groups(design: Design, rows: Indices, sizes: Indices) -> tuple[Solution, dict[int, str]]:
+    """A solution for each group, and why some have none. `rows` lists one group after another."""
+    edges = np.concatenate([[0], np.cumsum(sizes)])
+    z = np.empty((len(design.columns) + 1, len(rows)))
+    origin = np.zeros((len(sizes), len(design.columns)))
+    z[0] = 1
+    for i, column in enumerate(design.columns):
+        np.take(column, rows, out=z[i + 1], mode="clip")
+        if design.intercept and len(rows):
+            origin[:, i] = z[i + 1].take(edges[:-1], mode="clip")
+            z[i + 1] -= np.repeat(origin[:, i], sizes)
+    weighted = z if design.weights is None else z * design.weights[rows]
+    products = np.empty((len(sizes), len(z), len(z)))
+    with np.errstate(all="ignore"):  # an overflow is not trusted
+        for out, (start, stop) in zip(products, pairwise(edges.tolist()), strict=False):
+            np.matmul(weighted[:, start:stop], z[:, start:stop].T, out=out)
+    rough, trusted = solve_roughly(products, origin, sizes.astype(float), design.intercept)
+
+    parts, failures = [part.copy() for part in attrs.astuple(rough, recurse=False)], {}
+    for group in np.flatnonzero(~trusted).tolist():
+        try:
+            require_enough(int(sizes[group]), len(design.names) + design.intercept)
+            moments = summarise(design.take(rows[edges[group] : edges[group + 1]]))
+            exact = moments.fit(intercept=design.intercept).solution
+        except FitError as error:
+            failures[group] = str(error)
+        else:
+            for part, value in zip(parts, attrs.astuple(exact, recurse=False), strict=True):
+                part[group] = value
+    return Solution(*parts), failures
+
+
+def resampled_coefficients(design: Design, solution: Solution, resamples: int, seed: int) -> Array:
+    """The coefficients of each resample of the rows, less the resamples that determine no fit.
+
+    A resample is the rows weighted by how often each was drawn. Fitting the residuals on whitened
+    rows keeps every such problem well conditioned, however the predictors overlap.
+    """
+    white, n, random = whiten(design, solution), design.n, np.random.default_rng(seed)
+    z = np.vstack([np.ones(n), white.rows.T, white.residuals])
+    step, moves = max(RESAMPLED_CELLS // z.size, 1), []
+    for start in range(0, resamples, step):
+        count = min(step, resamples - start)
+        draws = random.integers(n, size=(count, n)) + n * np.arange(count)[:, None]
+        times = np.bincount(draws.ravel(), minlength=count * n).astype(float)
+        products = (times.reshape(count, 1, n) * z).reshape(-1, n) @ z.T
+        with np.errstate(all="ignore"):
+            factors = orthogonalise(products.reshape(count, len(z), len(z)), intercept=False)
+        moves.append(-factors.basis[(factors.lengths[:, :-1] > LOST).all(-1), :-1, -1])
+    return solution.coefficients + np.concatenate(moves) @ solution.whitener.T

@@ -1,0 +1,1 @@
+"""Immutable tables, and statistics as typed values."""

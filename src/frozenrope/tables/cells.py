@@ -1,0 +1,104 @@
+"""Text as people write it in baseball tables, to numbers: .329, 8.5%, 1,234, 0,302 and 6.2 IP."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+import polars as pl
+
+from frozenrope.tables.columns import folded
+
+DecimalMark: TypeAlias = Literal[".", ","]
+
+NO_TEXT = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "null", "NULL"]
+NO_NUMBER = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "---", "- - -", "—", "–"]
+INNINGS = {"ip", "inn", "innings", "innings pitched", "innings_pitched", "p_formatted_ip"}
+LEAGUE = re.compile(r"league|(^|[^a-z])lg")
+
+LOOKS_NUMERIC = r"^[-+−(]?\$?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$"
+EITHER_WAY = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # a thousand or so, or one and a bit
+
+
+def mark_shown(cells: Iterable[str]) -> DecimalMark | None:
+    """The decimal mark of most of the cells that can be read only one way.
+
+    >>> mark_shown(["1.234", "0,302"]), mark_shown(["1,234,567"]), mark_shown(["1.234", "12"])
+    (',', '.', None)
+    """
+    text = pl.Series(list(cells), dtype=pl.String)
+    points, commas = (int(_shows(text, mark).sum()) for mark in (".", ","))
+    return None if points == commas else "." if points > commas else ","
+
+
+def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
+    """A column as numbers if every cell is one, and otherwise as tidy text.
+
+    In a column of numbers with a stray word, the numbers are left as plain text, so that the
+    column still works on rows that leave the word out.
+    """
+    if mark == "." and (plain := _as_numbers(text)) is not None:
+        return plain
+    cells = text.drop_nulls().unique()
+    tidy = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ").str.strip_chars(" \t\r\n\0")
+    canonical = _canonical(tidy, "." if _shows(tidy, ".").any() else mark)
+    numeric = canonical.cast(pl.Float64, strict=False).count()
+    is_league = LEAGUE.search(folded(text.name)) or tidy.is_in(["AL", "NL"]).any()
+    if 2 * numeric >= canonical.count() and (numeric or not is_league):
+        result = text.replace(cells, canonical)
+        return result if (numbers := _as_numbers(result)) is None else numbers
+    blanks = [each for each in NO_TEXT if not (is_league and each == "NA")]
+    words = tidy.str.replace(r"^'([-=+@])", "$1")  # the guard that keeps text from being a formula
+    words = words.set(words.is_in(blanks), None)
+    return text if words.equals(cells) else text.replace(cells, words)
+
+
+def in_thirds(cells: pl.Series) -> pl.Series | None:
+    """Innings with 6.2 as 6⅔, or None if these are not innings written that way."""
+    if folded(cells.name) not in INNINGS or not (cells.dtype.is_float() or cells.dtype == pl.String):
+        return None
+    text = cells.cast(pl.String)
+    if text.str.contains(r"^[0-9]*\.([3-9]|[0-9]+[1-9])").any():
+        return None
+    thirds = text.str.replace(r"\.10*$", "." + "3" * 20).str.replace(r"\.20*$", "." + "6" * 20)
+    if thirds.equals(text):
+        return None
+    return thirds if cells.dtype == pl.String else thirds.cast(pl.Float64)
+
+
+def _as_numbers(text: pl.Series) -> pl.Series | None:
+    """Numbers, if every cell is a plain one. Codes such as 007 are returned as they are."""
+    floats = text.cast(pl.Float64, strict=False)
+    if floats.null_count() > text.null_count():
+        return None
+    if floats.count() and (floats == floats.floor()).all():
+        whole = text.cast(pl.Int64, strict=False)
+        if whole.null_count() == text.null_count():
+            return text if text.str.contains("^0[0-9]").any() else whole
+    return floats.fill_nan(None)
+
+
+def _grammar(mark: DecimalMark) -> str:
+    point, gap = (r"\.", "[, ]") if mark == "." else (",", "[. ]")
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+)"
+    return f"^[-+]?(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+| ?%)?$"
+
+
+def _shows(text: pl.Series, mark: DecimalMark) -> pl.Series:
+    """Which cells are numbers with this decimal mark and not with the other."""
+    other: DecimalMark = "," if mark == "." else "."
+    return text.str.contains(_grammar(mark)) & ~text.str.contains(_grammar(other))
+
+
+def _canonical(cells: pl.Series, mark: DecimalMark) -> pl.Series:
+    """Each number as Python would write it, each blank as null, and anything else unchanged."""
+    bare = (
+        cells.str.replace("^[−–]", "-")
+        .str.replace(r"^\((\$?[0-9.,]+)\)$", "-$1")
+        .str.replace(r"^(-?)\$", "$1")
+    )
+    blank = cells.str.to_lowercase().is_in(NO_NUMBER)
+    number, percent = bare.str.contains(_grammar(mark)), bare.str.ends_with("%")
+    if (number & ~percent & bare.str.contains("[1-9]")).any():  # beside 8.5%, what would 9.1 be?
+        number &= ~percent
+    plain = bare.str.replace_all("[, ]" if mark == "." else "[. ]", "").str.replace(",", ".")
+    return plain.str.replace("%", "e-2").zip_with(number, cells).set(blank, None)
