@@ -6,5 +6,9 @@ imports neither Polars nor SciPy.
 
 import lazy_loader
 
-__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
 __all__ = [name for name in _names if "." not in name]  # the rest are the modules they come from
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,99 +1,98 @@
 # The public names. `__init__.py` reads this file, and loads each on first use.
 from .baseball.games import standings as standings
 from .baseball.lahman import Lahman as Lahman
-from .baseball.queries import batters as batters
-from .baseball.queries import pitchers as pitchers
-from .baseball.queries import teams as teams
-from .baseball.queries import woba_weights as woba_weights
-from .baseball.records import BatterSeason as BatterSeason
-from .baseball.records import Game as Game
-from .baseball.records import PitcherSeason as PitcherSeason
-from .baseball.records import Side as Side
-from .baseball.records import TeamSeason as TeamSeason
-from .baseball.seasons import Season as Season
-from .baseball.seasons import season as season
-from .baseball.stats import Batter as Batter
-from .baseball.stats import Games as Games
-from .baseball.stats import Pitcher as Pitcher
-from .baseball.stats import Team as Team
-from .core.errors import FileError as FileError
-from .core.errors import FitError as FitError
-from .core.errors import FrozenropeError as FrozenropeError
-from .core.functional import compose as compose
-from .core.functional import last as last
-from .core.functional import pipe as pipe
+from .baseball.queries import (
+    batters as batters,
+    pitchers as pitchers,
+    teams as teams,
+    woba_weights as woba_weights,
+)
+from .baseball.records import (
+    BatterSeason as BatterSeason,
+    Game as Game,
+    PitcherSeason as PitcherSeason,
+    Side as Side,
+    TeamSeason as TeamSeason,
+)
+from .baseball.seasons import Season as Season, season as season
+from .baseball.stats import Batter as Batter, Games as Games, Pitcher as Pitcher, Team as Team
+from .core.errors import (
+    FileError as FileError,
+    FitError as FitError,
+    FrozenropeError as FrozenropeError,
+)
+from .core.functional import compose as compose, last as last, pipe as pipe
 from .files.lahman import read_lahman as read_lahman
-from .files.readers import read_table as read_table
-from .files.readers import scan_table as scan_table
+from .files.readers import read_table as read_table, scan_table as scan_table
 from .files.retrosheet import read_game_log as read_game_log
 from .files.writers import write_table as write_table
-from .models.comparison import FTest as FTest
-from .models.comparison import compare as compare
-from .models.comparison import f_test as f_test
+from .models.comparison import FTest as FTest, compare as compare, f_test as f_test
 from .models.fitting import fit as fit
-from .models.groups import Fits as Fits
-from .models.groups import fit_each as fit_each
+from .models.groups import Fits as Fits, fit_each as fit_each
 from .models.model import Model as Model
-from .models.resampling import Bootstrap as Bootstrap
-from .models.resampling import CrossValidation as CrossValidation
-from .models.resampling import bootstrap as bootstrap
-from .models.resampling import cross_validate as cross_validate
-from .models.residuals import Residual as Residual
-from .models.residuals import Score as Score
-from .numeric.descent import Step as Step
-from .numeric.descent import cost as cost
-from .numeric.descent import gradient_descent as gradient_descent
-from .numeric.descriptive import average as average
-from .numeric.descriptive import covariance as covariance
-from .numeric.descriptive import enum_from_then_to as enum_from_then_to
-from .numeric.descriptive import pearson_r as pearson_r
-from .numeric.descriptive import r_squared as r_squared
-from .numeric.descriptive import standard_deviation as standard_deviation
-from .numeric.descriptive import variance as variance
-from .numeric.descriptive import z_scores as z_scores
-from .numeric.inference import Coefficient as Coefficient
-from .numeric.inference import Fit as Fit
-from .numeric.inference import Interval as Interval
-from .numeric.inputs import Rows as Rows
-from .numeric.inputs import Sample as Sample
-from .numeric.inputs import Vector as Vector
-from .numeric.regression import least_squares as least_squares
-from .numeric.regression import polynomial_regression as polynomial_regression
-from .numeric.results import Polynomial as Polynomial
-from .numeric.results import Regression as Regression
-from .numeric.simple import Line as Line
-from .numeric.simple import linear_regression as linear_regression
+from .models.resampling import (
+    Bootstrap as Bootstrap,
+    CrossValidation as CrossValidation,
+    bootstrap as bootstrap,
+    cross_validate as cross_validate,
+)
+from .models.residuals import Residual as Residual, Score as Score
+from .numeric.descent import Step as Step, cost as cost, gradient_descent as gradient_descent
+from .numeric.descriptive import (
+    average as average,
+    covariance as covariance,
+    enum_from_then_to as enum_from_then_to,
+    pearson_r as pearson_r,
+    r_squared as r_squared,
+    standard_deviation as standard_deviation,
+    variance as variance,
+    z_scores as z_scores,
+)
+from .numeric.inference import Coefficient as Coefficient, Fit as Fit, Interval as Interval
+from .numeric.inputs import Rows as Rows, Sample as Sample, Vector as Vector
+from .numeric.regression import (
+    least_squares as least_squares,
+    polynomial_regression as polynomial_regression,
+)
+from .numeric.results import Polynomial as Polynomial, Regression as Regression
+from .numeric.simple import Line as Line, linear_regression as linear_regression
 from .numeric.summary import Moments as Moments
-from .plots.basic import histogram as histogram
-from .plots.basic import lines as lines
-from .plots.basic import panels as panels
-from .plots.basic import points as points
-from .plots.basic import scatter as scatter
-from .plots.diagnostics import plot_coefficients as plot_coefficients
-from .plots.diagnostics import plot_leverage as plot_leverage
-from .plots.diagnostics import plot_qq as plot_qq
-from .plots.diagnostics import plot_residuals as plot_residuals
+from .plots.basic import (
+    histogram as histogram,
+    lines as lines,
+    panels as panels,
+    points as points,
+    scatter as scatter,
+)
+from .plots.diagnostics import (
+    plot_coefficients as plot_coefficients,
+    plot_leverage as plot_leverage,
+    plot_qq as plot_qq,
+    plot_residuals as plot_residuals,
+)
 from .plots.natural import plot as plot
 from .plots.picture import Plot as Plot
 from .tables.frames import from_frame as from_frame
-from .tables.records import Pair as Pair
-from .tables.records import Row as Row
-from .tables.records import SetAside as SetAside
+from .tables.records import Pair as Pair, Row as Row, SetAside as SetAside
 from .tables.scan import Scan as Scan
-from .tables.stat import Condition as Condition
-from .tables.stat import Label as Label
-from .tables.stat import Stat as Stat
-from .tables.stat import Term as Term
-from .tables.stat import category as category
-from .tables.stat import column as column
-from .tables.stat import exp as exp
-from .tables.stat import log as log
-from .tables.stat import sqrt as sqrt
+from .tables.stat import (
+    Condition as Condition,
+    Label as Label,
+    Stat as Stat,
+    Term as Term,
+    category as category,
+    column as column,
+    exp as exp,
+    log as log,
+    sqrt as sqrt,
+)
 from .tables.table import Table as Table
-from .tables.verbs import consecutive as consecutive
-from .tables.verbs import find as find
-from .tables.verbs import group_by as group_by
-from .tables.verbs import sort_by as sort_by
-from .tables.verbs import top as top
-from .tables.verbs import total_by as total_by
-from .tables.verbs import where as where
+from .tables.verbs import (
+    consecutive as consecutive,
+    find as find,
+    group_by as group_by,
+    sort_by as sort_by,
+    top as top,
+    total_by as total_by,
+    where as where,
+)

@@ -50,10 +50,14 @@ def run_environments(batting: pl.DataFrame, pitching: pl.DataFrame) -> pl.DataFr
     walk = pl.col("runs") / pl.col("outs_pitched") + 0.14
     single = walk + 0.155
     double = single + 0.3
-    values = dict(zip(EVENTS, [walk, walk + 0.025, single, double, double + 0.27, pl.lit(1.4)], strict=True))
+    values = dict(
+        zip(EVENTS, [walk, walk + 0.025, single, double, double + 0.27, pl.lit(1.4)], strict=True)
+    )
     total = pl.sum_horizontal(value * pl.col(event) for event, value in values.items())
     minus, plus = total / pl.col("outs_made"), total / pl.sum_horizontal(list(EVENTS))
-    fip_constant = (27 * pl.col("earned_runs") - 3 * pl.col("fielding_free")) / pl.col("outs_pitched")
+    fip_constant = (27 * pl.col("earned_runs") - 3 * pl.col("fielding_free")) / pl.col(
+        "outs_pitched"
+    )
     return (
         hit.join(pitched, on="year")
         .select(
@@ -97,7 +101,12 @@ def summed(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         cells = pl.col(name)
         if frame.schema[name] == pl.String:
             joined = cells.unique(maintain_order=True).str.join("/")
-            return pl.when(cells.n_unique() <= MOST_JOINED).then(joined).otherwise(pl.lit("various")).alias(name)
+            return (
+                pl.when(cells.n_unique() <= MOST_JOINED)
+                .then(joined)
+                .otherwise(pl.lit("various"))
+                .alias(name)
+            )
         if name not in NOT_COUNTS:
             return whole_sum(name)
         shared = pl.when(cells.n_unique() == 1).then(cells.first())

@@ -44,7 +44,14 @@ GAMES = Kind[Game](
     "game",
     _game,
     _labels,
-    (Games.date, Games.visitor.team, Games.visitor.runs, Games.home.team, Games.home.runs, Games.winner),
+    (
+        Games.date,
+        Games.visitor.team,
+        Games.visitor.runs,
+        Games.home.team,
+        Games.home.runs,
+        Games.winner,
+    ),
 )
 
 
@@ -89,7 +96,8 @@ def standings(
     if len(years) != 1:
         which = f"these are of {listed(years)}" if years else "there are none"
         raise FrozenropeError(
-            f"standings takes one season's games, and {which}; choose with .where(Games.year.eq(...))."
+            f"standings takes one season's games, and {which}; "
+            "choose with .where(Games.year.eq(...))."
         )
     database = database or bundled()
     lines = pl.concat(_lines(games.frame, each) for each in OPPONENT if side in (each, "both"))
@@ -102,7 +110,9 @@ def standings(
         *games.covers,
     )
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))
-    return season_of(years[0], team_table(frame, covers, games.notes, frame.select(undecided).to_series()))
+    return season_of(
+        years[0], team_table(frame, covers, games.notes, frame.select(undecided).to_series())
+    )
 
 
 def _lines(games: pl.DataFrame, side: str) -> pl.DataFrame:

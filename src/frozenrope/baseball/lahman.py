@@ -27,7 +27,13 @@ BATTING = {
     "SB": "stolen_bases",
     "CS": "caught_stealing",
 }
-DECISIONS = {"G": "games", "W": "wins", "L": "losses", "ER": "earned_runs", "IPouts": "outs_pitched"}
+DECISIONS = {
+    "G": "games",
+    "W": "wins",
+    "L": "losses",
+    "ER": "earned_runs",
+    "IPouts": "outs_pitched",
+}
 STINT = {"playerID": "player_id", **WHEN, "stint": "stint", "teamID": "team"}
 COLUMNS = {
     "Teams": {
@@ -103,16 +109,24 @@ class Lahman(Value):
         """The teams, with the counts that they lack added up from their players."""
         lacking = [*counts.KEPT_LATE, "strikeouts", "stolen_bases", "caught_stealing"]
         rated = counts.KEPT_LATE
-        own = self.teams.with_columns(pl.lit(None, pl.Int64).alias(n) for n in lacking if n not in self.teams)
+        own = self.teams.with_columns(
+            pl.lit(None, pl.Int64).alias(n) for n in lacking if n not in self.teams
+        )
         for_rates = self._filled(own, self.batting.with_columns(map(counts.in_rates, rated)), rated)
-        hit_batters = self._sums(self.pitching.with_columns(counts.in_rates("hit_batters")), ["hit_batters"])
-        pitched = own.with_columns(*hit_batters, walks="walks_allowed", strikeouts="strikeouts_pitched")
+        hit_batters = self._sums(
+            self.pitching.with_columns(counts.in_rates("hit_batters")), ["hit_batters"]
+        )
+        pitched = own.with_columns(
+            *hit_batters, walks="walks_allowed", strikeouts="strikeouts_pitched"
+        )
         return self._filled(own, self.batting, lacking).with_columns(
             *counts.batting_parts(for_rates, self.environments),
             counts.fip_points(pitched, self.environments),
         )
 
-    def _filled(self, teams: pl.DataFrame, stints: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    def _filled(
+        self, teams: pl.DataFrame, stints: pl.DataFrame, names: Sequence[str]
+    ) -> pl.DataFrame:
         return teams.with_columns(teams[s.name].fill_null(s) for s in self._sums(stints, names))
 
     def _sums(self, stints: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:

@@ -25,7 +25,11 @@ DISAGREE = "runs and games are counted over different sets of games"
 
 def _labels(frame: pl.DataFrame) -> pl.Series:
     first, last = pl.col("year"), pl.col("last_year")
-    span = pl.when(first == last).then(pl.format("{}", first)).otherwise(pl.format("{}-{}", first, last))
+    span = (
+        pl.when(first == last)
+        .then(pl.format("{}", first))
+        .otherwise(pl.format("{}-{}", first, last))
+    )
     return frame.select(pl.format("{} {}", span, pl.col("name"))).to_series()
 
 
@@ -134,7 +138,9 @@ def team_table(
 
 def _fault(frame: pl.DataFrame) -> pl.Series:
     agree = (pl.col("outs_pitched") / pl.col("games")).is_between(*OUTS_PER_GAME)
-    fault = pl.when(pl.col("runs").is_null() | pl.col("runs_allowed").is_null()).then(pl.lit("no runs recorded"))
+    fault = pl.when(pl.col("runs").is_null() | pl.col("runs_allowed").is_null()).then(
+        pl.lit("no runs recorded")
+    )
     return frame.select(fault.when(~agree).then(pl.lit(DISAGREE))).to_series()
 
 

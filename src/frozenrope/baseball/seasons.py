@@ -91,7 +91,9 @@ def season(
     """
     if year is None:
         raise FrozenropeError("season takes a year, such as 2014.")
-    return toolz.pipe(year, partial(teams, leagues=leagues, database=database), partial(season_of, year))
+    return toolz.pipe(
+        year, partial(teams, leagues=leagues, database=database), partial(season_of, year)
+    )
 
 
 def season_of(year: int, table: Table[TeamSeason]) -> Season:

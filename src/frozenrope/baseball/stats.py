@@ -161,7 +161,9 @@ class TeamStats(Seasonal[TeamSeason], Hitting[TeamSeason], Pitching[TeamSeason])
     runs_allowed_per_game = _stat(
         column("runs_allowed") / column("games"), "runs allowed per game", "decimal", "RA/G"
     )
-    run_differential = _stat(column("runs") - column("runs_allowed"), "run differential", heading="RD")
+    run_differential = _stat(
+        column("runs") - column("runs_allowed"), "run differential", heading="RD"
+    )
     whip = _whip(walks_allowed)
     walks_per_nine = _per_nine(walks_allowed, "BB/9")
     strikeouts_per_nine = _per_nine(strikeouts_pitched, "K/9")

@@ -28,13 +28,47 @@ def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], /) -> C: ...
 @overload
 def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], /) -> D: ...
 @overload
-def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], /) -> E: ...
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], E],
+    /,
+) -> E: ...
 @overload
-def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], f5: Callable[[E], F], /) -> F: ...
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], E],
+    f5: Callable[[E], F],
+    /,
+) -> F: ...
 @overload
-def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], f5: Callable[[E], F], f6: Callable[[F], G], /) -> G: ...
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], E],
+    f5: Callable[[E], F],
+    f6: Callable[[F], G],
+    /,
+) -> G: ...
 @overload
-def pipe(value: A, f1: Callable[[A], B], f2: Callable[[B], C], f3: Callable[[C], D], f4: Callable[[D], E], f5: Callable[[E], F], f6: Callable[[F], G], f7: Callable[[G], H], /) -> H: ...
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], E],
+    f5: Callable[[E], F],
+    f6: Callable[[F], G],
+    f7: Callable[[G], H],
+    /,
+) -> H: ...
 def pipe(value: object, /, *functions: Callable[[Never], object]) -> object:
     """Pass a value through functions, from left to right.
 
@@ -49,13 +83,32 @@ def compose(f1: Callable[P, A], /) -> Callable[P, A]: ...
 @overload
 def compose(f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, B]: ...
 @overload
-def compose(f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, C]: ...
+def compose(
+    f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /
+) -> Callable[P, C]: ...
 @overload
-def compose(f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, D]: ...
+def compose(
+    f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /
+) -> Callable[P, D]: ...
 @overload
-def compose(f5: Callable[[D], E], f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, E]: ...
+def compose(
+    f5: Callable[[D], E],
+    f4: Callable[[C], D],
+    f3: Callable[[B], C],
+    f2: Callable[[A], B],
+    f1: Callable[P, A],
+    /,
+) -> Callable[P, E]: ...
 @overload
-def compose(f6: Callable[[E], F], f5: Callable[[D], E], f4: Callable[[C], D], f3: Callable[[B], C], f2: Callable[[A], B], f1: Callable[P, A], /) -> Callable[P, F]: ...
+def compose(
+    f6: Callable[[E], F],
+    f5: Callable[[D], E],
+    f4: Callable[[C], D],
+    f3: Callable[[B], C],
+    f2: Callable[[A], B],
+    f1: Callable[P, A],
+    /,
+) -> Callable[P, F]: ...
 def compose(*functions: object) -> object:
     """One function from several, applied from right to left, as Haskell's `.` does.
 

@@ -26,7 +26,9 @@ LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
 SNIFFED = 8_000  # characters
-HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I)
+HTML = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
+)
 
 
 def paths_of(given: Paths) -> tuple[Path, ...]:
@@ -102,7 +104,7 @@ def lines(path: Path, encoding: str) -> Iterator[str]:
         "".encode(encoding)
     except LookupError:
         raise FileError(f"There is no encoding {encoding!r}.") from None
-    with binary(path) as file, io.TextIOWrapper(file, encoding) as text:  # type: ignore[type-var]  # GzipFile is a buffer
+    with binary(path) as file, io.TextIOWrapper(file, encoding) as text:
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 2), ""), 1):
             if len(line) > LONGEST_LINE + 1:
                 raise FileError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long.")
@@ -122,7 +124,7 @@ def separator_of(path: Path, encoding: str) -> str:
         raise FileError(f"{path} is empty.")
     if HTML.match(sample):
         raise FileError(
-            f"{path} is an HTML page, not a table; the site probably sent an error. Export it again."
+            f"{path} is an HTML page, not a table; the site may have sent an error. Export again."
         )
     dialect = Detector().detect(sample, delimiters=list(SEPARATORS))
     return (dialect and dialect.delimiter) or ","
@@ -132,12 +134,16 @@ def records(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
     """A file's rows of cells, without the spaces around them."""
     row = 0
     try:
-        reader = csv.reader(lines(path, encoding), delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            lines(path, encoding), delimiter=separator, skipinitialspace=True, strict=True
+        )
         for cells in reader:
             row += 1
             yield [cell.strip() for cell in cells]
     except csv.Error:
-        raise FileError(f"{path}, row {row + 1}: a quotation mark is not closed, or text follows it.") from None
+        raise FileError(
+            f"{path}, row {row + 1}: a quotation mark is not closed, or text follows it."
+        ) from None
 
 
 def _matches(name: PathLike) -> list[Path]:

@@ -38,9 +38,16 @@ def read_table(
     options = Options(encoding, separator, decimal, sheet)
     files = [_file(path, options, thorough=True) for path in paths_of(paths)]
     table = stacked([_whole(file) for file in files])
-    unnamed = {n for f in files if f.sheet for n, h in zip(f.names, f.sheet.header, strict=True) if not h}
+    unnamed = {
+        n for f in files if f.sheet for n, h in zip(f.names, f.sheet.header, strict=True) if not h
+    }
     frame = pl.DataFrame([c for c in table.frame if c.name not in unnamed or c.count()])
-    return evolve(table, frame=frame, covers=(title_of([f.path for f in files]),), notes=table.notes + _gaps(files))
+    return evolve(
+        table,
+        frame=frame,
+        covers=(title_of([f.path for f in files]),),
+        notes=table.notes + _gaps(files),
+    )
 
 
 def scan_table(
@@ -140,7 +147,7 @@ def _whole(file: File) -> Table[Row]:
 
 
 def _batches(file: File, needed: Sequence[str]) -> Iterator[Table[Row]]:
-    """Batches in which the needed columns are spelled as asked, and blank if the file lacks them."""
+    """Batches with the needed columns spelled as asked, and blank if the file lacks them."""
     spelling = {folded(name): name for name in file.names}
     own = {name: name if name in file.names else spelling.get(folded(name)) for name in needed}
     wanted = wanted_columns(file.names, filter(None, own.values()))

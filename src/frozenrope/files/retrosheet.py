@@ -56,7 +56,7 @@ REQUIRED = ("date", "visitor.team", "home.team", "visitor.runs", "home.runs")
 
 
 def read_game_log(paths: opening.Paths) -> Table[Game]:
-    """The games of one or more Retrosheet logs, zipped or not. `standings` makes a season of them."""
+    """The games of Retrosheet logs, zipped or not. `standings` makes a season of them."""
     files = opening.paths_of(paths)
     return game_table(pl.concat(map(_games, files)), (title_of(files),))
 
@@ -65,7 +65,9 @@ def _games(path: Path) -> pl.DataFrame:
     text = _fields(path)
     counts = (pl.Series(name, as_numbers(text, name), nan_to_null=True) for name in COUNTS)
     games = text.with_columns(
-        *(cells.set(cells < 0, None).cast(pl.Int64, strict=False) for cells in counts),  # -1 is unknown
+        *(
+            cells.set(cells < 0, None).cast(pl.Int64, strict=False) for cells in counts
+        ),  # -1 is unknown
         pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
         pl.col("ruling").str.to_uppercase(),
         pl.col("visitor.league", "home.league").fill_null("unknown"),

@@ -40,7 +40,9 @@ class Options:
     def __attrs_post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise FileError(f"decimal is '.' or ',', not {self.decimal!r}.")
-        if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n'):
+        if self.separator is not None and (
+            len(self.separator.encode()) != 1 or self.separator in '"\r\n'
+        ):
             raise FileError(f"separator is one character, such as ';', not {self.separator!r}.")
 
 
@@ -79,7 +81,11 @@ def sheet_of(path: Path, options: Options, thorough: bool) -> Sheet:
 def text_columns(sheet: Sheet, thorough: bool) -> Iterator[pl.LazyFrame]:
     """Every row under the header, with its number as a spreadsheet would show it."""
     with TemporaryDirectory(prefix="frozenrope-") as folder:
-        path, separator, skipped = _plain(sheet, Path(folder)), sheet.separator, len(sheet.above) + 1
+        path, separator, skipped = (
+            _plain(sheet, Path(folder)),
+            sheet.separator,
+            len(sheet.above) + 1,
+        )
         if path is None or not _is_regular(path, sheet, thorough):
             path, separator, skipped = Path(folder) / "regular", ",", 0
             _write_regular(sheet, path)
@@ -102,7 +108,9 @@ def _plain(sheet: Sheet, folder: Path) -> Path | None:
     head = "".join(cell for row in (*sheet.above, sheet.header) for cell in row)
     if sheet.encoding is None or "\n" in head:
         return None
-    if opening.format_of(sheet.path) == "text" and re.fullmatch("(?i)utf-?8(-sig)?", sheet.encoding):
+    if opening.format_of(sheet.path) == "text" and re.fullmatch(
+        "(?i)utf-?8(-sig)?", sheet.encoding
+    ):
         with sheet.path.open("rb") as file:
             if not re.search(b"\r[^\n]", file.read(ENDS)):
                 return sheet.path
@@ -154,7 +162,9 @@ def _worksheet_of(path: Path, options: Options) -> Sheet:
     """The named worksheet, or else the first that holds a table of figures."""
     titles = worksheet_titles(path)
     if options.sheet not in (None, *titles):
-        raise FileError(f"{path} has no sheet {options.sheet!r}. {nearest(str(options.sheet), titles)}")
+        raise FileError(
+            f"{path} has no sheet {options.sheet!r}. {nearest(str(options.sheet), titles)}"
+        )
     samples = {
         title: list(islice(worksheet_rows(path, title), SAMPLE_ROWS))
         for title in titles
@@ -168,5 +178,3 @@ def _worksheet_of(path: Path, options: Options) -> Sheet:
     header = (*rows[at], *[""] * (max(map(len, rows[at:])) - len(rows[at])))
     above, notes = tuple(map(tuple, rows[:at])), (note,) * bool(others)
     return Sheet(path, above, header, options.decimal or ".", worksheet=title, notes=notes)
-
-

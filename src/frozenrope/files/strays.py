@@ -16,7 +16,10 @@ def without_strays(
 ) -> tuple[pl.DataFrame, tuple[SetAside, ...]]:
     """The rows that may be data, and the others but the blank ones."""
     names = visible(frame.columns)
-    blank, spilt = pl.all_horizontal(_exactly(name).is_null() for name in names), pl.col(SPILL).is_not_null()
+    blank, spilt = (
+        pl.all_horizontal(_exactly(name).is_null() for name in names),
+        pl.col(SPILL).is_not_null(),
+    )
     for row in frame.filter(spilt & ~blank)[ROW][:1]:
         raise FileError(f"{sheet.path}, row {row} has more cells than the header.")
     found = {row: _note(text) for row, text in frame.filter(spilt).select(ROW, SPILL).iter_rows()}
@@ -47,7 +50,9 @@ def _headers(frame: pl.DataFrame, sheet: Sheet) -> pl.Series:
     rows = frame if named else frame.clear()
     for name, heading in named:
         cells = rows[name].unique()
-        alike = cells.filter(cells.str.strip_chars('\ufeff" ').str.to_lowercase() == heading.lower())
+        alike = cells.filter(
+            cells.str.strip_chars('\ufeff" ').str.to_lowercase() == heading.lower()
+        )
         rows = rows.filter(rows[name].is_in(alike.implode())) if len(alike) else rows.clear()
     return rows[ROW]
 

@@ -1,6 +1,5 @@
 """An xlsx workbook's cells, as the text that a CSV file would hold."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -20,11 +19,11 @@ def worksheet_titles(path: Path) -> list[str]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator["Workbook"]:
-    from openpyxl import load_opened
+    from openpyxl import load_workbook
 
     with path.open("rb") as file:
         try:
-            yield load_opened(file, read_only=True, data_only=True)
+            yield load_workbook(file, read_only=True, data_only=True)
         except (KeyError, SyntaxError, TypeError) as error:
             raise FileError(f"{path} is a damaged workbook ({error}); save it again.") from None
 
@@ -37,6 +36,6 @@ def worksheet_rows(path: Path, title: str) -> Iterator[list[str]]:
 
     with _opened(path) as book:
         worksheet = book[title]
-        worksheet.reset_dimensions()  # type: ignore[attr-defined]  # read-only sheets have it; writers misstate sizes
+        worksheet.reset_dimensions()  # some writers misstate them
         for row in worksheet.iter_rows(values_only=True):
             yield list(map(text, row))

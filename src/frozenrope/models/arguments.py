@@ -9,7 +9,7 @@ from attrs import evolve
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.models.formula import Formula
 from frozenrope.numeric.inputs import Sample, require_aligned, vector
-from frozenrope.tables.columns import HIDDEN, ROW, resolve
+from frozenrope.tables.columns import HIDDEN, resolve
 from frozenrope.tables.expression import Column, Node, column_names, rewritten
 from frozenrope.tables.frames import Frame, tidy, to_polars
 from frozenrope.tables.kinds import ROWS
@@ -39,7 +39,9 @@ def understood(
 ) -> tuple[Formula[Any], AnyTable | Scan, list[AnyTerm]]:
     """The formula, the data, and any grouping keys, each checked against the others."""
     if isinstance(on, str | Term | set | frozenset) or not isinstance(on, Iterable):
-        raise FrozenropeError(f"on takes a list of terms; write on=[{getattr(on, 'name', on)!s:.40}].")
+        raise FrozenropeError(
+            f"on takes a list of terms; write on=[{getattr(on, 'name', on)!s:.40}]."
+        )
     subject = data.kind.subject if isinstance(data, Table) else ROWS.subject
 
     def term(given: object) -> AnyTerm:
@@ -65,7 +67,11 @@ def understood(
     if weights is None or by_stat:
         return formula, table, groups
     weighted = _with_weights(table, data, weights)
-    return evolve(formula, weights=Stat(Column(WEIGHTS), None, "the given weights")), weighted, groups
+    return (
+        evolve(formula, weights=Stat(Column(WEIGHTS), None, "the given weights")),
+        weighted,
+        groups,
+    )
 
 
 def term_for(given: object, subject: str) -> AnyTerm:
@@ -80,7 +86,7 @@ def term_for(given: object, subject: str) -> AnyTerm:
 
 
 def spelled(term: Term[R], names: Sequence[str]) -> Term[R]:
-    """A term with its columns spelled as the table spells them, so that equal terms compare equal."""
+    """A term with its columns spelled as the table has them, so that it can be looked up."""
 
     def rule(node: Node) -> Node | None:
         return Column(resolve(node.name, names)) if isinstance(node, Column) else None

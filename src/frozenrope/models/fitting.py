@@ -28,7 +28,7 @@ ROBUST = {"HC1": influence.hc1, "HC3": influence.hc3}
 
 
 @overload
-def fit(
+def fit(  # type: ignore[overload-overlap]  # where both match, R is Row
     y: Stat[R] | Condition[R],
     on: Terms[Term[R]],
     data: Table[R],

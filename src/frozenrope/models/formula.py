@@ -95,7 +95,10 @@ class Formula(Generic[R]):
         for term in self.on:
             factors = _factors(term)
             choices = [
-                [factor.eq(key) for key in levels[factor][frozenset(factors) - {factor} in spanned :]]
+                [
+                    factor.eq(key)
+                    for key in levels[factor][frozenset(factors) - {factor} in spanned :]
+                ]
                 if isinstance(factor, Label)
                 else [factor]
                 for factor in factors
@@ -140,7 +143,7 @@ class Formula(Generic[R]):
         return Rows(design.take(kept), kept)
 
     def known_levels(self, frame: pl.DataFrame) -> Array:
-        """1 for rows whose labels are known and NaN for the rest. A level never fitted is an error."""
+        """1 for rows whose labels are known, else NaN. A level never fitted is an error."""
         known = np.ones(frame.height)
         for label, keys in self.levels:
             member = numbers(label.is_in(keys).node, frame)
@@ -156,7 +159,9 @@ class Formula(Generic[R]):
     def no_rows_error(self, total: int, frame: pl.DataFrame) -> FitError:
         empty = [t.name for t in self.terms if not labels(_probe(t), frame).count()]
         cause = f": {listed(empty)} is missing throughout" if empty and total else ""
-        return FitError(f"There is nothing to fit: of {counted(total, 'row')}, none is complete{cause}.")
+        return FitError(
+            f"There is nothing to fit: of {counted(total, 'row')}, none is complete{cause}."
+        )
 
 
 def _probe(term: Term[R]) -> Node:
@@ -169,7 +174,9 @@ def _factors(term: Term[R]) -> tuple[Term[R], ...]:
 
 def _in_order(label: Label[R], found: set[Key]) -> tuple[Key, ...]:
     if len(found) == 1:
-        raise FitError(f"{label.name} is always {show(*found)}, so it has no effect to estimate.")
+        raise FitError(
+            f"{label.name} is always {show(found.pop())}, so it has no effect to estimate."
+        )
     if len({isinstance(key, str) for key in found}) > 1:  # batches that disagree on the type
         found = {str(key) for key in found}
     return tuple(sorted(found))

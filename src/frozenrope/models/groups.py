@@ -1,6 +1,6 @@
 """A fit for each player, team or season, in one call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
@@ -18,7 +18,7 @@ from frozenrope.models.residuals import dropped_line
 from frozenrope.numeric.inference import INTERCEPT
 from frozenrope.numeric.inputs import Sample
 from frozenrope.numeric.stacks import solve_groups
-from frozenrope.tables.expression import Column, Key, Member, column_names, labels, numbers
+from frozenrope.tables.expression import Column, Key, Member, column_names, labels
 from frozenrope.tables.records import Row, SetAside
 from frozenrope.tables.stat import Condition, Stat, Term
 from frozenrope.tables.table import Table, rows_table
@@ -59,7 +59,7 @@ class Fits(Value, Generic[R]):
 
 
 @overload
-def fit_each(
+def fit_each(  # type: ignore[overload-overlap]  # where both match, R is Row
     y: Stat[R] | Condition[R],
     on: Terms[Term[R]],
     data: Table[R],
@@ -87,7 +87,7 @@ def fit_each(
     intercept: bool = True,
     weights: AnyTerm | str | Sample | None = None,
 ) -> Fits[Any]:
-    """`fit` for each value of `by`. A group too small or too flat to fit is set aside and listed."""
+    """`fit` for each value of `by`. A group too small or flat to fit is set aside and listed."""
     formula, given, (key,) = understood(y, on, data, intercept, weights, keys=[by])
     table = in_memory(given, [*formula.column_names, *column_names(key.node)])
     formula = formula.with_levels([table.frame])
@@ -106,11 +106,14 @@ def fit_each(
     solution, failures = solve_groups(design, members, sizes)
 
     cells = {key.name: grouped["key"], **_names(table, key, keys, grouped["key"])}
-    figures = {"n": sizes}
+    figures: dict[str, Iterable[float]] = {"n": sizes}
     errors = solution.standard_errors
     for i, name in enumerate((INTERCEPT,) * intercept + design.names):
         figures |= {name: solution.coefficients[:, i], f"{name} se": errors[:, i]}
-    figures |= {"r_squared": solution.r_squared(intercept), "residual se": solution.residual_standard_error}
+    figures |= {
+        "r_squared": solution.r_squared(intercept),
+        "residual se": solution.residual_standard_error,
+    }
     if len(cells | figures) < len(cells) + 2 * errors.shape[1] + 3:
         raise FitError("A term has the name of another column of the results; use .named(...).")
     results = rows_table(cells | figures)
@@ -125,9 +128,15 @@ def fit_each(
     return Fits(coefficients, len(table) - len(members), formula, key, table)
 
 
-def _names(table: Table[R], by: Term[R], keys: pl.Series, groups: pl.Series) -> dict[str, pl.Series]:
+def _names(
+    table: Table[R], by: Term[R], keys: pl.Series, groups: pl.Series
+) -> dict[str, pl.Series]:
     """Each group's latest name, where the groups are players or franchises."""
-    if table.kind.identity is None or by.node != Column(table.kind.identity) or "name" not in table.columns:
+    if (
+        table.kind.identity is None
+        or by.node != Column(table.kind.identity)
+        or "name" not in table.columns
+    ):
         return {}
     latest = keys.is_last_distinct()
     return {"name": groups.replace_strict(keys.filter(latest), table.frame["name"].filter(latest))}

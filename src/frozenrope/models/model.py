@@ -1,5 +1,8 @@
 """A fitted model: inference, predictions and diagnostics, each computed when asked for."""
 
+# The overloads overlap only for a `Model[object]`, to which a whole table is also one record.
+# mypy: disable-error-code="overload-overlap"
+
 import math
 from collections.abc import Sequence
 from contextlib import suppress
@@ -53,11 +56,10 @@ class Model(Fit, Generic[R]):
             return self.estimates[self.has_intercept + at]
         raise FrozenropeError(f"There is no term {term.name!r}. {nearest(term.name, self.terms)}")
 
-    # A `Model[object]` would take a table for one record; the first overload must win.
     @overload
-    def predict(self, at: Table[R]) -> Vector: ...  # type: ignore[overload-overlap]
+    def predict(self, at: Table[R]) -> Vector: ...
     @overload
-    def predict(self: "Model[Row]", at: Values[Term[Row] | str]) -> float: ...  # type: ignore[overload-overlap]
+    def predict(self: "Model[Row]", at: Values[Term[Row] | str]) -> float: ...
     @overload
     def predict(self: "Model[Row]", at: Scan | Frame) -> Vector: ...
     @overload
@@ -69,11 +71,11 @@ class Model(Fit, Generic[R]):
         return read_only(estimates) if many else float(estimates[0])
 
     @overload
-    def prediction_interval(  # type: ignore[overload-overlap]  # as for `predict`
+    def prediction_interval(
         self, at: Table[R], level: float = 0.95, *, weight: float = 1.0
     ) -> Interval[Vector]: ...
     @overload
-    def prediction_interval(  # type: ignore[overload-overlap]
+    def prediction_interval(
         self: "Model[Row]", at: Values[Term[Row] | str], level: float = 0.95, *, weight: float = 1.0
     ) -> Interval[float]: ...
     @overload
@@ -91,9 +93,9 @@ class Model(Fit, Generic[R]):
         return self._interval(at, level, weight)
 
     @overload
-    def confidence_interval(self, at: Table[R], level: float = 0.95) -> Interval[Vector]: ...  # type: ignore[overload-overlap]  # as for `predict`
+    def confidence_interval(self, at: Table[R], level: float = 0.95) -> Interval[Vector]: ...
     @overload
-    def confidence_interval(  # type: ignore[overload-overlap]
+    def confidence_interval(
         self: "Model[Row]", at: Values[Term[Row] | str], level: float = 0.95
     ) -> Interval[float]: ...
     @overload
@@ -137,7 +139,7 @@ class Model(Fit, Generic[R]):
 
     @cached_property
     def residuals(self) -> Table[Residual]:
-        """Each fitted row's label, residual, leverage, standardised residual and Cook's distance."""
+        """Each row's label, residual, leverage, standardised residual and Cook's distance."""
         design = design_of_model(self)
         white = whiten(design, self.solution)
         return residual_table(
@@ -169,7 +171,9 @@ class Model(Fit, Generic[R]):
     def _subject(self) -> str:
         return self.data.kind.subject if isinstance(self.data, Table) else ROWS.subject
 
-    def _interval(self, at: object, level: float, weight: float) -> Interval[Vector] | Interval[float]:
+    def _interval(
+        self, at: object, level: float, weight: float
+    ) -> Interval[Vector] | Interval[float]:
         matrix, many = matrix_at(self.formula, self._subject, at)
         low, high = self._band(matrix, level, weight)
         if many:

@@ -45,7 +45,9 @@ def matrix_at(formula: Formula[R], subject: str, at: object) -> tuple[Array, boo
     if isinstance(at, Row | Pair) or subject_of(at) == subject:
         for term in formula.on:
             term.require_subject(subject_of(at))
-        return _matrix(formula, record_frame(at, needed).with_columns(pl.Series(HIDDEN, [0]))), False
+        return _matrix(
+            formula, record_frame(at, needed).with_columns(pl.Series(HIDDEN, [0]))
+        ), False
     if subject != ROWS.subject or not (isinstance(at, Mapping) or hasattr(at, "columns")):
         example = f"{{{formula.on[0].name}: ...}}" if formula.on else "{}"
         raise FrozenropeError(
@@ -56,7 +58,9 @@ def matrix_at(formula: Formula[R], subject: str, at: object) -> tuple[Array, boo
 
 
 def _matrix(
-    formula: Formula[R], frame: pl.DataFrame, node_of: Callable[[Term[R]], Node] = attrgetter("node")
+    formula: Formula[R],
+    frame: pl.DataFrame,
+    node_of: Callable[[Term[R]], Node] = attrgetter("node"),
 ) -> Array:
     levels = tuple((evolve(label, node=node_of(label)), keys) for label, keys in formula.levels)
     known = evolve(formula, levels=levels).known_levels(frame)
@@ -84,7 +88,9 @@ def _given(formula: Formula[R], subject: str, given: Mapping[object, object]) ->
 def matrix_given(formula: Formula[R], given: Mapping[Node, pl.Series]) -> Array:
     """The predictors' values when these formulas have these values."""
     names = {_loosely(node): f"{HIDDEN}{i}" for i, node in enumerate(given)}
-    frame = pl.DataFrame({names[_loosely(node)]: cells for node, cells in given.items()} or {HIDDEN: [0]})
+    frame = pl.DataFrame(
+        {names[_loosely(node)]: cells for node, cells in given.items()} or {HIDDEN: [0]}
+    )
 
     def rule(node: Node) -> Node | None:
         name = names.get(_loosely(node))

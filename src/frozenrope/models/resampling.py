@@ -18,7 +18,7 @@ from frozenrope.numeric.inference import Interval, tail_of
 from frozenrope.numeric.inputs import Array, Sample, whole_number
 from frozenrope.numeric.stacks import resampled_coefficients
 from frozenrope.tables.expression import column_names, labels
-from frozenrope.tables.records import Row
+from frozenrope.tables.records import Cell, Row
 from frozenrope.tables.stat import Condition, Stat, Term
 from frozenrope.tables.table import Table, rows_table, stacked
 
@@ -104,7 +104,9 @@ class Bootstrap(Value):
     @property
     def intervals(self) -> tuple[Interval[float], ...]:
         tail = tail_of(self.level)
-        return tuple(Interval(*ends) for ends in np.quantile(self.draws, [tail, 1 - tail], 0).T.tolist())
+        return tuple(
+            Interval(*ends) for ends in np.quantile(self.draws, [tail, 1 - tail], 0).T.tolist()
+        )
 
     @property
     def standard_errors(self) -> tuple[float, ...]:
@@ -118,13 +120,15 @@ class Bootstrap(Value):
 
     def coefficient_table(self) -> Table[Row]:
         low, high = zip(*self.intervals, strict=True)
-        cells = {"term": self.terms, "estimate": self.coefficients}
-        return rows_table(cells | {"standard_error": self.standard_errors, "low": low, "high": high})
+        cells: dict[str, Sequence[Cell]] = {"term": self.terms, "estimate": self.coefficients}
+        return rows_table(
+            cells | {"standard_error": self.standard_errors, "low": low, "high": high}
+        )
 
     def _blocks(self) -> Sequence[Block]:
         dropped = f"Dropped {counted(self.resamples_dropped, 'resample')} that determined no fit."
         return [
-            f"{100 * self.level:g}% percentile intervals from {counted(len(self.draws), 'resample')}",
+            f"{100 * self.level:g}% intervals from {counted(len(self.draws), 'resample')}",
             *self.coefficient_table()._blocks()[1:],
             *[dropped] * bool(self.resamples_dropped),
         ]

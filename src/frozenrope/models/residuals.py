@@ -19,7 +19,7 @@ from frozenrope.tables.table import Table
 
 @frozen(eq=False, repr=False)
 class Residual(Value):
-    """How far one row is from its estimate. The last three are NaN for a row that was not fitted."""
+    """How far one row is from its estimate. The last three are NaN if it was not fitted."""
 
     label: str
     actual: float
@@ -41,7 +41,11 @@ def residual_table(
     labels: pl.Series, actual: Array, fitted: Array, style: Style, **diagnostics: Array
 ) -> Table[Residual]:
     figures = {"actual": actual, "fitted": fitted, "residual": actual - fitted, **diagnostics}
-    styles = {"actual": style, "fitted": style, "residual": "signed" if style == "rate" else "general"}
+    styles: dict[str, Style] = {
+        "actual": style,
+        "fitted": style,
+        "residual": "signed" if style == "rate" else "general",
+    }
     featured = tuple(evolve(column(name), style=each) for name, each in styles.items())
     return Table(pl.DataFrame({"label": labels, **figures}), RESIDUALS, featured=featured)
 

@@ -21,6 +21,7 @@ from frozenrope.numeric.inputs import (
     whole_number,
 )
 from frozenrope.numeric.regression import regress
+from frozenrope.numeric.solver import triangle_of
 
 LEVEL = 1e-13  # a slope of the standardised cost that counts as the bottom
 
@@ -75,8 +76,8 @@ def gradient_descent(
         [standard_deviation(column, ddof=0) or abs(column[0]) or 1.0 for column in design.columns]
     )
     standard = (np.column_stack(design.columns) - centres) / scales
-    # The triangle has the same lengths and angles as the rows, so a step's work is free of n.
-    triangle = np.linalg.qr(np.column_stack([np.ones(design.n), standard]), mode="r")
+    # On the triangle, a step's work is the same however many rows there are.
+    triangle = triangle_of(np.column_stack([np.ones(design.n), standard]))
     steps = whole_number(max_steps, "max_steps", 1)
     return _descend(triangle / math.sqrt(design.n), centres, scales, learning_rate, steps)
 

@@ -45,7 +45,7 @@ def exact_products(
 
 
 def two_product(a: Array, b: Array) -> tuple[Array, Array]:
-    """a·b as its rounded value and the rest (Dekker's method, on mantissas so as not to overflow)."""
+    """a·b as its rounded value and the rest (Dekker's method, on mantissas for range)."""
     (x, x_exponent), (y, y_exponent) = np.frexp(a), np.frexp(b)
     (x1, x2), (y1, y2) = _halves(x), _halves(y)
     high = x * y

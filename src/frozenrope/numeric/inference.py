@@ -156,7 +156,7 @@ class Fit(Value):
         factor = self.sandwich.factor[self.has_intercept :]
         if not (count and np.isfinite(factor).all()) or np.linalg.matrix_rank(factor) < count:
             return math.nan
-        return float(norm(np.linalg.lstsq(factor, effects)[0]) ** 2 / count)
+        return float(np.sum(np.linalg.lstsq(factor, effects)[0] ** 2) / count)
 
     @property
     def f_p_value(self) -> float:

@@ -8,7 +8,7 @@ from frozenrope.core.errors import FitError
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.inference import Sandwich, ratio
 from frozenrope.numeric.inputs import Array, Indices
-from frozenrope.numeric.solver import Solution
+from frozenrope.numeric.solver import Solution, triangle_of
 
 PINNED = 1e-10  # a leverage this close to 1 is a row that the fit passes through by construction
 
@@ -73,4 +73,4 @@ def clustered(white: Whitened, clusters: Indices, name: str) -> Sandwich:
 
 
 def _sandwich(name: str, scores: Array, correction: float, freedom: int) -> Sandwich:
-    return Sandwich(name, np.linalg.qr(scores, mode="r").T * np.sqrt(correction), freedom)
+    return Sandwich(name, triangle_of(scores).T * np.sqrt(correction), freedom)

@@ -112,7 +112,7 @@ def _array(values: object, name: str) -> Array:
     if not isinstance(values, list | tuple | np.ndarray):
         values = _materialised(values, name)
     elif isinstance(values, np.ma.MaskedArray) and values.dtype.kind in REAL_KINDS:
-        return np.asarray(values.astype(np.float64).filled(np.nan))
+        return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
     try:
         array = np.asarray(values)
     except ValueError:  # ragged

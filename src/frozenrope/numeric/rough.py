@@ -13,12 +13,9 @@ FAR = 16  # standard deviations from zero, beyond which a shift is worth its cop
 
 
 def origin_of(columns: Sequence[Array]) -> list[float]:
-    """What to subtract from each column, so that its sums cancel little.
-
-    It is one of the column's own values, which turns a constant column into exact zeros.
-    """
+    """What to subtract from each column, so that its sums cancel little."""
     if len(columns[0]) < SHORT:
-        return [column.item(0) for column in columns]
+        return [sum(column.tolist()) / len(column) for column in columns]
     sample = np.sort([column[:: len(column) // 100] for column in columns])
     low, middle, high = sample[:, [sample.shape[1] * sixths // 6 for sixths in (1, 3, 5)]].T
     if len(columns) >= NARROW:  # these are copied anyway

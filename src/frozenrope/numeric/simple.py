@@ -25,11 +25,10 @@ class Line(NamedTuple):
     gradient: float
     intercept: float
 
-    # NumPy types every array as convertible to float, so the cases overlap in their types alone.
     @overload
     def at(self, x: float) -> float: ...
     @overload
-    def at(self, x: Sample) -> Vector: ...  # type: ignore[overload-overlap]
+    def at(self, x: Sample) -> Vector: ...
     @overload
     def at(self, x: SupportsFloat) -> float: ...
     def at(self, x: Sample | SupportsFloat) -> float | Vector:
@@ -58,7 +57,7 @@ def _line_of(s: Spread[N]) -> Line:
 
 def at_each(curve: Callable[[Array], Array], x: object) -> float | Vector:
     """A curve's height at a number, or at each of many."""
-    if isinstance(x, Iterable) and getattr(x, "ndim", 1):
+    if isinstance(x, Iterable) and getattr(x, "ndim", None) != 0:
         return read_only(curve(finite_vector(x, "x")))
     return float(curve(finite_vector([x], "x"))[0])
 
@@ -70,7 +69,7 @@ def _varying(s: Spread[Fraction]) -> Spread[Fraction]:
 
 
 def _rough_spread(x: Array, y: Array) -> Spread[float] | None:
-    """The spread in float64, if it can be trusted: `solve_roughly`'s estimate, for one predictor."""
+    """The spread in float64, if `solve_roughly`'s estimate, for one predictor, trusts it."""
     n, origin = len(x), origin_of((x, y))
     products = rough_products((x, y), origin).tolist()
     s = spread_of(products, origin[0], origin[1])

@@ -70,6 +70,11 @@ def norm(values: Array) -> Array:
     return np.asarray(np.hypot.reduce(values, axis=-1, initial=0.0))
 
 
+def triangle_of(matrix: Array) -> Array:
+    """A small triangular matrix whose columns have the same lengths and angles as these."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def orthogonalise(products: Array, intercept: bool) -> Factors:
     """Take each column in turn out of all the later ones."""
     left = products.copy() if intercept else products[..., 1:, 1:].copy()

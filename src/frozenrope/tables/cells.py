@@ -39,7 +39,11 @@ def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
     if mark == "." and (plain := _as_numbers(text)) is not None:
         return plain
     cells = text.drop_nulls().unique()
-    tidy = cells.str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ").str.strip_chars(" \t\r\n\0")
+    tidy = (
+        cells.str.normalize("NFC")
+        .str.replace_all("[\u00a0\u202f]", " ")
+        .str.strip_chars(" \t\r\n\0")
+    )
     canonical = _canonical(tidy, "." if _shows(tidy, ".").any() else mark)
     numeric = canonical.cast(pl.Float64, strict=False).count()
     is_league = LEAGUE.search(folded(text.name)) or tidy.is_in(["AL", "NL"]).any()
@@ -54,7 +58,9 @@ def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
 
 def in_thirds(cells: pl.Series) -> pl.Series | None:
     """Innings with 6.2 as 6⅔, or None if these are not innings written that way."""
-    if folded(cells.name) not in INNINGS or not (cells.dtype.is_float() or cells.dtype == pl.String):
+    if folded(cells.name) not in INNINGS or not (
+        cells.dtype.is_float() or cells.dtype == pl.String
+    ):
         return None
     text = cells.cast(pl.String)
     if text.str.contains(r"^[0-9]*\.([3-9]|[0-9]+[1-9])").any():

@@ -33,7 +33,9 @@ def resolve(name: str, names: Sequence[str]) -> str:
         return name
     matches = [each for each in names if folded(each) == folded(name)]
     if len(matches) > 1:
-        raise FrozenropeError(f"{name!r} could mean {listed(map(repr, matches))}; write it exactly.")
+        raise FrozenropeError(
+            f"{name!r} could mean {listed(map(repr, matches))}; write it exactly."
+        )
     if not matches:
         raise FrozenropeError(f"There is no column {name!r}. {nearest(name, visible(names))}")
     return matches[0]

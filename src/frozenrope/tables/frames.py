@@ -45,9 +45,9 @@ def from_frame(frame: Frame) -> Table[Row]:
 
     >>> from_frame({"Tm": ["COL", "SDP", "League Average"], "K%": ["20.8%", "21.9%", "20.4%"]})
     2 rows
-    Tm      K%
-    COL  0.208
-    SDP  0.219
+    Tm     K%
+    COL  .208
+    SDP  .219
     Set aside: League Average (a total or an average).
     """
     return tidy(to_polars(frame))
@@ -60,7 +60,9 @@ def tidy(frame: pl.DataFrame, mark: DecimalMark | None = ".", at_end: bool = Tru
     data = frame.filter(~total) if total.any() else frame
     data, notes = with_numbers(data, mark or _mark_of(data))
     nameless = nameless_totals(data, total.shift(fill_value=False).filter(~total), at_end)
-    set_aside = [SetAside(label.strip(), "a total or an average") for label in labelled.drop_nulls()]
+    set_aside = [
+        SetAside(label.strip(), "a total or an average") for label in labelled.drop_nulls()
+    ]
     set_aside += [SetAside(place(data, row), "a total with no name") for row in nameless.arg_true()]
     kept = data.filter(~nameless) if nameless.any() else data
     return Table(kept, ROWS, notes=notes, set_aside=tuple(set_aside))
@@ -103,7 +105,9 @@ def to_polars(frame: object, needed: Iterable[str] | None = None) -> pl.DataFram
             raise FrozenropeError(f"The columns differ in length: {lengths}.")
         return to_polars(pl.DataFrame(columns), needed)
     mend = "call .collect() first" if isinstance(frame, pl.LazyFrame) else "for a file, read_table"
-    raise FrozenropeError(f"A table or a data frame is needed, not a {type(frame).__name__}; {mend}.")
+    raise FrozenropeError(
+        f"A table or a data frame is needed, not a {type(frame).__name__}; {mend}."
+    )
 
 
 def is_column(cells: object) -> bool:

@@ -62,7 +62,9 @@ def pairs_of(kind: Kind[R]) -> Kind[Pair[R]]:
 def side_of(frame: pl.DataFrame, side: str) -> pl.DataFrame:
     """The columns under one prefix, such as the first season of each pair."""
     prefix = f"{side}."
-    return pl.DataFrame([c.alias(c.name[len(prefix) :]) for c in frame if c.name.startswith(prefix)])
+    return pl.DataFrame(
+        [c.alias(c.name[len(prefix) :]) for c in frame if c.name.startswith(prefix)]
+    )
 
 
 def prefixed(cells: Mapping[str, Cell], side: str) -> dict[str, Cell]:

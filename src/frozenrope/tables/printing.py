@@ -6,7 +6,7 @@ from typing import Never
 import polars as pl
 import toolz
 
-from frozenrope.core.display import Block, Grid, show
+from frozenrope.core.display import Block, Grid, Style, show
 from frozenrope.core.errors import listed
 from frozenrope.tables.expression import Column, labels, numbers
 from frozenrope.tables.records import SetAside
@@ -14,13 +14,15 @@ from frozenrope.tables.stat import Stat, Term
 
 WHOLE, ENDS = 32, 8  # a league's teams print whole; a longer table shows this many at each end
 MOST_REASONS = 12
+LARGEST_RATE = 1.5
 
 
 def grid_of(frame: pl.DataFrame, terms: Sequence[Term[Never]]) -> list[Block]:
     long = frame.height > WHOLE
     shown = pl.concat([frame.head(ENDS), frame.tail(ENDS)]) if long else frame
     columns = [_cells(term, shown) for term in terms]
-    texts = [[show(cell, t.style) for cell in c] for t, c in zip(terms, columns, strict=True)]
+    styles = [_style(term, cells) for term, cells in zip(terms, columns, strict=True)]
+    texts = [[show(cell, style) for cell in c] for style, c in zip(styles, columns, strict=True)]
     rows = list(zip(*texts, strict=True))
     if long:
         rows.insert(ENDS, ("…",) * len(terms))
@@ -37,6 +39,15 @@ def set_aside_lines(set_aside: Sequence[SetAside]) -> list[str]:
     if len(by_reason) > MOST_REASONS or any(len(each) > MOST_REASONS for _, each in by_reason):
         lines.append(f"All {len(set_aside):,} are in .set_aside.")
     return lines
+
+
+def _style(term: Term[Never], cells: pl.Series) -> Style:
+    """A user's own column gets a fixed number of places, if that hides none of its digits."""
+    if term.style != "general" or not cells.dtype.is_float():
+        return term.style
+    if (cells.abs() < LARGEST_RATE).all() and (cells.round(3) == cells).all():
+        return "rate"
+    return "decimal" if (cells.round(2) == cells).all() else "general"
 
 
 def _cells(term: Term[Never], frame: pl.DataFrame) -> pl.Series:

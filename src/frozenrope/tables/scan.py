@@ -52,7 +52,9 @@ class Scan(Value):
     def batches(self, columns: Iterable[str] | None = None) -> Iterator[Table[Row]]:
         """Tables that hold these columns, or all, one batch of rows after another."""
         tested = [name for each in self.conditions for name in column_names(each.node)]
-        needed = None if columns is None else [resolve(n, self.columns) for n in (*columns, *tested)]
+        needed = (
+            None if columns is None else [resolve(n, self.columns) for n in (*columns, *tested)]
+        )
         for batch in self.source.read(needed):
             for condition in self.conditions:  # a batch's own count of unknowns would mislead
                 batch = evolve(batch.where(condition), notes=batch.notes)

@@ -37,7 +37,7 @@ TIGHTNESS = {"or": 1, "and": 2, "+": 4, "-": 4, "*": 5, "/": 5, "**": 7}
 COMPARISON, PREFIX, ATOM = 3, 6, 8
 
 
-@frozen(repr=False)
+@frozen(repr=False, order=False)
 class Term(Generic[R_contra]):
     """What stats, labels and conditions share. Two are equal when their formulas are."""
 
@@ -91,7 +91,7 @@ class Term(Generic[R_contra]):
         return printable(f"<{type(self).__name__} {self.subject or 'of any row'}: {self.name}>")
 
 
-@frozen(repr=False)
+@frozen(repr=False, order=False)
 class Valued(Term[R_contra]):
     """What can be compared, giving a condition."""
 
@@ -118,7 +118,7 @@ class Valued(Term[R_contra]):
         return Condition(node, subject, name, tightness=tightness)
 
 
-@frozen(repr=False)
+@frozen(repr=False, order=False)
 class Stat(Valued[R_contra]):
     """A number for each record. Stats combine with arithmetic, and compare to give conditions."""
 
@@ -196,7 +196,7 @@ class Stat(Valued[R_contra]):
     __rand__ = __or__ = __ror__ = __and__
 
 
-@frozen(repr=False)
+@frozen(repr=False, order=False)
 class Label(Valued[R_contra]):
     """A category for each record, such as its league. In a model, each level gets a term."""
 
@@ -226,7 +226,7 @@ class Label(Valued[R_contra]):
         return _interaction(other, self)
 
 
-@frozen(repr=False)
+@frozen(repr=False, order=False)
 class Interaction(Term[R_contra]):
     """A product with a label in it: a model's term that differs from level to level."""
 
@@ -236,7 +236,7 @@ class Interaction(Term[R_contra]):
         return _interaction(self, other)
 
 
-@frozen(repr=False)
+@frozen(repr=False, order=False)
 class Condition(Term[R_contra]):
     """A test of each record. Join them with `&`, `|` and `~`. In a model, it is 1 or 0."""
 

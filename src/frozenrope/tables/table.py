@@ -84,7 +84,11 @@ class Table(Value, Generic[R_co]):
         term = self.term(key)
         cells = labels(term.node, self.frame)
         if cells.dtype == pl.String and cells.cast(pl.Float64, strict=False).count():
-            cells = cells if isinstance(term, Label) else pl.Series(numbers(term.node, self.frame), nan_to_null=True)
+            cells = (
+                cells
+                if isinstance(term, Label)
+                else pl.Series(numbers(term.node, self.frame), nan_to_null=True)
+            )
         frame = self.frame.sort(
             pl.lit(cells), descending=descending, nulls_last=True, maintain_order=True
         )
@@ -99,8 +103,8 @@ class Table(Value, Generic[R_co]):
         return ranked._narrowed(best, f"top {count} by {stat.name}")
 
     def find(self, name: str) -> "Table[R_co]":
-        """One player's or team's rows, by name, part of it, or id. Case and accents don't matter."""
-        found = rows_named(self.frame, name, self.kind.identity)
+        """One player's or team's rows, by name, part of it, or id, in any case or accent."""
+        found = rows_named(self.frame, name, self.kind.identity, self.set_aside)
         return self._narrowed(self.frame.filter(found), name)
 
     def group_by(self, key: Term[R_co] | str) -> "Mapping[Cell, Table[R_co]]":
@@ -120,7 +124,8 @@ class Table(Value, Generic[R_co]):
             )
         term = self.term(key)
         totals = self.kind.total(self.frame, labels(term.node, self.frame))
-        return self._narrowed(totals, f"totals by {term.name}")
+        summed = self._narrowed(totals, f"totals by {term.name}")
+        return evolve(summed, featured=(column("last_year").named("to"),))
 
     def consecutive(self, by: str | None = None, year: str = "year") -> "Table[Pair[R_co]]":
         """Each season beside the same player's or franchise's next: see `stat.now`, `stat.next`.

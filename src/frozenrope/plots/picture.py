@@ -1,0 +1,88 @@
+"""A picture as an immutable value."""
+
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from attrs import evolve, frozen
+
+from frozenrope.core.errors import FrozenropeError
+from frozenrope.core.value import Value
+from frozenrope.files.opening import PathLike
+from frozenrope.files.writers import save, suffix_of
+from frozenrope.plots.layers import Chart, Panel, Space
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@frozen(eq=False, repr=False)
+class Plot(Value):
+    """It draws itself in a terminal or a notebook. `a + b` lays one over another."""
+
+    panels: tuple[Panel, ...]
+    title: str = ""
+
+    def __add__(self, other: "Plot") -> "Plot":
+        if not isinstance(other, Plot):
+            return NotImplemented
+        match self.panels, other.panels:
+            case (Chart() as a,), (Chart() as b,):
+                words = a.title or b.title, a.x_label or b.x_label, a.y_label or b.y_label
+                both = Chart(a.layers + b.layers, *words, log_y=a.log_y or b.log_y)
+                return Plot((both,), self.title or other.title)
+        raise FrozenropeError("Only flat, single plots overlay; for side by side, use panels.")
+
+    def titled(self, title: str) -> "Plot":
+        """The same picture under another title."""
+        if len(self.panels) > 1:
+            return evolve(self, title=title)
+        return Plot((evolve(self.panels[0], title=title),))
+
+    def labelled(self, x: str | None = None, y: str | None = None) -> "Plot":
+        """The same picture with other axis labels."""
+        relabelled = (
+            evolve(p, x_label=p.x_label if x is None else x, y_label=p.y_label if y is None else y)
+            for p in self.panels
+        )
+        return evolve(self, panels=tuple(relabelled))
+
+    def figure(self) -> "Figure":
+        """A new matplotlib figure, to style further. pyplot knows nothing of it."""
+        from frozenrope.plots.still import figure_of
+
+        return figure_of(self.panels, self.title)
+
+    def save(self, path: PathLike) -> None:
+        """Write .png, .svg or .pdf; or, for a fitted plane, an .html page that rotates."""
+        suffix = suffix_of(path, [".png", ".svg", ".pdf", ".html"])
+        content = self._page().encode() if suffix == ".html" else self._image(suffix[1:], dpi=150)
+        save(path, lambda to: to.write_bytes(content))
+
+    def _page(self) -> str:
+        from frozenrope.plots.page import page_of
+
+        match self.panels:
+            case (Space() as space,):
+                return page_of(space)
+        raise FrozenropeError(
+            "Only the 3-D plot of a model with two predictors saves as .html; use .png or .svg."
+        )
+
+    def _image(self, kind: str, dpi: int) -> bytes:
+        from matplotlib import rc_context
+
+        image = BytesIO()
+        with rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):  # text stays searchable
+            self.figure().savefig(image, format=kind, dpi=dpi)
+        return image.getvalue()
+
+    def __repr__(self) -> str:
+        from frozenrope.plots.terminal import text_of
+
+        return text_of(self.panels, self.title)
+
+    def _repr_png_(self) -> bytes:
+        return self._image("png", dpi=100)
+
+    def _repr_html_(self) -> None:
+        return None

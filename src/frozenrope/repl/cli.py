@@ -1,0 +1,84 @@
+"""The `frozenrope` command."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+
+INTERRUPTED = 130
+
+
+def main() -> int:
+    given = _parser().parse_args()
+    if given.expressions and given.script:
+        _parser().error("give either -e or a script")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return _run(given.expressions, given.script, given.arguments)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader has left, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="frozenrope",
+        description="Regression on baseball data. With no arguments it opens a prompt, or runs "
+        "what is piped in. Results are printed, and any error makes the exit status 1.",
+        epilog="example: frozenrope -e 'season(2014)'",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('frozenrope')}")
+    parser.add_argument(
+        "-e",
+        dest="expressions",
+        action="append",
+        metavar="EXPR",
+        help="run an entry, which may be a :command; can be repeated",
+    )
+    parser.add_argument(
+        "script", nargs="?", type=Path, help="a Python file to run with the prelude"
+    )
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the script's own arguments")
+    return parser
+
+
+def _run(expressions: list[str] | None, script: Path | None, arguments: list[str]) -> int:
+    # Imported here, so that --help needs none of them.
+    import numpy as np
+
+    from frozenrope.repl.commands import Quit, enter
+    from frozenrope.repl.entries import entries
+    from frozenrope.repl.output import attempt
+    from frozenrope.repl.session import Session
+
+    np.set_printoptions(legacy="1.25")  # 0.5, not np.float64(0.5)
+    module = sys.modules["__main__"] = ModuleType("__main__")  # where pickle finds users' classes
+    session, failed = Session(vars(module)), False
+    sys.path.insert(0, str(script.absolute().parent) if script else "")
+    with closing(session.checker), suppress(Quit):
+        if script:
+            sys.argv, module.__file__ = [str(script), *arguments], str(script)
+            return int(not attempt(lambda: session.run_file(script, as_main=True)))
+        if expressions is None and sys.stdin.isatty():
+            from frozenrope.repl.terminal import interact
+
+            interact(session)
+            return 0
+        for entry in entries(_lines(expressions)):
+            failed |= not enter(session, entry)
+    return int(failed)
+
+
+def _lines(expressions: list[str] | None) -> Iterable[str]:
+    if expressions is None:
+        return io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape")
+    return "\n".join(expressions).split("\n")

@@ -1,0 +1,143 @@
+"""What `:info`, `:doc` and `:browse` say about a name."""
+
+import builtins
+import inspect
+import re
+from functools import reduce
+
+import attrs
+import toolz
+
+import frozenrope
+from frozenrope.core.display import as_text, show
+from frozenrope.core.errors import FrozenropeError, listed, nearest
+from frozenrope.repl.session import Session
+from frozenrope.tables.expression import Apply, Column, Constant, Member, Node
+from frozenrope.tables.stat import COMPARISON, TIGHTNESS, Term
+
+TOPICS = {
+    "numeric": "Numbers",
+    "baseball": "Baseball",
+    "tables": "Tables and stats",
+    "models": "Models",
+    "files": "Files",
+    "plots": "Pictures",
+    "core": "Composition and errors",
+}
+QUALIFIER = re.compile(r"\b(?:[a-z_]\w*\.)+(?=[A-Za-z])")
+VECTOR = "ndarray[tuple[int], dtype[float64]]"
+
+
+def value_of(session: Session, dotted: str) -> object:
+    """What a name such as `Team.ops` means. Nothing is called."""
+    if not all(part.isidentifier() for part in dotted.split(".")):
+        raise FrozenropeError(f"Give a name, such as fit or Team.ops, not {dotted!r}.")
+    first, *rest = dotted.split(".")
+    known = vars(builtins) | session.namespace
+    if first not in known:
+        raise FrozenropeError(f"{first} is not defined. {nearest(first, session.namespace)}")
+
+    def member(owner: object, name: str) -> object:
+        if name not in dir(owner):
+            raise FrozenropeError(f"There is no {dotted}. {nearest(name, _public(owner))}")
+        described = getattr(type(owner), name, None)
+        return described if isinstance(described, property) else getattr(owner, name)
+
+    return reduce(member, rest, known[first])
+
+
+def doc(session: Session, name: str) -> str:
+    value = value_of(session, name)
+    if isinstance(value, Term):
+        return as_text([f"{value.name} = {_formula(value.node)}"])
+    return inspect.getdoc(value) or f"{name} has no documentation."
+
+
+def info(session: Session, name: str) -> str:
+    value = value_of(session, name)
+    summary = doc(session, name).partition("\n\n")[0]
+    if not inspect.isclass(value):
+        lines = [*session.signatures([name]), summary]
+        if inspect.isfunction(value) or inspect.ismethod(value):
+            parameters = inspect.signature(value).parameters.values()
+            call = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
+            lines += [as_text([f"Called as {name}{call}"]), f"Defined in {value.__module__}"]
+        return "\n".join(lines)
+    fields: dict[str, object] = {}
+    for base in reversed(value.__mro__):
+        fields |= {n: t for n, t in inspect.get_annotations(base).items() if n[0] != "_"}
+    members = [each for each in _public(value) if each not in fields]
+    return "\n".join(
+        [
+            f"class {name}, defined in {value.__module__}",
+            summary,
+            *(f"  {field} :: {_annotation(annotation)}" for field, annotation in fields.items()),
+            *[as_text([f"Also: {listed(members, most=60)}"])] * bool(members),
+        ]
+    )
+
+
+def browse(session: Session, name: str) -> str:
+    """The library by topic, one topic, or the members of a namespace such as `Team`."""
+    by_topic = toolz.groupby(_topic, dir(frozenrope))
+    chosen = [
+        title
+        for key, title in TOPICS.items()
+        if name.lower() in ("", "frozenrope", key, title.lower())
+    ]
+    if not chosen:
+        owner = value_of(session, name)
+        if inspect.isclass(owner):
+            return info(session, name)
+        return _listing(session, [f"{name}.{each}" for each in _public(owner)], "")
+
+    def section(title: str) -> str:
+        classes = [n for n in by_topic[title] if _is_type(getattr(frozenrope, n))]
+        values = [f"frozenrope.{n}" for n in by_topic[title] if n not in classes]
+        listing = _listing(session, values, "frozenrope.")
+        return f"-- {title}\n{listing}\n{as_text([f'Types: {listed(classes, most=60)}'])}"
+
+    return "\n\n".join(map(section, chosen))
+
+
+def _listing(session: Session, expressions: list[str], prefix: str) -> str:
+    cases = session.verdict(expressions).types
+    return as_text(
+        f"{text.removeprefix(prefix)} :: {first}" + "  (or, see :type)" * bool(others)
+        for text, (first, *others) in zip(expressions, cases, strict=True)
+    )
+
+
+def _topic(name: str) -> str:
+    value = getattr(frozenrope, name)
+    module = getattr(value, "__module__", "")
+    return TOPICS[module.split(".")[1] if module.startswith("frozenrope.") else "numeric"]
+
+
+def _is_type(value: object) -> bool:
+    return inspect.isclass(value) or not (inspect.isfunction(value) or attrs.has(type(value)))
+
+
+def _public(owner: object) -> list[str]:
+    return [name for name in dir(owner) if not name.startswith("_")]
+
+
+def _annotation(annotation: object) -> str:
+    return QUALIFIER.sub("", inspect.formatannotation(annotation)).replace(VECTOR, "Vector")
+
+
+def _formula(node: Node, least: int = 0) -> str:
+    match node:
+        case Column(name):
+            return name
+        case Constant(value):
+            return show(value)
+        case Member(operand, values):
+            return f"({_formula(operand)} in {list(values)})"
+        case Apply(operator, (left, right)):
+            tightness = TIGHTNESS.get(operator, COMPARISON)
+            first = _formula(left, tightness + (operator == "**"))
+            text = f"{first} {operator} {_formula(right, tightness + 1)}"
+            return text if tightness >= least else f"({text})"
+        case Apply(operator, operands):
+            return f"{operator}({', '.join(map(_formula, operands))})"

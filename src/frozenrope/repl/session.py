@@ -1,0 +1,126 @@
+"""A prompt's state, and running Python in it: for terminal, pipe, `-e` and scripts alike."""
+
+import __future__
+
+import ast
+import importlib.util
+import linecache
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from frozenrope import prelude
+from frozenrope.core.errors import FileError, FrozenropeError
+from frozenrope.repl.checker import Checker, Verdict
+from frozenrope.repl.entries import source_of
+from frozenrope.repl.output import say
+from frozenrope.repl.scopes import bound_names
+from frozenrope.repl.script import Script, Statement, script_of
+
+MAIN_GUARD = "__name__ == '__main__'"
+
+
+class Session:
+    def __init__(self, namespace: dict[str, object]) -> None:
+        namespace.update(prelude.names())
+        self.namespace = namespace
+        self.succeeded: list[Statement] = []
+        self.options: set[str] = set()
+        self.loaded: Path | None = None
+        self.saved: dict[Path, bytes] = {}
+        self.checker = Checker()
+        self._entries = 0
+        self._future_flags = 0
+
+    def script(self, more: Sequence[Statement] = ()) -> Script:
+        return script_of([*self.succeeded, *more], prelude.ORIGINS)
+
+    def verdict(self, sources: Sequence[str]) -> Verdict:
+        """What mypy makes of some statements, after all that has succeeded. Nothing is run."""
+        script = self.script([Statement(source) for source in sources])
+        return self.checker.ask(script.text, script.first_line(len(self.succeeded)))
+
+    def signatures(self, expressions: Sequence[str]) -> list[str]:
+        """`expression :: type` for each."""
+        verdict = self.verdict(expressions)
+        _refuse(verdict)
+        return [
+            "\n".join(f"{text} :: {case}" for case in cases)
+            for text, cases in zip(expressions, verdict.types, strict=True)
+        ]
+
+    def run(self, source: str) -> None:
+        """Run an entry, under the options that are set."""
+        self._entries += 1
+        with self._timed():
+            start = len(self.succeeded)
+            self.execute(source, f"<entry {self._entries}>")
+            if "t" in self.options and (names := self.bindings(start)):
+                say("\n".join(self.signatures(names)))
+
+    def run_file(self, path: Path, as_main: bool) -> None:
+        try:
+            source = importlib.util.decode_source(path.read_bytes())
+        except (OSError, UnicodeError) as error:
+            raise FileError(f"{path} can't be read: {getattr(error, 'strerror', error)}.") from None
+        self.execute(source, str(path), is_file=True, as_main=as_main)
+
+    def execute(self, source: str, name: str, is_file: bool = False, as_main: bool = True) -> None:
+        """Run statements one by one, printing each expression's value and noting each success."""
+        lines = source.split("\n")
+        linecache.cache[name] = (len(source), None, [f"{line}\n" for line in lines], name)
+        tree = ast.parse(source, name)
+        body = tree.body[is_file and ast.get_docstring(tree) is not None :]
+        body = [node for node in body if as_main or not _is_main_guard(node)]
+        if "check" in self.options:
+            _refuse(self.verdict([source_of(node, lines) for node in body]))
+        for node in body:
+            value = self._evaluate(node, name)
+            if value is not None:
+                say(repr(value))
+                self.namespace["it"] = value
+            self.succeeded.append(Statement(source_of(node, lines), value is not None))
+
+    def bindings(self, start: int = 0) -> list[str]:
+        """The names bound since some statement, imports aside."""
+        names = [
+            name
+            for source, echoed in self.succeeded[start:]
+            for node in ast.parse(source).body
+            if not isinstance(node, ast.Import | ast.ImportFrom)
+            for name in (*bound_names(node), *["it"] * echoed)
+        ]
+        return [name for name in dict.fromkeys(names) if name in self.namespace]
+
+    def _evaluate(self, node: ast.stmt, name: str) -> object:
+        if isinstance(node, ast.Expr):
+            return eval(
+                compile(ast.Expression(node.value), name, "eval", self._future_flags),
+                self.namespace,
+            )
+        code = compile(ast.Module([node], []), name, "exec", self._future_flags)
+        self._future_flags |= code.co_flags & __future__.annotations.compiler_flag
+        exec(code, self.namespace)
+        return None
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        if "s" not in self.options:
+            yield
+            return
+        from psutil import Process
+
+        before, start = Process().memory_info().rss, time.perf_counter()
+        yield
+        seconds, after = time.perf_counter() - start, Process().memory_info().rss
+        say(f"({seconds:.3f} secs, {(after - before) / 1e6:+.1f} MB, {after / 1e6:,.0f} MB in use)")
+
+
+def _is_main_guard(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == MAIN_GUARD
+
+
+def _refuse(verdict: Verdict) -> None:
+    if verdict.errors:
+        raise FrozenropeError(f"ill-typed: {'; '.join(dict.fromkeys(verdict.errors))}")
