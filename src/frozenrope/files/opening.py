@@ -25,7 +25,7 @@ Format: TypeAlias = Literal["text", "gzip", "zip", "parquet", "xlsx"]
 LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
-SNIFFED = 8_000  # characters
+SNIFFED = 3_000  # characters
 HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
 )
@@ -119,7 +119,7 @@ def separator_of(path: Path, encoding: str) -> str:
     for line in islice((line for line in lines(path, encoding) if line.strip()), 200):
         if len(sample) > SNIFFED and sample.count("\n") > 2:
             break
-        sample += line[:SNIFFED].rstrip("\n") + "\n"
+        sample += line.rstrip("\n") + "\n"
     if not sample:
         raise FileError(f"{path} is empty.")
     if HTML.match(sample):

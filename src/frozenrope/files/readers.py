@@ -156,7 +156,7 @@ def _batches(file: File, needed: Sequence[str]) -> Iterator[Table[Row]]:
         chosen = columns.select(pl.selectors.by_name(*wanted, ROW, *[SPILL] * bool(file.sheet)))
         batches = chosen.collect_batches(chunk_size=size)
         for number, (batch, at_end) in enumerate(_ending(batches, size, chosen)):
-            table = file.table(batch, number == 0, at_end)
+            table = file.table(batch.rechunk(), number == 0, at_end)
             frame = table.frame.rename({theirs: ours for ours, theirs in own.items() if theirs})
             blanks = [pl.lit(None, pl.Float64).alias(name) for name in own if not own[name]]
             yield evolve(table, frame=frame.with_columns(blanks))

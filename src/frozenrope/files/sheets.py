@@ -23,7 +23,7 @@ from frozenrope.tables.cells import DecimalMark, mark_shown
 from frozenrope.tables.columns import HIDDEN, ROW
 
 SPILL = f"{HIDDEN}spill"  # one column past the last: a note's text, or a cell too many
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 100
 SMALL = 2**26  # bytes; a scan checks a file this small throughout, and a larger at both ends
 ENDS = 2**20
 

@@ -25,7 +25,7 @@ def without_strays(
     found = {row: _note(text) for row, text in frame.filter(spilt).select(ROW, SPILL).iter_rows()}
     found |= {row: SetAside(f"row {row}", "the header again") for row in _headers(frame, sheet)}
     if at_end:
-        found |= _footer(frame, len(sheet.header))
+        found |= _footer(frame, len(names))
     stray = frame.select(blank | pl.col(ROW).is_in(list(found))).to_series()
     kept = frame.filter(~stray) if stray.any() else frame
     return kept.drop(SPILL), tuple(found[row] for row in sorted(found))
@@ -49,7 +49,8 @@ def _headers(frame: pl.DataFrame, sheet: Sheet) -> pl.Series:
     named = [(n, h) for n, h in zip(sheet.names, sheet.header, strict=True) if h and n in frame]
     rows = frame if named else frame.clear()
     for name, heading in named:
-        cells = rows[name].unique()
+        cells, size = rows[name], len(heading.encode())
+        cells = cells.filter(cells.str.len_bytes().is_between(size, size + 8)).unique()  # for speed
         alike = cells.filter(
             cells.str.strip_chars('\ufeff" ').str.to_lowercase() == heading.lower()
         )

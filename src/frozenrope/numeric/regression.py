@@ -13,7 +13,7 @@ from frozenrope.numeric.inputs import (
     whole_number,
 )
 from frozenrope.numeric.results import Polynomial, Regression
-from frozenrope.numeric.rough import origin_of, rough_products
+from frozenrope.numeric.rough import origin_of, rough_products, rounding_of
 from frozenrope.numeric.solver import solve_roughly
 from frozenrope.numeric.summary import summarise
 
@@ -62,7 +62,9 @@ def regress(design: Design) -> Regression:
         origin = origin_of(columns) if design.intercept else [0.0] * len(columns)
         products = rough_products(columns, origin, weights)
         n = np.array(float(design.n))
-        solution, trusted = solve_roughly(products, np.array(origin), n, design.intercept)
+        solution, trusted = solve_roughly(
+            products, np.array(origin), n, design.intercept, rounding_of(columns)
+        )
         if trusted:
             return Regression(
                 predictors=design.names,

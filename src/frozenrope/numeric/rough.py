@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.solver import EPSILON
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS, BLOCK_ROWS = 2**17, 2**14
+DOT_ROWS = 2**16  # long enough for BLAS to share among cores
 SHORT = 1000  # rows, below which the count of NumPy calls matters more than their work
 NARROW = 4  # columns, up to which dot products beat a matrix product
 FAR = 16  # standard deviations from zero, beyond which a shift is worth its copy
@@ -24,38 +26,59 @@ def origin_of(columns: Sequence[Array]) -> list[float]:
         return [float(v) for v in np.where(abs(middle) > FAR * (high - low) / 2, middle, 0)]
 
 
+def rounding_of(columns: Sequence[Array]) -> float:
+    """How far off a cross-product may be, relative to the lengths of its two columns.
+
+    These are measured on rounded data, whose errors lean one way and so don't cancel.
+    """
+    return EPSILON * (1 if len(columns[0]) < SHORT else 16 if len(columns) < NARROW else 4)
+
+
 @np.errstate(all="ignore")  # NaN and overflow show in the sums, which are then not trusted
 def rough_products(
     columns: Sequence[Array], origin: Sequence[float], weights: Array | None = None
 ) -> Array:
     """Σ w·zᵢ·zⱼ for each pair of z = (1, *(columns − origin))."""
-    n, step = len(columns[0]), max(BLOCK_CELLS // max(len(columns) + 1, NARROW), SHORT)
+    n, step = len(columns[0]), min(max(BLOCK_CELLS // (len(columns) + 1), SHORT), BLOCK_ROWS)
+    if n >= SHORT and weights is None and len(columns) < NARROW and not any(origin):
+        return _by_dots(columns)
     buffer = np.empty((len(columns) + 1, min(n, step)))
     buffer[0] = 1
     if n <= step:
-        return _block(columns, origin, weights, buffer)
+        return _by_matrix(columns, origin, weights, buffer)
     total = lost = np.zeros((len(buffer), len(buffer)))
     for start in range(0, n, step):
         rows = slice(start, start + step)
         w = None if weights is None else weights[rows]
-        block = _block([c[rows] for c in columns], origin, w, buffer[:, : n - start]) - lost
+        block = _by_matrix([c[rows] for c in columns], origin, w, buffer[:, : n - start]) - lost
         total, lost = total + block, ((total + block) - total) - block  # Kahan's summation
     return total
 
 
-def _block(
+def _by_matrix(
     columns: Sequence[Array], origin: Sequence[float], weights: Array | None, buffer: Array
 ) -> Array:
-    if weights is None and len(buffer) <= NARROW and buffer.shape[1] >= SHORT:
-        z = [buffer[0]] + [
-            np.subtract(column, shift, out=out) if shift else column
-            for column, shift, out in zip(columns, origin, buffer[1:], strict=True)
-        ]
-        products = np.full((len(z), len(z)), float(buffer.shape[1]))
-        for i in range(1, len(z)):
-            for j in range(i, -1, -1):
-                products[i, j] = products[j, i] = z[i].dot(z[j])
-        return products
     for i, column in enumerate(columns):
         np.subtract(column, origin[i], out=buffer[i + 1])
-    return np.asarray((buffer if weights is None else buffer * weights).dot(buffer.T))
+    left = buffer if weights is None else buffer * weights
+    if left is buffer and len(buffer) <= NARROW and buffer.shape[1] >= SHORT:
+        # BLAS is slow to multiply a narrow matrix by its own transpose, so leave out the ones.
+        lower = buffer[1:] @ buffer.T
+        return np.vstack([[buffer.shape[1], *lower[:, 0]], lower])
+    return np.asarray(left.dot(buffer.T))
+
+
+def _by_dots(columns: Sequence[Array]) -> Array:
+    """The products of columns that need no shift, read where they lie."""
+    n, size, ones = len(columns[0]), len(columns) + 1, np.ones(min(len(columns[0]), DOT_ROWS))
+    pairs = [(i, j) for i in range(size - 1, 0, -1) for j in range(i - 1, -1, -1)]
+    pairs += [(i, i) for i in range(1, size)]
+
+    def dots(start: int) -> list[float]:
+        z = [ones[: n - start], *(column[start : start + DOT_ROWS] for column in columns)]
+        return [z[i].dot(z[j]) for i, j in pairs]
+
+    products = np.full((size, size), float(n))
+    for (i, j), sums in zip(pairs, np.array([*map(dots, range(0, n, DOT_ROWS))]).T, strict=True):
+        products[i, j] = products[j, i] = sums.sum()
+    return products

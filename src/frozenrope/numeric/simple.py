@@ -8,7 +8,7 @@ from typing import NamedTuple, SupportsFloat, overload
 from frozenrope.core.errors import FitError
 from frozenrope.numeric.descriptive import N, Spread, exact_spread, rounded, spread_of
 from frozenrope.numeric.inputs import Array, Sample, Vector, finite_vector, paired, read_only
-from frozenrope.numeric.rough import SHORT, origin_of, rough_products
+from frozenrope.numeric.rough import SHORT, origin_of, rough_products, rounding_of
 from frozenrope.numeric.solver import COEFFICIENT_TOLERANCE, EPSILON, ERROR_TOLERANCE, FLAT
 
 SHORT_TOLERANCE = 1e-13  # short samples are cheap to redo exactly, so more is asked of them
@@ -70,7 +70,7 @@ def _varying(s: Spread[Fraction]) -> Spread[Fraction]:
 
 def _rough_spread(x: Array, y: Array) -> Spread[float] | None:
     """The spread in float64, if `solve_roughly`'s estimate, for one predictor, trusts it."""
-    n, origin = len(x), origin_of((x, y))
+    n, origin, rounding = len(x), origin_of((x, y)), rounding_of((x, y))
     products = rough_products((x, y), origin).tolist()
     s = spread_of(products, origin[0], origin[1])
     if not (s.x_variance > 1e-200 + 1e-24 * s.x_average * s.x_average and s.y_variance > 1e-200):
@@ -78,11 +78,11 @@ def _rough_spread(x: Array, y: Array) -> Spread[float] | None:
     gradient = s.covariance / s.x_variance
     x_size, y_size = math.sqrt(products[1][1] / n), math.sqrt(products[2][2] / n)
     size, unexplained = y_size + abs(gradient) * x_size, s.y_variance - gradient * s.covariance
-    if not ERROR_TOLERANCE * unexplained > EPSILON * size * size:
+    if not ERROR_TOLERANCE * unexplained > rounding * size * size:
         return None
     tolerance = SHORT_TOLERANCE if n < SHORT else COEFFICIENT_TOLERANCE
     floor = tolerance if n < SHORT else ERROR_TOLERANCE  # of the standard error, for a true zero
-    slip, error = EPSILON * x_size * size / s.x_variance, math.sqrt(unexplained / s.x_variance / n)
+    slip, error = rounding * x_size * size / s.x_variance, math.sqrt(unexplained / s.x_variance / n)
     reach, rise = math.hypot(s.x_average, math.sqrt(s.x_variance)), gradient * s.x_average
     intercept_slip = slip * reach + EPSILON * (abs(s.y_average) + abs(rise))
     trusted = slip < max(tolerance * abs(gradient), floor * error) and intercept_slip < max(

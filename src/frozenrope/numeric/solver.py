@@ -24,7 +24,7 @@ EPSILON = sys.float_info.epsilon
 FLAT = 2 * EPSILON  # a spread this small beside the values themselves is only their rounding
 COLLINEAR = 1e-14  # likewise for what other terms leave unexplained
 COEFFICIENT_TOLERANCE = 1e-11  # float64 must promise this much, or the sums are redone exactly
-ERROR_TOLERANCE = 1e-10
+ERROR_TOLERANCE = 1e-9  # likewise, as a share of a standard error
 WIDE = decimal.Context(prec=120, traps=[], Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 NOISE = Decimal("1e-40")  # a length this small, relative to the response, is a zero in WIDE
 
@@ -75,9 +75,9 @@ def triangle_of(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def orthogonalise(products: Array, intercept: bool) -> Factors:
-    """Take each column in turn out of all the later ones."""
-    left = products.copy() if intercept else products[..., 1:, 1:].copy()
+def orthogonalise(products: Array, keep_first: bool) -> Factors:
+    """Take each column in turn out of all the later ones. The first is the intercept's."""
+    left = products.copy() if keep_first else products[..., 1:, 1:].copy()
     size = left.shape[-1]
     basis = left * 0 + np.eye(size, dtype=int)
     sizes = spreads = _root_diagonal(left)
@@ -86,7 +86,7 @@ def orthogonalise(products: Array, intercept: bool) -> Factors:
         shares = left[..., j, None, later] / left[..., j, j, None, None]
         left[..., later, later] -= left[..., later, j, None] * shares
         basis[..., : j + 1, later] -= basis[..., : j + 1, j, None] * shares
-        if intercept and j == 0:
+        if keep_first and j == 0:
             spreads = _root_diagonal(left)
     lengths = _root_diagonal(left)
     return Factors(basis, lengths, left[..., :-1, -1] / lengths[..., :-1], sizes, spreads)
@@ -114,7 +114,7 @@ def solve_exactly(products: Exact, n: int, names: Sequence[str], intercept: bool
 
 @np.errstate(all="ignore")
 def solve_roughly(
-    products: Array, origin: Array, n: Array, intercept: bool
+    products: Array, origin: Array, n: Array, intercept: bool, rounding: float
 ) -> tuple[Solution, NDArray[np.bool_]]:
     """The solution in float64, and whether an estimate of its rounding error says to trust it."""
     basis, lengths, effects, sizes, spreads = orthogonalise(products, intercept)
@@ -126,10 +126,10 @@ def solve_roughly(
     solution = Solution(
         n, -unshifted[..., :-1, -1], whitener, effects, lengths[..., -1], spreads[..., :-1]
     )
-    # Each cross-product is off by about EPSILON times the lengths of its two columns.
+    # Each cross-product is off by about `rounding` times the lengths of its two columns.
     amplified = basis * sizes[..., None] / lengths[..., None, :]
     sensitivity = norm(whitener @ amplified[..., :-1, :-1].mT)
-    slips = EPSILON * sensitivity * norm(basis[..., -1] * sizes)[..., None]
+    slips = rounding * sensitivity * norm(basis[..., -1] * sizes)[..., None]
     if intercept:
         slips[..., 0] += EPSILON * norm(origin * basis[..., 1:, -1])
     allowed = np.maximum(
@@ -138,7 +138,7 @@ def solve_roughly(
     )
     trusted = (
         (slips <= allowed).all(-1)
-        & (EPSILON * (amplified**2).sum(-2) < ERROR_TOLERANCE).all(-1)
+        & (rounding * (amplified**2).sum(-2) < ERROR_TOLERANCE).all(-1)
         & (norm(whitener) * uncentred[..., :-1] < 0.01 / COLLINEAR).all(-1)
         & (lengths > 1e-100).all(-1)  # squares far above the range where floats lose digits
     )

@@ -9,10 +9,11 @@ from frozenrope.core.errors import FitError
 from frozenrope.numeric.design import Design, require_enough
 from frozenrope.numeric.influence import whiten
 from frozenrope.numeric.inputs import Array, Indices
+from frozenrope.numeric.rough import rounding_of
 from frozenrope.numeric.solver import Solution, orthogonalise, solve_roughly
 from frozenrope.numeric.summary import summarise
 
-RESAMPLED_CELLS = 2**18
+RESAMPLED_CELLS = 2**16
 LOST = 1e-5  # of a direction that has length 1 in the full data
 
 
@@ -32,7 +33,9 @@ def solve_groups(design: Design, rows: Indices, sizes: Indices) -> tuple[Solutio
     with np.errstate(all="ignore"):  # an overflow is not trusted
         for out, (start, stop) in zip(products, pairwise(edges.tolist()), strict=False):
             np.matmul(weighted[:, start:stop], z[:, start:stop].T, out=out)
-    rough, trusted = solve_roughly(products, origin, sizes.astype(float), design.intercept)
+    rough, trusted = solve_roughly(
+        products, origin, sizes.astype(float), design.intercept, rounding_of(design.columns)
+    )
 
     parts, failures = [part.copy() for part in attrs.astuple(rough, recurse=False)], {}
     for group in np.flatnonzero(~trusted).tolist():
@@ -55,14 +58,16 @@ def resampled_coefficients(design: Design, solution: Solution, resamples: int, s
     rows keeps every such problem well conditioned, however the predictors overlap.
     """
     white, n, random = whiten(design, solution), design.n, np.random.default_rng(seed)
-    z = np.vstack([np.ones(n), white.rows.T, white.residuals])
-    step, moves = max(RESAMPLED_CELLS // z.size, 1), []
-    for start in range(0, resamples, step):
-        count = min(step, resamples - start)
-        draws = random.integers(n, size=(count, n)) + n * np.arange(count)[:, None]
+    z = np.ascontiguousarray(np.column_stack(white).T)
+    step = max(RESAMPLED_CELLS // z.size, 1)
+
+    def products(count: int) -> Array:
+        draws = random.integers(n, size=(count, n), dtype=np.uint32) + n * np.arange(count)[:, None]
         times = np.bincount(draws.ravel(), minlength=count * n).astype(float)
-        products = (times.reshape(count, 1, n) * z).reshape(-1, n) @ z.T
-        with np.errstate(all="ignore"):
-            factors = orthogonalise(products.reshape(count, len(z), len(z)), intercept=False)
-        moves.append(-factors.basis[(factors.lengths[:, :-1] > LOST).all(-1), :-1, -1])
-    return solution.coefficients + np.concatenate(moves) @ solution.whitener.T
+        return np.asarray((times.reshape(count, 1, n) * z).reshape(-1, n) @ z.T)
+
+    stack = np.concatenate([products(min(step, left)) for left in range(resamples, 0, -step)])
+    with np.errstate(all="ignore"):
+        factors = orthogonalise(stack.reshape(resamples, len(z), len(z)), keep_first=True)
+    moves = -factors.basis[(factors.lengths[:, :-1] > LOST).all(-1), :-1, -1]
+    return np.asarray(solution.coefficients + moves @ solution.whitener.T)

@@ -100,9 +100,7 @@ def _layer(axes: Axes, layer: Series) -> Artist | None:
         raise FrozenropeError(f"There is no colour {colour!r}. {nearest(colour, PALETTE)}")
     match layer:
         case Points(shades=None) if len(layer.xs) > DENSE:
-            fading = LinearSegmentedColormap.from_list(
-                "", [to_rgba(colour, 0.3), to_rgba(colour), to_rgba("#001020")]
-            )
+            fading = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour)])
             cells = axes.hexbin(
                 layer.xs, layer.ys, gridsize=90, bins="log", cmap=fading, mincnt=1, linewidths=0
             )
@@ -170,7 +168,7 @@ def _space(axes: Axes3D, space: Space) -> str:
     axes.set_zlabel(inert(space.z_label), **AS_WRITTEN)
     axes.locator_params(nbins=5)
     axes.set_box_aspect(None, zoom=0.92)
-    # Look along the surface's level line, nearly, so that points show above and below it.
+    # Look up the slope from one side, so that the surface's tilt shows.
     heights = np.nan_to_num(space.surface[2])
     rise_x, rise_y = np.diff(heights, axis=1).sum(), np.diff(heights, axis=0).sum()
     axes.view_init(elev=18, azim=math.degrees(math.atan2(rise_y, rise_x)) - 125)

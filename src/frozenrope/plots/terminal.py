@@ -1,5 +1,6 @@
 """Pictures as text. Marks differ in shape, so that colour is never needed."""
 
+import math
 import os
 import re
 import sys
@@ -70,24 +71,9 @@ def _panel(panel: Panel, marks: Marks) -> str:
 def _chart(chart: Chart, marks: Marks, width: int) -> str:
     points, curves = cycle(marks.points), cycle(marks.curves)
     traces = [t for each in chart.coloured() for t in _traces(each, marks, points, curves, width)]
-    drawn = sorted((t for t in traces if len(t.xs)), key=lambda t: not t.joined)  # points on top
-    bounds = _bounds("x", np.concatenate([t.xs for t in drawn]))
-    bounds |= {} if chart.log_y else _bounds("y", np.concatenate([t.ys for t in drawn]))
-    canvas = plot_to_string(
-        [t.ys for t in drawn],
-        [t.xs for t in drawn],
-        lines=[t.joined for t in drawn],
-        character_set="ascii",
-        force_ascii_characters=[t.mark for t in drawn],
-        color=False,
-        width=width,
-        height=HEIGHT,
-        line_length_hard_cap=terminal_width(),
-        x_gridlines=[],
-        y_gridlines=[],
-        y_as_log=chart.log_y,
-        **bounds,
-    )
+    dense = any(len(layer.xs) > DENSE for layer in chart.layers)
+    drawn = sorted((t for t in traces if len(t.xs)), key=lambda t: t.joined == dense)  # last on top
+    canvas = _canvas(drawn, width, chart.log_y)
     named = [
         f"{text} ({show(float(f'{x:.4g}'))}, {show(float(f'{y:.4g}'))})"
         for layer in chart.layers
@@ -159,10 +145,49 @@ def _shaded(xs: Array, ys: Array, by: Array, cuts: Array, name: str, marks: Mark
     ]
 
 
-def _bounds(axis: str, values: Array) -> dict[str, float]:
-    low, high = float(values.min()), float(values.max())
+def _canvas(traces: Sequence[Trace], width: int, log_y: bool) -> str:
+    xs, ys = [t.xs for t in traces], [np.log10(t.ys) if log_y else t.ys for t in traces]
+    (left, right), (bottom, top) = _bounds(xs), _bounds(ys)
+    rows = plot_to_string(
+        ys,
+        xs,
+        lines=[t.joined for t in traces],
+        character_set="ascii",
+        force_ascii_characters=[t.mark for t in traces],
+        color=False,
+        width=width,
+        height=HEIGHT,
+        x_min=left,
+        x_max=right,
+        y_min=bottom,
+        y_max=top,
+        x_gridlines=[],
+        y_gridlines=[],
+        x_labels=False,  # uniplot's own are rounded, so that 3.75 reads 3.8
+        y_labels=False,
+    ).splitlines()[: HEIGHT + 2]
+    for share, tick in _ticks(bottom, top, HEIGHT // 3):
+        rows[HEIGHT - int(share * HEIGHT)] += f" {10**tick:.3g}" if log_y else f" {tick:.7g}"
+    axis = ""
+    for share, tick in _ticks(left, right, max(width // 10, 1)):
+        label = f"{tick:.10g}"
+        start = 1 + int(share * width) - len(label) // 2
+        axis = axis.ljust(start) + label if start > len(axis) or not axis else axis
+    return "\n".join([*rows, axis])
+
+
+def _bounds(series: Sequence[Array]) -> tuple[float, float]:
+    low, high = min(float(s.min()) for s in series), max(float(s.max()) for s in series)
     room = (high - low) / 50 or abs(high) / 10 or 1
-    return {f"{axis}_min": low - room, f"{axis}_max": high + room}
+    return low - room, high + room
+
+
+def _ticks(low: float, high: float, most: int) -> list[tuple[float, float]]:
+    """Round numbers in a range, each after its share of the way along."""
+    unit = 10 ** math.floor(math.log10((high - low) / most))
+    step = next(m * unit for m in (1, 2, 5, 10, 20) if (high - low) / (m * unit) <= most + 1)
+    ticks = (i * step for i in range(math.ceil(low / step), math.ceil(high / step)))
+    return [((tick - low) / (high - low), tick) for tick in ticks if low <= tick < high]
 
 
 def _tinted(canvas: str, traces: Sequence[Trace]) -> str:

@@ -95,7 +95,8 @@ def browse(session: Session, name: str) -> str:
         classes = [n for n in by_topic[title] if _is_type(getattr(frozenrope, n))]
         values = [f"frozenrope.{n}" for n in by_topic[title] if n not in classes]
         listing = _listing(session, values, "frozenrope.")
-        return f"-- {title}\n{listing}\n{as_text([f'Types: {listed(classes, most=60)}'])}"
+        types = [as_text([f"Types: {listed(classes, most=60)}"])] * bool(classes)
+        return "\n".join([f"-- {title}", listing, *types])
 
     return "\n\n".join(map(section, chosen))
 

@@ -2,10 +2,13 @@
 
 import ast
 import contextlib
+import inspect
 import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+
+import toolz
 
 from frozenrope.core.display import inert, printable
 from frozenrope.core.errors import FrozenropeError
@@ -48,5 +51,5 @@ def _report(error: Exception) -> None:
 
 
 def _is_theirs(filename: str) -> bool:
-    plumbing = (ast.__file__, contextlib.__file__)
+    plumbing = (ast.__file__, contextlib.__file__, inspect.getfile(toolz.pipe))
     return not Path(filename).is_relative_to(PACKAGE) and filename not in plumbing

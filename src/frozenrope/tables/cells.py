@@ -15,6 +15,7 @@ NO_NUMBER = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "---", "
 INNINGS = {"ip", "inn", "innings", "innings pitched", "innings_pitched", "p_formatted_ip"}
 LEAGUE = re.compile(r"league|(^|[^a-z])lg")
 
+HEAD = 500  # cells
 LOOKS_NUMERIC = r"^[-+−(]?\$?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$"
 EITHER_WAY = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # a thousand or so, or one and a bit
 
@@ -44,7 +45,7 @@ def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
         .str.replace_all("[\u00a0\u202f]", " ")
         .str.strip_chars(" \t\r\n\0")
     )
-    canonical = _canonical(tidy, "." if _shows(tidy, ".").any() else mark)
+    canonical = _canonical(tidy, "." if mark == "." or _shows(tidy, ".").any() else mark)
     numeric = canonical.cast(pl.Float64, strict=False).count()
     is_league = LEAGUE.search(folded(text.name)) or tidy.is_in(["AL", "NL"]).any()
     if 2 * numeric >= canonical.count() and (numeric or not is_league):
@@ -73,14 +74,18 @@ def in_thirds(cells: pl.Series) -> pl.Series | None:
 
 def _as_numbers(text: pl.Series) -> pl.Series | None:
     """Numbers, if every cell is a plain one. Codes such as 007 are returned as they are."""
-    floats = text.cast(pl.Float64, strict=False)
-    if floats.null_count() > text.null_count():
-        return None
-    if floats.count() and (floats == floats.floor()).all():
-        whole = text.cast(pl.Int64, strict=False)
-        if whole.null_count() == text.null_count():
-            return text if text.str.contains("^0[0-9]").any() else whole
-    return floats.fill_nan(None)
+    if (whole := _cast(text, pl.Int64())) is not None and whole.count():
+        return text if text.str.contains("^0[0-9]").any() else whole
+    return None if (floats := _cast(text, pl.Float64())) is None else floats.fill_nan(None)
+
+
+def _cast(text: pl.Series, dtype: pl.DataType) -> pl.Series | None:
+    """The cells as this type, if all convert. Most columns that don't are told by their head."""
+    for cells in (text.head(HEAD), text):
+        converted = cells.cast(dtype, strict=False)
+        if converted.null_count() > cells.null_count():
+            return None
+    return converted
 
 
 def _grammar(mark: DecimalMark) -> str:

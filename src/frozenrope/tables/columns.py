@@ -54,7 +54,9 @@ def naming_columns(names: Iterable[str]) -> list[str]:
 
 def witnesses(names: Sequence[str]) -> list[str]:
     """The columns that tell a total or a footer from data, which even a partial read loads."""
-    return list(dict.fromkeys([*naming_columns(names), *visible(names)[:2]]))
+    shown = visible(names)
+    chosen = list(dict.fromkeys([*naming_columns(names), *shown[:1]]))
+    return chosen if len(chosen) > 1 else shown[:2]
 
 
 def as_numbers(frame: pl.DataFrame, name: str) -> Array:

@@ -1,0 +1,32 @@
+"""`python -m benchmarks [JOB ...]`: each job beside its peers, in one run."""
+
+import argparse
+import os
+import platform
+from importlib.metadata import version
+
+from benchmarks import digits, files, fits, prompt
+
+JOBS = {
+    "short": fits.short_line,
+    "long": fits.long_line,
+    "wide": fits.wide,
+    "groups": fits.groups,
+    "bootstrap": fits.resampling,
+    "season": files.one_season,
+    "seasons": files.ten_seasons,
+    "start": prompt.start_up,
+    "type": prompt.types,
+    "digits": digits.nist,
+}
+PACKAGES = ("frozenrope", "numpy", "polars", "scipy", "pandas", "statsmodels", "polars-ds")
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of: {', '.join(JOBS)}")
+chosen = parser.parse_args().jobs or list(JOBS)
+if not set(chosen) <= set(JOBS):
+    parser.error(f"the jobs are: {', '.join(JOBS)}")
+print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+print(", ".join(f"{name} {version(name)}" for name in PACKAGES))
+for job in chosen:
+    JOBS[job]()
