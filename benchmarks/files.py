@@ -1,4 +1,4 @@
-"""From CSV to a model. The file is random numbers in the shape of a Savant export, not real data."""
+"""From CSV to a model. The file is random numbers in the shape of a Savant export."""
 
 import shutil
 import subprocess

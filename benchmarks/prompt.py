@@ -31,6 +31,4 @@ def types():
             session.run(f"model_{i} = fit(Team.runs, on=[Team.ops], data=teams({2000 + i}))")
             later.append(seconds(lambda i=i: session.signatures([f"model_{i}.line"])))
     print(f"\n:type, from a cold start: {duration(first)}")
-    print(
-        f"  then, after each of 20 new bindings: median {duration(median(later))}, most {duration(max(later))}"
-    )
+    print(f"  after each of 20 new bindings, median: {duration(median(later))}")

@@ -10,6 +10,7 @@ from frozenrope.core.errors import FileError
 from frozenrope.files import opening
 from frozenrope.files.header import count_numbers
 from frozenrope.files.readers import title_of
+from frozenrope.tables.cells import parsed
 from frozenrope.tables.columns import FILE, ROW, as_numbers, place
 from frozenrope.tables.table import Table
 
@@ -63,7 +64,7 @@ def read_game_log(paths: opening.Paths) -> Table[Game]:
 
 def _games(path: Path) -> pl.DataFrame:
     text = _fields(path)
-    counts = (pl.Series(name, as_numbers(text, name), nan_to_null=True) for name in COUNTS)
+    counts = [pl.Series(name, as_numbers(text, name), nan_to_null=True) for name in COUNTS]
     games = text.with_columns(
         *(
             cells.set(cells < 0, None).cast(pl.Int64, strict=False) for cells in counts
@@ -73,6 +74,7 @@ def _games(path: Path) -> pl.DataFrame:
         pl.col("visitor.league", "home.league").fill_null("unknown"),
     )
     faults = {name: games[name].is_null() for name in REQUIRED}
+    faults |= {c.name: (c % 1 != 0).fill_null(False) | faults.get(c.name, False) for c in counts}
     faults["ruling"] = ~games["ruling"].is_in(["V", "H", "T"]).fill_null(True)
     for name, wrong in faults.items():
         for row in wrong.arg_true()[:1]:
@@ -87,8 +89,8 @@ def _fields(path: Path) -> pl.DataFrame:
     positions, rows = [at - 1 for at in (TEXT | COUNTS).values()], []
     with opening.reading(path):
         encoding = opening.encoding_of(path)
-        records = opening.records(path, encoding, opening.separator_of(path, encoding))
-        for number, row in enumerate(records, 1):
+        separator = opening.separator_of(path, encoding)
+        for number, row in enumerate(opening.records(path, encoding, separator), 1):
             if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
                 continue
             if len(row) < WIDTH or any(row[WIDTH:]):
@@ -100,4 +102,6 @@ def _fields(path: Path) -> pl.DataFrame:
     if not rows:
         raise FileError(f"{path} holds no games.")
     schema = {ROW: pl.Int64, **dict.fromkeys(TEXT | COUNTS, pl.String)}
-    return pl.DataFrame(rows, schema, orient="row").with_columns(pl.lit(str(path)).alias(FILE))
+    text = pl.DataFrame(rows, schema, orient="row")
+    counts = (parsed(text[name], "," if separator == ";" else ".") for name in COUNTS)
+    return text.with_columns(*counts, pl.lit(str(path)).alias(FILE))

@@ -2,15 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import combinations
-from typing import SupportsFloat, TypeAlias
+from typing import Protocol, SupportsFloat, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frozenrope.core.errors import FrozenropeError, counted
 
+
+class DataFrame(Protocol):
+    """A pandas or Polars frame."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    @property
+    def columns(self) -> Iterable[object]: ...
+
+
 Sample: TypeAlias = Iterable[SupportsFloat]
-Rows: TypeAlias = Iterable[Sample] | Sample
+Rows: TypeAlias = Iterable[Sample] | Sample | DataFrame
 Vector: TypeAlias = np.ndarray[tuple[int], np.dtype[np.float64]]
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]

@@ -49,7 +49,9 @@ def page_of(space: Space) -> str:
         "scene": {f"{a}axis": {"title": {"text": t}} for a, t in zip("xyz", axes, strict=True)},
     }
     plot = go.Figure([points, surface], layout).to_html(
-        full_html=False, default_height="100vh", config={"displaylogo": False}
+        full_html=False,
+        default_height="100vh",
+        config={"displaylogo": False, "showSendToCloud": False},
     )
     return PAGE.format(title=_text(title), plot=plot)
 

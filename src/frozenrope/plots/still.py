@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, is_color_like, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from mpl_toolkits.mplot3d import Axes3D
 
@@ -46,7 +47,7 @@ def figure_of(panels: Sequence[Panel], title: str) -> Figure:
     across = 2 if len(panels) == 4 else min(len(panels), PER_ROW)
     down = math.ceil(len(panels) / across)
     size = (7.5, 5.2) if len(panels) == 1 else (4.4 * across, 3.7 * down)
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1))
     FigureCanvasAgg(figure)
     figure.suptitle(inert(title), fontweight="bold", **AS_WRITTEN).set_visible(bool(title))
     drawn = []

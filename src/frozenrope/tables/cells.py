@@ -45,7 +45,7 @@ def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
         .str.replace_all("[\u00a0\u202f]", " ")
         .str.strip_chars(" \t\r\n\0")
     )
-    canonical = _canonical(tidy, "." if mark == "." or _shows(tidy, ".").any() else mark)
+    canonical = _canonical(tidy, _own_mark(tidy, mark))
     numeric = canonical.cast(pl.Float64, strict=False).count()
     is_league = LEAGUE.search(folded(text.name)) or tidy.is_in(["AL", "NL"]).any()
     if 2 * numeric >= canonical.count() and (numeric or not is_league):
@@ -98,6 +98,13 @@ def _shows(text: pl.Series, mark: DecimalMark) -> pl.Series:
     """Which cells are numbers with this decimal mark and not with the other."""
     other: DecimalMark = "," if mark == "." else "."
     return text.str.contains(_grammar(mark)) & ~text.str.contains(_grammar(other))
+
+
+def _own_mark(cells: pl.Series, usual: DecimalMark) -> DecimalMark:
+    """A column's decimal mark: the file's, unless its own cells plainly show the other."""
+    if _shows(cells, ".").any():
+        return "."
+    return "," if 2 * _shows(cells, ",").sum() > len(cells) else usual
 
 
 def _canonical(cells: pl.Series, mark: DecimalMark) -> pl.Series:

@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol, SupportsFloat, TypeAlias
+from typing import TYPE_CHECKING, SupportsFloat, TypeAlias
 
 import numpy as np
 import polars as pl
 
 from frozenrope.core.errors import FileError, FrozenropeError
-from frozenrope.numeric.inputs import require_aligned
+from frozenrope.numeric.inputs import DataFrame, require_aligned
 from frozenrope.tables.cells import EITHER_WAY, DecimalMark, in_thirds, mark_shown, parsed
 from frozenrope.tables.columns import (
     ROW,
@@ -26,15 +26,6 @@ from frozenrope.tables.totals import labelled_totals, nameless_totals
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class DataFrame(Protocol):
-    """A pandas or Polars frame."""
-
-    @property
-    def shape(self) -> tuple[int, int]: ...
-    @property
-    def columns(self) -> Iterable[object]: ...
 
 
 Frame: TypeAlias = DataFrame | Mapping[str, Iterable[object]]
