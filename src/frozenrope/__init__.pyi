@@ -73,6 +73,7 @@ from .plots.diagnostics import (
 from .plots.natural import plot as plot
 from .plots.picture import Plot as Plot
 from .tables.frames import from_frame as from_frame
+from .tables.functions import category as category, exp as exp, log as log, sqrt as sqrt
 from .tables.records import Pair as Pair, Row as Row, SetAside as SetAside
 from .tables.scan import Scan as Scan
 from .tables.stat import (
@@ -80,11 +81,7 @@ from .tables.stat import (
     Label as Label,
     Stat as Stat,
     Term as Term,
-    category as category,
     column as column,
-    exp as exp,
-    log as log,
-    sqrt as sqrt,
 )
 from .tables.table import Table as Table
 from .tables.verbs import (

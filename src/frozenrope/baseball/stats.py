@@ -16,23 +16,23 @@ R = TypeVar("R")
 
 @frozen(eq=False, repr=False)
 class Namespace(Value, Generic[R]):
-    """Stats of one kind of record, or of the part of it whose fields start with `prefix`."""
+    """Stats of one kind of record, or of the part of it whose fields start with `_prefix`."""
 
-    subject: str
-    prefix: str = ""
+    _subject: str
+    _prefix: str = ""
 
     def _own(self, term: Term[object]) -> tuple[Node, str, str, str, Style]:
         def rule(node: Node) -> Node | None:
-            return Column(self.prefix + node.name) if isinstance(node, Column) else None
+            return Column(self._prefix + node.name) if isinstance(node, Column) else None
 
-        side = self.prefix.replace(".", " ")
+        side = self._prefix.replace(".", " ")
         heading = term.heading and side + term.heading
-        return rewritten(term.node, rule), self.subject, side + term.name, heading, term.style
+        return rewritten(term.node, rule), self._subject, side + term.name, heading, term.style
 
     def _blocks(self) -> Sequence[Block]:
         terms = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
         rows = [
-            [name, f"{type(term).__name__} {self.subject}", term.name]
+            [name, f"{type(term).__name__} {self._subject}", term.name]
             for name, term in terms.items()
             if isinstance(term, Term)
         ]

@@ -24,7 +24,7 @@ class Value:
                 part.flags.writeable = False
 
     def _parts(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in attrs.fields(type(self))}
+        return {field.alias: getattr(self, field.name) for field in attrs.fields(type(self))}
 
     def _blocks(self) -> Sequence[Block]:
         """What is printed, in a terminal and in a notebook alike."""

@@ -13,7 +13,7 @@ from frozenrope.files.opening import Paths, format_of, paths_of, reading
 from frozenrope.files.sheets import SPILL, Options, Sheet, sheet_of, text_columns
 from frozenrope.files.strays import title_lines, without_strays
 from frozenrope.tables.cells import DecimalMark
-from frozenrope.tables.columns import FILE, ROW, folded, visible
+from frozenrope.tables.columns import FILE, ROW, folded
 from frozenrope.tables.frames import tidy, wanted_columns
 from frozenrope.tables.records import Row
 from frozenrope.tables.scan import Scan
@@ -178,7 +178,7 @@ def _ending(
 
 def _gaps(files: Sequence[File]) -> tuple[str, ...]:
     """A note for each file that lacks columns which another has."""
-    everything = {folded(name): name for file in files for name in visible(file.names)}
+    everything = {folded(name): name for file in reversed(files) for name in file.names}
     gaps = {f.path.name: everything.keys() - set(map(folded, f.names)) for f in files}
     return tuple(
         f"{name} lacks {listed(sorted(everything[each] for each in lacking), most=4)}."

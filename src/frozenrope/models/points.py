@@ -17,9 +17,9 @@ from frozenrope.tables.columns import HIDDEN, folded
 from frozenrope.tables.expression import Column, Key, Node, column_names, numbers, rewritten
 from frozenrope.tables.frames import is_column, to_polars, with_numbers
 from frozenrope.tables.kinds import ROWS
-from frozenrope.tables.records import Pair, Row, subject_of
+from frozenrope.tables.records import Pair, Row, record_frame, subject_of
 from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Stat, Term, record_frame
+from frozenrope.tables.stat import Stat, Term
 from frozenrope.tables.table import Table
 
 R = TypeVar("R")

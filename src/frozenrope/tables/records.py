@@ -1,12 +1,15 @@
 """The records that any table may yield."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from operator import attrgetter
 from typing import Generic, TypeAlias, TypeVar
 
+import polars as pl
 from attrs import frozen
 
 from frozenrope.core.display import Block, Grid, show
+from frozenrope.core.errors import FrozenropeError
 from frozenrope.core.value import Value
 from frozenrope.tables.columns import resolve
 
@@ -58,3 +61,20 @@ def row_of(**cells: Cell) -> Row:
 def subject_of(record: object) -> str:
     """The name of a record's type, as stats know it."""
     return f"Pair[{subject_of(record.now)}]" if isinstance(record, Pair) else type(record).__name__
+
+
+def record_frame(record: object, names: Iterable[str]) -> pl.DataFrame:
+    """Some of a record's fields, as a frame of one row."""
+
+    def cell(of: object, name: str) -> object:
+        if isinstance(of, Pair):
+            side, _, rest = name.partition(".")
+            return cell(of.next if side == "next" else of.now, rest)
+        try:
+            return of[name] if isinstance(of, Row) else attrgetter(name)(of)
+        except AttributeError:
+            raise FrozenropeError(
+                f"{name!r} is read from a table or one of its records, not a {type(of).__name__}."
+            ) from None
+
+    return pl.DataFrame([pl.Series(name, [cell(record, name)]) for name in dict.fromkeys(names)])

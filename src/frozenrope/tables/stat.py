@@ -1,9 +1,7 @@
 """Statistics as typed values: named pure functions of a record, or of a whole table."""
 
-import math
 from collections.abc import Iterable
 from datetime import date
-from operator import attrgetter
 from typing import TYPE_CHECKING, Generic, Never, NoReturn, Self, SupportsFloat, TypeVar, overload
 
 import polars as pl
@@ -25,7 +23,7 @@ from frozenrope.tables.expression import (
     numbers,
     rewritten,
 )
-from frozenrope.tables.records import Cell, Pair, Row, subject_of
+from frozenrope.tables.records import Cell, Pair, record_frame, subject_of
 
 if TYPE_CHECKING:
     from frozenrope.tables.table import Table
@@ -176,7 +174,7 @@ class Stat(Valued[R_contra]):
         return Stat(Apply("negate", (self.node,)), self.subject, name, tightness=PREFIX)
 
     def __abs__(self) -> "Stat[R_contra]":
-        return _applied("abs", self)
+        return applied("abs", self)
 
     def __lt__(self, other: "Stat[R_contra] | float | date") -> "Condition[R_contra]":
         return self._compared("<", other)
@@ -273,66 +271,12 @@ def column(name: str) -> Stat[object]:
     return Stat(Column(name.strip()), None, name.strip())
 
 
-@overload
-def category(of: str) -> Label[object]: ...
-@overload
-def category(of: Valued[R]) -> Label[R]: ...
-def category(of: Valued[R] | str) -> Label[R]:
-    """A column or stat as a label, so that a model gives each of its values a term."""
-    term = column(of) if isinstance(of, str) else of
-    return Label(term.node, term.subject, term.name, term.heading)
-
-
-@overload
-def log(x: Stat[R]) -> Stat[R]: ...
-@overload
-def log(x: float) -> float: ...
-def log(x: Stat[R] | float) -> Stat[R] | float:
-    """The natural logarithm. A stat's is missing where the stat is not above zero."""
-    return _applied("log", x) if isinstance(x, Stat) else math.log(x)
-
-
-@overload
-def exp(x: Stat[R]) -> Stat[R]: ...
-@overload
-def exp(x: float) -> float: ...
-def exp(x: Stat[R] | float) -> Stat[R] | float:
-    """e to the power of a stat or a number."""
-    return _applied("exp", x) if isinstance(x, Stat) else math.exp(x)
-
-
-@overload
-def sqrt(x: Stat[R]) -> Stat[R]: ...
-@overload
-def sqrt(x: float) -> float: ...
-def sqrt(x: Stat[R] | float) -> Stat[R] | float:
-    """The square root. A stat's is missing where the stat is below zero."""
-    return _applied("sqrt", x) if isinstance(x, Stat) else math.sqrt(x)
-
-
 def require_condition(condition: object) -> None:
     if not isinstance(condition, Condition):
         raise FrozenropeError(
             f"A condition is needed, such as stat >= 400, not {condition!r:.40}; "
             "for == and != write stat.eq(value) and ~stat.eq(value)."
         )
-
-
-def record_frame(record: object, names: Iterable[str]) -> pl.DataFrame:
-    """Some of a record's fields, as a frame of one row."""
-
-    def cell(of: object, name: str) -> object:
-        if isinstance(of, Pair):
-            side, _, rest = name.partition(".")
-            return cell(of.next if side == "next" else of.now, rest)
-        try:
-            return of[name] if isinstance(of, Row) else attrgetter(name)(of)
-        except AttributeError:
-            raise FrozenropeError(
-                f"{name!r} is read from a table or one of its records, not a {type(of).__name__}."
-            ) from None
-
-    return pl.DataFrame([pl.Series(name, [cell(record, name)]) for name in dict.fromkeys(names)])
 
 
 def _operand(value: "Term[R] | float | date") -> Term[R]:
@@ -374,7 +318,7 @@ def _logical(sign: str, left: Condition[R], right: Condition[R]) -> Condition[R]
     return Condition(node, subject, name, tightness=tightness)
 
 
-def _applied(function: str, stat: Stat[R]) -> Stat[R]:
+def applied(function: str, stat: Stat[R]) -> Stat[R]:
     return Stat(Apply(function, (stat.node,)), stat.subject, f"{function}({stat.name})")
 
 

@@ -1,0 +1,87 @@
+import math
+import statistics
+from fractions import Fraction
+
+import pytest
+from hypothesis import assume, given, strategies as st
+
+import frozenrope as fr
+from tests import nist
+
+reals = st.floats(-1e12, 1e12).filter(lambda x: x == 0 or abs(x) > 1e-100)
+pairs = st.lists(st.tuples(reals, reals), min_size=2, max_size=30).map(
+    lambda p: tuple(zip(*p, strict=True))
+)
+
+
+def exact_covariance(xs, ys):
+    xs, ys = [*map(Fraction, xs)], [*map(Fraction, ys)]
+    x, y = statistics.mean(xs), statistics.mean(ys)
+    return sum((a - x) * (b - y) for a, b in zip(xs, ys, strict=True)) / (len(xs) - 1)
+
+
+@given(pairs)
+def test_each_is_the_exact_value_rounded_once(pair):
+    xs, ys = pair
+    assert fr.average(xs) == float(statistics.mean(map(Fraction, xs)))
+    assert fr.variance(xs) == float(exact_covariance(xs, xs))
+    assert fr.standard_deviation(xs) == statistics.stdev(xs)
+    assert fr.covariance(xs, ys) == float(exact_covariance(xs, ys))
+
+
+@given(pairs)
+def test_line_and_correlation_against_rationals(pair):
+    xs, ys = pair
+    xx, xy, yy = exact_covariance(xs, xs), exact_covariance(xs, ys), exact_covariance(ys, ys)
+    assume(max(xs) - min(xs) > 1e-13 * max(map(abs, xs)) and yy)
+    gradient = xy / xx
+    intercept = statistics.mean(map(Fraction, ys)) - gradient * statistics.mean(map(Fraction, xs))
+    line = fr.linear_regression(xs, ys)
+    assert line.gradient == pytest.approx(
+        gradient, rel=1e-12, abs=1e-13 * math.sqrt(yy) / math.sqrt(xx)
+    )
+    assert line.intercept == pytest.approx(intercept, rel=1e-12, abs=1e-13 * math.sqrt(yy))
+    assert fr.r_squared(xs, ys) == float(xy * xy / (xx * yy))
+
+
+@pytest.mark.parametrize("name", nist.UNIVARIATE)
+def test_nist_as_well_as_the_standard_library(reference, name):
+    xs, mean, deviation = nist.univariate(reference, name)
+    assert nist.digits([fr.average(xs)], [mean]) >= nist.digits([statistics.mean(xs)], [mean])
+    ours, theirs = fr.standard_deviation(xs), statistics.stdev(xs)
+    assert nist.digits([ours], [deviation]) >= nist.digits([theirs], [deviation]) > 8
+
+
+def test_one_divisor_throughout():
+    xs, ys = [1, 2, 3], [2, 4, 6]
+    assert fr.covariance(xs, ys) / fr.standard_deviation(xs) ** 2 == 2
+    assert fr.variance(xs, ddof=0) == 2 / 3
+
+
+def test_too_few_values():
+    for call in (lambda: fr.average([]), lambda: fr.variance([1]), lambda: fr.pearson_r([1], [1])):
+        with pytest.raises(fr.FrozenropeError, match="at least"):
+            call()
+
+
+def test_a_constant_has_no_correlation_or_z_scores():
+    assert math.isnan(fr.pearson_r([1, 2, 4], [0.1] * 3))
+    assert math.isnan(fr.r_squared([0.1] * 3, [1, 2, 4]))
+    assert all(map(math.isnan, fr.z_scores([0.1] * 3)))
+
+
+def test_extreme_sizes():
+    assert fr.average([1e308, 1e308]) == 1e308
+    assert fr.standard_deviation([1e-200, 2e-200, 3e-200]) == pytest.approx(1e-200, abs=0)
+    assert fr.linear_regression([0, 1e200, 2e200], [1, 2, 3]) == pytest.approx((1e-200, 1), abs=0)
+    with pytest.raises(fr.FrozenropeError, match="too large"):
+        fr.variance([1e200, -1e200])
+
+
+def test_haskells_ranges():
+    assert fr.enum_from_then_to(3.3, 3.4, 4.7).tolist() == [n / 10 for n in range(33, 48)]
+    assert fr.enum_from_then_to(1, 3, 6).tolist() == [1, 3, 5, 7]
+    assert fr.enum_from_then_to(3, 2, 1).tolist() == [3, 2, 1]
+    assert fr.enum_from_then_to(3, 4, 1).tolist() == []
+    with pytest.raises(fr.FrozenropeError, match="never end"):
+        fr.enum_from_then_to(1, 1, 2)

@@ -1,0 +1,127 @@
+"""What a user's `mypy --strict` says, in a folder where our toolz stubs can't be seen."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import frozenrope
+from tests.transcripts import blocks
+
+ROOT = Path(__file__).parents[1]
+SETUP = """
+from decimal import Decimal
+from typing import assert_type
+import polars as pl
+from frozenrope import *
+clubs, rows = teams(2014), read_table("a.csv")
+model, loose = fit(Team.runs, on=[Team.ops], data=clubs), fit("y", on=["x"], data=rows)
+point, rates = {Team.ops: 0.781}, [Team.obp, Team.slg]
+"""
+RIGHT = {
+    "average(Decimal(n) for n in range(3))": "float",
+    "linear_regression([1], (2.0,))": "Line",
+    "Line(1, 2).at([1])": "Vector",
+    "list(map(Line(1, 2).at, [1.0]))": "list[float]",
+    "pipe(2014, teams, Team.ops, average)": "float",
+    "compose(average, Team.ops, teams)(2014)": "float",
+    "list(map(Team.ops, clubs))": "list[float]",
+    "model": "Model[TeamSeason]",
+    "fit(Team.runs, on=rates, data=clubs)": "Model[TeamSeason]",
+    "fit(Team.runs, on=[Team.league, Team.ops * Team.league], data=clubs)": "Model[TeamSeason]",
+    "fit('y', on=('x', column('x') ** 2, category('g')), data=pl.DataFrame())": "Model[Row]",
+    "model.predict(point)": "float",
+    "model.predict({Team.ops: 0.7, Team.league: 'AL'})": "float",
+    "model.predict(clubs)": "Vector",
+    "model.prediction_interval(clubs[0])": "Interval[float]",
+    "loose.predict({'x': 1})": "float",
+    "loose.predict(pl.DataFrame())": "Vector",
+    "model[Team.ops].p_value": "float",
+    "2 * column('x') + Team.ops": "Stat[TeamSeason]",
+    "(Batter.at_bats >= 400) & ~Batter.league.eq('AL')": "Condition[BatterSeason]",
+    "pipe(rows, where(column('x') < 1), top(3, 'x'))": "Table[Row]",
+    "pipe(batters(), total_by(Batter.player), consecutive)": "Table[Pair[BatterSeason]]",
+    "last(gradient_descent([1], [2]))": "Step",
+}
+WRONG = [
+    "average('123')",
+    "average(['1'])",
+    "pipe(2014, teams, Batter.ops)",
+    "pipe('2014', teams)",
+    "compose(teams, average)",
+    "fit(Team.runs, on=[Batter.ops], data=clubs)",
+    "fit(Batter.runs, on=[Batter.ops], data=clubs)",
+    "fit(Team.runs, on=['ops'], data=clubs)",
+    "fit('y', on='x', data=rows)",
+    "fit(Team.league, on=[Team.ops], data=clubs)",
+    "model.predict({Batter.ops: 0.7})",
+    "model.predict(batters(2014))",
+    "Team.ops + Batter.ops",
+    "Team.league + 1",
+    "Team.opps",
+    "clubs.where(True)",
+    "pipe(clubs, where(Batter.ops > 1))",
+    "Team.ops(clubs.consecutive())",
+    "season(2014).year = 1",
+]
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("user")
+    sources = {
+        "right": SETUP + "".join(f"assert_type({call}, {kind})\n" for call, kind in RIGHT.items()),
+        "wrong": SETUP + "\n".join(WRONG) + "\n",
+        "public": "import frozenrope\n"
+        + "".join(f"reveal_type(frozenrope.{name})\n" for name in dir(frozenrope)),
+        "readme": "".join(blocks((ROOT / "README.md").read_text("utf-8"), "python")),
+    }
+    for name, text in sources.items():
+        (folder / f"{name}.py").write_text(text, "utf-8")
+    files = [*folder.iterdir(), *ROOT.glob("examples/*.py"), *ROOT.glob("scripts/draw*.py")]
+    command = [sys.executable, "-m", "mypy", "--strict", "--ignore-missing-imports", *files]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
+def test_right_calls_and_examples_are_clean(report):
+    assert "checked" in report
+    assert [
+        line
+        for line in report.splitlines()
+        if ": error:" in line and not line.startswith("wrong.py")
+    ] == []
+
+
+def test_each_wrong_call_is_rejected(report):
+    first = SETUP.count("\n") + 1
+    rejected = {int(line) for line in re.findall(r"^wrong.py:(\d+): error", report, re.M)}
+    assert [call for line, call in enumerate(WRONG, first) if line not in rejected] == []
+
+
+def test_no_public_function_mentions_any(report):
+    revealed = re.findall(r'^public.py:\d+: note: Revealed type is "(.*)"', report, re.M)
+    # NumPy spells "any shape" with Any, and `Vector` reveals NumPy's own constructor.
+    ours = [each for name, each in zip(dir(frozenrope), revealed, strict=True) if name != "Vector"]
+    assert [
+        each for each in ours if re.search(r"\bAny\b", each.replace("tuple[Any, ...]", ""))
+    ] == []
+
+
+def test_our_toolz_stubs_match_toolz():
+    command = [
+        sys.executable,
+        "-m",
+        "mypy.stubtest",
+        "toolz",
+        "--mypy-config-file",
+        "pyproject.toml",
+    ]
+    done = subprocess.run(
+        [*command, "--ignore-missing-stub", "--ignore-positional-only"],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
