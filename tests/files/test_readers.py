@@ -85,6 +85,10 @@ SAVED_AS = {
     "footer": f'{CLEAN}\nProvided by <a href="x>a site</a>\nMade on May 1, 2024\n',
     "padded footer": f"{CLEAN}Source: a site,,,\n",
     "totals": f"{CLEAN}League Average,5542,632,.690\nLgAvg,5542,632,.690\n,22167,2527,.690\n",
+    "other totals": f"{CLEAN}Pitcher Totals,9,9,.7\nRank in 15 AL teams,,1,4\n4 Yrs,9,9,.7\n",
+    "both headers again": f",Bat,Bat,Bat\n{HEADER}\n{LINES[0]}\n,Bat,Bat,Bat\nMay,AB,R,OPS\n"
+    + "\n".join(LINES[1:]),
+    "a caption as wide": f"Split: L,Year: 2014,Min: 1,Lg: AL\n{CLEAN}",
     "nameless total first": f"{HEADER}\n,22167,2527,.690\n{BODY}",
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(CLEAN),
@@ -117,6 +121,8 @@ REFUSED = {
     r"row 6, column 'R': '#DIV/0!'": "Title\n\n" + CLEAN.replace("705", "#DIV/0!"),
     r"row 2, column 'OPS': '67.8%'.*percent sign": CLEAN.replace(".678", "67.8%"),
     r"row 2, column 'OPS': '1.234'.*decimal=": "Tm;R;OPS\na;1;1.234\nb;2;5.678\n",
+    r"row 2, column 'R': '33.090'": "Tm;R;OPS;IP\na;33.090;0,8;9.1\nb;36.015;0,7;8.2\n",
+    r"is JSON": '{"error": "denied"}',
     r"row 3 has 5 cells and the header 4": CLEAN.replace("Owls", "Owls, The"),
     r"row 5 has 3 cells": CLEAN[:-6],
     r"row 3: a quotation mark": CLEAN.replace("Owls", '"Owls'),
@@ -182,6 +188,40 @@ def test_real_rows_that_look_odd_are_kept(saved, read):
     assert (len(table), table.set_aside) == (5, ())
 
 
+@both
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Rk,Year,Side,x,y\n1,2014,a,1,3\n2,2014,b,2,5\n3,2014,c,4,9\n,2014,League Average,2,6\n",
+        "Franchise,Lg,G,x,y\na,AL,9,1,3\nb,AL,9,2,5\nc,NL,9,4,9\n,,27,2,6\n",
+        "Year,x,y\n2011,1,3\n2012,2,5\n2013,4,9\n,7,17\n",
+        "club id,x,y\na,1,3\nb,2,5\nc,4,9\nAll,7,17\n",
+        "id,Team,x,y\n7,a,1,3\n8,b,2,5\n9,,4,9\n",
+        "Split,x,y\nTotal,1,3\nTotal,2,5\nTotal,4,9\n",
+        '"","name","x","y"\n"a","Al",NA,NA\n"b","Bo",1,3\n"c","Cy",2,5\n"d","Di",4,9\n',
+        '"x"\t"y"\n"a"\t1\t3\n"b"\t2\t5\n"c"\t4\t9\n',
+    ],
+)
+def test_three_points_on_a_line_whatever_surrounds_them(saved, read, text):
+    model = fit("y", ["x"], read(saved(text)))
+    assert (model.n, model.line) == (3, (2, 1))
+
+
+@either
+def test_tables_of_words_and_headers_of_numbers(saved, read):
+    assert read(saved(",Name,Team\n0,Al,LAA\n1,Bo,\n")).columns == ("column 1", "Name", "Team")
+    assert len(read(saved("id,Team\nal,LAA\nbo,\n"))) == 2
+    assert read(saved("Team,1,2,3\na,0,1,0\n"), header=1)["2"].tolist() == [1]
+    assert read(saved("Tm,won\na,TRUE\nb,FALSE\n"))["won"].tolist() == [1, 0]
+
+
+@both
+def test_files_may_not_disagree_on_percent_signs(saved, read):
+    saved("K%,y\n20.5%,1\n", "a.csv")
+    with pytest.raises(FileError, match=r"b\.csv, row 2, column 'K%': 22\.5 has no percent sign"):
+        fit("y", ["K%"], read(saved("K%,y\n22.5,2\n", "b.csv").with_name("*.csv")))
+
+
 @either
 def test_twin_columns_are_not_guessed_between(saved, read):
     with pytest.raises(fr.FrozenropeError, match=r"'G \(\d\)' or 'G \(\d\)'"):
@@ -201,6 +241,7 @@ def test_several_files_match_by_name(saved, read):
 def long_file(saved, monkeypatch):
     """Many batches, in a file that a scan takes for a large one."""
     monkeypatch.setattr(readers, "BATCH_CELLS", 1)
+    monkeypatch.setattr(readers, "WHOLE_BYTES", 0)
     monkeypatch.setattr(sheets, "SMALL", 50_000)
     monkeypatch.setattr(sheets, "ENDS", 10_000)
     rows = [

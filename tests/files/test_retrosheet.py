@@ -63,6 +63,7 @@ def test_some_of_the_games(saved):
         (LOG + game(18710801, "A", "B", 1, -1), "row 6, field 11"),
         ("Tm,R,H\na,1,2\n", "read_table"),
         ("", "empty"),
+        (LOG + LOG, "row 6 repeats"),
         (LOG + game(18720501, "A", "B", 1, 2), "1871 and 1872"),
     ],
 )

@@ -117,3 +117,12 @@ def test_frames_are_tidied_like_files(frame):
     table = fr.from_frame(frame(given))
     assert table["k%"].tolist() == [0.085, 0.2]
     assert table["ip"].tolist() == [2 / 3, 19 / 3]
+
+
+def test_frames_of_other_types():
+    names = pl.Series(["a", "b", "Total"], dtype=pl.Categorical)
+    assert len(fr.from_frame(pl.DataFrame({"Team": names, "x": [1, 2, 3]}))) == 2
+    days = fr.from_frame(pd.DataFrame({"day": pd.to_datetime([date(2024, 7, 1)]).as_unit("s")}))
+    assert len(days.join(fr.from_frame({"day": ["2024-07-01"]}), on="day")) == 1
+    with pytest.raises(FrozenropeError, match="to_dict"):
+        fr.from_frame(pd.DataFrame({"x": [5]}).to_dict())

@@ -41,9 +41,9 @@ def nearest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the known words most like this one, or else the first few."""
     folded = {each.casefold(): each for each in known}
     wanted = word.casefold()
-    part = wanted if len(wanted) > 2 else f"{wanted} "
-    containing = [each for each in folded if part in each]
-    close = list(dict.fromkeys([*get_close_matches(wanted, folded), *containing]))[:3]
+    containing = [each for each in folded if len(wanted) > 2 and wanted in each]
+    twins = [each for each in folded if each.startswith(f"{wanted} (")]
+    close = twins or list(dict.fromkeys([*get_close_matches(wanted, folded), *containing]))[:3]
     if close:
         return f"Did you mean {' or '.join(repr(folded[each]) for each in close)}?"
     return f"The choices are {listed(map(repr, folded.values()), most=12) or 'none'}."

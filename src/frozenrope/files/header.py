@@ -1,7 +1,6 @@
 """Finding the header among a file's first rows."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median_high
@@ -9,8 +8,10 @@ from statistics import median_high
 from frozenrope.core.errors import FileError
 from frozenrope.files.opening import MOST_COLUMNS
 from frozenrope.tables.cells import LOOKS_NUMERIC
+from frozenrope.tables.columns import numbered
 
 NUMBER = re.compile(LOOKS_NUMERIC)
+FULL = 0.75
 YEAR = re.compile(r"(18|19|20)\d\d$")
 
 
@@ -18,37 +19,49 @@ def count_numbers(row: Sequence[str]) -> int:
     return sum(1 for cell in row if NUMBER.match(cell))
 
 
-def header_index(path: Path, rows: Sequence[Sequence[str]]) -> int:
-    """The fullest row of words above the figures. A year counts as a word."""
+def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -> int:
+    """The first full row of distinct words above the figures, or else the row that is given."""
     if max(map(len, rows), default=0) > MOST_COLUMNS:
         raise FileError(f"{path} has over {MOST_COLUMNS:,} columns, which is the limit.")
-    filled = [sum(map(bool, row)) for row in rows]
-    if not any(filled):
+    if not any(map(any, rows)):
         raise FileError(f"{path} is empty.")
+    if given is not None:
+        if not (0 < given <= len(rows) and any(rows[given - 1])):
+            raise FileError(f"{path} has no header in row {given}; rows count from 1.")
+        return given - 1
+    # R and pandas leave the first column unnamed, and a year may name a column.
+    filled = [sum(map(bool, row[1:])) + any(row) for row in rows]
     figures = [count_numbers([cell for cell in row if not YEAR.match(cell)]) for row in rows]
     data = [i for i, count in enumerate(figures) if count] or [i for i, n in enumerate(filled) if n]
-    usual = median_high(filled[i] for i in data)
-    wide = [i for i, n in enumerate(filled) if 4 * n >= 3 * usual]
-    wordy = median_high(figures[i] for i in data) // 3
+    usual, wordy = median_high(filled[i] for i in data), median_high(figures[i] for i in data) // 3
+    wide = [i for i, n in enumerate(filled) if n >= FULL * usual or 1 < n == usual - 1]
     first_data = next((i for i in wide if figures[i] > wordy), None)
-    above = [i for i in wide if first_data is None or i < first_data]
-    if not above:
+    distinct = {
+        i: len({rows[i][0], *filter(None, rows[i])})
+        for i in wide
+        if first_data is None or i < first_data
+    }
+    if not distinct:
         raise FileError(
-            f"{path} has no row of column names above its figures; add one. "
-            "For a Retrosheet game log, use read_game_log."
+            f"{path} has no row of column names above its figures. If the names are numbers, "
+            "pass header=1; for a Retrosheet game log, use read_game_log."
         )
     last_gap = max((i for i in range(first_data or 0) if not filled[i]), default=-1)
-    return max(above, key=lambda i: (len(set(rows[i]) - {""}), i > last_gap, -i))
+    fullest = max(distinct.values())
+
+    def likeness(i: int) -> tuple[bool, ...]:
+        is_caption = any(": " in cell for cell in rows[i])
+        return (
+            not is_caption,
+            distinct[i] >= FULL * fullest,
+            not count_numbers(rows[i]),
+            i > last_gap,
+        )
+
+    return max(distinct, key=likeness)
 
 
 def column_names(header: Sequence[str]) -> tuple[str, ...]:
-    """A name for each column. Twins are numbered, so that neither is taken for the other."""
+    """A distinct name for each column."""
     tidy = [re.sub(r"^'(?=[-=+@])", "", " ".join(cell.split())) for cell in header]
-    names = [name or f"column {i + 1}" for i, name in enumerate(tidy)]
-    total, seen = Counter(names), Counter[str]()
-
-    def numbered(name: str) -> str:
-        seen[name] += 1
-        return name if total[name] == 1 else f"{name} ({seen[name]})"
-
-    return tuple(map(numbered, names))
+    return numbered([name or f"column {i + 1}" for i, name in enumerate(tidy)])

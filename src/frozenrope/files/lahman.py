@@ -8,6 +8,7 @@ from frozenrope.baseball.lahman import COLUMNS, Lahman, edition, trimmed
 from frozenrope.core.errors import FileError, FrozenropeError, listed
 from frozenrope.files.opening import PathLike
 from frozenrope.files.readers import read_table
+from frozenrope.tables.columns import place
 
 
 def read_lahman(folder: PathLike) -> Lahman:
@@ -30,8 +31,12 @@ def _table(name: str, path: Path) -> pl.DataFrame:
     if not frame.height:
         raise FileError(f"{path} has no rows.")
     try:
-        return trimmed(name, frame)
+        kept = trimmed(name, frame)
     except FileError:
         raise
     except FrozenropeError as error:
         raise FileError(f"{path}: {error}") from None
+    keys = [key for key in ("playerID", "yearID", "teamID", "stint") if key in kept.columns]
+    for row in (~kept.select(pl.struct(keys).is_first_distinct()).to_series()).arg_true()[:1]:
+        raise FileError(f"{place(frame, row)} repeats an earlier row's {listed(keys)}.")
+    return kept

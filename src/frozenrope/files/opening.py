@@ -26,6 +26,10 @@ LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
 SNIFFED = 3_000  # characters
+CAUSES = {
+    "utf-8": "it is not all UTF-8; name its encoding=",
+    "CSV malformed": "it has a stray quotation mark, which read_table can place or pass over",
+}
 HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
 )
@@ -34,7 +38,7 @@ HTML = re.compile(
 def paths_of(given: Paths) -> tuple[Path, ...]:
     """The files that some names and glob patterns mean, each once."""
     names = [given] if isinstance(given, str | os.PathLike) else given
-    if not isinstance(names, Iterable) or hasattr(names, "columns"):
+    if not isinstance(names, Iterable) or hasattr(names, "columns") or hasattr(names, "read"):
         raise FileError(f"A path is needed, not a {type(given).__name__}; for a frame, from_frame.")
     paths = {path.resolve(): path for name in names for path in _matches(name)}
     if not paths:
@@ -54,8 +58,8 @@ def reading(path: Path) -> Iterator[None]:
         raise FileError(f"{path} is not all text in {encoding}; name its encoding=.") from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
-        mend = "; name its encoding=" if "utf-8" in cause else ""
-        raise FileError(f"{path} can't be read: {cause.rstrip('.')}{mend}.") from None
+        cause = next((plain for sign, plain in CAUSES.items() if sign in cause), cause.rstrip("."))
+        raise FileError(f"{path} can't be read: {cause}.") from None
 
 
 def format_of(path: Path) -> Format:
@@ -74,12 +78,14 @@ def format_of(path: Path) -> Format:
 def binary(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     """A text file's bytes, unpacked."""
     packing = format_of(path)
+    if packing in ("xlsx", "parquet"):
+        raise FileError(f"{path} is {packing}, where text is needed; save it as CSV.")
     if packing != "zip":
         with gzip.open(path) if packing == "gzip" else path.open("rb") as file:
             yield file
         return
     with zipfile.ZipFile(path) as archive:
-        members = [each for each in archive.infolist() if not each.is_dir()]
+        members = [n for n in archive.namelist() if not re.search("/$|^__MACOSX/", n)]
         if len(members) != 1:
             raise FileError(f"{path} is a zip of {len(members)} files; unpack it first.")
         with archive.open(members[0]) as member:
@@ -126,6 +132,8 @@ def separator_of(path: Path, encoding: str) -> str:
         raise FileError(
             f"{path} is an HTML page, not a table; the site may have sent an error. Export again."
         )
+    if re.match(r'\s*\[?\s*\{\s*"', sample):
+        raise FileError(f"{path} is JSON, not a table; the site may have sent an error.")
     dialect = Detector().detect(sample, delimiters=list(SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 

@@ -14,18 +14,20 @@ from frozenrope.files.sheets import SPILL, Options, Sheet, sheet_of, text_column
 from frozenrope.files.strays import title_lines, without_strays
 from frozenrope.tables.cells import DecimalMark
 from frozenrope.tables.columns import FILE, ROW, folded
-from frozenrope.tables.frames import tidy, wanted_columns
+from frozenrope.tables.frames import on_one_scale, tidy, wanted_columns
 from frozenrope.tables.records import Row
 from frozenrope.tables.scan import Scan
 from frozenrope.tables.table import Table, stacked
 
 BATCH_CELLS = 2**20
+WHOLE_BYTES = 2**20  # a scan reads every column of so small a file, since any may mark a total
 
 
 def read_table(
     paths: Paths,
     *,
     sheet: str | None = None,
+    header: int | None = None,
     decimal: DecimalMark | None = None,
     separator: str | None = None,
     encoding: str | None = None,
@@ -35,9 +37,10 @@ def read_table(
     Titles, footers, totals and repeated headers are set aside and listed. The options are only
     for what a file can't say of itself.
     """
-    options = Options(encoding, separator, decimal, sheet)
+    options = Options(encoding, separator, decimal, sheet, header)
     files = [_file(path, options, thorough=True) for path in paths_of(paths)]
-    table = stacked([_whole(file) for file in files])
+    with reading(files[-1].path):  # where its columns can't be stacked on the others
+        table = stacked(list(on_one_scale(map(_whole, files))))
     unnamed = {
         n for f in files if f.sheet for n, h in zip(f.names, f.sheet.header, strict=True) if not h
     }
@@ -54,12 +57,13 @@ def scan_table(
     paths: Paths,
     *,
     sheet: str | None = None,
+    header: int | None = None,
     decimal: DecimalMark | None = None,
     separator: str | None = None,
     encoding: str | None = None,
 ) -> Scan:
     """The lazy `read_table`, for files larger than memory. Only their heads are read now."""
-    options = Options(encoding, separator, decimal, sheet)
+    options = Options(encoding, separator, decimal, sheet, header)
     return Scan(Files(tuple(_file(p.absolute(), options, thorough=False) for p in paths_of(paths))))
 
 
@@ -111,6 +115,9 @@ class Files:
         return (*first, *toolz.unique(later, key=folded))
 
     def read(self, needed: Sequence[str] | None) -> Iterator[Table[Row]]:
+        return on_one_scale(self._with_progress(needed))
+
+    def _with_progress(self, needed: Sequence[str] | None) -> Iterator[Table[Row]]:
         from tqdm import tqdm
 
         with tqdm(unit=" rows", unit_scale=True, delay=0.5, leave=False, disable=None) as bar:
@@ -151,15 +158,21 @@ def _batches(file: File, needed: Sequence[str]) -> Iterator[Table[Row]]:
     spelling = {folded(name): name for name in file.names}
     own = {name: name if name in file.names else spelling.get(folded(name)) for name in needed}
     wanted = wanted_columns(file.names, filter(None, own.values()))
+    small = file.stamp[0] <= WHOLE_BYTES
+    for table in [_whole(file)] if small else _in_parts(file, wanted):
+        frame = table.frame.rename({theirs: ours for ours, theirs in own.items() if theirs})
+        blanks = [pl.lit(None, pl.Float64).alias(name) for name in own if not own[name]]
+        unwanted = pl.selectors.by_name(set(file.names) - set(wanted))
+        yield evolve(table, frame=frame.drop(unwanted).with_columns(blanks))
+
+
+def _in_parts(file: File, wanted: Sequence[str]) -> Iterator[Table[Row]]:
     size = max(BATCH_CELLS // len(wanted), 1000)
     with file.opened(thorough=False) as columns:
         chosen = columns.select(pl.selectors.by_name(*wanted, ROW, *[SPILL] * bool(file.sheet)))
         batches = chosen.collect_batches(chunk_size=size)
         for number, (batch, at_end) in enumerate(_ending(batches, size, chosen)):
-            table = file.table(batch.rechunk(), number == 0, at_end)
-            frame = table.frame.rename({theirs: ours for ours, theirs in own.items() if theirs})
-            blanks = [pl.lit(None, pl.Float64).alias(name) for name in own if not own[name]]
-            yield evolve(table, frame=frame.with_columns(blanks))
+            yield file.table(batch.rechunk(), number == 0, at_end)
 
 
 def _ending(

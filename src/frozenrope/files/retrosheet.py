@@ -36,6 +36,7 @@ OFFENCE = {
 HOME_OFFSET = 28
 TEXT = {
     "date": 1,
+    "number": 2,
     "visitor.team": 4,
     "visitor.league": 5,
     "home.team": 7,
@@ -53,13 +54,17 @@ COUNTS = {
     **{f"visitor.{name}": at for name, at in OFFENCE.items()},
     **{f"home.{name}": at + HOME_OFFSET for name, at in OFFENCE.items()},
 }
+ONE_GAME = ("date", "number", "visitor.team", "home.team", "visitor.runs", "home.runs")
 REQUIRED = ("date", "visitor.team", "home.team", "visitor.runs", "home.runs")
 
 
 def read_game_log(paths: opening.Paths) -> Table[Game]:
     """The games of Retrosheet logs, zipped or not. `standings` makes a season of them."""
     files = opening.paths_of(paths)
-    return game_table(pl.concat(map(_games, files)), (title_of(files),))
+    games = pl.concat(map(_games, files))
+    for row in (~games.select(pl.struct(ONE_GAME).is_first_distinct()).to_series()).arg_true()[:1]:
+        raise FileError(f"{place(games, row)} repeats an earlier game; give each game once.")
+    return game_table(games.drop("number"), (title_of(files),))
 
 
 def _games(path: Path) -> pl.DataFrame:
@@ -70,7 +75,7 @@ def _games(path: Path) -> pl.DataFrame:
             cells.set(cells < 0, None).cast(pl.Int64, strict=False) for cells in counts
         ),  # -1 is unknown
         pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
-        pl.col("ruling").str.to_uppercase(),
+        pl.col("ruling").replace("NA", None).str.to_uppercase(),
         pl.col("visitor.league", "home.league").fill_null("unknown"),
     )
     faults = {name: games[name].is_null() for name in REQUIRED}

@@ -19,7 +19,7 @@ from frozenrope.core.errors import FileError, listed, nearest
 from frozenrope.files import opening
 from frozenrope.files.header import column_names, count_numbers, header_index
 from frozenrope.files.workbooks import worksheet_rows, worksheet_titles
-from frozenrope.tables.cells import DecimalMark, mark_shown
+from frozenrope.tables.cells import DecimalMark, marks_shown
 from frozenrope.tables.columns import HIDDEN, ROW
 
 SPILL = f"{HIDDEN}spill"  # one column past the last: a note's text, or a cell too many
@@ -36,6 +36,7 @@ class Options:
     separator: str | None = None
     decimal: DecimalMark | None = None
     sheet: str | None = None
+    header: int | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -71,10 +72,14 @@ def sheet_of(path: Path, options: Options, thorough: bool) -> Sheet:
     encoding = options.encoding or opening.encoding_of(path, -1 if whole else ENDS)
     separator = options.separator or opening.separator_of(path, encoding)
     rows = list(islice(opening.records(path, encoding, separator), SAMPLE_ROWS))
-    at = header_index(path, rows)
-    shown = mark_shown({cell for row in rows[at + 1 :] for cell in row})
-    mark = options.decimal or shown or ("." if separator == "," else None)
-    return Sheet(path, tuple(map(tuple, rows[:at])), tuple(rows[at]), mark, encoding, separator)
+    at = header_index(path, rows, options.header)
+    header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
+    row_names = [row[0] for row in body if len(row) == len(header) + 1 and row[-1]]
+    if body and separator != "," and len(set(row_names)) == len(body):
+        header = ["", *header]  # R's write.table gives its row names no heading
+    shown = marks_shown(pl.Series(list({cell for row in body for cell in row}), dtype=pl.String))
+    mark = options.decimal or (shown[0] if len(shown) == 1 else "." if separator == "," else None)
+    return Sheet(path, tuple(map(tuple, rows[:at])), tuple(header), mark, encoding, separator)
 
 
 @contextmanager
@@ -173,8 +178,8 @@ def _worksheet_of(path: Path, options: Options) -> Sheet:
     tables = [t for t, rows in samples.items() if sum(bool(count_numbers(r)) for r in rows) > 1]
     title = (tables or list(samples))[0]
     rows, others = samples[title], [each for each in samples if each != title]
-    at = header_index(path, rows)
+    at = header_index(path, rows, options.header)
     note = f"Read sheet {title!r} of {path.name}; for {listed(map(repr, others))}, pass sheet=."
     header = (*rows[at], *[""] * (max(map(len, rows[at:])) - len(rows[at])))
     above, notes = tuple(map(tuple, rows[:at])), (note,) * bool(others)
-    return Sheet(path, above, header, options.decimal or ".", worksheet=title, notes=notes)
+    return Sheet(path, above, header, ".", worksheet=title, notes=notes)

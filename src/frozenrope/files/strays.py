@@ -1,5 +1,8 @@
 """Rows under the header that are not data: blanks, notes, footers and the header again."""
 
+import re
+from collections.abc import Iterator
+
 import polars as pl
 
 from frozenrope.core.errors import FileError
@@ -9,6 +12,7 @@ from frozenrope.tables.columns import ROW, visible
 from frozenrope.tables.records import SetAside
 
 LONGEST_FOOTER = 50  # rows
+PROSE = re.compile(r"^[*#`©]|:|(\S+\s+){3}")
 
 
 def without_strays(
@@ -25,7 +29,7 @@ def without_strays(
     found = {row: _note(text) for row, text in frame.filter(spilt).select(ROW, SPILL).iter_rows()}
     found |= {row: SetAside(f"row {row}", "the header again") for row in _headers(frame, sheet)}
     if at_end:
-        found |= _footer(frame, len(names))
+        found |= _footer(frame)
     stray = frame.select(blank | pl.col(ROW).is_in(list(found))).to_series()
     kept = frame.filter(~stray) if stray.any() else frame
     return kept.drop(SPILL), tuple(found[row] for row in sorted(found))
@@ -44,27 +48,40 @@ def _note(text: str) -> SetAside:
     return SetAside(repr(text if len(text) <= 60 else f"{text[:59]}…"), "not a row of the table")
 
 
-def _headers(frame: pl.DataFrame, sheet: Sheet) -> pl.Series:
-    """The rows that repeat the header. One in another order stays, to be refused when used."""
-    named = [(n, h) for n, h in zip(sheet.names, sheet.header, strict=True) if h and n in frame]
-    rows = frame if named else frame.clear()
-    for name, heading in named:
-        cells, size = rows[name], len(heading.encode())
-        cells = cells.filter(cells.str.len_bytes().is_between(size, size + 8)).unique()  # for speed
-        alike = cells.filter(
-            cells.str.strip_chars('\ufeff" ').str.to_lowercase() == heading.lower()
-        )
-        rows = rows.filter(rows[name].is_in(alike.implode())) if len(alike) else rows.clear()
-    return rows[ROW]
+def _headers(frame: pl.DataFrame, sheet: Sheet) -> Iterator[int]:
+    """The rows that mostly repeat the header, or the row of groups above it.
+
+    A header in another order stays, to be refused when its columns are used.
+    """
+    for heading in (*sheet.above[-1:], sheet.header):
+        cells = {n: h for n, h in zip(sheet.names, heading, strict=False) if h and n in frame}
+        if heading is not sheet.header and len(cells) < 2:  # a title
+            continue
+        known = {h.casefold() for h in heading}
+        probes = [*cells.items()][-2:]  # most rows differ in these, so few are looked at
+        alike = (_exactly(n).is_in([h, h.lower(), h.upper()]) for n, h in probes)
+        for row in frame.filter(pl.any_horizontal(False, *alike)).iter_rows(named=True):
+            written = [(row[n] or "").strip('\ufeff" ').casefold() for n in cells]
+            others = [w for w, h in zip(written, cells.values(), strict=True) if w != h.casefold()]
+            if (
+                3 * len(others) < len(cells)
+                and not known.intersection(others)
+                and not count_numbers(others)
+            ):
+                yield row[ROW]
 
 
-def _footer(frame: pl.DataFrame, width: int) -> dict[int, SetAside]:
-    """The last rows, as far back as they hold only a word or two in a wider table."""
-    found = {}
+def _footer(frame: pl.DataFrame) -> dict[int, SetAside]:
+    """The last rows of a word or two: those under a blank row, and those that read as prose."""
+    found: dict[int, SetAside] = {}
+    prose: dict[int, SetAside] = {}
     for row in reversed(frame.tail(LONGEST_FOOTER).rows(named=True)):
         cells = [row[name] for name in visible(row) if row[name]]
-        if count_numbers(cells) or len(cells) > min(2, (width - 1) // 2 or width - 1):
+        if count_numbers(cells) or len(cells) > min(2, len(visible(row)) - 1):
             break
-        if cells:
+        if not cells and not row[SPILL]:
+            prose |= found
+        elif cells:
             found[row[ROW]] = _note(", ".join(cells))
-    return found
+            prose |= {row[ROW]: found[row[ROW]]} if PROSE.search(cells[0]) else {}
+    return prose

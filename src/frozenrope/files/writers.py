@@ -25,7 +25,7 @@ def write_table(table: Table[object], path: PathLike) -> None:
     if not isinstance(table, Table):
         raise FrozenropeError(
             f"write_table takes a table and then a path, not a {type(table).__name__}; "
-            "a model has .coefficient_table() and .residuals."
+            "make one with from_frame, scan.collect(), model.coefficient_table() or .residuals."
         )
     frame, suffix = table.to_polars(), suffix_of(path, [*SEPARATORS, ".parquet"])
     if suffix == ".parquet":

@@ -114,7 +114,7 @@ def _with_weights(table: AnyTable | Scan, data: object, weights: object) -> AnyT
     values = vector(weights, "weights")
     if len(values) != len(table):
         raise FrozenropeError(
-            f"weights has {len(values):,} values for {len(table):,} rows; give one for each, "
-            "or name a column."
+            f"weights has {len(values):,} values for {len(table):,} rows, totals aside; "
+            "give one for each, or name a column."
         )
     return evolve(table, frame=table.frame.with_columns(pl.Series(WEIGHTS, values.copy())))

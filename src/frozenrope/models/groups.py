@@ -105,6 +105,12 @@ def fit_each(
     members = grouped["row"].explode(empty_as_null=False).to_numpy()
     solution, failures = solve_groups(design, members, sizes)
 
+    if formula.categories:
+        failures = {
+            i: _lacking_level(formula, table, keys == grouped["key"][i]) or why
+            for i, why in failures.items()
+        }
+
     cells = {key.name: grouped["key"], **_names(table, key, keys, grouped["key"])}
     figures: dict[str, Iterable[float]] = {"n": sizes}
     errors = solution.standard_errors
@@ -126,6 +132,16 @@ def fit_each(
         + tuple(SetAside(show(grouped["key"][i]), why.rstrip(".")) for i, why in failures.items()),
     )
     return Fits(coefficients, len(table) - len(members), formula, key, table)
+
+
+def _lacking_level(formula: Formula[R], table: Table[R], group: pl.Series) -> str | None:
+    """Why a group can't share the table's columns, if it lacks a level that the others have."""
+    rows = table.frame.filter(group)
+    rows = rows.filter(formula.complete(rows))
+    for label, levels in formula.levels:
+        if 0 < labels(label.node, rows).n_unique() < len(levels):
+            return f"not every {label.name} occurs in it; fits[key] fits those that do"
+    return None
 
 
 def _names(

@@ -21,7 +21,6 @@ from frozenrope.numeric.design import Design
 from frozenrope.numeric.inference import Coefficient, Fit, Interval
 from frozenrope.numeric.influence import cooks_distances, standardised_residuals, whiten
 from frozenrope.numeric.inputs import Vector, read_only
-from frozenrope.tables.columns import folded
 from frozenrope.tables.expression import numbers
 from frozenrope.tables.frames import Frame
 from frozenrope.tables.kinds import ROWS
@@ -47,8 +46,7 @@ class Model(Fit, Generic[R]):
     def __getitem__(self, term: Term[R] | str) -> Coefficient:
         """A coefficient by its stat or its name. A label's level is `label.eq(level)`."""
         if isinstance(term, str):
-            alike = [name for name in self.terms if folded(name) == folded(term)]
-            return super().__getitem__(alike[0] if len(alike) == 1 else term)
+            return super().__getitem__(term)
         term.require_subject(self._subject)
         nodes = [each.node for each in self.formula.predictors()]
         with suppress(ValueError):

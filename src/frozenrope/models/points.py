@@ -15,7 +15,7 @@ from frozenrope.numeric.design import with_ones
 from frozenrope.numeric.inputs import Array, finite_vector
 from frozenrope.tables.columns import HIDDEN, folded
 from frozenrope.tables.expression import Column, Key, Node, column_names, numbers, rewritten
-from frozenrope.tables.frames import is_column, to_polars, with_numbers
+from frozenrope.tables.frames import is_column, to_polars, with_innings, with_numbers
 from frozenrope.tables.kinds import ROWS
 from frozenrope.tables.records import Pair, Row, record_frame, subject_of
 from frozenrope.tables.scan import Scan
@@ -54,7 +54,7 @@ def matrix_at(formula: Formula[R], subject: str, at: object) -> tuple[Array, boo
             f"Predict for a table of {subject}, one of its records, or values by term such as "
             f"{example}; not for a {type(at).__name__}."
         )
-    return _matrix(formula, with_numbers(to_polars(at, needed), ".")[0]), True
+    return _matrix(formula, with_innings(with_numbers(to_polars(at, needed), "."))[0]), True
 
 
 def _matrix(

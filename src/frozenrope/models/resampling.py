@@ -7,14 +7,14 @@ import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core.display import Block, show
-from frozenrope.core.errors import FitError, FrozenropeError, counted, nearest
+from frozenrope.core.errors import FitError, FrozenropeError, counted
 from frozenrope.core.value import Value
 from frozenrope.models.arguments import AnyTerm, Untyped, in_memory, understood
 from frozenrope.models.fitting import fitted
 from frozenrope.models.formula import Terms
 from frozenrope.models.model import Model, design_of_model
 from frozenrope.models.residuals import Score
-from frozenrope.numeric.inference import Interval, tail_of
+from frozenrope.numeric.inference import Interval, position_of, tail_of
 from frozenrope.numeric.inputs import Array, Sample, whole_number
 from frozenrope.numeric.stacks import resampled_coefficients
 from frozenrope.tables.expression import column_names, labels
@@ -114,9 +114,7 @@ class Bootstrap(Value):
 
     def __getitem__(self, term: Term[R] | str) -> Interval[float]:
         name = term if isinstance(term, str) else term.name
-        if name not in self.terms:
-            raise FrozenropeError(f"There is no term {name!r}. {nearest(name, self.terms)}")
-        return self.intervals[self.terms.index(name)]
+        return self.intervals[position_of(name, self.terms)]
 
     def coefficient_table(self) -> Table[Row]:
         low, high = zip(*self.intervals, strict=True)

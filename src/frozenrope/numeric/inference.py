@@ -189,9 +189,7 @@ class Fit(Value):
 
     def __getitem__(self, term: str) -> Coefficient:
         """A coefficient by its name."""
-        if term not in self.terms:
-            raise FrozenropeError(f"There is no term {term!r}. {nearest(str(term), self.terms)}")
-        return self.estimates[self.terms.index(term)]
+        return self.estimates[position_of(term, self.terms)]
 
     @property
     def _test_freedom(self) -> int:
@@ -239,6 +237,14 @@ class Fit(Value):
 def ratio(top: Array, bottom: Array) -> Array:
     """Division in which 0 / 0 is quietly NaN."""
     return np.asarray(top / bottom)
+
+
+def position_of(name: str, terms: Sequence[str]) -> int:
+    """Where a term is, whatever its letter case."""
+    alike = [i for i, term in enumerate(terms) if term.casefold() == str(name).strip().casefold()]
+    if name not in terms and len(alike) != 1:
+        raise FrozenropeError(f"There is no term {name!r}. {nearest(str(name), terms)}")
+    return terms.index(name) if name in terms else alike[0]
 
 
 def tail_of(level: float) -> float:

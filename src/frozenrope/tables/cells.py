@@ -1,7 +1,6 @@
 """Text as people write it in baseball tables, to numbers: .329, 8.5%, 1,234, 0,302 and 6.2 IP."""
 
 import re
-from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -20,15 +19,14 @@ LOOKS_NUMERIC = r"^[-+−(]?\$?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%
 EITHER_WAY = r"^[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # a thousand or so, or one and a bit
 
 
-def mark_shown(cells: Iterable[str]) -> DecimalMark | None:
-    """The decimal mark of most of the cells that can be read only one way.
+def marks_shown(cells: pl.Series) -> list[DecimalMark]:
+    """The decimal marks of the cells that can be read only one way.
 
-    >>> mark_shown(["1.234", "0,302"]), mark_shown(["1,234,567"]), mark_shown(["1.234", "12"])
-    (',', '.', None)
+    >>> marks_shown(pl.Series(["1.234", "0,302"])), marks_shown(pl.Series(["1.234", "12"]))
+    ([','], [])
     """
-    text = pl.Series(list(cells), dtype=pl.String)
-    points, commas = (int(_shows(text, mark).sum()) for mark in (".", ","))
-    return None if points == commas else "." if points > commas else ","
+    marks: list[DecimalMark] = [".", ","]
+    return [mark for mark in marks if _shows(cells, mark).any()]
 
 
 def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
@@ -54,6 +52,8 @@ def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
     blanks = [each for each in NO_TEXT if not (is_league and each == "NA")]
     words = tidy.str.replace(r"^'([-=+@])", "$1")  # the guard that keeps text from being a formula
     words = words.set(words.is_in(blanks), None)
+    if set(words.drop_nulls().str.to_lowercase()) <= {"true", "false"} and words.count():
+        return text.replace(cells, words).str.to_lowercase() == "true"
     return text if words.equals(cells) else text.replace(cells, words)
 
 

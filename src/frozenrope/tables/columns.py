@@ -12,6 +12,7 @@ from frozenrope.numeric.inputs import Array
 # Columns that users never see say where each row came from, for error messages.
 HIDDEN = "\x00"
 FILE, ROW = f"{HIDDEN}file", f"{HIDDEN}row"
+PERCENT = f"{HIDDEN}percent "  # and a name: that column was written with percent signs
 
 PLAYER_NAMES = ("name", "player", "player_name", "player name", "last_name, first_name")
 TEAM_NAMES = ("team", "tm", "team_name", "team name", "club")
@@ -39,6 +40,14 @@ def resolve(name: str, names: Sequence[str]) -> str:
     if not matches:
         raise FrozenropeError(f"There is no column {name!r}. {nearest(name, visible(names))}")
     return matches[0]
+
+
+def numbered(names: Sequence[str]) -> tuple[str, ...]:
+    """Names with their twins numbered, so that neither is taken for the other."""
+    return tuple(
+        name if names.count(name) == 1 else f"{name} ({names[: i + 1].count(name)})"
+        for i, name in enumerate(names)
+    )
 
 
 def among(wanted: Sequence[str], names: Iterable[str]) -> list[str]:
@@ -84,9 +93,11 @@ def as_days(frame: pl.DataFrame, name: str) -> Array:
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
-    """Cells as categories, in which 2014.0 is 2014 and NaN is missing."""
+    """Cells as categories, in which 2014.0 is 2014, midnight is a date and NaN is missing."""
     if cells.dtype in (pl.Categorical, pl.Enum):
         return cells.cast(pl.String)
+    if cells.dtype == pl.Datetime and (cells.dt.truncate("1d") == cells).all():
+        return cells.dt.date()
     if not cells.dtype.is_float():
         return cells
     known = cells.fill_nan(None)

@@ -29,7 +29,9 @@ def keys_of(frame: pl.DataFrame, names: str | Sequence[str]) -> pl.DataFrame:
     wanted = [names] if isinstance(names, str) else names
     if not wanted:
         raise FrozenropeError("Name at least one column to match on.")
-    return pl.DataFrame([frame[resolve(name, frame.columns)] for name in wanted])
+    return pl.DataFrame(
+        [frame[n] for n in dict.fromkeys(resolve(n, frame.columns) for n in wanted)]
+    )
 
 
 def beside(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:

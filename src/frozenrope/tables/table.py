@@ -154,6 +154,8 @@ class Table(Value, Generic[R_co]):
         right_on: str | Sequence[str] | None = None,
     ) -> "Table[Row]":
         """The rows that share a key, side by side. Those with no match are set aside and listed."""
+        if not isinstance(other, Table):
+            raise FrozenropeError("join takes a table; make one with from_frame or scan.collect().")
         keys, right_keys = joins.keys_of(self.frame, on), joins.keys_of(other.frame, right_on or on)
         if keys.width != right_keys.width:
             raise FrozenropeError("on and right_on must name the same number of columns.")
