@@ -34,6 +34,7 @@ def test_counts_not_kept_then():
 def test_a_traded_player():
     (both,) = batters(1997).find("Mark McGwire")
     assert (both.home_runs, both.team, both.league) == (58, "OAK/SLN", "AL/NL")
+    assert len(batters(1997).where(Batter.team.includes("OAK")).find("Mark McGwire")) == 1
     assert batters(1997, leagues=["NL"]).find("Mark McGwire")[0].home_runs == 24
     assert batters(1916).find("hamilea01")[0].hit_by_pitch is None  # unknown in one stint
 

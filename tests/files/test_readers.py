@@ -197,6 +197,7 @@ def test_real_rows_that_look_odd_are_kept(saved, read):
         "Year,x,y\n2011,1,3\n2012,2,5\n2013,4,9\n,7,17\n",
         "club id,x,y\na,1,3\nb,2,5\nc,4,9\nAll,7,17\n",
         "id,Team,x,y\n7,a,1,3\n8,b,2,5\n9,,4,9\n",
+        "Team,Batter,x,y\na,Al,1,3\nb,Bo,2,5\n,Cy,4,9\n",
         "Split,x,y\nTotal,1,3\nTotal,2,5\nTotal,4,9\n",
         '"","name","x","y"\n"a","Al",NA,NA\n"b","Bo",1,3\n"c","Cy",2,5\n"d","Di",4,9\n',
         '"x"\t"y"\n"a"\t1\t3\n"b"\t2\t5\n"c"\t4\t9\n',

@@ -58,7 +58,9 @@ def test_inference(formula, errors, weighted):
     if formula != "runs ~ league + obp - 1":  # statsmodels finds the constant in the levels
         close([ours.r_squared, ours.adjusted_r_squared], [theirs.rsquared, theirs.rsquared_adj])
         close([ours.f_statistic, ours.f_p_value], [np.squeeze(theirs.fvalue), theirs.f_pvalue])
-    prediction = theirs.get_prediction(FRAME[::9], weights=1)
+    prediction = theirs.get_prediction(
+        FRAME[::9], weights=FRAME.wins[::9].to_numpy() if weighted else 1
+    )
     if errors == "clustered":  # statsmodels counts clusters for its tests, but not here
         prediction.dist_args = (theirs.df_resid_inference,)
     close(ours.predict(TABLE[::9]), prediction.predicted_mean)

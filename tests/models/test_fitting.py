@@ -61,6 +61,8 @@ SLIPS = {
     ),
     "must be a stat of TeamSeason": lambda: fit(Team.runs, ["runs"], TEAMS),
     "takes a list": lambda: fit("y", "a", PLANE),
+    "use its .teams": lambda: fit(Team.runs, [Team.ops], fr.season(2014)),
+    "only models from fit": lambda: fr.f_test(BY_LEAGUE, fr.least_squares([1, 2], [1, 2])),
     "is a label": lambda: fit(Team.league, [Team.ops], TEAMS),
     "Did you mean 'speed'": lambda: fit("y", ["sped"], {"speed": [1], "y": [1]}),
     r"category\('g'\)": lambda: fit("y", ["g"], {"g": ["L", "R"], "y": [1, 2]}),
@@ -114,3 +116,24 @@ def test_degenerate_resamples_are_dropped_and_counted():
     result = fr.bootstrap(model, resamples=2000)
     assert result.resamples_dropped == pytest.approx(2000 * ((2 / 3) ** 6 + (1 / 3) ** 6), rel=0.25)
     assert 4 <= result["x"].low < result["x"].high <= 8
+
+
+def test_a_weighted_prediction_interval_needs_the_new_weight():
+    model = fit(Team.runs, [Team.ops], TEAMS, weights=Team.wins)
+    team = TEAMS[0]
+    expected = model.prediction_interval({Team.ops: Team.ops(team)}, weight=team.wins)
+    assert model.prediction_interval(team) == expected
+    with pytest.raises(FrozenropeError, match="pass weight="):
+        model.prediction_interval({Team.ops: 0.7})
+
+
+def test_products_of_conditions_and_of_labels_alone():
+    data = {"g": list("aabb") * 2, "h": list("xyxy") * 2, "y": [1, 2, 4, 8] * 2}
+    assert fit("y", [category("g") * category("h")], data).coefficients == (1, 1, 3, 7)
+    x = column("x")
+    hinge = fit("y", [x, (x - 2) * (x > 2)], {"x": [0, 1, 2, 3, 4], "y": [0, 1, 2, 5, 8]})
+    assert hinge.coefficients == (0, 1, 2)
+
+
+def test_residuals_are_found_by_name():
+    assert len(BY_LEAGUE.residuals.find("Yankees")) == 2

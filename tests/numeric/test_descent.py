@@ -36,6 +36,10 @@ def test_each_step_lowers_the_cost_that_it_reports():
     assert all(a.cost > b.cost for a, b in pairwise(steps))
 
 
+def test_a_line_has_its_gradient_first():
+    assert fr.cost(fr.Line(-1, 13), [1, 2, 3], [12, 11, 10]) == 0
+
+
 def test_a_constant_response():
     assert fr.last(fr.gradient_descent([1, 2, 4], [0.1] * 3)).coefficients == pytest.approx(
         (0.1, 0)

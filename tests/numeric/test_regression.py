@@ -135,6 +135,7 @@ def test_against_statsmodels(n, intercept):
 def test_a_frames_columns_are_matched_by_name():
     result = fr.least_squares(pd.DataFrame({"a": [1, 0, 1, 2], "b": [0, 1, 1, 1]}), [2, 3, 5, 7])
     assert result.predict(pd.DataFrame({"b": [10], "a": [1]})).tolist() == [32]
+    assert result.predict([{"b": 10, "a": 1}]) == result.predict({"b": 10, "a": 1}) == [32]
     with pytest.raises(fr.FrozenropeError, match="a and b"):
         result.predict(pd.DataFrame({"b": [10], "c": [1]}))
 

@@ -165,6 +165,10 @@ def test_a_saved_session_prints_the_same_and_passes_mypy(say):
     assert checked.returncode == 0, checked.stdout
 
 
+def test_save_warns_of_a_block_that_failed_midway(say):
+    assert "lacks whatever 'for i in (1, 0): 1 / i'" in say("for i in (1, 0): 1 / i\n:save s.py")
+
+
 def test_save_replaces_only_its_own_work(say):
     Path("mine.py").write_text("precious = 1\n")
     assert ":save!" in say(":save mine.py")

@@ -12,6 +12,14 @@ ALL_KEPT_FROM = 1955
 KEPT_LATE = ("hit_by_pitch", "sacrifice_hits", "sacrifice_flies", "intentional_walks")
 NOT_COUNTS = ("year", "last_year", "age")
 MOST_JOINED = 5
+MEANINGS = {
+    "plate_appearances": "AB + BB + HBP + SH + SF",
+    "times_on_base": "H + BB + HBP",
+    "on_base_chances": "AB + BB + HBP + SF",
+    "woba_points": "uBB, HBP, 1B, 2B, 3B and HR, weighted as in woba_weights()",
+    "woba_chances": "AB + uBB + HBP + SF, where uBB is unintentional walks",
+    "fip_points": "13 HR + 3 (BB + HBP) - 2 SO + innings times the season's constant",
+}
 
 
 def in_rates(count: str) -> pl.Expr:

@@ -40,8 +40,10 @@ def coverage(
     present = _leagues(database.teams.filter(in_years))
     asked = _asked(leagues, _leagues(database.teams))
     chosen = [league for league in present if league in asked]
+    if not present:
+        raise FrozenropeError(f"{span} leaves no season.")
     if not chosen:
-        has = f"it has {listed(present, most=20)}" if present else "every year is excluded"
+        has = f"it has {listed(present, most=20)}"
         raise FrozenropeError(f"{span} has no league {listed(asked) or 'among those'}; {has}.")
     others = [league for league in present if league not in asked]
     example = f"leagues={others[:3]} or "

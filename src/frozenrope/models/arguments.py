@@ -1,6 +1,6 @@
 """What users hand to `fit` and its kin, as a formula and a table or a scan."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
@@ -11,7 +11,7 @@ from frozenrope.models.formula import Formula
 from frozenrope.numeric.inputs import Sample, require_aligned, vector
 from frozenrope.tables.columns import HIDDEN, resolve
 from frozenrope.tables.expression import Column, Node, column_names, rewritten
-from frozenrope.tables.frames import Frame, tidy, to_polars
+from frozenrope.tables.frames import Frame, not_a_frame, tidy, to_polars
 from frozenrope.tables.kinds import ROWS
 from frozenrope.tables.records import Row
 from frozenrope.tables.scan import Scan
@@ -39,9 +39,9 @@ def understood(
 ) -> tuple[Formula[Any], AnyTable | Scan, list[AnyTerm]]:
     """The formula, the data, and any grouping keys, each checked against the others."""
     if isinstance(on, str | Term | set | frozenset) or not isinstance(on, Iterable):
-        raise FrozenropeError(
-            f"on takes a list of terms; write on=[{getattr(on, 'name', on)!s:.40}]."
-        )
+        raise FrozenropeError("on takes a list of terms, even of one: write on=[...].")
+    if not isinstance(data, Table | Scan | Mapping) and not hasattr(data, "shape"):
+        raise not_a_frame(data)
     subject = data.kind.subject if isinstance(data, Table) else ROWS.subject
 
     def term(given: object) -> AnyTerm:
@@ -49,10 +49,10 @@ def understood(
 
     by_stat = isinstance(weights, Term | str)
     formula = Formula(
-        _numeric(term(y), "The response"),
+        numeric(term(y), "The response"),
         tuple(map(term, on)),
         intercept,
-        _numeric(term(weights), "weights") if by_stat else None,
+        numeric(term(weights), "weights") if by_stat else None,
         None if clusters is None else term(clusters),
     )
     groups = [term(key) for key in keys]
@@ -101,7 +101,7 @@ def in_memory(data: Table[R] | Scan, needed: Iterable[str]) -> AnyTable:
     return data if isinstance(data, Table) else data.collect(*needed)
 
 
-def _numeric(term: AnyTerm, role: str) -> AnyTerm:
+def numeric(term: AnyTerm, role: str) -> AnyTerm:
     if not isinstance(term, Stat | Condition):
         raise FrozenropeError(f"{role} must be a number for each row, and {term.name} is a label.")
     return term

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from frozenrope.core.display import Block, show
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.core.value import Value
-from frozenrope.models.model import Model, design_of_model
+from frozenrope.models.model import Model, design_of_model, require_models
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.inference import ratio
 from frozenrope.numeric.influence import whiten
@@ -41,13 +41,14 @@ class FTest(Value):
 
 def compare(models: Iterable[Model[R]]) -> Table[Row]:
     """Models of one response on the same rows, best first by AIC."""
-    if isinstance(models, Model) or not (given := list(models)):
-        raise FrozenropeError("compare takes a list of models.")
+    given = list(models) if isinstance(models, Iterable) else []
+    if not given or not all(isinstance(each, Model) for each in given):
+        raise FrozenropeError("compare takes a list of models from fit.")
     _require_same_rows([design_of_model(model) for model in given])
     ranked = sorted(given, key=lambda model: -math.inf if math.isnan(model.aic) else model.aic)
     measures = ("r_squared", "adjusted_r_squared", "residual_standard_error", "aic", "bic")
     table = rows_table(
-        {"model": [listed(t.name for t in model.formula.on) or "a constant" for model in ranked]}
+        {"model": [model.formula.right_side for model in ranked]}
         | {name: [getattr(model, name) for model in ranked] for name in measures},
         {"aic": "decimal", "bic": "decimal"},
     )
@@ -58,6 +59,7 @@ def f_test(smaller: Model[R], larger: Model[R]) -> FTest:
     """The classical F test between nested models. OPS is nested in OBP and SLG."""
     from scipy.special import fdtrc
 
+    require_models("f_test", smaller, larger)
     small, large = sorted([smaller, larger], key=lambda model: len(model.terms))
     if small.sandwich or large.sandwich:
         raise FrozenropeError("This F test assumes classical errors; fit both models with those.")
@@ -88,5 +90,6 @@ def _require_same_rows(designs: Sequence[Design]) -> None:
         same_weights = np.array_equal(design.root_weights, first.root_weights)
         if not (same_weights and np.array_equal(design.response, first.response)):
             raise FrozenropeError(
-                "The models differ in response, weights or rows, so they can't be compared."
+                "The models differ in response, weights, rows or their order, "
+                "so they can't be compared."
             )

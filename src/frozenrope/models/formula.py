@@ -11,7 +11,7 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.display import show
-from frozenrope.core.errors import FitError, FrozenropeError, counted, listed
+from frozenrope.core.errors import FitError, FrozenropeError, listed
 from frozenrope.numeric.design import Design, require_no_negative
 from frozenrope.numeric.inference import INTERCEPT
 from frozenrope.numeric.inputs import Array, Indices
@@ -70,8 +70,13 @@ class Formula(Generic[R]):
         return [factor for factor in self.factors if isinstance(factor, Label)]
 
     @property
+    def right_side(self) -> str:
+        terms = listed(term.name for term in self.on) or "a constant"
+        return terms if self.intercept else f"{terms}, with no intercept"
+
+    @property
     def title(self) -> str:
-        return f"{self.response.name} on {listed(term.name for term in self.on) or 'a constant'}"
+        return f"{self.response.name} on {self.right_side}"
 
     def with_levels(self, frames: Iterable[pl.DataFrame]) -> "Formula[R]":
         """The formula with each label's levels, as they occur in the complete rows."""
@@ -89,7 +94,8 @@ class Formula(Generic[R]):
 
         A label's first level is its baseline, and has no term, when the model spans it already.
         """
-        levels, columns = dict(self.levels), []
+        levels: dict[Term[R], tuple[Key, ...]] = dict(self.levels)
+        columns = []
         spanned = {frozenset(_factors(term)) for term in self.on}
         spanned |= {frozenset()} if self.intercept else set()
         for term in self.on:
@@ -108,8 +114,14 @@ class Formula(Generic[R]):
                     f"{term.name} would make over {MOST_COLUMNS:,} terms; group its levels, "
                     "or fit each on its own with fit_each."
                 )
-            columns += [_product(parts) for parts in product(*choices)]
-            spanned |= {frozenset()} if isinstance(term, Label) else set()
+            cells = [_product(parts) for parts in product(*choices)]
+            # Labels crossed in full add up to a constant.
+            whole = all(
+                len(each) == len(levels.get(f, ()))
+                for f, each in zip(factors, choices, strict=True)
+            )
+            columns += cells[whole and frozenset() in spanned :]
+            spanned |= {frozenset()} if whole else set()
         return columns
 
     def complete(self, frame: pl.DataFrame) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
@@ -159,9 +171,7 @@ class Formula(Generic[R]):
     def no_rows_error(self, total: int, frame: pl.DataFrame) -> FitError:
         empty = [t.name for t in self.terms if not labels(_probe(t), frame).count()]
         cause = f": {listed(empty)} is missing throughout" if empty and total else ""
-        return FitError(
-            f"There is nothing to fit: of {counted(total, 'row')}, none is complete{cause}."
-        )
+        return FitError(f"There is no complete row among {total:,}{cause}.")
 
 
 def _probe(term: Term[R]) -> Node:

@@ -9,18 +9,19 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Generic, TypeVar, overload
 
+import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core.display import Block
 from frozenrope.core.errors import FileError, FrozenropeError, counted, nearest
-from frozenrope.models.arguments import in_memory, spelled, understood
+from frozenrope.models.arguments import in_memory, spelled, term_for, understood
 from frozenrope.models.formula import Formula
 from frozenrope.models.points import Values, matrix_at
 from frozenrope.models.residuals import Residual, Score, dropped_line, residual_table
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.inference import Coefficient, Fit, Interval
 from frozenrope.numeric.influence import cooks_distances, standardised_residuals, whiten
-from frozenrope.numeric.inputs import Vector, read_only
+from frozenrope.numeric.inputs import Array, Vector, read_only
 from frozenrope.tables.expression import numbers
 from frozenrope.tables.frames import Frame
 from frozenrope.tables.kinds import ROWS
@@ -47,7 +48,7 @@ class Model(Fit, Generic[R]):
         """A coefficient by its stat or its name. A label's level is `label.eq(level)`."""
         if isinstance(term, str):
             return super().__getitem__(term)
-        term.require_subject(self._subject)
+        term = term_for(term, self._subject)
         nodes = [each.node for each in self.formula.predictors()]
         with suppress(ValueError):
             at = nodes.index(spelled(term, self.data.columns).node)
@@ -70,25 +71,29 @@ class Model(Fit, Generic[R]):
 
     @overload
     def prediction_interval(
-        self, at: Table[R], level: float = 0.95, *, weight: float = 1.0
+        self, at: Table[R], level: float = 0.95, *, weight: float | None = None
     ) -> Interval[Vector]: ...
     @overload
     def prediction_interval(
-        self: "Model[Row]", at: Values[Term[Row] | str], level: float = 0.95, *, weight: float = 1.0
+        self: "Model[Row]",
+        at: Values[Term[Row] | str],
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
     ) -> Interval[float]: ...
     @overload
     def prediction_interval(
-        self: "Model[Row]", at: Scan | Frame, level: float = 0.95, *, weight: float = 1.0
+        self: "Model[Row]", at: Scan | Frame, level: float = 0.95, *, weight: float | None = None
     ) -> Interval[Vector]: ...
     @overload
     def prediction_interval(
-        self, at: Values[Term[R]] | R, level: float = 0.95, *, weight: float = 1.0
+        self, at: Values[Term[R]] | R, level: float = 0.95, *, weight: float | None = None
     ) -> Interval[float]: ...
     def prediction_interval(
-        self, at: object, level: float = 0.95, *, weight: float = 1.0
+        self, at: object, level: float = 0.95, *, weight: float | None = None
     ) -> Interval[Vector] | Interval[float]:
-        """Limits for one new observation, of this weight if the fit is weighted."""
-        return self._interval(at, level, weight)
+        """Limits for one new observation. In a weighted fit, of its own weight or the one given."""
+        return self._interval(at, level, self._weights_at(at) if weight is None else weight)
 
     @overload
     def confidence_interval(self, at: Table[R], level: float = 0.95) -> Interval[Vector]: ...
@@ -169,8 +174,22 @@ class Model(Fit, Generic[R]):
     def _subject(self) -> str:
         return self.data.kind.subject if isinstance(self.data, Table) else ROWS.subject
 
+    def _weights_at(self, at: object) -> Array | float:
+        if self.formula.weights is None:
+            return 1.0
+        matrix_at(self.formula, self._subject, at)  # its faults come first
+        try:
+            alone = Formula(self.formula.response, (self.formula.weights,), intercept=False)
+            weights = matrix_at(alone, self._subject, at)[0][:, 0]
+        except FrozenropeError:
+            raise FrozenropeError(
+                f"The fit is weighted by {self.formula.weights.name}, so the interval depends on "
+                "the new observation's weight; pass weight=."
+            ) from None
+        return np.where(weights > 0, weights, np.nan)
+
     def _interval(
-        self, at: object, level: float, weight: float
+        self, at: object, level: float, weight: Array | float
     ) -> Interval[Vector] | Interval[float]:
         matrix, many = matrix_at(self.formula, self._subject, at)
         low, high = self._band(matrix, level, weight)
@@ -190,6 +209,11 @@ class Model(Fit, Generic[R]):
             *self.notes,
             *set_aside_lines(self.set_aside),
         ]
+
+
+def require_models(function: str, *models: object) -> None:
+    if not all(isinstance(each, Model) for each in models):
+        raise FrozenropeError(f"{function} needs the rows, so it takes only models from fit.")
 
 
 def design_of_model(model: Model[R]) -> Design:

@@ -49,10 +49,9 @@ def matrix_at(formula: Formula[R], subject: str, at: object) -> tuple[Array, boo
             formula, record_frame(at, needed).with_columns(pl.Series(HIDDEN, [0]))
         ), False
     if subject != ROWS.subject or not (isinstance(at, Mapping) or hasattr(at, "columns")):
-        example = f"{{{formula.on[0].name}: ...}}" if formula.on else "{}"
         raise FrozenropeError(
-            f"Predict for a table of {subject}, one of its records, or values by term such as "
-            f"{example}; not for a {type(at).__name__}."
+            f"Predict for a table of {subject}, for one of its records, or at one value for each "
+            f"stat, as {{stat: value}}; not at {at!r:.40}."
         )
     return _matrix(formula, with_innings(with_numbers(to_polars(at, needed), "."))[0]), True
 

@@ -12,7 +12,7 @@ from frozenrope.core.value import Value
 from frozenrope.models.arguments import AnyTerm, Untyped, in_memory, understood
 from frozenrope.models.fitting import fitted
 from frozenrope.models.formula import Terms
-from frozenrope.models.model import Model, design_of_model
+from frozenrope.models.model import Model, design_of_model, require_models
 from frozenrope.models.residuals import Score
 from frozenrope.numeric.inference import Interval, position_of, tail_of
 from frozenrope.numeric.inputs import Array, Sample, whole_number
@@ -136,8 +136,7 @@ def bootstrap(
     model: Model[R], *, resamples: int = 10_000, seed: int = 0, level: float = 0.95
 ) -> Bootstrap:
     """Intervals for a model's coefficients, from refits to its rows drawn with replacement."""
-    if not isinstance(model, Model):
-        raise FrozenropeError("bootstrap takes a model from fit, which keeps its rows.")
+    require_models("bootstrap", model)
     if model.formula.clusters is not None:
         raise FrozenropeError("The bootstrap draws single rows, which would ignore the clusters.")
     tail_of(level)

@@ -21,6 +21,7 @@ from frozenrope.numeric.inputs import (
     whole_number,
 )
 from frozenrope.numeric.regression import regress
+from frozenrope.numeric.simple import Line
 from frozenrope.numeric.solver import triangle_of
 
 LEVEL = 1e-13  # a slope of the standardised cost that counts as the bottom
@@ -40,11 +41,12 @@ class Step(Value):
 
 
 def cost(coefficients: Sample, rows: Rows, ys: Sample) -> float:
-    """Half the mean squared error of these coefficients, intercept first.
+    """Half the mean squared error of these coefficients, intercept first, or of a `Line`.
 
     >>> cost([0, 1], [1, 2], [1, 4])
     1.0
     """
+    coefficients = coefficients[::-1] if isinstance(coefficients, Line) else coefficients
     design, theta = _checked(rows, ys), finite_vector(coefficients, "coefficients")
     require_enough(design.n, 1)
     if len(theta) != len(design.names) + 1:

@@ -24,6 +24,8 @@ from frozenrope.numeric.solver import WIDE
 
 N = TypeVar("N", float, Fraction)
 
+LONGEST_RANGE = 10**6
+
 
 class Spread(NamedTuple, Generic[N]):
     """A pair of samples in five numbers, rough or exact. The spreads divide by n."""
@@ -133,6 +135,8 @@ def enum_from_then_to(first: SupportsFloat, then: SupportsFloat, to: SupportsFlo
     if not step:
         raise FrozenropeError("first and then are equal, so the sequence would never end.")
     count = math.floor((stop - start) / step + Fraction(3, 2))
+    if count > LONGEST_RANGE:
+        raise FrozenropeError(f"That is {count:,} values; take a step that gives under a million.")
     return read_only(np.array([float(start + i * step) for i in range(count)]))
 
 

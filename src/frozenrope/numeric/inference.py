@@ -187,6 +187,8 @@ class Fit(Value):
         inflation = (self.solution.spreads * norm(self.solution.whitener)) ** 2
         return tuple(inflation[self.has_intercept :].tolist())
 
+    __iter__ = None  # or else Python would try fit[0], fit[1] and so on
+
     def __getitem__(self, term: str) -> Coefficient:
         """A coefficient by its name."""
         return self.estimates[position_of(term, self.terms)]
@@ -201,12 +203,12 @@ class Fit(Value):
             return self.solution.residual_standard_error * norm(directions)
         return norm(directions @ self.sandwich.factor)
 
-    def _band(self, matrix: Array, level: float, weight: float) -> tuple[Array, Array]:
+    def _band(self, matrix: Array, level: float, weight: Array | float) -> tuple[Array, Array]:
         """Limits for new observations of this weight. An infinite weight gives the line's own."""
-        if not weight > 0:
+        if np.any(weight <= 0):
             raise FrozenropeError(f"weight must be above 0, not {weight!r}.")
         of_line = self._errors_along(matrix @ self.solution.whitener)
-        spread = np.hypot(of_line, self.residual_standard_error / math.sqrt(weight))
+        spread = np.hypot(of_line, self.residual_standard_error / np.sqrt(weight))
         reach = critical_t(level, self._test_freedom) * spread
         centre = matrix @ self.solution.coefficients
         return centre - reach, centre + reach

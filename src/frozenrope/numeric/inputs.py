@@ -1,6 +1,6 @@
 """Whatever holds real numbers, as float64 arrays; anything else, as an error that says why."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations
 from typing import Protocol, SupportsFloat, TypeAlias
 
@@ -20,7 +20,7 @@ class DataFrame(Protocol):
 
 
 Sample: TypeAlias = Iterable[SupportsFloat]
-Rows: TypeAlias = Iterable[Sample] | Sample | DataFrame
+Rows: TypeAlias = Iterable[Sample | Mapping[str, SupportsFloat]] | Sample | DataFrame
 Vector: TypeAlias = np.ndarray[tuple[int], np.dtype[np.float64]]
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -57,8 +57,12 @@ def require_finite(values: Array, name: str) -> None:
     finite = np.isfinite(values)
     if not finite.all():
         at = int(finite.argmin())
+        others = f" and {count - 1:,} more" if (count := int((~finite).sum())) > 1 else ""
         fault = "missing" if np.isnan(values[at]) else "infinite"
-        raise FrozenropeError(f"{name} is {fault} at position {at}; drop that observation.")
+        raise FrozenropeError(
+            f"{name} is {fault} at position {at}{others}; leave such observations out, "
+            "as table.where(~stat.is_missing()) does."
+        )
 
 
 def paired(xs: object, ys: object) -> tuple[Array, Array]:
@@ -97,10 +101,17 @@ def require_aligned(**samples: object) -> None:
 
 
 def named_columns(rows: object) -> dict[str, Array]:
-    """Each predictor by name: a frame's own names, or else x1, x2 and so on."""
+    """Each predictor by name: a frame's or a dictionary's own names, or else x1, x2 and so on."""
     names = getattr(rows, "columns", None)
     if names is not None and hasattr(rows, "shape") and hasattr(rows, "__getitem__"):
         return {str(name): vector(rows[name], str(name)) for name in names}
+    if isinstance(rows, Mapping) and rows and all(isinstance(name, str) for name in rows):
+        return {n: vector(v if isinstance(v, Iterable) else [v], n) for n, v in rows.items()}
+    rows = list(rows) if isinstance(rows, Iterator) else rows
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
+        if not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
+            raise FrozenropeError("rows are dictionaries with different keys; give each the same.")
+        return named_columns({str(name): [row[name] for row in rows] for name in rows[0]})
     array = _array(rows, "rows")
     if array.ndim > 2:
         raise FrozenropeError(f"rows has shape {array.shape}; give one row for each observation.")
@@ -142,9 +153,7 @@ def _materialised(values: object, name: str) -> Sequence[object] | NDArray[np.ge
     if isinstance(values, Mapping):
         raise FrozenropeError(f"{name} is a mapping; give its .values().")
     if not isinstance(values, Iterable):
-        raise FrozenropeError(
-            f"{name} must be an iterable of numbers, not a {type(values).__name__}."
-        )
+        raise FrozenropeError(f"{name} must be an iterable of numbers, not {values!r:.40}.")
     return np.asarray(values) if hasattr(values, "__array__") else list(values)
 
 

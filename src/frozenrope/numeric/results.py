@@ -66,6 +66,7 @@ class Regression(Fit):
             )
         for name, column in zip(self.predictors, columns, strict=True):
             require_finite(column, name)
+            require_length(column, name, len(columns[0]), self.predictors[0])
         return with_ones(columns, len(columns[0]) if columns else 0, self.has_intercept)
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar, overload
 import numpy as np
 
 from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.arguments import Untyped, in_memory, understood
+from frozenrope.models.arguments import Untyped, in_memory, numeric, understood
 from frozenrope.models.model import Model
 from frozenrope.models.residuals import Score
 from frozenrope.numeric.inputs import (
@@ -27,6 +27,7 @@ from frozenrope.tables.table import Table
 R = TypeVar("R")
 
 MOST_BINS = 80
+FLAT = 1e-12
 
 
 def points(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot:
@@ -52,7 +53,7 @@ def scatter(x: object, y: object, data: object, *, shade: object = None) -> Plot
     frame = table.frame.filter(formula.complete(table.frame))
     if not frame.height:
         raise FrozenropeError("There is nothing to draw: no row has all of those values.")
-    ys, xs, *third = (numbers(term.node, frame) for term in formula.terms)
+    ys, xs, *third = (numbers(numeric(term, "What is drawn").node, frame) for term in formula.terms)
     layer = Points(xs, ys, formula.on[1].name, shades=third[0]) if third else Points(xs, ys)
     across, up = formula.on[0].name, formula.response.name
     return Plot((Chart((layer,), f"{up} against {across}", across, up),))
@@ -68,6 +69,8 @@ def histogram(of: Model[R] | Score | Sample, *, bins: int | None = None) -> Plot
     values = finite_vector(of, "values")
     if not len(values):
         raise FrozenropeError("There is nothing to draw: there are no values.")
+    if np.ptp(values) < FLAT * abs(values[0]):  # too alike for floats to put edges between
+        values = np.full(len(values), values[0])
     by_rice_rule = min(round(2 * len(values) ** (1 / 3)), MOST_BINS)
     counts, edges = np.histogram(
         values, whole_number(by_rice_rule if bins is None else bins, "bins", 1)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.model import Model
+from frozenrope.models.model import Model, require_models
 from frozenrope.models.residuals import Score
 from frozenrope.numeric.inference import Fit
 from frozenrope.numeric.inputs import Array
@@ -66,6 +66,7 @@ def zero_line(xs: Array) -> Curve:
 
 
 def _standardised(model: Model[R]) -> pl.DataFrame:
+    require_models("This plot", model)
     rows = model.residuals.frame.filter(pl.col("standardised").is_finite())
     if not rows.height:
         raise FrozenropeError("The fit is exact, so it has no standardised residuals to draw.")

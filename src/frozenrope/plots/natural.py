@@ -55,7 +55,7 @@ def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Pl
             return Plot((_descent(steps),))
     raise FrozenropeError(
         "plot takes a season, a model from fit, a score, a descent's steps, or xs and ys; "
-        f"not a lone {type(subject).__name__}, or one that is used up."
+        f"not a lone {type(subject).__name__}, or a spent descent. For one sample, histogram."
     )
 
 

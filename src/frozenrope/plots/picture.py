@@ -79,7 +79,12 @@ class Plot(Value):
     def __repr__(self) -> str:
         from frozenrope.plots.terminal import text_of
 
-        return text_of(self.panels, self.title)
+        return text_of(self.panels, self.title, tinted=False)  # other prompts escape colour codes
+
+    def __str__(self) -> str:
+        from frozenrope.plots.terminal import text_of
+
+        return text_of(self.panels, self.title, tinted=True)
 
     def _repr_png_(self) -> bytes:
         return self._image("png", dpi=100)

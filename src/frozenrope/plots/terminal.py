@@ -50,25 +50,25 @@ class Trace(NamedTuple):
     colour: str | None = None
 
 
-def text_of(panels: Sequence[Panel], title: str) -> str:
+def text_of(panels: Sequence[Panel], title: str, tinted: bool) -> str:
     marks = UNICODE if encodable("".join(UNICODE) + "┌") else ASCII
-    drawn = [_panel(panel, marks) for panel in panels]
+    drawn = [_panel(panel, marks, tinted) for panel in panels]
     return "\n\n".join([as_text([title]), *drawn] if title else drawn)
 
 
-def _panel(panel: Panel, marks: Marks) -> str:
+def _panel(panel: Panel, marks: Marks, tinted: bool) -> str:
     width = max(min(terminal_width() - MARGIN, WIDEST), 6)
     match panel:
         case Forest():
             return _forest(panel, marks, width // 2)
         case Space():
             hint = "This is the surface seen edge on. For 3-D, .save() it as .png or .html."
-            return f"{_chart(panel.edge_on, marks, width)}\n{as_text([hint])}"
+            return f"{_chart(panel.edge_on, marks, width, tinted)}\n{as_text([hint])}"
         case Chart():
-            return _chart(panel, marks, width)
+            return _chart(panel, marks, width, tinted)
 
 
-def _chart(chart: Chart, marks: Marks, width: int) -> str:
+def _chart(chart: Chart, marks: Marks, width: int, tinted: bool) -> str:
     points, curves = cycle(marks.points), cycle(marks.curves)
     traces = [t for each in chart.coloured() for t in _traces(each, marks, points, curves, width)]
     dense = any(len(layer.xs) > DENSE for layer in chart.layers)
@@ -90,7 +90,13 @@ def _chart(chart: Chart, marks: Marks, width: int) -> str:
         "   ".join(f"{t.mark} {t.key}" for t in traces if t.key),
         f"Furthest: {', '.join(named)}" * bool(named),
     ]
-    canvas = canvas.translate(FRAME_IN_ASCII) if marks is ASCII else _tinted(canvas, drawn)
+    canvas = (
+        canvas.translate(FRAME_IN_ASCII)
+        if marks is ASCII
+        else _tinted(canvas, drawn)
+        if tinted
+        else canvas
+    )
     return "\n".join(
         filter(None, [as_text([chart.title]), canvas.rstrip(), as_text(filter(None, under))])
     )
@@ -169,7 +175,7 @@ def _canvas(traces: Sequence[Trace], width: int, log_y: bool) -> str:
     for share, tick in _ticks(bottom, top, HEIGHT // 3):
         rows[HEIGHT - int(share * HEIGHT)] += f" {10**tick:.3g}" if log_y else f" {tick:.7g}"
     axis = ""
-    for share, tick in _ticks(left, right, max(width // 10, 1)):
+    for share, tick in _ticks(left, right, max(width // 10, 3)):
         label = f"{tick:.10g}"
         start = 1 + int(share * width) - len(label) // 2
         axis = axis.ljust(start) + label if start > len(axis) or not axis else axis

@@ -143,7 +143,10 @@ def _overwrite(session: Session, name: str) -> str:
     path, content = _path(name), session.script().text.encode()
     save(path, lambda to: to.write_bytes(content))
     session.saved[path.resolve()] = content
-    return f"Wrote {counted(len(session.succeeded), 'statement')} to {path}."
+    wrote = f"Wrote {counted(len(session.succeeded), 'statement')} to {path}."
+    if not session.unfinished:
+        return wrote
+    return f"{wrote} It lacks whatever {listed(map(repr, session.unfinished))} did before failing."
 
 
 def _help(session: Session, _: str) -> str:

@@ -9,10 +9,11 @@ import attrs
 import toolz
 
 import frozenrope
+from frozenrope.baseball.counts import MEANINGS
 from frozenrope.core.display import as_text, show
 from frozenrope.core.errors import FrozenropeError, listed, nearest
 from frozenrope.repl.session import Session
-from frozenrope.tables.expression import Apply, Column, Constant, Member, Node
+from frozenrope.tables.expression import Apply, Column, Constant, Member, Node, column_names
 from frozenrope.tables.stat import COMPARISON, TIGHTNESS, Term
 
 TOPICS = {
@@ -35,7 +36,8 @@ def value_of(session: Session, dotted: str) -> object:
     first, *rest = dotted.split(".")
     known = vars(builtins) | session.namespace
     if first not in known:
-        raise FrozenropeError(f"{first} is not defined. {nearest(first, session.namespace)}")
+        names = (name for name in session.namespace if not name.startswith("_"))
+        raise FrozenropeError(f"{first} is not defined. {nearest(first, names)}")
 
     def member(owner: object, name: str) -> object:
         if name not in dir(owner):
@@ -49,7 +51,12 @@ def value_of(session: Session, dotted: str) -> object:
 def doc(session: Session, name: str) -> str:
     value = value_of(session, name)
     if isinstance(value, Term):
-        return as_text([f"{value.name} = {_formula(value.node)}"])
+        parts = [
+            f"  {n} = {MEANINGS[n]}"
+            for n in toolz.unique(column_names(value.node))
+            if n in MEANINGS
+        ]
+        return as_text([f"{value.name} = {_formula(value.node)}", *parts])
     return inspect.getdoc(value) or f"{name} has no documentation."
 
 

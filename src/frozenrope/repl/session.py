@@ -12,6 +12,7 @@ from pathlib import Path
 
 from frozenrope import prelude
 from frozenrope.core.errors import FileError, FrozenropeError
+from frozenrope.plots.picture import Plot
 from frozenrope.repl.checker import Checker, Verdict
 from frozenrope.repl.entries import source_of
 from frozenrope.repl.output import say
@@ -26,6 +27,7 @@ class Session:
         namespace.update(prelude.names())
         self.namespace = namespace
         self.succeeded: list[Statement] = []
+        self.unfinished: list[str] = []  # blocks that failed, perhaps after changing something
         self.options: set[str] = set()
         self.loaded: Path | None = None
         self.saved: dict[Path, bytes] = {}
@@ -76,9 +78,14 @@ class Session:
         if "check" in self.options:
             _refuse(self.verdict([source_of(node, lines) for node in body]))
         for node in body:
-            value = self._evaluate(node, name)
+            try:
+                value = self._evaluate(node, name)
+            except BaseException:
+                if hasattr(node, "body") and not isinstance(node, ast.FunctionDef | ast.ClassDef):
+                    self.unfinished.append(lines[node.lineno - 1].strip())
+                raise
             if value is not None:
-                say(repr(value))
+                say(str(value) if isinstance(value, Plot) else repr(value))
                 self.namespace["it"] = value
             self.succeeded.append(Statement(source_of(node, lines), value is not None))
 
@@ -123,4 +130,6 @@ def _is_main_guard(node: ast.stmt) -> bool:
 
 def _refuse(verdict: Verdict) -> None:
     if verdict.errors:
-        raise FrozenropeError(f"ill-typed: {'; '.join(dict.fromkeys(verdict.errors))}")
+        text = "; ".join(dict.fromkeys(verdict.errors))
+        hint = " (its stats and its table are not all of one record)" * ('parameter "R" of' in text)
+        raise FrozenropeError(f"ill-typed: {text}{hint}")

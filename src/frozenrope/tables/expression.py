@@ -37,6 +37,7 @@ class Apply:
 class Member:
     operand: "Node"
     values: tuple[Key, ...]
+    partly: bool = False  # whether one part of a label such as OAK/BOS is enough
 
 
 Node: TypeAlias = Column | Constant | Apply | Member
@@ -75,6 +76,9 @@ def numbers(node: Node, frame: pl.DataFrame) -> Array:
             values = np.full(frame.height, value)
         case Column(name):
             values = as_numbers(frame, name)
+        case Member(operand, (str() as key,), partly=True):
+            parts = labels(operand, frame).cast(pl.String).str.split("/")
+            return np.asarray(parts.list.contains(key).cast(pl.Float64).to_numpy(), np.float64)
         case Member(operand, keys):
             return _membership(operand, keys, frame)
         case Apply("day", (Column(name),)):
@@ -113,8 +117,8 @@ def column_names(node: Node) -> Iterator[str]:
 def rewritten(node: Node, rule: Callable[[Node], Node | None]) -> Node:
     """The tree with each outermost part that the rule answers for replaced."""
     match rule(node), node:
-        case None, Member(operand, keys):
-            return Member(rewritten(operand, rule), keys)
+        case None, Member(operand, keys, partly):
+            return Member(rewritten(operand, rule), keys, partly)
         case None, Apply(operator, operands):
             return Apply(operator, tuple(rewritten(each, rule) for each in operands))
         case replacement, _:

@@ -137,10 +137,14 @@ def to_polars(frame: object, needed: Iterable[str] | None = None) -> pl.DataFram
             lengths = ", ".join(f"{cells.name} has {len(cells):,}" for cells in columns)
             raise FrozenropeError(f"The columns differ in length: {lengths}.")
         return to_polars(pl.DataFrame(columns), needed)
-    mend = "call .collect() first" if isinstance(frame, pl.LazyFrame) else "for a file, read_table"
-    raise FrozenropeError(
-        f"A table or a data frame is needed, not a {type(frame).__name__}; {mend}."
-    )
+    raise not_a_frame(frame)
+
+
+def not_a_frame(given: object) -> FrozenropeError:
+    kind = type(given).__name__
+    mends = {"LazyFrame": "call .collect()", "Season": "use its .teams", "function": "call it"}
+    mend = mends.get(kind, "for a file, use read_table")
+    return FrozenropeError(f"A table or a data frame is needed, and this is a {kind}; {mend}.")
 
 
 def is_column(cells: object) -> bool:

@@ -1,8 +1,10 @@
 """Functions of a stat."""
 
 import math
+from collections.abc import Callable, Iterable
 from typing import TypeVar, overload
 
+from frozenrope.core.errors import FrozenropeError
 from frozenrope.tables.stat import Label, Stat, Valued, applied, column
 
 R = TypeVar("R")
@@ -24,7 +26,7 @@ def log(x: Stat[R]) -> Stat[R]: ...
 def log(x: float) -> float: ...
 def log(x: Stat[R] | float) -> Stat[R] | float:
     """The natural logarithm. A stat's is missing where the stat is not above zero."""
-    return applied("log", x) if isinstance(x, Stat) else math.log(x)
+    return _of("log", math.log, x)
 
 
 @overload
@@ -33,7 +35,7 @@ def exp(x: Stat[R]) -> Stat[R]: ...
 def exp(x: float) -> float: ...
 def exp(x: Stat[R] | float) -> Stat[R] | float:
     """e to the power of a stat or a number."""
-    return applied("exp", x) if isinstance(x, Stat) else math.exp(x)
+    return _of("exp", math.exp, x)
 
 
 @overload
@@ -42,4 +44,10 @@ def sqrt(x: Stat[R]) -> Stat[R]: ...
 def sqrt(x: float) -> float: ...
 def sqrt(x: Stat[R] | float) -> Stat[R] | float:
     """The square root. A stat's is missing where the stat is below zero."""
-    return applied("sqrt", x) if isinstance(x, Stat) else math.sqrt(x)
+    return _of("sqrt", math.sqrt, x)
+
+
+def _of(name: str, function: Callable[[float], float], x: Stat[R] | float) -> Stat[R] | float:
+    if isinstance(x, Iterable):
+        raise FrozenropeError(f"{name} takes a stat or one number; for many, use numpy.{name}.")
+    return applied(name, x) if isinstance(x, Stat) else function(x)

@@ -24,7 +24,7 @@ def rows_named(
     if name is None:
         raise FrozenropeError("This table has no column of names to search.")
     ids = frame[next(iter(among(ID_NAMES, frame.columns)), name)].cast(pl.String)
-    who = frame[identity].cast(pl.String) if identity else ids
+    who = frame[identity].cast(pl.String) if identity else ids.str.replace(r"^\d{4} ", "")
     names, wanted = frame[name].drop_nulls().unique(maintain_order=True), _words(query)
     words = {each: _words(each) for each in names}
     exact = [each for each in names if words[each] == wanted]

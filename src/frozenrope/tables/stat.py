@@ -151,10 +151,10 @@ class Stat(Valued[R_contra]):
     def __rsub__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
         return _arithmetic("-", other, self)
 
-    def __mul__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
+    def __mul__(self, other: "Stat[R_contra] | Condition[R_contra] | float") -> "Stat[R_contra]":
         return _arithmetic("*", self, other)
 
-    def __rmul__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
+    def __rmul__(self, other: "Stat[R_contra] | Condition[R_contra] | float") -> "Stat[R_contra]":
         return _arithmetic("*", other, self)
 
     def __truediv__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
@@ -216,6 +216,11 @@ class Label(Valued[R_contra]):
     def next(self) -> "Label[Pair[R_contra]]":
         """Its value in the second of two consecutive seasons."""
         return Label(*self._shifted("next"))
+
+    def includes(self, part: str) -> "Condition[R_contra]":
+        """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""
+        node, name = Member(self.node, (part,), partly=True), f"{self.name} includes {part}"
+        return Condition(node, self.subject, name, tightness=COMPARISON)
 
     def __mul__(self, other: "Stat[R_contra] | Label[R_contra]") -> "Interaction[R_contra]":
         return _interaction(self, other)
@@ -280,9 +285,9 @@ def require_condition(condition: object) -> None:
 
 
 def _operand(value: "Term[R] | float | date") -> Term[R]:
-    if isinstance(value, Stat):
+    if isinstance(value, Stat | Condition):
         return value
-    if not isinstance(value, SupportsFloat):
+    if not isinstance(value, SupportsFloat) or getattr(value, "ndim", 0) > 0:
         raise FrozenropeError(f"A stat combines with stats and numbers, not with {value!r:.40}.")
     number = float(value)
     return Stat(Constant(number), None, show(number), tightness=ATOM if number >= 0 else PREFIX)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Generic, Never, TypeVar, overload
+from typing import TYPE_CHECKING, Generic, Never, SupportsIndex, TypeVar, overload
 
 import numpy as np
 import polars as pl
@@ -62,8 +62,13 @@ class Table(Value, Generic[R_co]):
     def __getitem__(self, at: Stat[R_co] | str) -> Vector: ...
     def __getitem__(self, at: int | slice | Stat[R_co] | str) -> "R_co | Table[R_co] | Vector":
         """A record by position, a slice of the rows, or a stat's or column's numbers."""
-        if isinstance(at, Term | str):
+        if isinstance(at, Stat | str):
             return (column(at) if isinstance(at, str) else at)(self)
+        if not isinstance(at, slice | SupportsIndex):
+            raise FrozenropeError(
+                "A table takes a position, a slice, a stat or a name in brackets; "
+                "for a condition use .where, and for labels or several columns .select."
+            )
         if isinstance(at, slice):
             return self._narrowed(self.frame[at], "a slice")
         if not -len(self) <= at < len(self):
@@ -100,7 +105,7 @@ class Table(Value, Generic[R_co]):
         known = evolve(self, frame=self.frame.filter(~np.isnan(numbers(stat.node, self.frame))))
         ranked = known.sort_by(stat, descending=True)
         best = ranked.frame.head(whole_number(count, "count", 0))
-        return ranked._narrowed(best, f"top {count} by {stat.name}")
+        return ranked._narrowed(best, f"highest {count} by {stat.name}")
 
     def find(self, name: str) -> "Table[R_co]":
         """One player's or team's rows, by name, part of it, or id, in any case or accent."""

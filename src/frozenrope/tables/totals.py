@@ -49,7 +49,9 @@ def nameless_totals(frame: pl.DataFrame, after_total: pl.Series, at_end: bool) -
     if not nameless.any() or 2 * nameless.sum() > frame.height:
         return pl.Series(np.zeros(frame.height, bool))
 
-    closing = np.logical_and.accumulate(nameless[::-1])[::-1] & frame[names[0]].is_null().to_numpy()
+    closing = np.logical_and.accumulate(nameless[::-1])[::-1]
+    for name in (names[0], *text):  # a free agent has no team, but he has a name or an id
+        closing &= frame[name].is_null().to_numpy()
     has_names = naming_columns(text) or any(
         4 * frame[n].n_unique() > 3 * frame.height for n in text
     )
