@@ -304,3 +304,13 @@ REAL = [
 def test_real_exports(reference, read, name, y, x, n, coefficients):
     model = fit(y, [x], read(reference / name))
     assert (model.n, model.coefficients) == (n, pytest.approx(coefficients, abs=1e-9))
+
+
+@pytest.mark.parametrize(
+    "form", ["clean", "decimal commas", "totals", "header again", "footer", "gzip", "parquet"]
+)
+def test_a_scan_of_only_some_columns(saved, monkeypatch, form):
+    monkeypatch.setattr(readers, "WHOLE_BYTES", 0)
+    table = scan_table(saved(SAVED_AS[form])).collect("ops")
+    assert "R" not in table.columns
+    assert table["ops"].tolist() == [record[3] for record in RECORDS]

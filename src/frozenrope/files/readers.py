@@ -162,7 +162,7 @@ def _batches(file: File, needed: Sequence[str]) -> Iterator[Table[Row]]:
     for table in [_whole(file)] if small else _in_parts(file, wanted):
         frame = table.frame.rename({theirs: ours for ours, theirs in own.items() if theirs})
         blanks = [pl.lit(None, pl.Float64).alias(name) for name in own if not own[name]]
-        unwanted = pl.selectors.by_name(set(file.names) - set(wanted))
+        unwanted = pl.selectors.by_name(set(file.names) - set(wanted), require_all=False)
         yield evolve(table, frame=frame.drop(unwanted).with_columns(blanks))
 
 
