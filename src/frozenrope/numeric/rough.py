@@ -40,8 +40,8 @@ def rough_products(
 ) -> Array:
     """Σ w·zᵢ·zⱼ for each pair of z = (1, *(columns − origin))."""
     n, step = len(columns[0]), min(max(BLOCK_CELLS // (len(columns) + 1), SHORT), BLOCK_ROWS)
-    if n >= SHORT and weights is None and len(columns) < NARROW and not any(origin):
-        return _by_dots(columns)
+    if n >= SHORT and weights is None and len(columns) < NARROW:
+        return _by_dots(columns, origin)
     buffer = np.empty((len(columns) + 1, min(n, step)))
     buffer[0] = 1
     if n <= step:
@@ -61,21 +61,22 @@ def _by_matrix(
     for i, column in enumerate(columns):
         np.subtract(column, origin[i], out=buffer[i + 1])
     left = buffer if weights is None else buffer * weights
-    if left is buffer and len(buffer) <= NARROW and buffer.shape[1] >= SHORT:
-        # BLAS is slow to multiply a narrow matrix by its own transpose, so leave out the ones.
-        lower = buffer[1:] @ buffer.T
-        return np.vstack([[buffer.shape[1], *lower[:, 0]], lower])
     return np.asarray(left.dot(buffer.T))
 
 
-def _by_dots(columns: Sequence[Array]) -> Array:
-    """The products of columns that need no shift, read where they lie."""
-    n, size, ones = len(columns[0]), len(columns) + 1, np.ones(min(len(columns[0]), DOT_ROWS))
+def _by_dots(columns: Sequence[Array], origin: Sequence[float]) -> Array:
+    """The products of a few columns. One that needs no shift is read where it lies."""
+    n, size = len(columns[0]), len(columns) + 1
+    ones, *buffers = np.ones((size, min(n, DOT_ROWS)))
     pairs = [(i, j) for i in range(size - 1, 0, -1) for j in range(i - 1, -1, -1)]
     pairs += [(i, i) for i in range(1, size)]
 
+    def shifted(i: int, start: int) -> Array:
+        block = columns[i][start : start + DOT_ROWS]
+        return np.subtract(block, origin[i], out=buffers[i][: len(block)]) if origin[i] else block
+
     def dots(start: int) -> list[float]:
-        z = [ones[: n - start], *(column[start : start + DOT_ROWS] for column in columns)]
+        z = [ones[: n - start], *(shifted(i, start) for i in range(len(columns)))]
         return [z[i].dot(z[j]) for i, j in pairs]
 
     products = np.full((size, size), float(n))
