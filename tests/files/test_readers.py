@@ -11,7 +11,7 @@ import pytest
 
 import frozenrope as fr
 from frozenrope import FileError, column, fit, read_table, scan_table
-from frozenrope.files import readers, sheets
+from frozenrope.files import opening, readers, sheets
 
 HEADER, *LINES = [
     "Tm,AB,R,OPS",
@@ -243,8 +243,7 @@ def long_file(saved, monkeypatch):
     """Many batches, in a file that a scan takes for a large one."""
     monkeypatch.setattr(readers, "BATCH_CELLS", 1)
     monkeypatch.setattr(readers, "WHOLE_BYTES", 0)
-    monkeypatch.setattr(sheets, "SMALL", 50_000)
-    monkeypatch.setattr(sheets, "ENDS", 10_000)
+    monkeypatch.setattr(opening, "BLOCK", 10_000)
     rows = [
         f"p{i % 7},{'LR'[i > 8000]},{'' if i < 5000 else i % 89 / 8},{i % 13 + i % 89}\n"
         for i in range(9003)
@@ -268,7 +267,15 @@ def test_a_scan_in_batches_is_the_whole_files_fit(long_file):
 @both
 @pytest.mark.parametrize(
     ("middle", "message"),
-    [("p,L,fast,1\n", "row 6002, column 'speed'"), ("p,Jr,L,1,1\n", "row 6002 has")],
+    [
+        ("p,L,fast,1\n", "row 6002, column 'speed'"),
+        ("p,Jr,L,1,1\n", "row 6002 has 5 cells"),
+        ("p,L,1,1,,1\n", "row 6002 has 6 cells"),
+        ("p,1,1\n", "row 6002 has 3 cells"),
+        ('"p,L,1,1\n', "row 6002: a quotation mark"),
+        ("p" * 200_000 + ",L,1,1\n", "line 6002 is over"),
+    ],
+    ids=lambda text: text[:20],
 )
 def test_a_fault_deep_in_a_long_file(long_file, read, middle, message):
     with pytest.raises(FileError, match=message):
@@ -314,3 +321,12 @@ def test_a_scan_of_only_some_columns(saved, monkeypatch, form):
     table = scan_table(saved(SAVED_AS[form])).collect("ops")
     assert "R" not in table.columns
     assert table["ops"].tolist() == [record[3] for record in RECORDS]
+
+
+def test_a_scan_refuses_a_late_change_of_encoding(saved, monkeypatch):
+    monkeypatch.setattr(sheets, "SMALL", 0)
+    monkeypatch.setattr(sheets, "HEAD", 100)
+    monkeypatch.setattr(readers, "WHOLE_BYTES", 0)
+    text = "Tm,x,y\nPeñas,0,1\n".encode() + b"a,1,3\n" * 9000 + "Peñas,2,5\n".encode("cp1252")
+    with pytest.raises(FileError, match="encoding="):
+        fit("y", ["x"], scan_table(saved(text)))

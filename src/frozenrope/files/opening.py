@@ -8,11 +8,11 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Literal, TypeAlias
+from typing import IO, AnyStr, Literal, TypeAlias
 
 import polars as pl
 
@@ -26,10 +26,7 @@ LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
 SNIFFED = 3_000  # characters
-CAUSES = {
-    "utf-8": "it is not all UTF-8; name its encoding=",
-    "CSV malformed": "it has a stray quotation mark, which read_table can place or pass over",
-}
+BLOCK = 2**23  # bytes
 HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
 )
@@ -58,8 +55,7 @@ def reading(path: Path) -> Iterator[None]:
         raise FileError(f"{path} is not all text in {encoding}; name its encoding=.") from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
-        cause = next((plain for sign, plain in CAUSES.items() if sign in cause), cause.rstrip("."))
-        raise FileError(f"{path} can't be read: {cause}.") from None
+        raise FileError(f"{path} can't be read: {cause.rstrip('.')}.") from None
 
 
 def format_of(path: Path) -> Format:
@@ -104,17 +100,52 @@ def encoding_of(path: Path, examined: int = -1) -> str:
     return found["encoding"]
 
 
-def lines(path: Path, encoding: str) -> Iterator[str]:
-    """A file's lines, each ending in a plain newline, without byte-order marks or NULs."""
+@contextmanager
+def decoded(path: Path, encoding: str) -> Iterator[IO[str]]:
     try:
         "".encode(encoding)
     except LookupError:
         raise FileError(f"There is no encoding {encoding!r}.") from None
     with binary(path) as file, io.TextIOWrapper(file, encoding) as text:
-        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 2), ""), 1):
-            if len(line) > LONGEST_LINE + 1:
-                raise FileError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long.")
-            yield line.lstrip("\ufeff").replace("\0", "")
+        yield text
+
+
+def lines(path: Path, encoding: str) -> Iterator[str]:
+    """A file's lines, each ending in a plain newline. An overlong one comes in parts."""
+    with decoded(path, encoding) as text:
+        yield from iter(lambda: text.readline(LONGEST_LINE + 2), "")
+
+
+def blocks(path: Path, encoding: str) -> Iterator[bytes]:
+    """A file as UTF-8, many whole lines at a time. What is UTF-8 already is not decoded."""
+    with binary(path) as file:
+        plain = re.fullmatch("(?i)utf-?8(-sig)?", encoding) and b"\n" in file.read(LONGEST_LINE)
+    if plain:
+        with binary(path) as file:
+            yield from _blocks_of(file.read, file.readline)
+    else:
+        with decoded(path, encoding) as text:
+            yield from (block.encode() for block in _blocks_of(text.read, text.readline))
+
+
+def may_have_long_line(block: bytes) -> bool:
+    half = LONGEST_LINE // 2
+    return any(block.find(b"\n", at - half, at) < 0 for at in range(half, len(block), half))
+
+
+def _blocks_of(
+    read: Callable[[int], AnyStr], readline: Callable[[int], AnyStr]
+) -> Iterator[AnyStr]:
+    while block := read(BLOCK):
+        yield block + readline(4 * LONGEST_LINE + 8)  # a character may take four bytes
+
+
+def _cleaned(path: Path, lines: Iterable[str], first: int = 1) -> Iterator[str]:
+    """Lines without byte-order marks or NULs."""
+    for number, line in enumerate(lines, first):
+        if len(line) > LONGEST_LINE + 1:
+            raise FileError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long.")
+        yield line.lstrip("\ufeff").replace("\0", "")
 
 
 def separator_of(path: Path, encoding: str) -> str:
@@ -122,7 +153,7 @@ def separator_of(path: Path, encoding: str) -> str:
     from clevercsv import Detector
 
     sample = ""
-    for line in islice((line for line in lines(path, encoding) if line.strip()), 200):
+    for line in islice(filter(str.strip, _cleaned(path, lines(path, encoding))), 200):
         if len(sample) > SNIFFED and sample.count("\n") > 2:
             break
         sample += line.rstrip("\n") + "\n"
@@ -138,19 +169,18 @@ def separator_of(path: Path, encoding: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def records(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
-    """A file's rows of cells, without the spaces around them."""
-    row = 0
+def records(path: Path, lines: Iterable[str], separator: str, row: int = 1) -> Iterator[list[str]]:
+    """The rows of cells in a file's lines from this row on, without the spaces around them."""
+    reader = csv.reader(
+        _cleaned(path, lines, row), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
-        reader = csv.reader(
-            lines(path, encoding), delimiter=separator, skipinitialspace=True, strict=True
-        )
         for cells in reader:
             row += 1
             yield [cell.strip() for cell in cells]
     except csv.Error:
         raise FileError(
-            f"{path}, row {row + 1}: a quotation mark is not closed, or text follows it."
+            f"{path}, row {row}: a quotation mark is not closed, or text follows it."
         ) from None
 
 

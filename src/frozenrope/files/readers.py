@@ -1,7 +1,6 @@
 """Any table that a site or a spreadsheet exports, whole or a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -9,8 +8,9 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FileError, listed
+from frozenrope.files.blocks import text_columns
 from frozenrope.files.opening import Paths, format_of, paths_of, reading
-from frozenrope.files.sheets import SPILL, Options, Sheet, sheet_of, text_columns
+from frozenrope.files.sheets import Options, Sheet, sheet_of
 from frozenrope.files.strays import title_lines, without_strays
 from frozenrope.tables.cells import DecimalMark
 from frozenrope.tables.columns import FILE, ROW, folded
@@ -20,6 +20,7 @@ from frozenrope.tables.scan import Scan
 from frozenrope.tables.table import Table, stacked
 
 BATCH_CELLS = 2**20
+FEWEST_ROWS = 1000  # in a batch, so that the last one holds all of a footer
 WHOLE_BYTES = 2**20  # a scan reads every column of so small a file, since any may mark a total
 
 
@@ -76,16 +77,17 @@ class File:
     sheet: Sheet | None
     stamp: tuple[int, int]
 
-    @contextmanager
-    def opened(self, thorough: bool) -> Iterator[pl.LazyFrame]:
+    def parts(self, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """These columns, untidied, in one part or more."""
         with reading(self.path):
             if _stamp(self.path) != self.stamp:
                 raise FileError(f"{self.path} has changed since it was scanned; scan it again.")
-            if self.sheet is None:
-                yield pl.scan_parquet(self.path, glob=False).with_row_index(ROW, 1)
+            if self.sheet:
+                yield from text_columns(self.sheet, wanted)
             else:
-                with text_columns(self.sheet, thorough) as columns:
-                    yield columns
+                rows = pl.scan_parquet(self.path, glob=False).select(pl.selectors.by_name(*wanted))
+                yield rows.clear().with_row_index(ROW).collect()
+                yield from rows.with_row_index(ROW, 1).collect_batches()
 
     def table(self, batch: pl.DataFrame, at_start: bool, at_end: bool) -> Table[Row]:
         batch = batch.with_columns(pl.lit(str(self.path)).alias(FILE))
@@ -149,8 +151,8 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _whole(file: File) -> Table[Row]:
-    with file.opened(thorough=True) as columns:
-        return file.table(columns.collect(), at_start=True, at_end=True)
+    with reading(file.path):
+        return file.table(pl.concat(file.parts(file.names)), at_start=True, at_end=True)
 
 
 def _batches(file: File, needed: Sequence[str]) -> Iterator[Table[Row]]:
@@ -159,34 +161,24 @@ def _batches(file: File, needed: Sequence[str]) -> Iterator[Table[Row]]:
     own = {name: name if name in file.names else spelling.get(folded(name)) for name in needed}
     wanted = wanted_columns(file.names, filter(None, own.values()))
     small = file.stamp[0] <= WHOLE_BYTES
-    for table in [_whole(file)] if small else _in_parts(file, wanted):
+    for table in [_whole(file)] if small else _in_batches(file, wanted):
         frame = table.frame.rename({theirs: ours for ours, theirs in own.items() if theirs})
         blanks = [pl.lit(None, pl.Float64).alias(name) for name in own if not own[name]]
         unwanted = pl.selectors.by_name(set(file.names) - set(wanted), require_all=False)
         yield evolve(table, frame=frame.drop(unwanted).with_columns(blanks))
 
 
-def _in_parts(file: File, wanted: Sequence[str]) -> Iterator[Table[Row]]:
-    size = max(BATCH_CELLS // len(wanted), 1000)
-    with file.opened(thorough=False) as columns:
-        chosen = columns.select(pl.selectors.by_name(*wanted, ROW, *[SPILL] * bool(file.sheet)))
-        batches = chosen.collect_batches(chunk_size=size)
-        for number, (batch, at_end) in enumerate(_ending(batches, size, chosen)):
-            yield file.table(batch.rechunk(), number == 0, at_end)
-
-
-def _ending(
-    batches: Iterable[pl.DataFrame], size: int, source: pl.LazyFrame
-) -> Iterator[tuple[pl.DataFrame, bool]]:
-    """Each batch, and whether it is the last. A short one joins the one before, with its footer."""
-    held = pl.DataFrame(schema=source.collect_schema())
-    for batch in batches:
-        if held.height and batch.height >= size:
-            yield held, False
-            held = batch
-        else:
-            held = pl.concat([held, batch])
-    yield held, True
+def _in_batches(file: File, wanted: Sequence[str]) -> Iterator[Table[Row]]:
+    size = max(BATCH_CELLS // len(wanted), FEWEST_ROWS)
+    parts = file.parts(wanted)
+    held, at_start = next(parts), True
+    with reading(file.path):
+        for part in parts:
+            held = pl.concat([held, part])
+            while held.height >= size + FEWEST_ROWS:
+                yield file.table(held[:size].rechunk(), at_start, at_end=False)
+                held, at_start = held[size:], False
+        yield file.table(held.rechunk(), at_start, at_end=True)
 
 
 def _gaps(files: Sequence[File]) -> tuple[str, ...]:

@@ -95,7 +95,8 @@ def _fields(path: Path) -> pl.DataFrame:
     with opening.reading(path):
         encoding = opening.encoding_of(path)
         separator = opening.separator_of(path, encoding)
-        for number, row in enumerate(opening.records(path, encoding, separator), 1):
+        records = opening.records(path, opening.lines(path, encoding), separator)
+        for number, row in enumerate(records, 1):
             if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
                 continue
             if len(row) < WIDTH or any(row[WIDTH:]):

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from frozenrope.core.errors import FileError
+from frozenrope.files.blocks import NOTE
 from frozenrope.files.header import count_numbers
-from frozenrope.files.sheets import SPILL, Sheet
+from frozenrope.files.sheets import Sheet
 from frozenrope.tables.columns import ROW, visible
 from frozenrope.tables.records import SetAside
 
@@ -20,19 +20,14 @@ def without_strays(
 ) -> tuple[pl.DataFrame, tuple[SetAside, ...]]:
     """The rows that may be data, and the others but the blank ones."""
     names = visible(frame.columns)
-    blank, spilt = (
-        pl.all_horizontal(_exactly(name).is_null() for name in names),
-        pl.col(SPILL).is_not_null(),
-    )
-    for row in frame.filter(spilt & ~blank)[ROW][:1]:
-        raise FileError(f"{sheet.path}, row {row} has more cells than the header.")
-    found = {row: _note(text) for row, text in frame.filter(spilt).select(ROW, SPILL).iter_rows()}
+    blank = pl.all_horizontal(_exactly(name).is_null() for name in names)
+    found = {row: _note(text) for row, text in frame.select(ROW, NOTE).drop_nulls().iter_rows()}
     found |= {row: SetAside(f"row {row}", "the header again") for row in _headers(frame, sheet)}
     if at_end:
         found |= _footer(frame)
     stray = frame.select(blank | pl.col(ROW).is_in(list(found))).to_series()
     kept = frame.filter(~stray) if stray.any() else frame
-    return kept.drop(SPILL), tuple(found[row] for row in sorted(found))
+    return kept.drop(NOTE), tuple(found[row] for row in sorted(found))
 
 
 def title_lines(sheet: Sheet) -> tuple[SetAside, ...]:
@@ -79,7 +74,7 @@ def _footer(frame: pl.DataFrame) -> dict[int, SetAside]:
         cells = [row[name] for name in visible(row) if row[name]]
         if count_numbers(cells) or len(cells) > min(2, len(visible(row)) - 1):
             break
-        if not cells and not row[SPILL]:
+        if not cells and not row[NOTE]:
             prose |= found
         elif cells:
             found[row[ROW]] = _note(", ".join(cells))

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
-from frozenrope.tables.columns import folded
+from frozenrope.tables.columns import folded, texts
 
 DecimalMark: TypeAlias = Literal[".", ","]
 
@@ -55,6 +55,11 @@ def parsed(text: pl.Series, mark: DecimalMark) -> pl.Series:
     if set(words.drop_nulls().str.to_lowercase()) <= {"true", "false"} and words.count():
         return text.replace(cells, words).str.to_lowercase() == "true"
     return text if words.equals(cells) else text.replace(cells, words)
+
+
+def with_plain_numbers(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame, with each column of text that holds nothing but plain numbers converted."""
+    return frame.with_columns(c for c in map(_as_numbers, texts(frame)) if c is not None)
 
 
 def in_thirds(cells: pl.Series) -> pl.Series | None:

@@ -28,6 +28,11 @@ def visible(names: Iterable[str]) -> list[str]:
     return [name for name in names if not name.startswith(HIDDEN)]
 
 
+def texts(frame: pl.DataFrame) -> list[pl.Series]:
+    """The visible columns that hold text."""
+    return [c for c in frame if c.dtype == pl.String and not c.name.startswith(HIDDEN)]
+
+
 def resolve(name: str, names: Sequence[str]) -> str:
     """The one column that a user's name means."""
     if name in names:

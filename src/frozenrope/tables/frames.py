@@ -11,7 +11,15 @@ import polars as pl
 
 from frozenrope.core.errors import FileError, FrozenropeError
 from frozenrope.numeric.inputs import DataFrame, require_aligned
-from frozenrope.tables.cells import EITHER_WAY, HEAD, DecimalMark, in_thirds, marks_shown, parsed
+from frozenrope.tables.cells import (
+    EITHER_WAY,
+    HEAD,
+    DecimalMark,
+    in_thirds,
+    marks_shown,
+    parsed,
+    with_plain_numbers,
+)
 from frozenrope.tables.columns import (
     PERCENT,
     ROW,
@@ -21,7 +29,7 @@ from frozenrope.tables.columns import (
     numbered,
     place,
     resolve,
-    visible,
+    texts,
     witnesses,
 )
 from frozenrope.tables.kinds import ROWS
@@ -56,9 +64,10 @@ def tidy(frame: pl.DataFrame, mark: DecimalMark | None = ".", at_end: bool = Tru
     frame = frame.with_columns(
         c.cast(pl.String) for c in frame if c.dtype in (pl.Categorical, pl.Enum)
     )
-    labelled = labelled_totals(frame, at_end)
+    plain = with_plain_numbers(frame) if mark == "." else frame  # leaves less text to search
+    labelled = labelled_totals(plain, at_end)
     total = labelled.is_not_null()
-    data = frame.filter(~total) if total.any() else frame
+    data = frame.filter(~total) if total.any() else plain  # an average is no whole number
     data = with_numbers(data, mark or _mark_of(data))
     nameless = nameless_totals(data, total.shift(fill_value=False).filter(~total), at_end)
     set_aside = [
@@ -71,7 +80,7 @@ def tidy(frame: pl.DataFrame, mark: DecimalMark | None = ".", at_end: bool = Tru
 
 def with_numbers(frame: pl.DataFrame, mark: DecimalMark) -> pl.DataFrame:
     """Every row, with its text read as numbers where it can be."""
-    text = [frame[name] for name in visible(frame.columns) if frame.schema[name] == pl.String]
+    text = texts(frame)
     read = [parsed(cells, mark) for cells in text]
     signs = [
         pl.lit(True).alias(PERCENT + folded(before.name))
@@ -187,7 +196,7 @@ def _text(item: object) -> str | None:
 
 
 def _mark_of(frame: pl.DataFrame) -> DecimalMark:
-    text = [frame[name] for name in visible(frame.columns) if frame.schema[name] == pl.String]
+    text = texts(frame)
     shown = {cells.name: marks_shown(cells.unique()) for cells in text}
     marks = {mark for each in shown.values() for mark in each}
     for cells in (cells for cells in text if len(marks) != 1 and not shown[cells.name]):

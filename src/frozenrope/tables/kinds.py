@@ -7,7 +7,14 @@ from typing import Generic, Never, TypeVar
 import polars as pl
 from attrs import field, frozen
 
-from frozenrope.tables.columns import ROW, YEAR_NAMES, among, as_labels, naming_columns, visible
+from frozenrope.tables.columns import (
+    ROW,
+    YEAR_NAMES,
+    among,
+    as_labels,
+    naming_columns,
+    texts,
+)
 from frozenrope.tables.records import Cell, Pair, R_co, Row, row_of
 from frozenrope.tables.stat import Label, Stat, Term
 
@@ -29,7 +36,7 @@ class Kind(Generic[R_co]):
 
 def name_column(frame: pl.DataFrame) -> str | None:
     """The column that best says whose each row is."""
-    text = [name for name in visible(frame.columns) if frame.schema[name] == pl.String]
+    text = [cells.name for cells in texts(frame)]
     return next(iter(naming_columns(text) or text), None)
 
 

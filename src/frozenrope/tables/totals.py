@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from frozenrope.tables.columns import YEAR_NAMES, among, naming_columns, visible
+from frozenrope.tables.columns import YEAR_NAMES, among, naming_columns, texts, visible
 
 # These say "total" wherever they stand.
 PLAIN = (
@@ -23,7 +23,7 @@ def labelled_totals(frame: pl.DataFrame, at_end: bool) -> pl.Series:
     names = visible(frame.columns)
     naming = [*naming_columns(names), *among(YEAR_NAMES, names)]
     found = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
-    for cells in (frame[name] for name in names if frame.schema[name] == pl.String):
+    for cells in texts(frame):
         distinct = cells.unique()
         plain, as_a_name = (_matching(cells, distinct, pattern) for pattern in (PLAIN, AS_A_NAME))
         if cells.name in naming:
@@ -41,7 +41,7 @@ def labelled_totals(frame: pl.DataFrame, at_end: bool) -> pl.Series:
 def nameless_totals(frame: pl.DataFrame, after_total: pl.Series, at_end: bool) -> pl.Series:
     """Which rows have no name and follow a total, close a list of names, or add the others up."""
     names = visible(frame.columns)
-    text = [name for name in names if frame.schema[name] == pl.String]
+    text = [cells.name for cells in texts(frame)]
     naming = naming_columns(text) or text or names[:1]
     nameless = np.full(frame.height, bool(naming))
     for name in naming:
