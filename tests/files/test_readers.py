@@ -11,7 +11,7 @@ import pytest
 
 import frozenrope as fr
 from frozenrope import FileError, column, fit, read_table, scan_table
-from frozenrope.files import opening, readers, sheets
+from frozenrope.files import blocks, readers, sheets
 
 HEADER, *LINES = [
     "Tm,AB,R,OPS",
@@ -243,7 +243,7 @@ def long_file(saved, monkeypatch):
     """Many batches, in a file that a scan takes for a large one."""
     monkeypatch.setattr(readers, "BATCH_CELLS", 1)
     monkeypatch.setattr(readers, "WHOLE_BYTES", 0)
-    monkeypatch.setattr(opening, "BLOCK", 10_000)
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 10_000)
     rows = [
         f"p{i % 7},{'LR'[i > 8000]},{'' if i < 5000 else i % 89 / 8},{i % 13 + i % 89}\n"
         for i in range(9003)

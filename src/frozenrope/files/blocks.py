@@ -1,131 +1,52 @@
-"""A sheet's rows as columns of text, a block at a time.
+"""A text file as blocks of whole lines in UTF-8, which threads can work on side by side."""
 
-The `csv` module says what a file means. Polars is far faster, but takes a short row or a stray
-quotation mark in silence, so its reading of a block stands only where it can be seen to be right.
-"""
-
-import io
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import os
+import re
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
-from typing import TypeVar
+from pathlib import Path
+from typing import TypeAlias
 
-import polars as pl
+from frozenrope.files.opening import LONGEST_LINE, decoded, format_of
 
-from frozenrope.core.errors import FileError
-from frozenrope.files import opening
-from frozenrope.files.header import count_numbers
-from frozenrope.files.sheets import Sheet
-from frozenrope.files.workbooks import worksheet_rows
-from frozenrope.tables.columns import HIDDEN, ROW
+Block: TypeAlias = Callable[[], bytes]  # fetched by the thread that uses it, into that core's cache
 
-A = TypeVar("A")
-B = TypeVar("B")
-
-NOTE = f"{HIDDEN}note"  # the text of a row that is not as wide as the table
-NO_NOTE = pl.lit(None, pl.String).alias(NOTE)
-LAST = "\x1e"  # a cell added to each line, which lands under NOTE only if the line is whole
-SOUND = f"{HIDDEN}sound"
-MOST_THREADS = 4
+BLOCK_SIZE = 2**23
+OVERLONG = 4 * (LONGEST_LINE + 2)  # bytes, of which a character may take four
 
 
-def text_columns(sheet: Sheet, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Every row under the header, with its number as a spreadsheet would show it."""
-    for frame in _numbered(sheet, wanted):
-        yield frame[frame[ROW].search_sorted(sheet.header_row, "right") :]
+def blocks_of(path: Path, encoding: str) -> Iterator[Block]:
+    return _in_place(path) if _is_plain(path, encoding) else _recoded(path, encoding)
 
 
-def _numbered(sheet: Sheet, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
-    if sheet.encoding is None:
-        yield _by_rows(sheet, wanted, worksheet_rows(sheet.path, sheet.worksheet), 1)
-        return
-    row = 1
-    read = _ahead(partial(_at_once, sheet, wanted), opening.blocks(sheet.path, sheet.encoding))
-    for block, quick in read:
-        if quick is None:
-            rows = _records(sheet, block, (later for later, _ in read), row)
-            frame = _by_rows(sheet, wanted, rows, row)
-        else:
-            frame = quick.with_row_index(ROW, row)
-        row += frame.height
-        yield frame
+def may_have_long_line(block: bytes) -> bool:
+    half = LONGEST_LINE // 2
+    return any(block.find(b"\n", at - half, at) < 0 for at in range(half, len(block), half))
 
 
-def _at_once(sheet: Sheet, wanted: Sequence[str], block: bytes) -> pl.DataFrame | None:
-    """Polars' reading, if each line proves to be one row with the header's number of cells."""
-    if b"\0" in block or opening.may_have_long_line(block):
-        return None
-    marked, lines = _with_cell(block, (sheet.separator + LAST).encode())
-    cells = pl.selectors.by_name(*wanted)
-    padded = (cells.str.starts_with(sign) for sign in " \ufeff")  # which would hide a quotation
-    sound = (pl.col(NOTE) == LAST) & ~pl.any_horizontal(padded).fill_null(False)
-    schema = dict.fromkeys([*sheet.names, NOTE], pl.String)
-    try:
-        rows = pl.scan_csv(
-            marked, has_header=False, separator=sheet.separator, schema=schema, null_values=[""]
-        )
-        frame = rows.select(cells, sound.alias(SOUND), NO_NOTE).collect()
-    except (pl.exceptions.PolarsError, OSError):
-        return None
-    return frame if frame.drop_in_place(SOUND).sum() == frame.height == lines else None
+def _is_plain(path: Path, encoding: str) -> bool:
+    """Whether the file is unpacked UTF-8 whose lines end in line feeds."""
+    if format_of(path) != "text" or not re.fullmatch("(?i)utf-?8(-sig)?", encoding):
+        return False
+    return b"\n" in _read(path, 0, LONGEST_LINE)
 
 
-def _with_cell(block: bytes, cell: bytes) -> tuple[bytes, int]:
-    """The block with one more cell on each line, and the number of lines."""
-    end = b"\r\n" if b"\r" in block else b"\n"
-    ended = block if block.endswith(b"\n") else block + end
-    marked = ended.replace(end[:1], cell + end[:1])  # one byte is far quicker to find than two
-    return marked, (len(marked) - len(ended)) // len(cell)
+def _in_place(path: Path) -> Iterator[Block]:
+    with path.open("rb") as file:
+        while file.peek(1):
+            start = file.tell()
+            file.seek(BLOCK_SIZE, os.SEEK_CUR)
+            file.readline(OVERLONG)
+            yield partial(_read, path, start, file.tell() - start)
 
 
-def _records(sheet: Sheet, block: bytes, later: Iterator[bytes], row: int) -> Iterator[list[str]]:
-    """A block's rows. A quoted cell that runs past its end brings in the next block's too."""
-    waiting = deque(io.StringIO(block.decode(), newline=None))
-
-    def lines() -> Iterator[str]:
-        while waiting:
-            yield waiting.popleft()
-            if not waiting:
-                waiting.extend(io.StringIO(next(later, b"").decode(), newline=None))
-
-    for cells in opening.records(sheet.path, lines(), sheet.separator, row):
-        yield cells
-        if not waiting:
-            return
+def _recoded(path: Path, encoding: str) -> Iterator[Block]:
+    with decoded(path, encoding) as text:
+        while lines := text.read(BLOCK_SIZE):
+            yield (lines + text.readline(OVERLONG)).encode
 
 
-def _by_rows(
-    sheet: Sheet, wanted: Sequence[str], rows: Iterable[list[str]], first: int
-) -> pl.DataFrame:
-    places = [*map(sheet.names.index, wanted), len(sheet.header)]
-    fitted = (_fitted(sheet, number, row) for number, row in enumerate(rows, first))
-    cells = [[row[place] or None for place in places] for row in fitted]
-    schema = dict.fromkeys([*wanted, NOTE], pl.String)
-    return pl.DataFrame(cells, schema, orient="row").with_row_index(ROW, first)
-
-
-def _fitted(sheet: Sheet, number: int, row: list[str]) -> list[str]:
-    """A row as the header's number of cells and a note, of which one or the other is blank."""
-    width = len(sheet.header)
-    if not any(row[width:]) and (len(row) >= width or sheet.encoding is None or not any(row)):
-        return (row + [""] * (width + 1))[: width + 1]
-    if number > sheet.header_row and count_numbers(row) > (len(row) < width):
-        raise FileError(
-            f"{sheet.path}, row {number} has {len(row)} cells and the header {width}; "
-            "mend the row, or quote the cell that holds a separator."
-        )
-    return [""] * width + [", ".join(filter(None, row))]
-
-
-def _ahead(function: Callable[[A], B], items: Iterator[A]) -> Iterator[tuple[A, B]]:
-    """Each item with its result, in order, while threads work on the next few."""
-    threads = min(pl.thread_pool_size() + 1, MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        started = ((item, pool.submit(function, item)) for item in items)
-        running = deque(islice(started, threads))
-        while running:
-            item, result = running.popleft()
-            running.extend(islice(started, 1))
-            yield item, result.result()
+def _read(path: Path, start: int, size: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(size)

@@ -8,11 +8,11 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, AnyStr, Literal, TypeAlias
+from typing import IO, Literal, TypeAlias
 
 import polars as pl
 
@@ -26,7 +26,6 @@ LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ",;\t|"
 SNIFFED = 3_000  # characters
-BLOCK = 2**23  # bytes
 HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
 )
@@ -114,30 +113,6 @@ def lines(path: Path, encoding: str) -> Iterator[str]:
     """A file's lines, each ending in a plain newline. An overlong one comes in parts."""
     with decoded(path, encoding) as text:
         yield from iter(lambda: text.readline(LONGEST_LINE + 2), "")
-
-
-def blocks(path: Path, encoding: str) -> Iterator[bytes]:
-    """A file as UTF-8, many whole lines at a time. What is UTF-8 already is not decoded."""
-    with binary(path) as file:
-        plain = re.fullmatch("(?i)utf-?8(-sig)?", encoding) and b"\n" in file.read(LONGEST_LINE)
-    if plain:
-        with binary(path) as file:
-            yield from _blocks_of(file.read, file.readline)
-    else:
-        with decoded(path, encoding) as text:
-            yield from (block.encode() for block in _blocks_of(text.read, text.readline))
-
-
-def may_have_long_line(block: bytes) -> bool:
-    half = LONGEST_LINE // 2
-    return any(block.find(b"\n", at - half, at) < 0 for at in range(half, len(block), half))
-
-
-def _blocks_of(
-    read: Callable[[int], AnyStr], readline: Callable[[int], AnyStr]
-) -> Iterator[AnyStr]:
-    while block := read(BLOCK):
-        yield block + readline(4 * LONGEST_LINE + 8)  # a character may take four bytes
 
 
 def _cleaned(path: Path, lines: Iterable[str], first: int = 1) -> Iterator[str]:

@@ -8,9 +8,9 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FileError, listed
-from frozenrope.files.blocks import text_columns
 from frozenrope.files.opening import Paths, format_of, paths_of, reading
 from frozenrope.files.sheets import Options, Sheet, sheet_of
+from frozenrope.files.splitting import text_columns
 from frozenrope.files.strays import title_lines, without_strays
 from frozenrope.tables.cells import DecimalMark
 from frozenrope.tables.columns import FILE, ROW, folded
@@ -19,7 +19,7 @@ from frozenrope.tables.records import Row
 from frozenrope.tables.scan import Scan
 from frozenrope.tables.table import Table, stacked
 
-BATCH_CELLS = 2**20
+BATCH_CELLS = 2**19
 FEWEST_ROWS = 1000  # in a batch, so that the last one holds all of a footer
 WHOLE_BYTES = 2**20  # a scan reads every column of so small a file, since any may mark a total
 

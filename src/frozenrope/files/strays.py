@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from frozenrope.files.blocks import NOTE
 from frozenrope.files.header import count_numbers
 from frozenrope.files.sheets import Sheet
+from frozenrope.files.splitting import NOTE
 from frozenrope.tables.columns import ROW, visible
 from frozenrope.tables.records import SetAside
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from frozenrope import FileError
-from frozenrope.files import opening
-from frozenrope.files.blocks import NOTE, text_columns
+from frozenrope.files import blocks
 from frozenrope.files.sheets import Sheet
+from frozenrope.files.splitting import NOTE, text_columns
 
 HEADER = ("a", "b", "c")
 SOUND = [
@@ -47,7 +47,7 @@ def files(cells, widths):
 def ours(path, text, block, wanted):
     path.write_bytes(text.encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(opening, "BLOCK", block)
+        patch.setattr(blocks, "BLOCK_SIZE", block)
         frame = pl.concat(text_columns(Sheet(path, (), HEADER, ".", "utf-8"), wanted))
     return [[(cell or "").strip() for cell in row] for row in frame[[*wanted, NOTE]].rows()]
 
@@ -58,11 +58,11 @@ def theirs(text):
     return [[cell.strip() for cell in row] for row in rows]
 
 
-blocks = st.sampled_from([1, 9, 1000])
+block_sizes = st.sampled_from([1, 9, 1000])
 
 
 @settings(max_examples=300)
-@given(files(SOUND, [3]), blocks, st.sampled_from(["abc", "a", "b", "c"]))
+@given(files(SOUND, [3]), block_sizes, st.sampled_from(["abc", "a", "b", "c"]))
 def test_sound_files_give_the_same_cells(tmp_path_factory, text, block, wanted):
     path = tmp_path_factory.getbasetemp() / "sound.csv"
     expected = [[*(row[HEADER.index(name)] for name in wanted), ""] for row in theirs(text)]
@@ -70,7 +70,7 @@ def test_sound_files_give_the_same_cells(tmp_path_factory, text, block, wanted):
 
 
 @settings(max_examples=300)
-@given(files(SOUND + BROKEN, [2, 3, 3, 3, 3, 4]), blocks)
+@given(files(SOUND + BROKEN, [2, 3, 3, 3, 3, 4]), block_sizes)
 def test_no_row_is_read_otherwise(tmp_path_factory, text, block):
     try:
         rows = ours(tmp_path_factory.getbasetemp() / "broken.csv", text, block, HEADER)
