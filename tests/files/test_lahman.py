@@ -38,6 +38,17 @@ def test_an_incomplete_folder(newer):
         fr.read_lahman(newer)
 
 
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [(",2026,al,", "'al' is no lgID"), (",2026,AL.,", "'AL.' is no lgID"), (",,AL,", "no yearID")],
+)
+def test_a_misspelt_key_is_refused(newer, written, message):
+    teams = newer / "Teams.csv"
+    teams.write_bytes(teams.read_bytes().replace(b",2026,AL,", written.encode(), 1))
+    with pytest.raises(fr.FileError, match=rf"Teams\.csv, row \d+: .*{message}"):
+        fr.read_lahman(newer)
+
+
 def test_the_update_script_takes_that_folder(newer):
     script = Path(__file__).parents[2] / "scripts/update_lahman.py"
     subprocess.run([sys.executable, script, newer, "--to", newer], check=True)

@@ -10,6 +10,15 @@ from frozenrope.files.opening import PathLike
 from frozenrope.files.readers import read_table
 from frozenrope.tables.columns import place
 
+# Rows are chosen and joined by these, so one that is misspelt would drop out in silence.
+KEYS = {
+    "playerID": r"^\S+$",
+    "yearID": r"^[0-9]{4}$",
+    "lgID": r"^[A-Z0-9]+$",
+    "teamID": r"^[A-Z0-9]+$",
+    "stint": r"^[0-9]+$",
+}
+
 
 def read_lahman(folder: PathLike) -> Lahman:
     """An edition to pass as `database=` to `season`, `teams`, `batters` and `pitchers`."""
@@ -36,7 +45,11 @@ def _table(name: str, path: Path) -> pl.DataFrame:
         raise
     except FrozenropeError as error:
         raise FileError(f"{path}: {error}") from None
-    keys = [key for key in ("playerID", "yearID", "teamID", "stint") if key in kept.columns]
+    keys = [key for key in KEYS if key in kept.columns]
+    for key in keys:
+        cells = kept[key].cast(pl.String).fill_null("")
+        for row in (~cells.str.contains(KEYS[key])).arg_true()[:1]:
+            raise FileError(f"{place(frame, row)}: {cells[row]!r} is no {key} as SABR writes them.")
     for row in (~kept.select(pl.struct(keys).is_first_distinct()).to_series()).arg_true()[:1]:
         raise FileError(f"{place(frame, row)} repeats an earlier row's {listed(keys)}.")
     return kept
