@@ -229,6 +229,14 @@ def test_twin_columns_are_not_guessed_between(saved, read):
         read(saved("Tm,G,G\na,1,2\n"))["G"]
 
 
+@either
+def test_names_that_polars_takes_for_patterns(saved, read):
+    expected = {"* (1)": [1, 2], "^y$ (1)": [3, 4], "y": [5, 6]}
+    table = read(saved("*,^y$,y\n1,3,5\n2,4,6\n"))
+    frame = fr.from_frame({"*": ["1", "2"], "^y$": ["3", "4"], "y": [5, 6]})
+    assert [each.to_polars().to_dict(as_series=False) for each in (table, frame)] == [expected] * 2
+
+
 @both
 def test_several_files_match_by_name(saved, read):
     saved("x,y\n1,3\n2,5\n", "a.csv")

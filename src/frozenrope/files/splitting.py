@@ -29,7 +29,7 @@ NOTE = f"{HIDDEN}note"  # the text of a row that is not as wide as the table
 NO_NOTE = pl.lit(None, pl.String).alias(NOTE)
 LAST = "\x1e"  # a cell added to each line, which lands under NOTE only if the line is whole
 SOUND = f"{HIDDEN}sound"
-MOST_THREADS, AHEAD = 4, 12
+MOST_THREADS, AHEAD = 4, 12  # these bound the blocks in memory, whatever the number of cores
 
 
 def text_columns(sheet: Sheet, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:

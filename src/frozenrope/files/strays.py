@@ -20,7 +20,7 @@ def without_strays(
 ) -> tuple[pl.DataFrame, tuple[SetAside, ...]]:
     """The rows that may be data, and the others but the blank ones."""
     names = visible(frame.columns)
-    blank = pl.all_horizontal(_exactly(name).is_null() for name in names)
+    blank = pl.all_horizontal(pl.col(name).is_null() for name in names)
     found = {row: _note(text) for row, text in frame.select(ROW, NOTE).drop_nulls().iter_rows()}
     found |= {row: SetAside(f"row {row}", "the header again") for row in _headers(frame, sheet)}
     if at_end:
@@ -32,11 +32,6 @@ def without_strays(
 
 def title_lines(sheet: Sheet) -> tuple[SetAside, ...]:
     return tuple(_note(", ".join(filter(None, row))) for row in sheet.above if any(row))
-
-
-def _exactly(name: str) -> pl.Expr:
-    """A column by a name that Polars must not take for a pattern, such as `*`."""
-    return pl.selectors.by_name(name).as_expr()
 
 
 def _note(text: str) -> SetAside:
@@ -54,7 +49,7 @@ def _headers(frame: pl.DataFrame, sheet: Sheet) -> Iterator[int]:
             continue
         known = {h.casefold() for h in heading}
         probes = [*cells.items()][-2:]  # most rows differ in these, so few are looked at
-        alike = (_exactly(n).is_in([h, h.lower(), h.upper()]) for n, h in probes)
+        alike = (pl.col(n).is_in([h, h.lower(), h.upper()]) for n, h in probes)
         for row in frame.filter(pl.any_horizontal(False, *alike)).iter_rows(named=True):
             written = [(row[n] or "").strip('\ufeff" ').casefold() for n in cells]
             others = [w for w, h in zip(written, cells.values(), strict=True) if w != h.casefold()]

@@ -1,5 +1,6 @@
 """A frame's columns: finding one by name, and reading it as numbers, labels or dates."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -14,6 +15,7 @@ HIDDEN = "\x00"
 FILE, ROW = f"{HIDDEN}file", f"{HIDDEN}row"
 PERCENT = f"{HIDDEN}percent "  # and a name: that column was written with percent signs
 
+PATTERN = re.compile(r"\*|\^.*\$")
 PLAYER_NAMES = ("name", "player", "player_name", "player name", "last_name, first_name")
 TEAM_NAMES = ("team", "tm", "team_name", "team name", "club")
 YEAR_NAMES = ("year", "season", "yearid", "game_year")
@@ -48,9 +50,11 @@ def resolve(name: str, names: Sequence[str]) -> str:
 
 
 def numbered(names: Sequence[str]) -> tuple[str, ...]:
-    """Names with their twins numbered, so that neither is taken for the other."""
+    """Names, with a number on any that is a twin or that Polars would take for a pattern."""
     return tuple(
-        name if names.count(name) == 1 else f"{name} ({names[: i + 1].count(name)})"
+        f"{name} ({names[: i + 1].count(name)})"
+        if names.count(name) > 1 or PATTERN.fullmatch(name)
+        else name
         for i, name in enumerate(names)
     )
 

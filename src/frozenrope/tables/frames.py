@@ -132,7 +132,8 @@ def to_polars(frame: object, needed: Iterable[str] | None = None) -> pl.DataFram
     if math.prod(getattr(frame, "shape", (math.inf,))) <= FEW_CELLS:
         needed = None  # any column may be the one that shows a row to be a total
     if isinstance(frame, pl.DataFrame):
-        columns = [frame[name] for name in wanted_columns(frame.columns, needed)]
+        named = dict(zip(numbered(frame.columns), frame, strict=True))
+        columns = [named[name].alias(name) for name in wanted_columns([*named], needed)]
         return pl.DataFrame(columns).with_row_index(ROW)
     if pandas and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame, needed)
