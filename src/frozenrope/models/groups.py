@@ -106,8 +106,9 @@ def fit_each(
     solution, failures = solve_groups(design, members, sizes)
 
     if formula.categories:
+        complete = table.frame if kept is None else table.frame[kept]
         failures = {
-            i: _lacking_level(formula, table, keys == grouped["key"][i]) or why
+            i: _lacking_level(formula, complete[grouped["row"][i]]) or why
             for i, why in failures.items()
         }
 
@@ -134,10 +135,8 @@ def fit_each(
     return Fits(coefficients, len(table) - len(members), formula, key, table)
 
 
-def _lacking_level(formula: Formula[R], table: Table[R], group: pl.Series) -> str | None:
+def _lacking_level(formula: Formula[R], rows: pl.DataFrame) -> str | None:
     """Why a group can't share the table's columns, if it lacks a level that the others have."""
-    rows = table.frame.filter(group)
-    rows = rows.filter(formula.complete(rows))
     for label, levels in formula.levels:
         if 0 < labels(label.node, rows).n_unique() < len(levels):
             return f"not every {label.name} occurs in it; fits[key] fits those that do"

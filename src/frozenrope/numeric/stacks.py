@@ -1,5 +1,6 @@
 """Thousands of small fits as one stack, for groups and for the bootstrap."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import attrs
@@ -13,7 +14,7 @@ from frozenrope.numeric.rough import rounding_of
 from frozenrope.numeric.solver import Solution, orthogonalise, solve_roughly
 from frozenrope.numeric.summary import summarise
 
-RESAMPLED_CELLS = 2**16
+RESAMPLED_CELLS, SOLVED_CELLS = 2**16, 2**19  # at a time
 LOST = 1e-5  # of a direction that has length 1 in the full data
 
 
@@ -66,8 +67,13 @@ def resampled_coefficients(design: Design, solution: Solution, resamples: int, s
         times = np.bincount(draws.ravel(), minlength=count * n).astype(float)
         return np.asarray((times.reshape(count, 1, n) * z).reshape(-1, n) @ z.T)
 
-    stack = np.concatenate([products(min(step, left)) for left in range(resamples, 0, -step)])
-    with np.errstate(all="ignore"):
-        factors = orthogonalise(stack.reshape(resamples, len(z), len(z)), keep_first=True)
-    moves = -factors.basis[(factors.lengths[:, :-1] > LOST).all(-1), :-1, -1]
-    return np.asarray(solution.coefficients + moves @ solution.whitener.T)
+    def moves(counts: Sequence[int]) -> Array:
+        stack = np.concatenate([*map(products, counts)]).reshape(-1, len(z), len(z))
+        with np.errstate(all="ignore"):
+            factors = orthogonalise(stack, keep_first=True)
+        return np.asarray(-factors.basis[(factors.lengths[:, :-1] > LOST).all(-1), :-1, -1])
+
+    counts = [min(step, left) for left in range(resamples, 0, -step)]
+    together = max(SOLVED_CELLS // (step * len(z) ** 2), 1)
+    found = [moves(counts[i : i + together]) for i in range(0, len(counts), together)]
+    return np.asarray(solution.coefficients + np.concatenate(found) @ solution.whitener.T)
