@@ -8,7 +8,7 @@ from frozenrope.baseball.lahman import COLUMNS, Lahman, edition, trimmed
 from frozenrope.core.errors import FileError, FrozenropeError, listed
 from frozenrope.files.opening import PathLike
 from frozenrope.files.readers import read_table
-from frozenrope.tables.columns import place
+from frozenrope.tables.columns import place, repeats
 
 # Rows are chosen and joined by these, so one that is misspelt would drop out in silence.
 KEYS = {
@@ -50,6 +50,6 @@ def _table(name: str, path: Path) -> pl.DataFrame:
         cells = kept[key].cast(pl.String).fill_null("")
         for row in (~cells.str.contains(KEYS[key])).arg_true()[:1]:
             raise FileError(f"{place(frame, row)}: {cells[row]!r} is no {key} as SABR writes them.")
-    for row in (~kept.select(pl.struct(keys).is_first_distinct()).to_series()).arg_true()[:1]:
+    for row in repeats(kept, keys)[:1]:
         raise FileError(f"{place(frame, row)} repeats an earlier row's {listed(keys)}.")
     return kept

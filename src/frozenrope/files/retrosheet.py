@@ -11,7 +11,7 @@ from frozenrope.files import opening
 from frozenrope.files.header import count_numbers
 from frozenrope.files.readers import title_of
 from frozenrope.tables.cells import parsed
-from frozenrope.tables.columns import FILE, ROW, as_numbers, place
+from frozenrope.tables.columns import FILE, ROW, as_numbers, place, repeats
 from frozenrope.tables.table import Table
 
 WIDTH = 161
@@ -62,7 +62,7 @@ def read_game_log(paths: opening.Paths) -> Table[Game]:
     """The games of Retrosheet logs, zipped or not. `standings` makes a season of them."""
     files = opening.paths_of(paths)
     games = pl.concat(map(_games, files))
-    for row in (~games.select(pl.struct(ONE_GAME).is_first_distinct()).to_series()).arg_true()[:1]:
+    for row in repeats(games, ONE_GAME)[:1]:
         raise FileError(f"{place(games, row)} repeats an earlier game; give each game once.")
     return game_table(games.drop("number"), (title_of(files),))
 
@@ -70,10 +70,9 @@ def read_game_log(paths: opening.Paths) -> Table[Game]:
 def _games(path: Path) -> pl.DataFrame:
     text = _fields(path)
     counts = [pl.Series(name, as_numbers(text, name), nan_to_null=True) for name in COUNTS]
+    known = (cells.set(cells < 0, None) for cells in counts)  # -1 is unknown
     games = text.with_columns(
-        *(
-            cells.set(cells < 0, None).cast(pl.Int64, strict=False) for cells in counts
-        ),  # -1 is unknown
+        *(cells.cast(pl.Int64, strict=False) for cells in known),
         pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
         pl.col("ruling").replace("NA", None).str.to_uppercase(),
         pl.col("visitor.league", "home.league").fill_null("unknown"),

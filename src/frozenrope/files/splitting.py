@@ -113,7 +113,8 @@ def _fitted(sheet: Sheet, number: int, row: list[str]) -> list[str]:
     width = len(sheet.header)
     if not any(row[width:]) and (len(row) >= width or sheet.encoding is None or not any(row)):
         return (row + [""] * (width + 1))[: width + 1]
-    if number > sheet.header_row and count_numbers(row) > (len(row) < width):
+    most_in_a_note = 1 if len(row) < width else 0  # figures, such as a footer's year
+    if number > sheet.header_row and count_numbers(row) > most_in_a_note:
         raise FileError(
             f"{sheet.path}, row {number} has {len(row)} cells and the header {width}; "
             "mend the row, or quote the cell that holds a separator."

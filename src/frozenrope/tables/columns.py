@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -51,12 +53,10 @@ def resolve(name: str, names: Sequence[str]) -> str:
 
 def numbered(names: Sequence[str]) -> tuple[str, ...]:
     """Names, with a number on any that is a twin or that Polars would take for a pattern."""
-    return tuple(
-        f"{name} ({names[: i + 1].count(name)})"
-        if names.count(name) > 1 or PATTERN.fullmatch(name)
-        else name
-        for i, name in enumerate(names)
-    )
+    numbers = {
+        n: count(1) for n, times in Counter(names).items() if times > 1 or PATTERN.fullmatch(n)
+    }
+    return tuple(f"{name} ({next(numbers[name])})" if name in numbers else name for name in names)
 
 
 def among(wanted: Sequence[str], names: Iterable[str]) -> list[str]:
@@ -121,6 +121,11 @@ def place(frame: pl.DataFrame, row: int, name: str = "") -> str:
         return f"position {row}"
     file = f"{frame[FILE + own][row]}, " if FILE + own in frame.columns else ""
     return f"{file}row {frame[ROW + own][row]}"
+
+
+def repeats(frame: pl.DataFrame, keys: Sequence[str]) -> pl.Series:
+    """The positions of the rows whose keys an earlier row has."""
+    return frame.select(~pl.struct(keys).is_first_distinct()).to_series().arg_true()
 
 
 def _bad_cell(
