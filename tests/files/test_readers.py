@@ -235,6 +235,9 @@ def test_names_that_polars_takes_for_patterns(saved, read):
     table = read(saved("*,^y$,y\n1,3,5\n2,4,6\n"))
     frame = fr.from_frame({"*": ["1", "2"], "^y$": ["3", "4"], "y": [5, 6]})
     assert [each.to_polars().to_dict(as_series=False) for each in (table, frame)] == [expected] * 2
+    out = io.BytesIO()
+    pl.DataFrame({"*": [1, 2], "^y$": [3, 4], "y": [5, 6]}).write_parquet(out)
+    assert read(saved(out.getvalue())).to_polars().to_dict(as_series=False) == expected
 
 
 @both

@@ -13,7 +13,7 @@ from frozenrope.files.sheets import Options, Sheet, sheet_of
 from frozenrope.files.splitting import text_columns
 from frozenrope.files.strays import title_lines, without_strays
 from frozenrope.tables.cells import DecimalMark
-from frozenrope.tables.columns import FILE, ROW, folded
+from frozenrope.tables.columns import FILE, ROW, folded, numbered
 from frozenrope.tables.frames import on_one_scale, tidy, wanted_columns
 from frozenrope.tables.records import Row
 from frozenrope.tables.scan import Scan
@@ -85,7 +85,8 @@ class File:
             if self.sheet:
                 yield from text_columns(self.sheet, wanted)
             else:
-                rows = pl.scan_parquet(self.path, glob=False).select(pl.selectors.by_name(*wanted))
+                chosen = [pl.nth(self.names.index(name)).alias(name) for name in wanted]
+                rows = pl.scan_parquet(self.path, glob=False).select(chosen)
                 yield rows.clear().with_row_index(ROW).collect()
                 yield from rows.with_row_index(ROW, 1).collect_batches()
 
@@ -141,7 +142,7 @@ def _file(path: Path, options: Options, thorough: bool) -> File:
     with reading(path):
         if format_of(path) == "parquet":
             names = pl.scan_parquet(path, glob=False).collect_schema().names()
-            return File(path, tuple(names), None, _stamp(path))
+            return File(path, numbered(names), None, _stamp(path))
         sheet = sheet_of(path, options, thorough)
         return File(path, sheet.names, sheet, _stamp(path))
 
