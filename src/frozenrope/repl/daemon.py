@@ -15,6 +15,7 @@ from mypy.server.update import FineGrainedBuildManager
 from frozenrope.repl.notation import written
 
 MODULE = "frozenrope_prompt"
+STUBS = Path(__file__).with_name("stubs")
 LIBRARY = "import frozenrope.prelude\n"  # in every script, so that it stays loaded
 FLAGS = [
     "--config-file=",  # the answers don't depend on the folder
@@ -54,6 +55,8 @@ def serve(folder: Path) -> None:
 def _started(path: Path) -> FineGrainedBuildManager:
     options = process_start_options(FLAGS, allow_sources=False)
     options.export_types = True
+    # mypy refuses a search path inside site-packages, so it reads a copy of the stubs.
+    options.mypy_path = [str(shutil.copytree(STUBS, path.with_name("stubs")))]
     skipped: dict[str, object] = {"follow_imports": "skip", "follow_imports_for_stubs": True}
     options.per_module_options |= {f"{package}.*": skipped for package in UNREAD}
     path.write_text(LIBRARY)
