@@ -6,44 +6,52 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
-from frozenrope.core.errors import FrozenropeError
+TESTED_MYPY = "1.19 to 2.5"
 
 
 class Verdict(NamedTuple):
     errors: list[str]
     types: list[list[str]]  # for each bare expression, a line for each overload
+    failure: str = ""  # why mypy gave no verdict, if it gave none
 
 
 class Checker:
-    """Started on the first question, or ahead of it by `warm`."""
+    """The child starts on the first question, or ahead of it by `warm`."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
         self._folder = ""
-        self._owed = 0  # answers not yet read, as after Ctrl-C
+        self._unread_replies = 0  # `warm` and Ctrl-C each leave one behind
 
     def warm(self) -> None:
         self._send("", 1)
 
-    def ask(self, text: str, first_line: int) -> Verdict:
-        process, line = self._send(text, first_line), ""
-        while self._owed and process.stdout and (line := process.stdout.readline()):
-            self._owed -= 1
+    def ask(self, script: str, first_line: int) -> Verdict:
+        """mypy's verdict on a script, from a line on."""
+        process, line = self._send(script, first_line), ""
+        while self._unread_replies and process.stdout and (line := process.stdout.readline()):
+            self._unread_replies -= 1
         if not line:
             self.close()
-            raise FrozenropeError("mypy stopped without an answer; ask again to restart it.")
-        return Verdict(*json.loads(line))
+            return Verdict([], [], "mypy stopped without an answer; ask again to restart it.")
+        reply = json.loads(line)
+        if "failure" not in reply:
+            return Verdict(reply["errors"], reply["types"])
+        if reply["started"]:
+            self.close()  # a fresh mypy may still manage other questions
+        return Verdict([], [], _unusable(reply["failure"]))
 
     def close(self) -> None:
         if self._process:
             with suppress(OSError), self._process:
                 self._process.kill()
             shutil.rmtree(self._folder, ignore_errors=True)
-        self._process, self._owed = None, 0
+        self._process, self._unread_replies = None, 0
 
-    def _send(self, text: str, first_line: int) -> "subprocess.Popen[str]":
+    def _send(self, script: str, first_line: int) -> "subprocess.Popen[str]":
         if self._process is None:
             self._folder = tempfile.mkdtemp(prefix="frozenrope-")
             self._process = subprocess.Popen(
@@ -54,7 +62,21 @@ class Checker:
                 text=True,
                 start_new_session=True,  # so that Ctrl-C doesn't reach it
             )
-        with suppress(OSError):  # a process that has died shows as no answer
-            print(json.dumps([text, first_line]), file=self._process.stdin, flush=True)
-        self._owed += 1
+        with suppress(OSError):  # if the process has died, `ask` finds no reply and says so
+            print(json.dumps([script, first_line]), file=self._process.stdin, flush=True)
+        self._unread_replies += 1
         return self._process
+
+
+def mypy_version() -> str:
+    try:
+        return version("mypy")
+    except PackageNotFoundError:
+        return "(not installed)"
+
+
+def _unusable(cause: str) -> str:
+    return (
+        f"The prompt can't get types from mypy {mypy_version()} ({cause}). Everything else still "
+        f"works; for types, install a mypy from {TESTED_MYPY}."
+    )

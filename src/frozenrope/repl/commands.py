@@ -66,7 +66,7 @@ def _type(session: Session, expression: str) -> str:
         raise FrozenropeError(
             f":type takes an expression, and this is not one: {error.msg}."
         ) from None
-    return session.signatures([expression])[0]
+    return session.type_of(expression)
 
 
 def _options(words: str) -> set[str]:

@@ -6,14 +6,15 @@ import or a declared variable that is bound again gets a fresh name from there o
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 import toolz
 
+from frozenrope.repl.checker import mypy_version
 from frozenrope.repl.scopes import bound_names, global_uses
 
-PRAGMA = "# mypy: allow-redefinition"
 VARIABLE, DECLARED, DEFINED = "variable", "declared", "defined"  # or else where it is imported from
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -41,7 +42,7 @@ def script_of(statements: Sequence[Statement], preloaded: Mapping[str, str | Non
     scope = _Scope(preloaded, " ".join(sources))
     parts = tuple("" if each in futures else scope.add(each) for each in sources)
     imports = [*toolz.unique(futures), *_imports({n: preloaded[n] for n in scope.imported})]
-    return Script("\n".join([PRAGMA, *imports, ""]), parts)
+    return Script("\n".join([_pragma(), *imports, ""]), parts)
 
 
 class _Scope:
@@ -146,6 +147,14 @@ def _printing(statements: Sequence[Statement]) -> Iterator[str]:
         wanted |= any(name.id == "it" for name, _ in global_uses(tree))
         sources.append(source)
     return reversed(sources)
+
+
+@cache
+def _pragma() -> str:
+    """The comment that lets a variable take a new type. mypy 2 renamed the option."""
+    if mypy_version().startswith("1."):
+        return "# mypy: allow-redefinition-new, local-partial-types"
+    return "# mypy: allow-redefinition"
 
 
 def _imports(origins: Mapping[str, str | None]) -> list[str]:

@@ -19,6 +19,7 @@ from frozenrope.repl.output import say
 from frozenrope.repl.scopes import bound_names
 from frozenrope.repl.script import Script, Statement, script_of
 
+UNKNOWN_TYPE = "?"
 MAIN_GUARD = "__name__ == '__main__'"
 
 
@@ -39,18 +40,27 @@ class Session:
         return script_of([*self.succeeded, *more], prelude.ORIGINS)
 
     def verdict(self, sources: Sequence[str]) -> Verdict:
-        """What mypy makes of some statements, after all that has succeeded. Nothing is run."""
+        """What mypy makes of some statements, after all that has succeeded. Nothing is run.
+
+        If mypy gives no types, each is `?`, so that a listing of names can still be printed.
+        """
         script = self.script([Statement(source) for source in sources])
-        return self.checker.ask(script.text, script.first_line(len(self.succeeded)))
+        verdict = self.checker.ask(script.text, script.first_line(len(self.succeeded)))
+        return verdict._replace(types=verdict.types or [[UNKNOWN_TYPE] for _ in sources])
 
     def signatures(self, expressions: Sequence[str]) -> list[str]:
         """`expression :: type` for each."""
         verdict = self.verdict(expressions)
-        _refuse(verdict)
-        return [
-            "\n".join(f"{text} :: {case}" for case in cases)
-            for text, cases in zip(expressions, verdict.types, strict=True)
-        ]
+        _refuse_errors(verdict)
+        return list(map(_signature, expressions, verdict.types))
+
+    def type_of(self, expression: str) -> str:
+        """`expression :: type`, or an error that says why mypy gave none."""
+        verdict = self.verdict([expression])
+        if verdict.failure:
+            raise FrozenropeError(verdict.failure)
+        _refuse_errors(verdict)
+        return _signature(expression, verdict.types[0])
 
     def run(self, source: str) -> None:
         """Run an entry, under the options that are set."""
@@ -76,7 +86,7 @@ class Session:
         body = tree.body[is_file and ast.get_docstring(tree) is not None :]
         body = [node for node in body if as_main or not _is_main_guard(node)]
         if "check" in self.options:
-            _refuse(self.verdict([source_of(node, lines) for node in body]))
+            self._check([source_of(node, lines) for node in body])
         for node in body:
             try:
                 value = self._evaluate(node, name)
@@ -99,6 +109,12 @@ class Session:
             for name in (*bound_names(node), *["it"] * echoed)
         ]
         return [name for name in dict.fromkeys(names) if name in self.namespace]
+
+    def _check(self, sources: Sequence[str]) -> None:
+        verdict = self.verdict(sources)
+        if verdict.failure:
+            raise FrozenropeError(f"{verdict.failure} To run entries unchecked, :unset +check.")
+        _refuse_errors(verdict)
 
     def _evaluate(self, node: ast.stmt, name: str) -> object:
         if isinstance(node, ast.Expr):
@@ -128,8 +144,14 @@ def _is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == MAIN_GUARD
 
 
-def _refuse(verdict: Verdict) -> None:
-    if verdict.errors:
-        text = "; ".join(dict.fromkeys(verdict.errors))
-        hint = " (its stats and its table are not all of one record)" * ('parameter "R" of' in text)
-        raise FrozenropeError(f"ill-typed: {text}{hint}")
+def _signature(expression: str, cases: Sequence[str]) -> str:
+    return "\n".join(f"{expression} :: {case}" for case in cases)
+
+
+def _refuse_errors(verdict: Verdict) -> None:
+    if not verdict.errors:
+        return
+    text = "; ".join(dict.fromkeys(verdict.errors))
+    if 'parameter "R" of' in text:
+        text += " (its stats and its table are not all of one record)"
+    raise FrozenropeError(f"ill-typed: {text}")
