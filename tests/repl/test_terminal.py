@@ -11,6 +11,8 @@ import psutil
 import pyte
 import pytest
 
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX pseudo-terminal")
+
 
 class Terminal:
     def __init__(self, home, cwd, **environment):
@@ -57,6 +59,8 @@ def test_a_whole_visit(tmp_path, work):
     terminal.type("let (m, c) = linear_regression(runs_per_game, win_percentage)\r", r"age\)\nλ>$")
     terminal.type("def at(x: float) -> float:\rreturn m * x + c\r\r", r"\+ c\n(.*\n)?λ>$")
     terminal.type("round(at(4), 4)\r", r"^0.4954\nλ>$")
+    terminal.type("1 +\r", r"Syntax Error")
+    terminal.type(" 1\r", r"^2\nλ>$")
     terminal.type(":ty", r"^ +type$")
     terminal.type("\t", r"λ> :type$")
     terminal.type(" at\r", r"^at :: float -> float\nλ>$")

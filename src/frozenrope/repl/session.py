@@ -5,9 +5,8 @@ import __future__
 import ast
 import importlib.util
 import linecache
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from frozenrope import prelude
@@ -18,6 +17,7 @@ from frozenrope.repl.entries import source_of
 from frozenrope.repl.output import say
 from frozenrope.repl.scopes import bound_names
 from frozenrope.repl.script import Script, Statement, script_of
+from frozenrope.repl.usage import reporting_usage
 
 UNKNOWN_TYPE = "?"
 MAIN_GUARD = "__name__ == '__main__'"
@@ -65,7 +65,7 @@ class Session:
     def run(self, source: str) -> None:
         """Run an entry, under the options that are set."""
         self._entries += 1
-        with self._timed():
+        with reporting_usage() if "s" in self.options else nullcontext():
             start = len(self.succeeded)
             self.execute(source, f"<entry {self._entries}>")
             if "t" in self.options and (names := self.bindings(start)):
@@ -126,18 +126,6 @@ class Session:
         self._future_flags |= code.co_flags & __future__.annotations.compiler_flag
         exec(code, self.namespace)
         return None
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        if "s" not in self.options:
-            yield
-            return
-        from psutil import Process
-
-        before, start = Process().memory_info().rss, time.perf_counter()
-        yield
-        seconds, after = time.perf_counter() - start, Process().memory_info().rss
-        say(f"({seconds:.3f} secs, {(after - before) / 1e6:+.1f} MB, {after / 1e6:,.0f} MB in use)")
 
 
 def _is_main_guard(node: ast.stmt) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from importlib.metadata import version
 
-from platformdirs import user_state_path
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
+from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import AnyFormattedText
+from prompt_toolkit.validation import ConditionalValidator
 from ptpython.prompt_style import ClassicPrompt
 from ptpython.python_input import PythonInput
 from ptpython.validator import PythonValidator
@@ -15,6 +16,7 @@ from frozenrope.core.display import as_text, printable
 from frozenrope.prelude import YEAR
 from frozenrope.repl.commands import COMMANDS, OPTIONS, enter
 from frozenrope.repl.entries import is_command, without_let
+from frozenrope.repl.history import history_file
 from frozenrope.repl.output import say
 from frozenrope.repl.session import Session
 
@@ -40,7 +42,7 @@ class EntryValidator(PythonValidator):
 
 
 class EntryCompleter(Completer):
-    """Commands and their arguments; and otherwise Python, as ptpython completes it."""
+    """Completes commands and their arguments, and leaves Python to ptpython."""
 
     def __init__(self, python: Completer) -> None:
         self.python = python
@@ -51,29 +53,22 @@ class EntryCompleter(Completer):
             return self.python.get_completions(document, event)
         word, space, rest = typed.lstrip()[1:].partition(" ")
         if not space:
-            return _starting(word, {name: each.summary for name, each in COMMANDS.items()})
-        takes = next(
+            return _completions(word, {name: each.summary for name, each in COMMANDS.items()})
+        argument = next(
             (each.argument for name, each in COMMANDS.items() if name.startswith(word)), ""
         )
-        if "OPTION" in takes:
-            return _starting(
+        if "OPTION" in argument:
+            return _completions(
                 rest.rpartition(" ")[2], {f"+{o}": what for o, what in OPTIONS.items()}
             )
-        if takes == "bindings":
-            return _starting(rest, {takes: ""})
-        completer = PathCompleter(expanduser=True) if takes == "FILE" else self.python
+        if argument == "bindings":
+            return _completions(rest, {argument: ""})
+        completer = PathCompleter(expanduser=True) if argument == "FILE" else self.python
         return completer.get_completions(Document(rest), event)
 
 
 def interact(session: Session) -> None:
-    reader = PythonInput(
-        lambda: session.namespace,
-        history_filename=_history_file(),
-        _validator=EntryValidator(),  # ptpython has no public way to let `:t f` through
-    )
-    reader.completer = EntryCompleter(reader.completer)
-    reader.all_prompt_styles["frozenrope"], reader.prompt_style = Prompt(), "frozenrope"
-    reader.confirm_exit = False
+    reader = _reader(session)
     release = version("frozenrope")
     say(as_text([f"frozenrope {release}, with {YEAR}'s runs_per_game and win_percentage. Try:"]))
     say(SUGGESTIONS)
@@ -91,20 +86,21 @@ def interact(session: Session) -> None:
         reader.signatures = []
 
 
-def _starting(typed: str, choices: dict[str, str]) -> list[Completion]:
+def _reader(session: Session) -> PythonInput:
+    reader = PythonInput(lambda: session.namespace, history_filename=history_file())
+    # ptpython's own validator would refuse `:t f` and `let x = 1` as syntax errors.
+    reader.default_buffer.validator = ConditionalValidator(
+        EntryValidator(), Condition(lambda: reader.enable_input_validation)
+    )
+    reader.completer = EntryCompleter(reader.completer)
+    reader.all_prompt_styles["frozenrope"], reader.prompt_style = Prompt(), "frozenrope"
+    reader.confirm_exit = False
+    return reader
+
+
+def _completions(typed: str, choices: dict[str, str]) -> list[Completion]:
     return [
         Completion(choice, -len(typed), display_meta=meaning)
         for choice, meaning in choices.items()
         if choice.startswith(typed)
     ]
-
-
-def _history_file() -> str | None:
-    """Where history is kept; nowhere, if the home is read-only."""
-    try:
-        path = user_state_path("frozenrope", ensure_exists=True) / "history"
-        path.touch(mode=0o600)
-        path.open("a").close()
-    except OSError:
-        return None
-    return str(path)
