@@ -50,6 +50,12 @@ def test_a_script_gets_its_arguments_and_stops_at_an_error(run, saved):
     assert run("-e", "raise SystemExit(3)")[0] == 3
 
 
+def test_a_saved_script_prints_numpys_numbers_as_the_prompt_did(run, tmp_path):
+    status, out, _ = run(piped="[win_percentage.round(1).max()]\n:save s.py\n")
+    replay = subprocess.run([sys.executable, tmp_path / "s.py"], capture_output=True, text=True)
+    assert (status, out.splitlines()[0], replay.stdout) == (0, "[0.6]", "[0.6]\n")
+
+
 def test_help_and_version(run):
     assert "-e EXPR" in run("--help")[1]
     assert run("--version")[1].startswith("frozenrope 0.")

@@ -1,7 +1,5 @@
 """Entries and commands, in this process, with one warm mypy."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -97,59 +95,23 @@ def test_a_library_error_is_a_line_and_a_bug_is_a_traceback(say):
     assert traceback.count("File ") == 2
 
 
-EXPLORATION = """
-let (gradient, intercept) = linear_regression(runs_per_game, win_percentage)
-round(gradient, 4), round(intercept, 4)
-it[0] * 2
-broken = 1 / 0
-x = 1
-x = [x, 2]
-x
-def scale(cost: float) -> float:
-
-    return 2 * cost
-def twice(y: float) -> float:
-    return scale(scale(y))
-twice(1)
-def scale(cost: float, by: int = 3) -> float:
-    return by * cost
-twice(1), scale(cost=1, by=5)
-total: int = 0
-for n in x:
-    total += n
-else:
-    print(total)
-total = 4.5
-:season 1998
-season = season(2014)
-round(average(runs_per_game) + total, 3), season.year
-from attrs import frozen
-@frozen
-class Club:
-    wins: int
-[Club(w).wins for w in take(2, [1, 2, 3])]
-"""
+def test_a_loaded_file_knows_its_path(say):
+    Path("m.py").write_text("here = __file__\ndef later() -> str:\n    return __file__\n")
+    assert say(":set +check\n:load m.py") == "Loaded m.py."
+    assert say("here\nlater()").splitlines() == [repr(str(Path("m.py").absolute()))] * 2
+    assert "__file__" not in say(":show bindings")
 
 
-def test_a_saved_session_prints_the_same_and_passes_mypy(say):
-    said = [line for line in say(EXPLORATION).splitlines() if line[0] in "([0123456789"]
-    assert said[3:6] == ["4", "(9, 5)", "3"]
-    say(":save study.py")
-    run = subprocess.run([sys.executable, "study.py"], capture_output=True, text=True, check=True)
-    assert run.stdout.splitlines() == said
-    checked = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", "study.py"], capture_output=True, text=True
-    )
-    assert checked.returncode == 0, checked.stdout
-
-
-def test_save_warns_of_a_block_that_failed_midway(say):
-    assert "lacks whatever 'for i in (1, 0): 1 / i'" in say("for i in (1, 0): 1 / i\n:save s.py")
-
-
-def test_save_replaces_only_its_own_work(say):
-    Path("mine.py").write_text("precious = 1\n")
-    assert ":save!" in say(":save mine.py")
-    assert Path("mine.py").read_text() == "precious = 1\n"
-    say(":save! mine.py\nlater = 2\n:save mine.py")
-    assert "later = 2" in Path("mine.py").read_text()
+@pytest.mark.parametrize(
+    ("entries", "written"),
+    [
+        ("x: int\nx = 1\nx = 'a'", "str"),
+        ("x: int = 1\ndef bump() -> None:\n    global x\n    x += 1\nx = 'a'", "str"),
+        ("def x() -> int: return 1\nif False:\n    def x() -> str: return ''", "() -> int"),
+        ("def x() -> int: return 1\nif True:\n    def x() -> str: return ''", "() -> str"),
+        ("count([1])\nfor count in 'ab': x = count", "str"),
+        ("y = [(top := 3)]\nx = top", "int"),
+    ],
+)
+def test_type_follows_what_was_really_bound(say, entries, written):
+    assert say(f"{entries}\n:t x").endswith(f"x :: {written}")

@@ -53,20 +53,18 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(expressions: list[str] | None, script: Path | None, arguments: list[str]) -> int:
     # Imported here, so that --help needs none of them.
-    import numpy as np
-
     from frozenrope.repl.commands import Quit, enter
     from frozenrope.repl.entries import entries
     from frozenrope.repl.output import attempt
     from frozenrope.repl.session import Session
 
-    np.set_printoptions(legacy="1.25")  # 0.5, not np.float64(0.5)
     module = sys.modules["__main__"] = ModuleType("__main__")  # where pickle finds users' classes
     session, failed = Session(vars(module)), False
+    session.print_numpy_plainly()
     sys.path.insert(0, str(script.absolute().parent) if script else "")
     with closing(session.checker), suppress(Quit):
         if script:
-            sys.argv, module.__file__ = [str(script), *arguments], str(script)
+            sys.argv = [str(script), *arguments]
             return int(not attempt(lambda: session.run_file(script, as_main=True)))
         if expressions is None and sys.stdin.isatty():
             from frozenrope.repl.terminal import interact

@@ -112,15 +112,15 @@ def _path(text: str) -> Path:
 
 
 def _load(session: Session, name: str) -> str:
-    session.loaded = _path(name).absolute()
+    session.loaded_file = _path(name).absolute()
     return _reload(session, "")
 
 
 def _reload(session: Session, _: str) -> str:
-    if session.loaded is None:
+    if session.loaded_file is None:
         raise FrozenropeError("Nothing has been loaded; write :load FILE")
-    session.run_file(session.loaded, as_main=False)
-    return f"Loaded {session.loaded.name}."
+    session.run_file(session.loaded_file, as_main=False)
+    return f"Loaded {session.loaded_file.name}."
 
 
 def _season(session: Session, year: str) -> str:
@@ -134,19 +134,23 @@ def _season(session: Session, year: str) -> str:
 
 def _save(session: Session, name: str) -> str:
     path = _path(name)
-    if path.is_file() and path.read_bytes() not in (b"", session.saved.get(path.resolve())):
+    if path.is_file() and path.read_bytes() not in (b"", session.saved_files.get(path.resolve())):
         raise FileError(f"{path} exists already; to replace it, write :save! {name}")
     return _overwrite(session, name)
 
 
 def _overwrite(session: Session, name: str) -> str:
-    path, content = _path(name), session.script().text.encode()
+    path, content = _path(name), session.script().encode()
     save(path, lambda to: to.write_bytes(content))
-    session.saved[path.resolve()] = content
-    wrote = f"Wrote {counted(len(session.succeeded), 'statement')} to {path}."
-    if not session.unfinished:
+    session.saved_files[path.resolve()] = content
+    wrote = f"Wrote {counted(len(session.statements_to_save()), 'statement')} to {path}."
+    if not session.failed_midway:
         return wrote
-    return f"{wrote} It lacks whatever {listed(map(repr, session.unfinished))} did before failing."
+    failures = [repr(each) for each in dict.fromkeys(session.failed_midway)]
+    return (
+        f"{wrote} It lacks whatever {listed(failures, most=len(failures))} did before failing, "
+        "so it may print something else."
+    )
 
 
 def _help(session: Session, _: str) -> str:

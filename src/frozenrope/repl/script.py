@@ -1,27 +1,32 @@
-"""What succeeded at the prompt, as a script. `:save` writes it, and `:type` has mypy read it.
-
-A prompt lets any name be bound again, and mypy only a plain variable. So a function, a class, an
-import or a declared variable that is bound again gets a fresh name from there on: f, then f_2.
-"""
+"""What succeeded at the prompt, as a script: one for `:save` to write, and one for mypy to read."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import toolz
 
+from frozenrope.prelude import ORIGINS
 from frozenrope.repl.checker import mypy_version
-from frozenrope.repl.scopes import bound_names, global_uses
+from frozenrope.repl.pinning import looks_names_up, pinned_names, words_in_strings
+from frozenrope.repl.renaming import Renamer
+from frozenrope.repl.scopes import bound_names, mentions
 
-VARIABLE, DECLARED, DEFINED = "variable", "declared", "defined"  # or else where it is imported from
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+Echo = Literal["str", "repr"]
+
+NUMPY_PRINTING = (
+    "from numpy import set_printoptions",
+    "",
+    'set_printoptions(legacy="1.25")  # 0.5 and not np.float64(0.5), as at the prompt',
+)
 
 
 class Statement(NamedTuple):
     source: str
-    echoed: bool = False  # an expression whose value was printed, and became `it`
+    echo: Echo | None = None  # for a result that became `it`, the function that gives its text
+    skipped: frozenset[str] = frozenset()  # names that it might have bound, but did not
 
 
 class Script(NamedTuple):
@@ -36,117 +41,85 @@ class Script(NamedTuple):
         return "\n".join([self.header, *self.parts[:part]]).count("\n") + 2
 
 
-def script_of(statements: Sequence[Statement], preloaded: Mapping[str, str | None]) -> Script:
-    sources = list(_printing(statements))
-    futures = [each for each in sources if each.startswith("from __future__ ")]
-    scope = _Scope(preloaded, " ".join(sources))
-    parts = tuple("" if each in futures else scope.add(each) for each in sources)
-    imports = [*toolz.unique(futures), *_imports({n: preloaded[n] for n in scope.imported})]
-    return Script("\n".join([_pragma(), *imports, ""]), parts)
+def script_to_check(statements: Sequence[Statement]) -> Script:
+    """A script for mypy. It is never run, so every name that mypy objects to is renamed."""
+    sources = _with_prints(statements)
+    renamer = Renamer(ORIGINS, _words(sources), pinned=())
+    parts = tuple(
+        _renamed(source, each.skipped, renamer)[0]
+        for source, each in zip(sources, statements, strict=True)
+    )
+    return Script(_header(sources, renamer.imported, setup=()), parts)
 
 
-class _Scope:
-    """The script's globals, as far as it has been written."""
-
-    def __init__(self, preloaded: Mapping[str, str | None], everything: str) -> None:
-        self.preloaded, self.everything = preloaded, everything
-        self.imported: set[str] = set()
-        self.bound_as: dict[str, str] = {}
-        self.spelling: dict[str, str] = {}
-        self.captured: dict[str, set[str]] = {}  # the spellings that earlier functions look up
-
-    def add(self, source: str) -> str:
-        tree = ast.parse(source)
-        before = ast.dump(tree)
-        updates = [line for node in tree.body for line in self._respell(node)]
-        return "\n".join([source if ast.dump(tree) == before else ast.unparse(tree), *updates])
-
-    def _respell(self, node: ast.stmt) -> list[str]:
-        uses = list(global_uses(node))
-        first = getattr(node, "value", None) or getattr(
-            node, "iter", None
-        )  # evaluated before binding
-        early = {name for name, _ in global_uses(first)} if first else set()
-        binds = dict(_bindings(node))
-        for name, _ in uses:
-            if name in early or name.id not in binds or isinstance(node, ast.AugAssign):
-                self._import(name.id)
-        earlier = dict(self.spelling)
-        for bound, how in binds.items():
-            self._bind(bound, how, node)
-        stale = [
-            f"globals()[{old!r}] = {self.spelling[bound]}  # for the functions defined above"
-            for bound in binds
-            for old in sorted(self.captured.get(bound, set()) - {self.spelling[bound]})
-        ]
-        for name, later in uses:
-            spelled = (earlier if name in early else self.spelling).get(name.id, name.id)
-            if later:
-                self.captured.setdefault(name.id, set()).add(spelled)
-            name.id = spelled
-        self._rename_binders(node)
-        return stale
-
-    def _import(self, name: str) -> None:
-        if name in self.preloaded and name not in self.bound_as:
-            self.imported.add(name)
-            self.bound_as[name] = ".".join(filter(None, [self.preloaded[name], name]))
-
-    def _bind(self, name: str, how: str, node: ast.stmt) -> None:
-        was = self.bound_as.get(name)
-        updated = was == DECLARED and how == VARIABLE and not isinstance(node, ast.Assign)
-        if was is None or updated or (was == how and how not in (DECLARED, DEFINED)):
-            self.spelling.setdefault(name, name)
-            self.bound_as.setdefault(name, how)
-            return
-        fresh = (f"{name}_{i}" for i in count(2))
-        self.spelling[name] = next(each for each in fresh if each not in self.everything)
-        self.everything += f" {self.spelling[name]}"
-        self.bound_as[name] = how
-
-    def _rename_binders(self, node: ast.AST, top: bool = True) -> None:
-        """Respell the names that are not `ast.Name`s."""
-        if isinstance(node, ast.Global):
-            node.names = [self.spelling.get(name, name) for name in node.names]
-        elif top and isinstance(node, DEFINITIONS):
-            node.name = self.spelling[node.name]
-        elif top and isinstance(node, ast.alias):
-            for name in bound_names(node):
-                node.asname = node.asname if self.spelling[name] == name else self.spelling[name]
-        for child in ast.iter_child_nodes(node):
-            self._rename_binders(child, top and not isinstance(node, DEFINITIONS))
+def script_to_save(statements: Sequence[Statement], setup: Sequence[str]) -> Script:
+    """A script that does what the prompt did. A name is renamed only where that is safe."""
+    sources = _with_prints(statements)
+    nodes = [node for source in sources for node in ast.parse(source).body]
+    renamer = Renamer(ORIGINS, _words(sources), pinned_names(nodes))
+    quoted = set(toolz.mapcat(words_in_strings, nodes))
+    renamer.watch(quoted)
+    if any(map(looks_names_up, nodes)):
+        renamer.need(quoted)
+    parts = tuple(
+        "\n".join(_renamed(source, each.skipped, renamer))
+        for source, each in zip(sources, statements, strict=True)
+    )
+    return Script(_header(sources, renamer.imported, setup), parts)
 
 
-def _bindings(node: ast.stmt) -> Iterator[tuple[str, str]]:
-    """Each name that a statement binds, and how."""
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        for alias in node.names:
-            for name in bound_names(alias):
-                imported = alias.name if alias.asname else name
-                yield name, ".".join(filter(None, [getattr(node, "module", None), imported]))
-    else:
-        how = (
-            DEFINED
-            if isinstance(node, DEFINITIONS)
-            else DECLARED
-            if isinstance(node, ast.AnnAssign)
-            else VARIABLE
-        )
-        yield from ((name, how) for name in bound_names(node))
+def _renamed(source: str, skipped: frozenset[str], renamer: Renamer) -> list[str]:
+    """The source with its fresh names, and then the lines that hide them when it runs."""
+    if _is_future_import(source):
+        return [""]  # Python allows it only at the top, so the header has it
+    tree = ast.parse(source)
+    before = _names(tree)
+    mends = [line for node in tree.body for line in renamer.rename(node, skipped)]
+    return [source if _names(tree) == before else ast.unparse(tree), *mends]
 
 
-def _printing(statements: Sequence[Statement]) -> Iterator[str]:
-    """Each echo as a `print`, kept in `it` where a later statement uses that."""
+def _names(tree: ast.Module) -> list[str]:
+    return [*bound_names(tree), *(name.id for name, _ in mentions(tree))]
+
+
+def _with_prints(statements: Sequence[Statement]) -> list[str]:
+    """Each statement's source, with a `print` for its result, which is kept in `it` if wanted."""
+    nodes = [ast.parse(each.source).body[0] for each in statements]
+    is_shadowed = not {"print", "repr"}.isdisjoint(bound_names(*nodes))
+    prefix = '__import__("builtins").' if is_shadowed else ""
+    always_wanted = any(map(_reads_it_indirectly, nodes))
     wanted, sources = False, []
-    for source, echoed in reversed(statements):
-        tree = ast.parse(source)
-        if echoed:
-            bare = isinstance(getattr(tree.body[0], "value", None), ast.Tuple)
-            value = ast.unparse(tree) if bare else source
-            source, wanted = f"it = {value}\nprint(it)" if wanted else f"print({value})", False
-        wanted |= any(name.id == "it" for name, _ in global_uses(tree))
-        sources.append(source)
-    return reversed(sources)
+    for (source, echo, _), node in zip(reversed(statements), reversed(nodes), strict=True):
+        if echo is None:
+            sources.append(source)
+        elif wanted or always_wanted:
+            sources.append(f"it = {source}\n{_printed('it', echo, prefix)}")
+        else:
+            sources.append(_printed(_as_argument(source, node), echo, prefix))
+        reads_it = any(name.id == "it" for name, _ in mentions(node))
+        wanted = reads_it or (wanted and echo is None)
+    return sources[::-1]
+
+
+def _reads_it_indirectly(node: ast.stmt) -> bool:
+    deferred = (name.id for name, is_deferred in mentions(node) if is_deferred)
+    return "it" in deferred or looks_names_up(node)
+
+
+def _as_argument(source: str, node: ast.stmt) -> str:
+    """A tuple needs its brackets, or `print` would take it for several arguments."""
+    is_tuple = isinstance(node, ast.Expr) and isinstance(node.value, ast.Tuple)
+    return ast.unparse(node) if is_tuple else source
+
+
+def _printed(value: str, echo: Echo, prefix: str) -> str:
+    return f"{prefix}print({prefix}repr({value}))" if echo == "repr" else f"{prefix}print({value})"
+
+
+def _header(sources: Sequence[str], imported: Iterable[str], setup: Sequence[str]) -> str:
+    futures = toolz.unique(filter(_is_future_import, sources))
+    imports = _imports({name: ORIGINS[name] for name in imported})
+    return "\n".join([_pragma(), *futures, *imports, *setup, ""])
 
 
 @cache
@@ -159,8 +132,16 @@ def _pragma() -> str:
 
 def _imports(origins: Mapping[str, str | None]) -> list[str]:
     by_origin = toolz.groupby(lambda name: origins[name] or "", sorted(origins))
-    modules = {name: f"import {name}" for name in by_origin.pop("", [])}
-    members = {o: f"from {o} import {', '.join(names)}" for o, names in sorted(by_origin.items())}
-    lines = [*modules.items(), *members.items()]
+    lines = [(module, f"import {module}") for module in by_origin.pop("", [])]
+    lines += [(o, f"from {o} import {', '.join(names)}") for o, names in sorted(by_origin.items())]
+    # The user's own mypy doesn't see our stubs for toolz.
     untyped = "  # type: ignore[import-untyped, unused-ignore]"
-    return [line + untyped * (module == "toolz") for module, line in lines]
+    return [line + untyped if module == "toolz" else line for module, line in lines]
+
+
+def _is_future_import(source: str) -> bool:
+    return source.startswith("from __future__ ")
+
+
+def _words(sources: Sequence[str]) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(sources)))

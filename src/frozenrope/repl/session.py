@@ -9,18 +9,23 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
+
 from frozenrope import prelude
 from frozenrope.core.errors import FileError, FrozenropeError
 from frozenrope.plots.picture import Plot
 from frozenrope.repl.checker import Checker, Verdict
+from frozenrope.repl.effects import may_have_had_effects
 from frozenrope.repl.entries import source_of
 from frozenrope.repl.output import say
-from frozenrope.repl.scopes import bound_names
-from frozenrope.repl.script import Script, Statement, script_of
+from frozenrope.repl.scopes import Import, bound_names, surely_bound_names
+from frozenrope.repl.script import NUMPY_PRINTING, Echo, Statement, script_to_check, script_to_save
 from frozenrope.repl.usage import reporting_usage
 
 UNKNOWN_TYPE = "?"
 MAIN_GUARD = "__name__ == '__main__'"
+SETS_FILE = "__file__ = "
+UNBOUND = object()
 
 
 class Session:
@@ -28,23 +33,34 @@ class Session:
         namespace.update(prelude.names())
         self.namespace = namespace
         self.succeeded: list[Statement] = []
-        self.unfinished: list[str] = []  # blocks that failed, perhaps after changing something
+        self.failed_midway: list[str] = []  # the first lines of failures that may have had effects
         self.options: set[str] = set()
-        self.loaded: Path | None = None
-        self.saved: dict[Path, bytes] = {}
+        self.loaded_file: Path | None = None
+        self.saved_files: dict[Path, bytes] = {}
         self.checker = Checker()
-        self._entries = 0
+        self._entry_count = 0
         self._future_flags = 0
+        self._script_setup: Sequence[str] = ()
 
-    def script(self, more: Sequence[Statement] = ()) -> Script:
-        return script_of([*self.succeeded, *more], prelude.ORIGINS)
+    def print_numpy_plainly(self) -> None:
+        """Print 0.5 and not np.float64(0.5), both here and in a saved script."""
+        np.set_printoptions(legacy="1.25")
+        self._script_setup = NUMPY_PRINTING
+
+    def statements_to_save(self) -> list[Statement]:
+        """What has succeeded, less the lines that set `__file__` if nothing reads it."""
+        others = [each for each in self.succeeded if not each.source.startswith(SETS_FILE)]
+        return self.succeeded if any("__file__" in each.source for each in others) else others
+
+    def script(self) -> str:
+        return script_to_save(self.statements_to_save(), self._script_setup).text
 
     def verdict(self, sources: Sequence[str]) -> Verdict:
         """What mypy makes of some statements, after all that has succeeded. Nothing is run.
 
         If mypy gives no types, each is `?`, so that a listing of names can still be printed.
         """
-        script = self.script([Statement(source) for source in sources])
+        script = script_to_check([*self.succeeded, *map(Statement, sources)])
         verdict = self.checker.ask(script.text, script.first_line(len(self.succeeded)))
         return verdict._replace(types=verdict.types or [[UNKNOWN_TYPE] for _ in sources])
 
@@ -62,12 +78,17 @@ class Session:
         _refuse_errors(verdict)
         return _signature(expression, verdict.types[0])
 
+    def bindings(self, start: int = 0) -> list[str]:
+        """The names that the user has bound since some statement, imports aside."""
+        names = (name for each in self.succeeded[start:] for name in _names_to_show(each))
+        return [name for name in dict.fromkeys(names) if name in self.namespace]
+
     def run(self, source: str) -> None:
         """Run an entry, under the options that are set."""
-        self._entries += 1
+        self._entry_count += 1
         with reporting_usage() if "s" in self.options else nullcontext():
             start = len(self.succeeded)
-            self.execute(source, f"<entry {self._entries}>")
+            self.execute(source, f"<entry {self._entry_count}>")
             if "t" in self.options and (names := self.bindings(start)):
                 say("\n".join(self.signatures(names)))
 
@@ -76,39 +97,41 @@ class Session:
             source = importlib.util.decode_source(path.read_bytes())
         except (OSError, UnicodeError) as error:
             raise FileError(f"{path} can't be read: {getattr(error, 'strerror', error)}.") from None
-        self.execute(source, str(path), is_file=True, as_main=as_main)
+        tree = _parsed(source, str(path))
+        body = tree.body if ast.get_docstring(tree) is None else tree.body[1:]
+        # `__file__` stays bound afterwards, since the file's functions may read it when called.
+        self.namespace["__file__"] = str(path)
+        self.succeeded.append(Statement(f"{SETS_FILE}{str(path)!r}"))
+        wanted = [node for node in body if as_main or not _is_main_guard(node)]
+        self._run_statements(wanted, source, str(path))
 
-    def execute(self, source: str, name: str, is_file: bool = False, as_main: bool = True) -> None:
+    def execute(self, source: str, filename: str) -> None:
         """Run statements one by one, printing each expression's value and noting each success."""
-        lines = source.split("\n")
-        linecache.cache[name] = (len(source), None, [f"{line}\n" for line in lines], name)
-        tree = ast.parse(source, name)
-        body = tree.body[is_file and ast.get_docstring(tree) is not None :]
-        body = [node for node in body if as_main or not _is_main_guard(node)]
-        if "check" in self.options:
-            self._check([source_of(node, lines) for node in body])
-        for node in body:
-            try:
-                value = self._evaluate(node, name)
-            except BaseException:
-                if hasattr(node, "body") and not isinstance(node, ast.FunctionDef | ast.ClassDef):
-                    self.unfinished.append(lines[node.lineno - 1].strip())
-                raise
-            if value is not None:
-                say(str(value) if isinstance(value, Plot) else repr(value))
-                self.namespace["it"] = value
-            self.succeeded.append(Statement(source_of(node, lines), value is not None))
+        self._run_statements(_parsed(source, filename).body, source, filename)
 
-    def bindings(self, start: int = 0) -> list[str]:
-        """The names bound since some statement, imports aside."""
-        names = [
-            name
-            for source, echoed in self.succeeded[start:]
-            for node in ast.parse(source).body
-            if not isinstance(node, ast.Import | ast.ImportFrom)
-            for name in (*bound_names(node), *["it"] * echoed)
-        ]
-        return [name for name in dict.fromkeys(names) if name in self.namespace]
+    def _run_statements(self, nodes: Sequence[ast.stmt], source: str, filename: str) -> None:
+        lines = source.split("\n")
+        sources = [source_of(node, lines) for node in nodes]
+        if "check" in self.options:
+            self._check(sources)
+        for node, text in zip(nodes, sources, strict=True):
+            self._run_statement(node, text, filename)
+
+    def _run_statement(self, node: ast.stmt, source: str, filename: str) -> None:
+        before = {name: self.namespace.get(name, UNBOUND) for name in bound_names(node)}
+        try:
+            echo = self._echo(self._evaluate(node, filename))
+        except BaseException:
+            if self._changed(before) or may_have_had_effects(node, self.namespace):
+                self.failed_midway.append(source.partition("\n")[0])
+            raise
+        skipped = frozenset(before) - self._changed(before) - surely_bound_names(node)
+        self.succeeded.append(Statement(source, echo, skipped))
+
+    def _changed(self, before: dict[str, object]) -> set[str]:
+        return {
+            name for name, old in before.items() if self.namespace.get(name, UNBOUND) is not old
+        }
 
     def _check(self, sources: Sequence[str]) -> None:
         verdict = self.verdict(sources)
@@ -116,16 +139,37 @@ class Session:
             raise FrozenropeError(f"{verdict.failure} To run entries unchecked, :unset +check.")
         _refuse_errors(verdict)
 
-    def _evaluate(self, node: ast.stmt, name: str) -> object:
+    def _evaluate(self, node: ast.stmt, filename: str) -> object:
         if isinstance(node, ast.Expr):
-            return eval(
-                compile(ast.Expression(node.value), name, "eval", self._future_flags),
-                self.namespace,
-            )
-        code = compile(ast.Module([node], []), name, "exec", self._future_flags)
+            expression = compile(ast.Expression(node.value), filename, "eval", self._future_flags)
+            return eval(expression, self.namespace)
+        code = compile(ast.Module([node], []), filename, "exec", self._future_flags)
         self._future_flags |= code.co_flags & __future__.annotations.compiler_flag
         exec(code, self.namespace)
         return None
+
+    def _echo(self, value: object) -> Echo | None:
+        """Print a result, keep it as `it`, and say how a script can print the same text."""
+        if value is None:
+            return None
+        say(str(value) if isinstance(value, Plot) else repr(value))
+        self.namespace["it"] = value
+        str_is_repr = type(value).__str__ is object.__str__
+        return "str" if str_is_repr or isinstance(value, Plot) else "repr"
+
+
+def _parsed(source: str, filename: str) -> ast.Module:
+    """The source's syntax tree. Its lines are also kept, so that tracebacks can show them."""
+    lines = [f"{line}\n" for line in source.split("\n")]
+    linecache.cache[filename] = (len(source), None, lines, filename)
+    return ast.parse(source, filename)
+
+
+def _names_to_show(statement: Statement) -> list[str]:
+    node = ast.parse(statement.source).body[0]
+    if isinstance(node, Import) or statement.source.startswith(SETS_FILE):
+        return []
+    return [*bound_names(node), "it"] if statement.echo else bound_names(node)
 
 
 def _is_main_guard(node: ast.stmt) -> bool:
