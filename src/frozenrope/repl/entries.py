@@ -4,12 +4,19 @@ import ast
 import codeop
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from textwrap import dedent
+from typing import Literal
 
-CONTINUES = re.compile(r"\s|#|$|(else|elif|except|finally)\b")
+from frozenrope.repl.nesting import Nesting
+
+CONTINUES_BLOCK = re.compile(r"\s|#|$|(else|elif|except|finally)\b")
 LET = re.compile(r"let\s+")
+LET_BEFORE_TARGET = re.compile(r"^let\s+(?=[\w(\[*])")
+# A short entry is parsed again at each line, so that a forgotten bracket spoils only that entry.
+# In a long one that would take quadratic time, so it is parsed only when its brackets are closed.
+PARSED_LINES = 50
 
 
 def is_command(entry: str) -> bool:
@@ -22,7 +29,8 @@ def without_let(entry: str) -> str:
     >>> without_let("let (a, b) = 1, 2"), without_let("let = 3")
     ('(a, b) = 1, 2', 'let = 3')
     """
-    entry = entry.lstrip("\n") if not entry[:1].isspace() else dedent(entry).lstrip("\n")
+    if entry[:1].isspace():
+        entry = dedent(entry).lstrip("\n")
     if match := LET.match(entry):
         with suppress(SyntaxError, ValueError, IndexError):
             if isinstance(ast.parse(entry[match.end() :]).body[0], ast.Assign | ast.AnnAssign):
@@ -37,15 +45,18 @@ def entries(lines: Iterable[str]) -> Iterator[str]:
     ['def f():\\n\\n    return 1', ':t f', 'f(\\n)']
     """
     held: list[str] = []
+    nesting = Nesting()
     for line in (each.rstrip("\r\n") for each in lines):
-        if held and not CONTINUES.match(line) and not _is_open("\n".join(held)):
+        if held and not CONTINUES_BLOCK.match(line) and not _is_unfinished(held, nesting):
             yield "\n".join(held)
-            held = []
+            held, nesting = [], Nesting()
         if not held and (not line.strip() or line.lstrip().startswith("#")):
             continue
-        held.append(line)
-        if len(held) == 1 and (is_command(line) or not _is_open(line, block=True)):
-            yield held.pop()
+        if not held and _is_whole_line(line):
+            yield line
+        else:
+            held.append(line)
+            nesting = nesting.after(line)
     if held:
         yield "\n".join(held)
 
@@ -59,11 +70,22 @@ def source_of(node: ast.stmt, lines: list[str]) -> str:
     return b"\n".join(own).decode()
 
 
-def _is_open(text: str, block: bool = False) -> bool:
-    """Whether text needs more lines; or with `block`, whether it could take more."""
+def _is_unfinished(lines: Sequence[str], nesting: Nesting) -> bool:
+    """Whether an entry needs more lines."""
+    if len(lines) > PARSED_LINES and nesting.is_open:
+        return True
+    return _wants_more("\n".join(lines), "exec")
+
+
+def _is_whole_line(line: str) -> bool:
+    """Whether a line is an entry by itself, and so does not start a block or a bracket."""
+    return is_command(line) or not _wants_more(line, "single")
+
+
+def _wants_more(text: str, mode: Literal["exec", "single"]) -> bool:
     with warnings.catch_warnings(action="ignore"):
-        source = re.sub(r"^let\s+(?=[\w(\[*])", "", without_let(text))
+        source = LET_BEFORE_TARGET.sub("", without_let(text))
         try:
-            return codeop.compile_command(source, symbol="single" if block else "exec") is None
+            return codeop.compile_command(source, symbol=mode) is None
         except (SyntaxError, ValueError):
             return False
