@@ -13,14 +13,16 @@ _SEASON = frozenrope.season(YEAR)
 runs_per_game = _SEASON.runs_per_game
 win_percentage = _SEASON.win_percentage
 
-# The module that each name is imported from, or None for a module itself. Later ones win, so
-# `pipe` and `compose` are our typed ones.
+_TOOLZ_FUNCTIONS = [
+    name
+    for name, value in vars(toolz).items()
+    if callable(value) and name not in vars(builtins) and not name.startswith("_")
+]
+
+# The module that each name is imported from, or None if the name is a module. Where toolz and the
+# library share a name, such as `pipe`, the library's comes later and so is the one preloaded.
 ORIGINS: dict[str, str | None] = {
-    **{
-        n: "toolz"
-        for n, value in vars(toolz).items()
-        if callable(value) and n not in vars(builtins) and n[0] != "_"
-    },
+    **dict.fromkeys(_TOOLZ_FUNCTIONS, "toolz"),
     "partial": "functools",
     "reduce": "functools",
     **dict.fromkeys(dir(frozenrope), "frozenrope"),

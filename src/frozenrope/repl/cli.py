@@ -14,17 +14,18 @@ INTERRUPTED = 130
 
 
 def main() -> int:
-    given = _parser().parse_args()
-    if given.expressions and given.script:
+    options = _parser().parse_args()
+    if options.expressions and options.script:
         _parser().error("give either -e or a script")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        return _run(given.expressions, given.script, given.arguments)
+        return _run(options.expressions, options.script, options.arguments)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # the reader has left, as `head` does
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would report the pipe again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
 
@@ -52,28 +53,30 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(expressions: list[str] | None, script: Path | None, arguments: list[str]) -> int:
-    # Imported here, so that --help needs none of them.
+    # These take most of a second to import, which --help should not wait for.
     from frozenrope.repl.commands import Quit, enter
     from frozenrope.repl.entries import entries
     from frozenrope.repl.output import attempt
     from frozenrope.repl.session import Session
 
-    module = sys.modules["__main__"] = ModuleType("__main__")  # where pickle finds users' classes
-    session, failed = Session(vars(module)), False
+    # Entries run in a fresh `__main__`, because that is where pickle looks for the user's classes.
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    session, status = Session(vars(module)), 0
     session.print_numpy_plainly()
     sys.path.insert(0, str(script.absolute().parent) if script else "")
     with closing(session.checker), suppress(Quit):
         if script:
             sys.argv = [str(script), *arguments]
-            return int(not attempt(lambda: session.run_file(script, as_main=True)))
+            return 0 if attempt(lambda: session.run_file(script, as_main=True)) else 1
         if expressions is None and sys.stdin.isatty():
             from frozenrope.repl.terminal import interact
 
             interact(session)
             return 0
         for entry in entries(_lines(expressions)):
-            failed |= not enter(session, entry)
-    return int(failed)
+            if not enter(session, entry):
+                status = 1
+    return status
 
 
 def _lines(expressions: list[str] | None) -> Iterable[str]:

@@ -19,7 +19,7 @@ OPTIONS = {
     "t": "print each result's type",
     "s": "print each entry's time and memory",
 }
-VECTORS = ("runs_per_game", "win_percentage")
+SEASON_VECTORS = ("runs_per_game", "win_percentage")
 
 
 class Quit(BaseException):
@@ -27,7 +27,7 @@ class Quit(BaseException):
 
 
 class Command(NamedTuple):
-    argument: str  # as help shows it; in brackets if it may be left out
+    argument: str  # as `:help` shows it, in square brackets if it is optional
     summary: str
     run: Callable[[Session, str], str]
 
@@ -40,23 +40,27 @@ def enter(session: Session, entry: str) -> bool:
 
 
 def _dispatch(session: Session, entry: str) -> None:
-    word, *rest = entry.strip()[1:].split(maxsplit=1) or ["help"]
-    word = "help" if word == "?" else word
-    matches = [name for name in COMMANDS if name.startswith(word) and not name.endswith("!")]
-    matches = [word] if word in COMMANDS else matches
-    if not matches:
-        raise FrozenropeError(
-            f"There is no command :{word}. {nearest(f':{word}', (f':{n}' for n in COMMANDS))}"
-        )
-    if len(matches) > 1:
-        raise FrozenropeError(
-            f":{word} is ambiguous: it starts {listed(f':{n}' for n in matches)}."
-        )
-    command = COMMANDS[matches[0]]
+    word, *rest = entry.strip().removeprefix(":").split(maxsplit=1) or ["help"]
+    name = _command_name("help" if word == "?" else word)
+    command = COMMANDS[name]
     if not rest and command.argument and not command.argument.startswith("["):
-        raise FrozenropeError(f"Write :{matches[0]} {command.argument}")
+        raise FrozenropeError(f"Write :{name} {command.argument}")
     if output := command.run(session, "".join(rest)):
         say(output)
+
+
+def _command_name(prefix: str) -> str:
+    """The one command that starts so. One that ends in `!` must be written in full."""
+    if prefix in COMMANDS:
+        return prefix
+    matches = [name for name in COMMANDS if name.startswith(prefix) and not name.endswith("!")]
+    if not matches:
+        hint = nearest(f":{prefix}", (f":{name}" for name in COMMANDS))
+        raise FrozenropeError(f"There is no command :{prefix}. {hint}")
+    if len(matches) > 1:
+        choices = listed(f":{name}" for name in matches)
+        raise FrozenropeError(f":{prefix} is ambiguous: it starts {choices}.")
+    return matches[0]
 
 
 def _type(session: Session, expression: str) -> str:
@@ -69,7 +73,7 @@ def _type(session: Session, expression: str) -> str:
     return session.type_of(expression)
 
 
-def _options(words: str) -> set[str]:
+def _named_options(words: str) -> set[str]:
     for word in words.split():
         if word.removeprefix("+") not in OPTIONS:
             raise FrozenropeError(
@@ -79,32 +83,40 @@ def _options(words: str) -> set[str]:
 
 
 def _set(session: Session, words: str) -> str:
-    session.options |= _options(words)
-    rows = [[f"+{o}", "on" if o in session.options else "off", what] for o, what in OPTIONS.items()]
-    return "" if words else as_text([Grid(["", "", ""], rows, (0, 1, 2))])
+    session.options |= _named_options(words)
+    if words:
+        return ""
+    rows = [
+        [f"+{option}", "on" if option in session.options else "off", meaning]
+        for option, meaning in OPTIONS.items()
+    ]
+    return as_text([Grid(["", "", ""], rows, (0, 1, 2))])
 
 
 def _unset(session: Session, words: str) -> str:
-    session.options -= _options(words)
+    session.options -= _named_options(words)
     return ""
 
 
 def _show(session: Session, what: str) -> str:
     if not "bindings".startswith(what):
         raise FrozenropeError("Write :show bindings")
-    names = [n for n in dict.fromkeys([*VECTORS, *session.bindings()]) if n in session.namespace]
+    bound = dict.fromkeys([*SEASON_VECTORS, *session.bindings()])
+    names = [name for name in bound if name in session.namespace]
+    return "\n".join(
+        _binding_line(name, cases[0], session.namespace[name])
+        for name, cases in zip(names, session.verdict(names).types, strict=True)
+    )
 
-    def line(name: str, cases: list[str]) -> str:
-        value = session.namespace[name]
-        plain = inspect.isroutine(value) or inspect.isclass(value)
-        first, *more = f"{name} :: {cases[0]}{'' if plain else f' = {value!r}'}".splitlines()
-        return (
-            first
-            if len(first) < terminal_width() and not more
-            else f"{first[: terminal_width() - 1]}…"
-        )
 
-    return "\n".join(map(line, names, session.verdict(names).types))
+def _binding_line(name: str, written_type: str, value: object) -> str:
+    """A name with its type and, unless it is a function or a class, as much value as fits."""
+    text = f"{name} :: {written_type}"
+    if not (inspect.isroutine(value) or inspect.isclass(value)):
+        text += f" = {value!r}"
+    first, *more = text.splitlines()
+    fits = len(first) < terminal_width() and not more
+    return first if fits else f"{first[: terminal_width() - 1]}…"
 
 
 def _path(text: str) -> Path:
@@ -127,9 +139,9 @@ def _season(session: Session, year: str) -> str:
     if not year.isdecimal():
         raise FrozenropeError(f"Write :season YEAR, such as :season 1998, not {year!r}.")
     session.execute(
-        "\n".join(f"{v} = frozenrope.season({int(year)}).{v}" for v in VECTORS), "<season>"
+        "\n".join(f"{v} = frozenrope.season({int(year)}).{v}" for v in SEASON_VECTORS), "<season>"
     )
-    return f"{listed(VECTORS)} are now {year}'s."
+    return f"{listed(SEASON_VECTORS)} are now {year}'s."
 
 
 def _save(session: Session, name: str) -> str:
@@ -155,7 +167,7 @@ def _overwrite(session: Session, name: str) -> str:
 
 def _help(session: Session, _: str) -> str:
     rows = [[f":{name} {each.argument}", each.summary] for name, each in COMMANDS.items()]
-    rows += [[f":set +{option}", what] for option, what in OPTIONS.items()]
+    rows += [[f":set +{option}", meaning] for option, meaning in OPTIONS.items()]
     return as_text(
         [
             Grid(["", ""], rows, (0, 1)),

@@ -33,23 +33,35 @@ def attempt(action: Callable[[], None]) -> bool:
 
 
 def _report(error: Exception) -> None:
-    """A library error as one line; any other with its traceback, less our frames."""
+    """Print a library error as one line, and any other with the user's part of its traceback."""
     sys.stdout.flush()
+    # `pdb.pm()` reads these.
     sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
-    described = traceback.TracebackException.from_exception(error)
-    link: traceback.TracebackException | None = described
-    while link:
-        link.stack[:] = [f for f in link.stack if _is_theirs(f.filename)]
-        link = link.__cause__ or link.__context__
+    described = _without_our_frames(error)
     if isinstance(error, FrozenropeError):
-        in_files = [f for f in described.stack if f.name == "<module>" and f.filename[0] != "<"]
-        where = f"{in_files[-1].filename}:{in_files[-1].lineno}: " if in_files else ""
-        text = f"{where}error: {inert(str(error))}"
+        text = f"{_place_in_file(described.stack)}error: {inert(str(error))}"
     else:
         text = "".join(described.format()).rstrip()
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def _is_theirs(filename: str) -> bool:
-    plumbing = (ast.__file__, contextlib.__file__, inspect.getfile(toolz.pipe))
-    return not Path(filename).is_relative_to(PACKAGE) and filename not in plumbing
+def _without_our_frames(error: Exception) -> traceback.TracebackException:
+    described = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = described
+    while link:
+        link.stack[:] = [frame for frame in link.stack if _is_users_code(frame.filename)]
+        link = link.__cause__ or link.__context__
+    return described
+
+
+def _place_in_file(stack: traceback.StackSummary) -> str:
+    """`study.py:4: ` for an error in a file, and nothing for one in a typed entry."""
+    for frame in reversed(stack):
+        if frame.name == "<module>" and not frame.filename.startswith("<"):
+            return f"{frame.filename}:{frame.lineno}: "
+    return ""
+
+
+def _is_users_code(filename: str) -> bool:
+    called_by_us = (ast.__file__, contextlib.__file__, inspect.getfile(toolz.pipe))
+    return not Path(filename).is_relative_to(PACKAGE) and filename not in called_by_us

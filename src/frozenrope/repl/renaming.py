@@ -52,10 +52,10 @@ class Renamer:
             else:  # the name keeps its spelling, since its old value may still be in use
                 self.need([name])
                 self._ways.setdefault(name, way)
-        mends = self._restore_name(statement)
+        repairs = self._restore_name(statement)
         self._respell_mentions(statement, before)
         self._respell_binders(statement)
-        return mends + [
+        return repairs + [
             f"globals()[{old!r}] = {self._spelling(name)}  # for what looks up the older name"
             for name in ways
             if name not in skipped

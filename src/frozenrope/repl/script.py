@@ -74,8 +74,8 @@ def _renamed(source: str, skipped: frozenset[str], renamer: Renamer) -> list[str
         return [""]  # Python allows it only at the top, so the header has it
     tree = ast.parse(source)
     before = _names(tree)
-    mends = [line for node in tree.body for line in renamer.rename(node, skipped)]
-    return [source if _names(tree) == before else ast.unparse(tree), *mends]
+    repairs = [line for node in tree.body for line in renamer.rename(node, skipped)]
+    return [source if _names(tree) == before else ast.unparse(tree), *repairs]
 
 
 def _names(tree: ast.Module) -> list[str]:
