@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import frozenrope
+from tests.inputs import game, write_lahman
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -13,6 +16,22 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _one_width(monkeypatch):
     monkeypatch.setenv("COLUMNS", "92")
+
+
+@pytest.fixture(autouse=True)
+def _examples_start_as_the_prompt_does(request, monkeypatch):
+    """A docstring's example has every public name, an empty folder, and two small inputs."""
+    if isinstance(request.node, pytest.DoctestItem):
+        folder, example = request.getfixturevalue("tmp_path"), request.node.dtest
+        monkeypatch.chdir(folder)
+        names = {name: getattr(frozenrope, name) for name in dir(frozenrope)}
+        names |= {"Path": Path, "a_game_log": folder / "log.txt", "a_lahman_folder": folder}
+        example.globs.update(names | example.globs)
+        if "a_game_log" in example.docstring:
+            days = [(4, "BS1", "TRO", 9, 1), (5, "BS1", "TRO", 2, 4), (6, "TRO", "BS1", 0, 3)]
+            (folder / "log.txt").write_text("".join(game(18710500 + d, *r) for d, *r in days))
+        if "a_lahman_folder" in example.docstring:
+            write_lahman(folder, lambda year: year == 1871)
 
 
 @pytest.fixture(scope="session")

@@ -107,21 +107,3 @@ def test_no_public_function_mentions_any(report):
     assert [
         each for each in ours if re.search(r"\bAny\b", each.replace("tuple[Any, ...]", ""))
     ] == []
-
-
-def test_our_toolz_stubs_match_toolz():
-    command = [
-        sys.executable,
-        "-m",
-        "mypy.stubtest",
-        "toolz",
-        "--mypy-config-file",
-        "pyproject.toml",
-    ]
-    done = subprocess.run(
-        [*command, "--ignore-missing-stub", "--ignore-positional-only"],
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout

@@ -4,10 +4,23 @@ The exports are listed in `__init__.pyi`. Each loads on first use, so that avera
 imports neither Polars nor SciPy.
 """
 
-import lazy_loader
+import ast
+from importlib import import_module
+from importlib.resources import files
 
-__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
-__all__ = [name for name in _names if "." not in name]  # the rest are the modules they come from
+_MODULES = {
+    name.name: f"{__name__}.{line.module}"
+    for line in ast.parse((files(__name__) / "__init__.pyi").read_text("utf-8")).body
+    if isinstance(line, ast.ImportFrom)
+    for name in line.names
+}
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals().setdefault(name, getattr(import_module(_MODULES[name]), name))
 
 
 def __dir__() -> list[str]:

@@ -1,17 +1,14 @@
-"""Counts that depend on their season's rules and run environment, and sums of counts.
+"""Counts that depend on their season's rules and run environment.
 
 A rate's numerator and denominator are fixed season by season, so that they still add up over a
 career that spans a change of rules or of weights.
 """
 
-from collections.abc import Sequence
-
 import polars as pl
 
 ALL_KEPT_FROM = 1955
 KEPT_LATE = ("hit_by_pitch", "sacrifice_hits", "sacrifice_flies", "intentional_walks")
-NOT_COUNTS = ("year", "last_year", "age")
-MOST_JOINED = 5
+MAJOR = ("AL", "NL", "NA")  # whose totals give each year's weights
 MEANINGS = {
     "plate_appearances": "AB + BB + HBP + SH + SF",
     "times_on_base": "H + BB + HBP",
@@ -19,6 +16,13 @@ MEANINGS = {
     "woba_points": "uBB, HBP, 1B, 2B, 3B and HR, weighted as in woba_weights()",
     "woba_chances": "AB + uBB + HBP + SF, where uBB is unintentional walks",
     "fip_points": "13 HR + 3 (BB + HBP) - 2 SO + innings times the season's constant",
+    "balls_in_play": "batters faced - SO - BB - HBP - HR",
+    "games_scored": "the games that the runs were counted over",
+    "runs_created": "runs above average by wOBA, plus the league's runs, less the park's help",
+    "par_runs_created": "the same for the league's batters but its pitchers, in as many PA",
+    "par_times_on_base": "the league's OBP in his parks, times his chances",
+    "par_total_bases": "the league's SLG in his parks, times his at-bats",
+    "par_earned_runs": "the league's earned runs in as many innings, times the park factor",
 }
 
 
@@ -72,6 +76,7 @@ def run_environments(batting: pl.DataFrame, pitching: pl.DataFrame) -> pl.DataFr
             "year",
             **{f"{event}_weight": (v + minus) / (plus + minus) for event, v in values.items()},
             fip_constant=fip_constant,
+            woba_scale=1 / (plus + minus),
         )
         .sort("year")
     )
@@ -90,43 +95,30 @@ def batting_parts(batting: pl.DataFrame, environments: pl.DataFrame) -> pl.DataF
     )
 
 
-def fip_points(pitching: pl.DataFrame, environments: pl.DataFrame) -> pl.Series:
+def fip_constants(pitching: pl.DataFrame) -> pl.DataFrame:
+    """For each year of each league but the major ones, what makes its FIP equal its ERA."""
+    rows = pitching.filter(~pl.col("league").is_in(MAJOR), FIELDING_FREE.is_not_null())
+    excess = 27 * pl.col("earned_runs").sum() - 3 * FIELDING_FREE.sum()
+    return rows.group_by("year", "league").agg(own_constant=excess / pl.col("outs_pitched").sum())
+
+
+def fip_points(
+    pitching: pl.DataFrame, environments: pl.DataFrame, constants: pl.DataFrame
+) -> pl.Series:
     """For each row, FIP times innings."""
-    points = FIELDING_FREE + pl.col("fip_constant") * pl.col("outs_pitched") / 3
-    joined = pitching.join(environments, on="year", how="left", maintain_order="left")
-    return joined.select(fip_points=points).to_series()
+    constant = pl.coalesce("own_constant", "fip_constant")
+    joined = pitching.join(environments, on="year", how="left", maintain_order="left").join(
+        constants, on=["year", "league"], how="left", maintain_order="left"
+    )
+    return joined.select(
+        fip_points=FIELDING_FREE + constant * pl.col("outs_pitched") / 3
+    ).to_series()
 
 
-def whole_sum(count: str) -> pl.Expr:
-    """A sum that is unknown if any part is."""
-    return pl.when(pl.col(count).null_count() == 0).then(pl.col(count).sum()).alias(count)
-
-
-def summed(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """One row for each key. Labels that differ are joined, as in BOS/OAK, or are "various"."""
-
-    def combined(name: str) -> pl.Expr:
-        cells = pl.col(name)
-        if frame.schema[name] == pl.String:
-            joined = cells.unique(maintain_order=True).str.join("/")
-            return (
-                pl.when(cells.n_unique() <= MOST_JOINED)
-                .then(joined)
-                .otherwise(pl.lit("various"))
-                .alias(name)
-            )
-        if name not in NOT_COUNTS:
-            return whole_sum(name)
-        shared = pl.when(cells.n_unique() == 1).then(cells.first())
-        return {"year": cells.min(), "last_year": cells.max(), "age": shared}[name].alias(name)
-
-    others = [combined(name) for name in frame.columns if name not in keys]
-    return frame.group_by(keys, maintain_order=True).agg(others)
-
-
-def totals(frame: pl.DataFrame, key: pl.Series) -> pl.DataFrame:
-    """`summed`, where a group with no one name is called by its key."""
-    keyed = frame.with_columns(key=key)
-    by_key = pl.col("key").cast(pl.String).fill_null("unknown")
-    name = pl.when(pl.col("name").n_unique().over("key") == 1).then("name").otherwise(by_key)
-    return summed(keyed.with_columns(name=name), ["key"]).drop("key")
+BALLS_IN_PLAY = (
+    pl.col("batters_faced")
+    - pl.col("strikeouts")
+    - WALKS
+    - in_rates("hit_batters")
+    - pl.col("home_runs_allowed")
+).alias("balls_in_play")

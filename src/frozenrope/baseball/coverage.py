@@ -6,16 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.lahman import WHOLE_LEAGUES, Lahman
 from frozenrope.core.errors import FrozenropeError, listed
-
-WHOLE_LEAGUES = ("NA", "NL", "AA", "UA", "PL", "AL", "FL")
+from frozenrope.tables.provenance import Provenance
 
 
 class Coverage(NamedTuple):
     wanted: pl.Expr
-    covers: tuple[str, ...]
-    notes: tuple[str, ...]
+    provenance: Provenance
 
 
 def coverage(
@@ -37,8 +35,8 @@ def coverage(
     span += f" without {listed(without)}" if without else ""
     in_years = pl.col("year").is_between(start, stop) & ~pl.col("year").is_in(without)
 
-    present = _leagues(database.teams.filter(in_years))
-    asked = _asked(leagues, _leagues(database.teams))
+    present = _leagues(database.table("Teams").filter(in_years))
+    asked = _asked(leagues, _leagues(database.table("Teams")))
     chosen = [league for league in present if league in asked]
     if not present:
         raise FrozenropeError(f"{span} leaves no season.")
@@ -48,11 +46,10 @@ def coverage(
     others = [league for league in present if league not in asked]
     example = f"leagues={others[:3]} or "
     note = f"Also played then: {listed(others, most=20)}. Ask with {example}leagues='all'."
-    return Coverage(
-        in_years & pl.col("league").is_in(chosen),
-        (f"{span}, {listed(chosen, most=20)}",),
-        (note,) if others else (),
-    )
+    said = Provenance((f"{span}, {listed(chosen, most=20)}",))
+    if others:
+        said = Provenance(said.covers, (note,), elsewhere=note)
+    return Coverage(in_years & pl.col("league").is_in(chosen), said)
 
 
 def _year(year: object, known: range) -> int:

@@ -1,21 +1,26 @@
-"""Games, and the fold that makes a season of them."""
+"""Games, each team's part in them, and the sum that makes a season of them."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Literal
 
-import attrs
 import polars as pl
+from attrs import evolve
 
 from frozenrope.baseball import counts
+from frozenrope.baseball.fields import builder, fields_of
+from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, store_of
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.queries import team_table
-from frozenrope.baseball.records import Batting, Game, Side
+from frozenrope.baseball.records import Batting, Game, Side, TeamGame
 from frozenrope.baseball.seasons import Season, season_of
 from frozenrope.baseball.stats import Games
 from frozenrope.core.errors import FrozenropeError, counted, listed
-from frozenrope.tables.kinds import Kind, prefixed, side_of
+from frozenrope.tables.kinds import Faulty, Kind, side_of, under
+from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Cell
+from frozenrope.tables.store import Roles, Store
 from frozenrope.tables.table import Table
+from frozenrope.tables.totals import summed
 
 OPPONENT = {"visitor": "home", "home": "visitor"}
 ALLOWED = {
@@ -26,21 +31,27 @@ ALLOWED = {
     "strikeouts_pitched": "strikeouts",
     "hit_batters": "hit_by_pitch",
 }
+WAS_NOT_PLAYED = (
+    pl.col("forfeit")
+    & (pl.col("outs").fill_null(0) == 0)
+    & (pl.col("home.runs") + pl.col("visitor.runs") == 0)
+)
 
 
-def _game(**cells: Cell) -> Game:
-    build: Callable[..., Side] = Side
-    sides = {side: build(**prefixed(cells, side)) for side in OPPONENT}
+def _game(cells: Mapping[str, Cell], faults: Faulty) -> Game:
+    sides = {side: builder(Side)(under(cells, side), faults) for side in OPPONENT}
     rest = {name: cell for name, cell in cells.items() if "." not in name}
     return Game(**sides, **rest)  # type: ignore[arg-type]  # the frame's schema is the record's
 
 
-def _labels(frame: pl.DataFrame) -> pl.Series:
-    return frame.select(pl.format("{} {} at {}", "date", "visitor.team", "home.team")).to_series()
+def _labels(rows: Store) -> pl.Series:
+    return rows.frame.select(
+        pl.format("{} {} at {}", "date", "visitor.team", "home.team")
+    ).to_series()
 
 
 GAMES = Kind[Game](
-    Game.__name__,
+    Game,
     "game",
     _game,
     _labels,
@@ -52,19 +63,28 @@ GAMES = Kind[Game](
         Games.home.runs,
         Games.winner,
     ),
+    (
+        *(name for name in fields_of(Game) if name not in OPPONENT),
+        *(f"{side}.{name}" for side in OPPONENT for name in fields_of(Side)),
+    ),
+)
+GAME_ROLES = Roles(
+    sums=(
+        *((name, "same") for name in ("date", "year", "month")),
+        *((name, "count") for name in GAMES.fields if name not in ("date", "year", "month")),
+    )
 )
 
 
-def game_table(frame: pl.DataFrame, covers: tuple[str, ...]) -> Table[Game]:
+def game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]:
     """Games from their dates, their `visitor.…` and `home.…` counts and any `ruling`."""
-    dated = frame.with_columns(
-        year=pl.col("date").dt.year().cast(pl.Int64), month=pl.col("date").dt.month().cast(pl.Int64)
-    )
+    day = pl.col("date").dt
+    dated = frame.with_columns(year=day.year().cast(pl.Int64), month=day.month().cast(pl.Int64))
     parts = [
         cells.alias(f"{side}.{cells.name}")
         for side in OPPONENT
         for cells in counts.batting_parts(
-            side_of(dated, side).with_columns(dated["year"]), bundled().environments
+            side_of(dated, side).with_columns(dated["year"]), database._environments
         )
     ]
     lead = (pl.col("home.runs") - pl.col("visitor.runs")).sign()
@@ -73,8 +93,26 @@ def game_table(frame: pl.DataFrame, covers: tuple[str, ...]) -> Table[Game]:
         *parts,
         winner=result.replace_strict({1: "home", -1: "visitor"}, default=None),
         forfeit=pl.col("ruling").is_in(["H", "V"]).fill_null(False),
+    ).drop("ruling")
+    unplayed = games.filter(WAS_NOT_PLAYED).height
+    note = f"{counted(unplayed, 'forfeit')} at 0-0 had no play: a win and a loss, but no game."
+    return Table(
+        Store.of(games, GAME_ROLES),
+        GAMES,
+        provenance=Provenance((title,), (note,) if unplayed else ()),
     )
-    return Table(games.drop("ruling"), GAMES, covers)
+
+
+def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[TeamGame]:
+    """A row for each team in each game. `Team`'s stats apply, and `TeamGames` has a few more.
+
+    >>> sides = team_games(read_game_log(a_game_log))
+    >>> TeamGames.won.share().where(TeamGames.at_home)(sides)
+    0.6666666666666666
+    """
+    database = database or bundled()
+    rows = store_of(TEAM_GAMES, _lines(games, "team_games", database), database)
+    return Table(rows, TEAM_GAMES, provenance=games.provenance)
 
 
 def standings(
@@ -86,54 +124,81 @@ def standings(
     """One season's games as a `Season`. `side="home"` counts each team's home games only.
 
     A tie is a game but no decision. A forfeit goes to the team it was awarded to, and the runs
-    stand as played.
+    stand as played; if there was no play, it is a decision but no game.
+
+    >>> Team.wins(standings(read_game_log(a_game_log)).teams)
+    array([2., 1.])
     """
-    if not isinstance(games, Table) or games.kind != GAMES:
-        raise FrozenropeError("standings takes a table of games, from read_game_log.")
     if side not in (*OPPONENT, "both"):
         raise FrozenropeError(f"side is 'both', 'home' or 'visitor', not {side!r}.")
-    years: list[int] = sorted(games.frame["year"].unique())
+    database = database or bundled()
+    lines = _lines(games, "standings", database)
+    years: list[int] = sorted(lines["year"].unique())
     if len(years) != 1:
         which = f"these are of {listed(years)}" if years else "there are none"
         raise FrozenropeError(
             f"standings takes one season's games, and {which}; "
             "choose with .where(Games.year.eq(...))."
         )
-    database = database or bundled()
-    lines = pl.concat(_lines(games.frame, each) for each in OPPONENT if side in (each, "both"))
-    frame = _named(counts.summed(lines, ["team"]), database)
-    pitched = frame.with_columns(walks="walks_allowed", strikeouts="strikeouts_pitched")
-    frame = frame.with_columns(counts.fip_points(pitched, database.environments))
-    covers = (
-        f"{years[0]}, {listed(sorted(frame['league'].unique()))}",
-        counted(len(games), "game") + f", {side} side only" * (side != "both"),
-        *games.covers,
-    )
+    counted_lines = lines if side == "both" else lines.filter(at_home=side == "home")
+    rows = store_of(TEAMS, counted_lines, database)
+    totals = evolve(summed(rows, [counted_lines["team"]]), margin=())
+    which = counted(len(games), "game") + ("" if side == "both" else f", {side} side only")
+    covers = (f"{years[0]}, {listed(sorted(totals.frame['league'].unique()))}", which)
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))
-    return season_of(
-        years[0], team_table(frame, covers, games.notes, frame.select(undecided).to_series())
+    fault = undecided.when(pl.col("games") == 0).then(pl.lit("no games played"))
+    faults = totals.frame.select(fault).to_series()
+    return season_of(years[0], team_table(totals, Provenance(covers) + games.provenance, faults))
+
+
+def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:
+    """Each game as two seasons of a single game, in order, by this database's names and weights."""
+    if not isinstance(games, Table) or games.kind != GAMES:
+        raise FrozenropeError(f"{function} takes a table of games, from read_game_log.")
+    numbered = games.frame.with_row_index("game")
+    lines = pl.concat(_line(numbered, side) for side in OPPONENT).sort("game", maintain_order=True)
+    pitched = lines.with_columns(walks="walks_allowed", strikeouts="strikeouts_pitched")
+    in_order = pl.struct("date", "game").rank("ordinal").over("franchise").cast(pl.Int64)
+    return _named(lines, database).with_columns(
+        *counts.batting_parts(lines, database._environments),
+        counts.fip_points(pitched, database._environments, database._fip_constants),
+        game_number=in_order,
+        games_scored="games",
     )
 
 
-def _lines(games: pl.DataFrame, side: str) -> pl.DataFrame:
-    """Each game as one team's season of a single game."""
-    own = ["team", "league", "earned_runs", *attrs.fields_dict(Batting)]
+def _line(games: pl.DataFrame, side: str) -> pl.DataFrame:
+    own = {name: f"{side}.{name}" for name in ("earned_runs", *fields_of(Batting))}
+    own |= {name: f"{OPPONENT[side]}.{count}" for name, count in ALLOWED.items()}
+    own["outs_pitched"] = f"{side}.putouts"
     return games.select(
-        "year",
-        *(pl.col(f"{side}.{name}").alias(name) for name in own),
-        *(pl.col(f"{OPPONENT[side]}.{count}").alias(name) for name, count in ALLOWED.items()),
+        *("game", "date", "year"),
+        *(
+            pl.when(WAS_NOT_PLAYED).then(0).otherwise(theirs).alias(ours)
+            for ours, theirs in own.items()
+        ),
+        team=f"{side}.team",
+        league=f"{side}.league",
+        opponent=f"{OPPONENT[side]}.team",
+        at_home=pl.lit(side == "home"),
         last_year="year",
-        outs_pitched=f"{side}.putouts",
-        games=pl.lit(1, pl.Int64),
+        attendance=pl.col("attendance")
+        if side == "home"
+        else pl.lit(0, pl.Int64),  # as Lahman's is
+        games=(~WAS_NOT_PLAYED).cast(pl.Int64),
         wins=pl.col("winner").eq_missing(side).cast(pl.Int64),
         losses=pl.col("winner").eq_missing(OPPONENT[side]).cast(pl.Int64),
     )
 
 
-def _named(frame: pl.DataFrame, database: Lahman) -> pl.DataFrame:
+def _named(lines: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     """With Lahman's names and codes for that year, or for its last year if the games are newer."""
-    year = min(frame["year"][0], database.years[-1])
-    names = ["name", "team_id", "franchise"]
-    known = database.teams.filter(year=year).select(*names, team="retrosheet_id")
-    joined = frame.join(known.unique("team", keep="first"), on="team", how="left")
+    names, keys = ["name", "team_id", "franchise"], ["listed_in", "team"]
+    known = database.table("Teams").select(
+        *names, "division", listed_in="year", team="retrosheet_id"
+    )
+    dated = lines.with_columns(listed_in=pl.col("year").clip(upper_bound=database.years[-1]))
+    joined = dated.join(
+        known.unique(keys, keep="first"), on=keys, how="left", maintain_order="left"
+    )
     return joined.with_columns(pl.col(names).fill_null(pl.col("team")))

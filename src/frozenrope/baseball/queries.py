@@ -1,63 +1,32 @@
 """Typed tables of teams, batters and pitchers."""
 
 from collections.abc import Iterable
-from typing import Never, TypeVar
+from typing import TypeVar
 
-import attrs
 import polars as pl
+from attrs import evolve
 
-from frozenrope.baseball import counts
+from frozenrope.baseball import context, counts, players
+from frozenrope.baseball.clubs import team_seasons
 from frozenrope.baseball.coverage import Coverage, coverage
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAMS, season_labels, store_of
 from frozenrope.baseball.lahman import Lahman, bundled
+from frozenrope.baseball.players import SEASON, STINT
 from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamSeason
-from frozenrope.baseball.stats import Batter, Pitcher, Team
+from frozenrope.core.errors import counted
 from frozenrope.tables.kinds import ROWS, Kind
-from frozenrope.tables.records import Row, SetAside
-from frozenrope.tables.stat import Term
+from frozenrope.tables.provenance import Provenance, SetAside
+from frozenrope.tables.records import Row
+from frozenrope.tables.store import Roles, Store, end_to_end
 from frozenrope.tables.table import Table
+from frozenrope.tables.totals import summed
 
-R = TypeVar("R", TeamSeason, BatterSeason, PitcherSeason)
+R = TypeVar("R")
 
 # Teams of the leagues whose records are whole pitch from 23.7 to 28.3 outs a game.
 OUTS_PER_GAME = 23, 29
 DISAGREE = "runs and games are counted over different sets of games"
-
-
-def _labels(frame: pl.DataFrame) -> pl.Series:
-    first, last = pl.col("year"), pl.col("last_year")
-    span = (
-        pl.when(first == last)
-        .then(pl.format("{}", first))
-        .otherwise(pl.format("{}-{}", first, last))
-    )
-    return frame.select(pl.format("{} {}", span, pl.col("name"))).to_series()
-
-
-def _kind(record: type[R], noun: str, identity: str, *headline: Term[Never]) -> Kind[R]:
-    return Kind(record.__name__, noun, record, _labels, headline, identity, counts.totals)
-
-
-TEAMS = _kind(
-    TeamSeason,
-    "team-season",
-    "franchise",
-    *(Team.name, Team.year, Team.league, Team.wins, Team.losses, Team.runs, Team.runs_allowed),
-    *(Team.runs_per_game, Team.win_percentage, Team.ops),
-)
-BATTERS = _kind(
-    BatterSeason,
-    "batter-season",
-    "player_id",
-    *(Batter.name, Batter.year, Batter.team, Batter.age, Batter.at_bats, Batter.home_runs),
-    *(Batter.avg, Batter.obp, Batter.slg, Batter.ops),
-)
-PITCHERS = _kind(
-    PitcherSeason,
-    "pitcher-season",
-    "player_id",
-    *(Pitcher.name, Pitcher.year, Pitcher.team, Pitcher.age, Pitcher.wins, Pitcher.losses),
-    *(Pitcher.innings, Pitcher.strikeouts, Pitcher.era, Pitcher.whip, Pitcher.fip),
-)
+QUALIFYING_PLATE_APPEARANCES, QUALIFYING_OUTS = 3.1, 3  # for each of the team's games
 
 
 def teams(
@@ -77,8 +46,11 @@ def teams(
     """
     database = database or bundled()
     covered = coverage(database, first, last, exclude, leagues)
-    frame = database.team_seasons.filter(covered.wanted).with_columns(last_year="year")
-    return team_table(frame, covered.covers, covered.notes, _fault(frame))
+    rows = store_of(TEAMS, team_seasons(database, covered.wanted), database)
+    table = team_table(rows, covered.provenance, _faults(rows.frame))
+    differ = int((table.frame["games_scored"] != table.frame["games"]).sum())
+    note = f"For {counted(differ, 'team')}, per-game rates are over the games with box scores."
+    return evolve(table, provenance=table.provenance.noting([note] if differ else []))
 
 
 def batters(
@@ -87,18 +59,28 @@ def batters(
     *,
     exclude: Iterable[int] = (),
     leagues: Iterable[str] | None = None,
+    stints: bool = False,
     database: Lahman | None = None,
 ) -> Table[BatterSeason]:
-    """Batters' seasons, chosen as for `teams`. A traded player's stints are joined.
+    """Batters' seasons, chosen as for `teams`. `stints=True` gives a row for each team.
 
     >>> round(Batter.obp(batters(1941).find("Ted Williams")[0]), 3)
     0.553
     """
     database = database or bundled()
     covered = coverage(database, first, last, exclude, leagues)
-    stints = database.batting.filter(covered.wanted)
-    stints = stints.with_columns(*counts.batting_parts(stints, database.environments))
-    return _player_table(BatterSeason, BATTERS, stints, database, covered)
+    rows = _stints(database, "Batting", covered)
+    rows = rows.with_columns(*counts.batting_parts(rows, database._environments))
+    rows = rows.with_columns(context.batters_par(rows, database)).filter(covered.wanted)
+    rows = rows.with_columns(
+        players.qualifies(rows, database, "plate_appearances", QUALIFYING_PLATE_APPEARANCES),
+        players.position_of(rows, rows, database, STINT),
+    )
+    table = _player_table(BATTERS, rows, database, covered, stints)
+    if stints:
+        return table
+    positions = players.position_of(table.frame, rows, database, SEASON)
+    return evolve(table, store=table._store.with_columns([positions]))
 
 
 def pitchers(
@@ -107,61 +89,72 @@ def pitchers(
     *,
     exclude: Iterable[int] = (),
     leagues: Iterable[str] | None = None,
+    stints: bool = False,
     database: Lahman | None = None,
 ) -> Table[PitcherSeason]:
-    """Pitchers' seasons, chosen as for `teams`. A traded player's stints are joined.
+    """Pitchers' seasons, chosen as for `teams`. `stints=True` gives a row for each team.
 
     >>> round(Pitcher.era(pitchers(1968).find("Bob Gibson")[0]), 2)
     1.12
     """
     database = database or bundled()
     covered = coverage(database, first, last, exclude, leagues)
-    stints = database.pitching.filter(covered.wanted)
-    stints = stints.with_columns(counts.fip_points(stints, database.environments))
-    return _player_table(PitcherSeason, PITCHERS, stints, database, covered)
+    rows = _stints(database, "Pitching", covered).filter(covered.wanted)
+    rows = rows.with_columns(
+        counts.fip_points(rows, database._environments, database._fip_constants),
+        counts.BALLS_IN_PLAY,
+        context.pitchers_par(rows, database),
+        players.qualifies(rows, database, "outs_pitched", QUALIFYING_OUTS),
+    )
+    return _player_table(PITCHERS, rows, database, covered, stints)
 
 
 def woba_weights(database: Lahman | None = None) -> Table[Row]:
-    """Each season's wOBA weights and FIP constant."""
-    return Table((database or bundled()).environments, ROWS, ("weights by season",))
+    """Each season's wOBA weights and scale, and its FIP constant.
+
+    >>> round(woba_weights().where(column("year").eq(2024))["home_run_weight"][0].item(), 2)
+    2.05
+    """
+    rows = Store.of((database or bundled())._environments, Roles(year="year"))
+    return Table(rows, ROWS, provenance=Provenance(("weights by season",)))
 
 
-def team_table(
-    frame: pl.DataFrame, covers: tuple[str, ...], notes: tuple[str, ...], faults: pl.Series
-) -> Table[TeamSeason]:
+def team_table(rows: Store, provenance: Provenance, faults: pl.Series) -> Table[TeamSeason]:
     """The teams that have no fault, in order; the others are set aside."""
-    faulty = frame.filter(faults.is_not_null())
-    set_aside = tuple(map(SetAside, _labels(faulty), faults.drop_nulls()))
-    kept = frame.filter(faults.is_null()).sort("year", "name", "league")
-    return Table(kept.select(_fields(TeamSeason)), TEAMS, covers, notes, set_aside)
-
-
-def _fault(frame: pl.DataFrame) -> pl.Series:
-    agree = (pl.col("outs_pitched") / pl.col("games")).is_between(*OUTS_PER_GAME)
-    fault = pl.when(pl.col("runs").is_null() | pl.col("runs_allowed").is_null()).then(
-        pl.lit("no runs recorded")
+    set_aside = tuple(
+        map(SetAside, season_labels(rows.take(faults.is_not_null())), faults.drop_nulls())
     )
-    return frame.select(fault.when(~agree).then(pl.lit(DISAGREE))).to_series()
+    kept = rows.take(faults.is_null())
+    in_order = kept.take(kept.frame.with_row_index().sort("year", "name", "league")["index"])
+    return Table(in_order, TEAMS, provenance=provenance + Provenance(set_aside=set_aside))
+
+
+def _faults(frame: pl.DataFrame) -> pl.Series:
+    agree = (pl.col("outs_pitched") / pl.col("games")).is_between(*OUTS_PER_GAME)
+    lacks_runs = pl.col("runs").is_null() | pl.col("runs_allowed").is_null()
+    fault = pl.when(lacks_runs).then(pl.lit("no runs recorded"))
+    return frame.select(
+        fault.when(~agree | pl.col("games_scored").is_null()).then(pl.lit(DISAGREE))
+    ).to_series()
+
+
+def _stints(database: Lahman, table: str, covered: Coverage) -> pl.DataFrame:
+    """Every league's stints in the years that are covered, in order."""
+    rows = database.table(table)
+    years = rows.filter(covered.wanted)["year"].unique().implode()
+    return rows.filter(pl.col("year").is_in(years)).sort(*SEASON, "stint")
 
 
 def _player_table(
-    record: type[R], kind: Kind[R], stints: pl.DataFrame, database: Lahman, covered: Coverage
+    kind: Kind[R], stints: pl.DataFrame, database: Lahman, covered: Coverage, by_stint: bool
 ) -> Table[R]:
-    keys = ["year", "player_id"]
-    in_order = stints.sort(*keys, "stint").drop("stint")
-    traded = in_order.select(keys).is_duplicated()
-    joined = counts.summed(in_order.filter(traded), keys).select(in_order.columns)
-    seasons = pl.concat([in_order.filter(~traded), joined]).sort(keys)
-    name = pl.concat_str("first_name", "last_name", separator=" ", ignore_nulls=True)
-    frame = seasons.join(database.people, on="player_id", how="left", maintain_order="left")
-    frame = frame.with_columns(
-        name=pl.when(name == "").then("player_id").otherwise(name),
-        last_year="year",
-        age=pl.col("year") - pl.col("birth_year") - (pl.col("birth_month") > 6),  # on 30 June
-    )
-    return Table(frame.select(_fields(record)), kind, covered.covers, covered.notes)
-
-
-def _fields(record: type[R]) -> list[str]:
-    """A record's own fields, which name it, and then the inherited ones."""
-    return [field.name for field in sorted(attrs.fields(record), key=lambda f: f.inherited)]
+    named = players.with_people(stints, database)
+    rows = store_of(kind, named.with_columns(players.salary_of(named, database, STINT)), database)
+    if by_stint:
+        return Table(rows, kind, provenance=covered.provenance.narrowed("by stint"))
+    is_traded = rows.frame.select(SEASON).is_duplicated()
+    traded = rows.take(is_traded)
+    both = end_to_end([rows.take(~is_traded), summed(traded, list(traded.frame.select(SEASON)))])
+    seasons = both.take(both.frame.with_row_index().sort(SEASON)["index"])
+    paid = seasons.with_columns([players.salary_of(seasons.frame, database, SEASON)])
+    return Table(paid, kind, provenance=covered.provenance)

@@ -1,31 +1,37 @@
-"""Frozen records of seasons and games. A count that is not known is None.
+"""Frozen records of seasons and games. What is not known is None.
 
-Every number but the years and the age is a count that adds up, so a career is a sum of seasons.
+A field is a count that adds up unless it says otherwise, so a career is a sum of seasons.
 """
 
 import datetime
+from typing import Annotated
 
-from attrs import frozen
+from attrs import Factory, field, frozen
+
+from frozenrope.baseball.fields import Field
+
+SAME, JOINED = Field(sums="same"), Field(sums="joined")
+BY_BATTERS_PARK, BY_PITCHERS_PARK = Field(needs=("Teams.BPF",)), Field(needs=("Teams.PPF",))
 
 
 @frozen(kw_only=True)
 class Batting:
     """What a batter or a team did at the plate."""
 
-    runs: int
-    at_bats: int | None
-    hits: int | None
-    doubles: int | None
-    triples: int | None
-    home_runs: int | None
-    walks: int | None
-    intentional_walks: int | None
-    strikeouts: int | None
-    hit_by_pitch: int | None
-    sacrifice_hits: int | None
-    sacrifice_flies: int | None
-    stolen_bases: int | None
-    caught_stealing: int | None
+    runs: Annotated[int, Field("R")]
+    at_bats: Annotated[int | None, Field("AB")]
+    hits: Annotated[int | None, Field("H")]
+    doubles: Annotated[int | None, Field("2B")]
+    triples: Annotated[int | None, Field("3B")]
+    home_runs: Annotated[int | None, Field("HR")]
+    walks: Annotated[int | None, Field("BB")]
+    intentional_walks: Annotated[int | None, Field("IBB")]
+    strikeouts: Annotated[int | None, Field("SO")]
+    hit_by_pitch: Annotated[int | None, Field("HBP")]
+    sacrifice_hits: Annotated[int | None, Field("SH")]
+    sacrifice_flies: Annotated[int | None, Field("SF")]
+    stolen_bases: Annotated[int | None, Field("SB")]
+    caught_stealing: Annotated[int | None, Field("CS")]
     # The rest follow from those by the rules and weights of their own season: see `counts`.
     plate_appearances: int | None
     times_on_base: int | None
@@ -38,67 +44,112 @@ class Batting:
 class TeamSeason(Batting):
     """A team's season, or a total of those from `year` to `last_year`."""
 
-    name: str
-    year: int
-    last_year: int
-    league: str
-    team_id: str
-    franchise: str
-    games: int
-    wins: int
-    losses: int
-    runs_allowed: int
-    earned_runs: int | None
-    outs_pitched: int | None
-    hits_allowed: int | None
-    home_runs_allowed: int | None
-    walks_allowed: int | None
-    strikeouts_pitched: int | None
+    name: Annotated[str, Field("name", "same")]
+    year: Annotated[int, Field("yearID", "first")]
+    last_year: Annotated[int, Field(sums="last")]
+    league: Annotated[str, Field("lgID", "joined")]
+    team_id: Annotated[str, Field("teamID", "joined")]
+    franchise: Annotated[str, Field("franchID", "joined")]
+    games: Annotated[int, Field("G")]
+    wins: Annotated[int, Field("W")]
+    losses: Annotated[int, Field("L")]
+    runs_allowed: Annotated[int, Field("RA")]
+    earned_runs: Annotated[int | None, Field("ER")]
+    outs_pitched: Annotated[int | None, Field("IPouts")]
+    hits_allowed: Annotated[int | None, Field("HA")]
+    home_runs_allowed: Annotated[int | None, Field("HRA")]
+    walks_allowed: Annotated[int | None, Field("BBA")]
+    strikeouts_pitched: Annotated[int | None, Field("SOA")]
     fip_points: float | None
+    games_scored: int = field(default=Factory(lambda team: team.games, takes_self=True))
+    division: Annotated[str | None, Field(sums="joined", needs=("Teams.divID",))] = None
+    made_playoffs: Annotated[
+        bool | None,
+        Field(sums="same", needs=("Teams.DivWin", "Teams.WCWin", "Teams.LgWin", "Teams.WSWin")),
+    ] = None
+    won_pennant: Annotated[bool | None, Field(sums="same", needs=("Teams.LgWin",))] = None
+    won_world_series: Annotated[bool | None, Field(sums="same", needs=("Teams.WSWin",))] = None
+    attendance: Annotated[int | None, Field(needs=("Teams.attendance",))] = None
+    park_factor: Annotated[int | None, Field(sums="same", needs=("Teams.BPF",))] = None
+    payroll: Annotated[int | None, Field(needs=("Salaries",))] = None
 
 
 @frozen(kw_only=True)
-class BatterSeason(Batting):
+class TeamGame(TeamSeason):
+    """One team's part in one game, as a season of a single game."""
+
+    date: Annotated[datetime.date, Field(sums="first")]
+    game_number: Annotated[int, Field(sums="first")]  # among the franchise's games in the table
+    opponent: Annotated[str, JOINED]
+    at_home: Annotated[bool | None, SAME]
+
+
+@frozen(kw_only=True, slots=False)  # since a class can have only one base with slots
+class PlayerSeason:
+    """Who a batter or a pitcher is, and when and where he played."""
+
+    name: Annotated[str, SAME]
+    year: Annotated[int, Field("yearID", "first")]
+    last_year: Annotated[int, Field(sums="last")]
+    league: Annotated[str, Field("lgID", "joined")]
+    team: Annotated[str, Field("teamID", "joined")]
+    player_id: Annotated[str, Field("playerID", "same")]
+    age: Annotated[int | None, SAME]
+    games: Annotated[int, Field("G")]
+    bats: Annotated[str | None, Field(sums="same", needs=("People.bats",))] = None
+    throws: Annotated[str | None, Field(sums="same", needs=("People.throws",))] = None
+    bbref_id: Annotated[str | None, Field(sums="same", needs=("People.bbrefID",))] = None
+    retro_id: Annotated[str | None, Field(sums="same", needs=("People.retroID",))] = None
+    salary: Annotated[int | None, Field(needs=("Salaries",))] = None
+    all_star: Annotated[bool | None, Field(sums="any", needs=("AllstarFull",))] = None
+    in_hall_of_fame: Annotated[bool | None, Field(sums="same", needs=("HallOfFame",))] = None
+    qualified: Annotated[bool | None, SAME] = None
+
+
+@frozen(kw_only=True)
+class BatterSeason(Batting, PlayerSeason):
     """A batter's season with all of his teams, or a total of those."""
 
-    name: str
-    year: int
-    last_year: int
-    league: str
-    team: str
-    player_id: str
-    age: int | None
-    games: int
-    runs_batted_in: int | None
-    grounded_into_double_plays: int | None
+    runs_batted_in: Annotated[int | None, Field("RBI")]
+    grounded_into_double_plays: Annotated[int | None, Field("GIDP")]
+    position: Annotated[str | None, Field(sums="usual", needs=("Appearances",))] = None
+    # His runs created, and what an average batter would have had in his place: see `context`.
+    runs_created: Annotated[float | None, BY_BATTERS_PARK] = None
+    par_runs_created: Annotated[float | None, BY_BATTERS_PARK] = None
+    par_times_on_base: Annotated[float | None, BY_BATTERS_PARK] = None
+    par_total_bases: Annotated[float | None, BY_BATTERS_PARK] = None
+    # Lahman has these for every batter.
+    at_bats: int
+    hits: int
+    doubles: int
+    triples: int
+    home_runs: int
+    walks: int
+    plate_appearances: int
+    times_on_base: int
+    on_base_chances: int
 
 
 @frozen(kw_only=True)
-class PitcherSeason:
+class PitcherSeason(PlayerSeason):
     """A pitcher's season with all of his teams, or a total of those."""
 
-    name: str
-    year: int
-    last_year: int
-    league: str
-    team: str
-    player_id: str
-    age: int | None
-    games: int
-    games_started: int | None
-    wins: int
-    losses: int
-    saves: int | None
-    outs_pitched: int | None
-    batters_faced: int | None
-    runs_allowed: int | None
-    earned_runs: int | None
-    hits_allowed: int | None
-    home_runs_allowed: int | None
-    walks: int | None
-    strikeouts: int | None
-    hit_batters: int | None
+    games_started: Annotated[int, Field("GS")]
+    wins: Annotated[int, Field("W")]
+    losses: Annotated[int, Field("L")]
+    saves: Annotated[int, Field("SV")]
+    outs_pitched: Annotated[int, Field("IPouts")]
+    batters_faced: Annotated[int | None, Field("BFP")]
+    runs_allowed: Annotated[int, Field("R")]
+    earned_runs: Annotated[int, Field("ER")]
+    hits_allowed: Annotated[int, Field("H")]
+    home_runs_allowed: Annotated[int | None, Field("HR")]
+    walks: Annotated[int, Field("BB")]
+    strikeouts: Annotated[int, Field("SO")]
+    hit_batters: Annotated[int | None, Field("HBP")]
     fip_points: float | None
+    balls_in_play: int | None = None
+    par_earned_runs: Annotated[float | None, BY_PITCHERS_PARK] = None
 
 
 @frozen(kw_only=True)

@@ -10,16 +10,16 @@ from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.queries import teams
 from frozenrope.baseball.records import TeamSeason
 from frozenrope.baseball.stats import Team
+from frozenrope.chapter import linear_regression, pearson_r
 from frozenrope.core.display import Block, Grid, show
 from frozenrope.core.errors import FitError, FrozenropeError, counted
 from frozenrope.core.value import Value
-from frozenrope.models.residuals import Residual, residual_table
-from frozenrope.numeric.descriptive import pearson_r
+from frozenrope.models.scores import Residual, residual_table
 from frozenrope.numeric.inputs import Vector
-from frozenrope.numeric.simple import Line, linear_regression
-from frozenrope.tables.printing import set_aside_lines
+from frozenrope.numeric.line import Line
+from frozenrope.tables.provenance import Provenance, set_aside_lines
 from frozenrope.tables.stat import column
-from frozenrope.tables.table import Table, headline
+from frozenrope.tables.table import Table
 
 ON_THE_LINE = 1e-12
 FURTHEST = 3
@@ -60,24 +60,27 @@ class Season(Value):
         residual = column("residual")
         side = self.residuals.where(sign * residual > ON_THE_LINE)
         ordered = side.sort_by(residual, descending=sign > 0)
-        return evolve(ordered, covers=(f"{self.year}, {word} the line",), featured=side.featured)
+        return evolve(
+            ordered,
+            provenance=Provenance((f"{self.year}, {word} the line",)),
+            featured=side.featured,
+        )
 
     def _blocks(self) -> Sequence[Block]:
         gradient, intercept = self.line
         sides = {"above": self.above, "below": self.below}
         furthest = [
-            [f"{len(side)} {word}" * (i == 0), each.label, show(each.residual, "signed")]
+            ["" if i else f"{len(side)} {word}", each.label, show(each.residual, "signed")]
             for word, side in sides.items()
             for i, each in enumerate(side[:FURTHEST])
         ]
         return [
-            headline(f"Season of {counted(len(self.teams), 'team')}", self.teams.covers),
+            self.teams.provenance.headline(f"Season of {counted(len(self.teams), 'team')}"),
             f"win percentage = {show(gradient)} × runs per game "
             f"{'-' if intercept < 0 else '+'} {show(abs(intercept))}",
             f"r {show(self.r)}, r² {show(self.r_squared)}",
-            *[Grid(["the line", "furthest", "residual"], furthest, (0, 1))] * bool(furthest),
-            *self.teams.notes,
-            *set_aside_lines(self.teams.set_aside),
+            *([Grid(["the line", "furthest", "residual"], furthest, (0, 1))] if furthest else []),
+            *self.teams.provenance.lines(),
         ]
 
 
@@ -92,15 +95,24 @@ def season(
     if year is None:
         raise FrozenropeError("season takes a year, such as 2014.")
     return toolz.pipe(
-        year, partial(teams, leagues=leagues, database=database), partial(season_of, year)
+        teams(year, leagues=leagues, database=database), partial(season_of, int(year))
     )
 
 
 def season_of(year: int, table: Table[TeamSeason]) -> Season:
-    xs, ys = Team.runs_per_game(table), Team.win_percentage(table)
+    """The chapter's analysis: two samples of the teams, then their line and their correlation."""
     try:
-        return Season(int(year), table, xs, ys, linear_regression(xs, ys), pearson_r(xs, ys))
+        return toolz.pipe(table, _samples, _analysed, lambda parts: Season(year, table, *parts))
     except FitError:
-        has = headline(counted(len(table), "team"), table.covers)
+        has = table.provenance.headline(counted(len(table), "team"))
         why = f"A line takes 2 teams that differ in runs per game, and this leaves {has}."
         raise FitError(" ".join([why, *set_aside_lines(table.set_aside)])) from None
+
+
+def _samples(table: Table[TeamSeason]) -> tuple[Vector, Vector]:
+    return Team.runs_per_game(table), Team.win_percentage(table)
+
+
+def _analysed(samples: tuple[Vector, Vector]) -> tuple[Vector, Vector, Line, float]:
+    xs, ys = samples
+    return xs, ys, linear_regression(xs, ys), pearson_r(xs, ys)

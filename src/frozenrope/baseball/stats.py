@@ -1,38 +1,40 @@
-"""The namespaces `Team`, `Batter`, `Pitcher` and `Games`. Each formula is written once."""
+"""The namespaces of stats, such as `Team` and `Batter`. Each formula is written once."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Generic, Never, TypeVar
 
 from attrs import evolve, frozen
 
-from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamSeason
+from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
 from frozenrope.core.display import Block, Grid, Style
 from frozenrope.core.value import Value
-from frozenrope.tables.expression import Column, Node, rewritten
-from frozenrope.tables.stat import Label, Stat, Term, column
+from frozenrope.tables.nodes import column_node, renamed
+from frozenrope.tables.stat import Condition, Label, Stat, Term, column
+from frozenrope.tables.terms import Parts
 
 R = TypeVar("R")
+K = TypeVar("K")
+
+PYTHAGOREAN_EXPONENT = 1.83
 
 
 @frozen(eq=False, repr=False)
 class Namespace(Value, Generic[R]):
     """Stats of one kind of record, or of the part of it whose fields start with `_prefix`."""
 
-    _subject: str
+    _subject: type[R]
     _prefix: str = ""
 
-    def _own(self, term: Term[object]) -> tuple[Node, str, str, str, Style]:
-        def rule(node: Node) -> Node | None:
-            return Column(self._prefix + node.name) if isinstance(node, Column) else None
-
+    def _own(self, term: Term[Never]) -> Parts:
         side = self._prefix.replace(".", " ")
-        heading = term.heading and side + term.heading
-        return rewritten(term.node, rule), self._subject, side + term.name, heading, term.style
+        name = "home team's runs" if side + term.name == "home runs" and side else side + term.name
+        node = renamed(term.node, lambda field: self._prefix + field) if side else term.node
+        return Parts(node, self._subject, name, term.heading and side + term.heading, term.style)
 
     def _blocks(self) -> Sequence[Block]:
         terms = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
         rows = [
-            [name, f"{type(term).__name__} {self._subject}", term.name]
+            [name, f"{type(term).__name__} {self._subject.__name__}", term.name]
             for name, term in terms.items()
             if isinstance(term, Term)
         ]
@@ -46,21 +48,37 @@ class _Stat(Stat[object]):
         return self if namespace is None else Stat(*namespace._own(self))
 
 
-class _Label(Label[object]):
-    def __get__(self, namespace: Namespace[R], owner: object = None) -> Label[R]:
+class _Label(Label[object, K]):
+    def __get__(self, namespace: Namespace[R], owner: object = None) -> Label[R, K]:
         return self if namespace is None else Label(*namespace._own(self))
 
 
+class _Condition(Condition[object]):
+    def __get__(self, namespace: Namespace[R], owner: object = None) -> Condition[R]:
+        return self if namespace is None else Condition(*namespace._own(self))
+
+
 def _count(field: str, heading: str = "") -> _Stat:
-    return _Stat(Column(field), None, field.replace("_", " "), heading)
+    return _Stat(column_node(field), None, field.replace("_", " "), heading)
 
 
 def _stat(formula: Stat[object], name: str, style: Style = "general", heading: str = "") -> _Stat:
     return _Stat(formula.node, None, name, heading, style)
 
 
-def _label(field: str, name: str = "") -> _Label:
-    return _Label(Column(field), None, name or field.replace("_", " "))
+def _label(field: str, name: str = "") -> _Label[str]:
+    return _Label(column_node(field), None, name or field.replace("_", " "))
+
+
+def _if_known(field: str, name: str = "") -> _Label[str | None]:
+    return _Label(column_node(field), None, name or field.replace("_", " "))
+
+
+def _condition(field: str, name: str = "") -> _Condition:
+    return _Condition(column_node(field), None, name or field.replace("_", " "))
+
+
+_TOTAL_BASES = column("hits") + column("doubles") + 2 * column("triples") + 3 * column("home_runs")
 
 
 class Hitting(Namespace[R]):
@@ -82,7 +100,7 @@ class Hitting(Namespace[R]):
     stolen_bases = _count("stolen_bases", "SB")
     caught_stealing = _count("caught_stealing", "CS")
     singles = _stat(hits - doubles - triples - home_runs, "singles", heading="1B")
-    total_bases = _stat(hits + doubles + 2 * triples + 3 * home_runs, "total bases", heading="TB")
+    total_bases = _stat(_TOTAL_BASES, "total bases", heading="TB")
 
     avg = _stat(hits / at_bats, "AVG", "rate")
     obp = _stat(column("times_on_base") / column("on_base_chances"), "OBP", "rate")
@@ -106,7 +124,7 @@ class Seasonal(Namespace[R]):
 
     name = _label("name")
     league = _label("league")
-    season = _label("year", "season")
+    season = _Label[int](column_node("year"), None, "season")
     year = _count("year")
     games = _count("games", "G")
 
@@ -117,6 +135,14 @@ class Player(Seasonal[R]):
     player = _label("player_id", "player")
     team = _label("team")
     age = _count("age")
+    bats = _if_known("bats")
+    throws = _if_known("throws")
+    bbref_id = _if_known("bbref_id")
+    retro_id = _if_known("retro_id")
+    salary = _count("salary")
+    all_star = _condition("all_star", "all-star")
+    in_hall_of_fame = _condition("in_hall_of_fame", "in the Hall of Fame")
+    qualified = _condition("qualified")
 
 
 _INNINGS = column("outs_pitched") / 3
@@ -148,29 +174,64 @@ class Pitching(Namespace[R]):
     home_runs_per_nine = _per_nine(home_runs_allowed, "HR/9")
 
 
-class TeamStats(Seasonal[TeamSeason], Hitting[TeamSeason], Pitching[TeamSeason]):
-    """The stats of a `TeamSeason`."""
+_GAMES_SCORED = column("games_scored")
 
+
+class Club(Seasonal[R], Hitting[R], Pitching[R]):
     __slots__ = ()
 
     franchise = _label("franchise")
+    team_id = _label("team_id", "team")
+    division = _if_known("division")
     walks_allowed = _count("walks_allowed", "BBA")
     strikeouts_pitched = _count("strikeouts_pitched", "SOA")
+    attendance = _count("attendance")
+    park_factor = _count("park_factor")
+    payroll = _count("payroll")
+    made_playoffs = _condition("made_playoffs")
+    won_pennant = _condition("won_pennant")
+    won_world_series = _condition("won_world_series", "won World Series")
 
-    runs_per_game = _stat(column("runs") / column("games"), "runs per game", "decimal", "R/G")
+    runs_per_game = _stat(column("runs") / _GAMES_SCORED, "runs per game", "decimal", "R/G")
     runs_allowed_per_game = _stat(
-        column("runs_allowed") / column("games"), "runs allowed per game", "decimal", "RA/G"
+        column("runs_allowed") / _GAMES_SCORED, "runs allowed per game", "decimal", "RA/G"
     )
     run_differential = _stat(
         column("runs") - column("runs_allowed"), "run differential", heading="RD"
+    )
+    pythagorean = _stat(
+        column("runs") ** PYTHAGOREAN_EXPONENT
+        / (column("runs") ** PYTHAGOREAN_EXPONENT + column("runs_allowed") ** PYTHAGOREAN_EXPONENT),
+        "Pythagorean",
+        "rate",
     )
     whip = _whip(walks_allowed)
     walks_per_nine = _per_nine(walks_allowed, "BB/9")
     strikeouts_per_nine = _per_nine(strikeouts_pitched, "K/9")
 
-    def per_game(self, stat: Stat[TeamSeason]) -> Stat[TeamSeason]:
+    def per_game(self, stat: Stat[R]) -> Stat[R]:
         """Any count, per game."""
-        return evolve((stat / self.games).named(f"{stat.name} per game"), style="decimal")
+        is_of_standings = stat in (self.wins, self.losses, self.games)
+        rate = stat / (self.games if is_of_standings else _GAMES_SCORED)
+        return evolve(rate.named(f"{stat.name} per game"), style="decimal")
+
+
+class TeamStats(Club[TeamSeason]):
+    """The stats of a `TeamSeason`."""
+
+    __slots__ = ()
+
+
+class TeamGameStats(Club[TeamGame]):
+    """The stats of a `TeamGame`: all of `Team`'s, and these."""
+
+    __slots__ = ()
+
+    date = _count("date")
+    game_number = _count("game_number")
+    opponent = _label("opponent")
+    at_home = _condition("at_home")
+    won = _Condition((column("wins") / (column("wins") + column("losses")) > 0.5).node, None, "won")
 
 
 class BatterStats(Player[BatterSeason], Hitting[BatterSeason]):
@@ -180,6 +241,19 @@ class BatterStats(Player[BatterSeason], Hitting[BatterSeason]):
 
     runs_batted_in = _count("runs_batted_in", "RBI")
     grounded_into_double_plays = _count("grounded_into_double_plays", "GIDP")
+    position = _if_known("position")
+
+    ops_plus = _stat(
+        100
+        * (
+            column("times_on_base") / column("par_times_on_base")
+            + _TOTAL_BASES / column("par_total_bases")
+            - 1
+        ),
+        "OPS+",
+        "whole",
+    )
+    wrc_plus = _stat(100 * column("runs_created") / column("par_runs_created"), "wRC+", "whole")
 
 
 class PitcherStats(Player[PitcherSeason], Pitching[PitcherSeason]):
@@ -199,6 +273,13 @@ class PitcherStats(Player[PitcherSeason], Pitching[PitcherSeason]):
     strikeouts_per_nine = _per_nine(strikeouts, "K/9")
     strikeout_rate = _stat(strikeouts / batters_faced, "strikeout rate", "percent", "K%")
     walk_rate = _stat(walks / batters_faced, "walk rate", "percent", "BB%")
+    babip = _stat(
+        (column("hits_allowed") - column("home_runs_allowed")) / column("balls_in_play"),
+        "BABIP",
+        "rate",
+    )
+    era_plus = _stat(100 * column("par_earned_runs") / column("earned_runs"), "ERA+", "whole")
+    era_minus = _stat(100 * column("earned_runs") / column("par_earned_runs"), "ERA-", "whole")
 
 
 class SideStats(Hitting[Game]):
@@ -216,20 +297,21 @@ class GameStats(Namespace[Game]):
 
     __slots__ = ()
 
-    home = SideStats(Game.__name__, "home.")
-    visitor = SideStats(Game.__name__, "visitor.")
+    home = SideStats(Game, "home.")
+    visitor = SideStats(Game, "visitor.")
     date = _count("date")
     year = _count("year")
     month = _count("month")
     attendance = _count("attendance")
     minutes = _count("minutes")
     outs = _count("outs")
-    winner = _label("winner")
-    day_night = _label("day_night", "day or night")
-    park = _label("park")
+    winner = _if_known("winner")
+    day_night = _if_known("day_night", "day or night")
+    park = _if_known("park")
 
 
-Team = TeamStats(TeamSeason.__name__)
-Batter = BatterStats(BatterSeason.__name__)
-Pitcher = PitcherStats(PitcherSeason.__name__)
-Games = GameStats(Game.__name__)
+Team = TeamStats(TeamSeason)
+Batter = BatterStats(BatterSeason)
+Pitcher = PitcherStats(PitcherSeason)
+Games = GameStats(Game)
+TeamGames = TeamGameStats(TeamGame)

@@ -7,6 +7,7 @@ import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from html import escape
 from typing import Literal, TypeAlias
 
@@ -14,7 +15,9 @@ from attrs import frozen
 
 from frozenrope.core.errors import counted
 
-Style: TypeAlias = Literal["general", "rate", "decimal", "percent", "innings", "signed", "p"]
+Style: TypeAlias = Literal[
+    "general", "rate", "decimal", "percent", "innings", "signed", "p", "whole", "date"
+]
 
 DASH = "-"
 GAP = "  "
@@ -24,11 +27,15 @@ PLAIN = {"²": "^2", "…": "~", "–": "-", "−": "-", "≥": ">=", "≤": "<=
 
 @frozen
 class Grid:
-    """Rows of text under headers. The columns in `words` align left, and the numbers right."""
+    """Rows of text under headers. The columns in `words` align left, and the numbers right.
+
+    Where they don't all fit, those in `spare` are given up first.
+    """
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: Sequence[int] = (0,)
+    spare: Sequence[int] = ()
 
 
 Block: TypeAlias = str | Grid
@@ -46,13 +53,17 @@ def show(value: object, style: Style = "general") -> str:
         return str(value)
     match style:
         case "rate":
-            return re.sub(r"^(-?)0\.", r"\1.", f"{value:.3f}")
+            return re.sub(r"^(-?)0\.", r"\1.", f"{value:z.3f}")
         case "decimal":
-            return f"{value:.2f}"
+            return f"{value:z.2f}"
         case "percent":
             return f"{value:.1%}"
         case "innings":
             return "{}.{}".format(*divmod(round(3 * value), 3))
+        case "date":
+            return str(date(1970, 1, 1) + timedelta(days=math.floor(value)))
+        case "whole":
+            return str(round(value))
         case "signed":
             return f"{value:+.4f}" if 1e-4 <= abs(value) < 1e6 else f"{value:+.2g}"
         case "p":
@@ -126,20 +137,22 @@ def _wrapped(paragraph: str, width: int) -> list[str]:
 
 
 def _aligned(grid: Grid, width: int) -> list[str]:
-    """A grid's lines. To fit, it shortens its longest words, then gives up its last columns."""
+    """A grid's lines. To fit, it shortens its longest words, and then gives up columns."""
     from wcwidth import wcswidth
 
     source = [grid.headers, *grid.rows] if any(grid.headers) else grid.rows
     rows = [[printable(inert(cell)) for cell in row] for row in source]
     sizes = [max(map(wcswidth, column)) for column in zip(*rows, strict=True)]
 
+    shown = list(range(len(sizes)))
+
     def excess() -> int:
-        return sum(sizes) + len(GAP) * (len(sizes) - 1) - width
+        return sum(sizes[i] for i in shown) + len(GAP) * (len(shown) - 1) - width
 
     for i in sorted(grid.words, key=lambda i: -sizes[i]) if rows else ():
         sizes[i] = min(sizes[i], max(sizes[i] - max(excess(), 0), width // 3))
-    while len(sizes) > 1 and excess() > 0:
-        sizes.pop()
+    while len(shown) > 1 and excess() > 0:
+        shown.remove(max(shown, key=lambda i: (i in grid.spare, i)))
 
     def padded(i: int, cell: str) -> str:
         cell = cell if wcswidth(cell) <= sizes[i] else cell[: sizes[i]] + "…"
@@ -148,6 +161,6 @@ def _aligned(grid: Grid, width: int) -> list[str]:
         space = " " * (sizes[i] - wcswidth(cell))
         return cell + space if i in grid.words else space + cell
 
-    lines = [GAP.join(map(padded, range(len(sizes)), row)).rstrip() for row in rows]
-    hidden = len(grid.headers) - len(sizes) if rows else 0
+    lines = [GAP.join(padded(i, row[i]) for i in shown).rstrip() for row in rows]
+    hidden = len(sizes) - len(shown)
     return lines + (_wrapped(f"… and {counted(hidden, 'more column')}", width) if hidden else [])

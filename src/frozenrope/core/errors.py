@@ -37,13 +37,18 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def nearest(word: str, known: Iterable[str], likeness: float = 0.6) -> str:
     """A sentence that offers the known words most like this one, or else the first few."""
     folded = {each.casefold(): each for each in known}
     wanted = word.casefold()
     containing = [each for each in folded if len(wanted) > 2 and wanted in each]
     twins = [each for each in folded if each.startswith(f"{wanted} (")]
-    close = twins or list(dict.fromkeys([*get_close_matches(wanted, folded), *containing]))[:3]
+    close = (
+        twins
+        or list(dict.fromkeys([*get_close_matches(wanted, folded, cutoff=likeness), *containing]))[
+            :3
+        ]
+    )
     if close:
         return f"Did you mean {' or '.join(repr(folded[each]) for each in close)}?"
     return f"The choices are {listed(map(repr, folded.values()), most=12) or 'none'}."

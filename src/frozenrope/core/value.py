@@ -1,13 +1,15 @@
 """The contract of every result: frozen, comparable, picklable and readable."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Self, TypeVar
 
 import attrs
 import numpy as np
 
 from frozenrope.core.display import Block, as_html, as_text
+from frozenrope.core.errors import counted, listed
 
+K = TypeVar("K")
 V = TypeVar("V")
 
 
@@ -19,8 +21,8 @@ class Value:
     """
 
     def __attrs_post_init__(self) -> None:
-        for part in self._parts().values():
-            if isinstance(part, np.ndarray):
+        for field in attrs.fields(type(self)):
+            if isinstance(part := getattr(self, field.name), np.ndarray):
                 part.flags.writeable = False
 
     def _parts(self) -> dict[str, object]:
@@ -51,13 +53,35 @@ class Value:
         return as_html(self._blocks())
 
 
+class FrozenMapping(Mapping[K, V]):
+    """A dictionary that can't be changed. Unlike a mapping proxy, it pickles and hashes."""
+
+    def __init__(self, entries: Iterable[tuple[K, V]]) -> None:
+        self._entries = dict(entries)
+
+    def __getitem__(self, key: K) -> V:
+        return self._entries[key]
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._entries))
+
+    def __repr__(self) -> str:
+        return as_text([f"{counted(len(self), 'group')}: {listed(map(repr, self), most=30)}"])
+
+
 def _rebuilt(kind: Callable[..., V], parts: Mapping[str, object]) -> V:
     return kind(**parts)
 
 
 def _same(a: object, b: object) -> bool:
     if isinstance(a, np.ndarray | float) and isinstance(b, np.ndarray | float):
-        return np.array_equal(a, b, equal_nan=True)
+        return np.array_equal(a, b, equal_nan=np.asarray(a).dtype != object)
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(_same, a, b))
     if hasattr(a, "equals"):  # a Polars frame or series

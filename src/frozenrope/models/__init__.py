@@ -1,1 +1,1 @@
-"""Stats and a table in, a model out."""
+"""Terms and a table in, a model out."""

@@ -1,110 +1,194 @@
-"""What users hand to `fit` and its kin, as a formula and a table or a scan."""
+"""What users hand to `fit` and its kin, as a formula and the rows to fit it on."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, get_args
 
 import polars as pl
-from attrs import evolve
+from attrs import evolve, frozen
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.formula import Formula
-from frozenrope.numeric.inputs import Sample, require_aligned, vector
-from frozenrope.tables.columns import HIDDEN, resolve
-from frozenrope.tables.expression import Column, Node, column_names, rewritten
-from frozenrope.tables.frames import Frame, not_a_frame, tidy, to_polars
-from frozenrope.tables.kinds import ROWS
-from frozenrope.tables.records import Row
+from frozenrope.core.errors import FrozenropeError, nearest
+from frozenrope.models.formula import Errors, Formula, factors_of
+from frozenrope.models.options import OfAny
+from frozenrope.models.splines import Spline
+from frozenrope.numeric.families import BINOMIAL, FAMILIES, NORMAL, POISSON, Family
+from frozenrope.numeric.inputs import Array, require_aligned, vector
+from frozenrope.reading.frames import frame_table, not_a_frame
+from frozenrope.tables.columns import resolve
+from frozenrope.tables.nodes import Node, column_names, renamed
+from frozenrope.tables.records import Row, Subject, subject_name
 from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Condition, Interaction, Stat, Term, column
+from frozenrope.tables.stat import Condition, Interaction, Quantity, Stat, Term, column
+from frozenrope.tables.store import Store
 from frozenrope.tables.table import Table
 
 R = TypeVar("R")
 
-Untyped: TypeAlias = Table[Row] | Scan | Frame
 # The overloads of each public function tie its terms to its data; past them, only run time can.
 AnyTerm: TypeAlias = Term[Any]
 AnyTable: TypeAlias = Table[Any]
+AnyFormula: TypeAlias = Formula[Any]
 
-WEIGHTS = f"{HIDDEN}weights"
+OPTIONS = (*OfAny.__annotations__, "shrink")
 
 
-def understood(
-    y: object,
-    on: object,
-    data: object,
-    intercept: bool,
-    weights: AnyTerm | str | Sample | None,
-    clusters: object = None,
-    keys: Sequence[object] = (),
-) -> tuple[Formula[Any], AnyTable | Scan, list[AnyTerm]]:
-    """The formula, the data, and any grouping keys, each checked against the others."""
-    if isinstance(on, str | Term | set | frozenset) or not isinstance(on, Iterable):
-        raise FrozenropeError("on takes a list of terms, even of one: write on=[...].")
+@frozen
+class GivenWeights(Node):
+    """Weights that came as a list, and so exist only as values fixed on the fitted rows."""
+
+    def numbers(self, rows: Store) -> Array:
+        raise FrozenropeError("The weights were given as a list, so other rows have none.")
+
+
+@frozen(eq=False)
+class Problem:
+    formula: AnyFormula
+    data: AnyTable | Scan
+    has_family: bool = True  # whether the user chose it, or the response's type did
+
+
+def problem_of(
+    y: object, on: object, data: object, options: Mapping[str, object], by: object = ()
+) -> Problem:
+    """The formula and the data, each checked against the other."""
+    subject = subject_of_data(data)
+    for name in options.keys() - OPTIONS:
+        raise TypeError(f"There is no option {name}=. {nearest(name, OPTIONS)}")
+    given = {name: value for name, value in options.items() if value is not None}
+    weights = given.get("weights")
+    is_listed = weights is not None and not isinstance(weights, Term | str)
+    if is_listed:
+        given["weights"] = Stat(GivenWeights(()), None, "the given weights")
+    formula = _formula(y, on, given, by, subject)
+    rows = rows_of(data, formula.nodes)
+    formula = _spelled_formula(formula, rows.columns)
+    has_family = "family" in given or formula.family != NORMAL
+    return Problem(formula, _with_weights(rows, data, weights) if is_listed else rows, has_family)
+
+
+def subject_of_data(data: object) -> Subject:
     if not isinstance(data, Table | Scan | Mapping) and not hasattr(data, "shape"):
         raise not_a_frame(data)
-    subject = data.kind.subject if isinstance(data, Table) else ROWS.subject
-
-    def term(given: object) -> AnyTerm:
-        return term_for(given, subject)
-
-    by_stat = isinstance(weights, Term | str)
-    formula = Formula(
-        numeric(term(y), "The response"),
-        tuple(map(term, on)),
-        intercept,
-        numeric(term(weights), "weights") if by_stat else None,
-        None if clusters is None else term(clusters),
-    )
-    groups = [term(key) for key in keys]
-    needed = [*formula.column_names, *(name for key in groups for name in column_names(key.node))]
-    table = data if isinstance(data, Table | Scan) else tidy(to_polars(data, needed))
-    names = table.frame.columns if isinstance(table, Table) else table.columns
-    formula = evolve(
-        formula,
-        response=spelled(formula.response, names),
-        on=tuple(spelled(each, names) for each in formula.on),
-    )
-    if weights is None or by_stat:
-        return formula, table, groups
-    weighted = _with_weights(table, data, weights)
-    return (
-        evolve(formula, weights=Stat(Column(WEIGHTS), None, "the given weights")),
-        weighted,
-        groups,
-    )
+    return data.subject if isinstance(data, Table) else Row
 
 
-def term_for(given: object, subject: str) -> AnyTerm:
+def rows_of(data: object, needed: Sequence[Node]) -> AnyTable | Scan:
+    return data if isinstance(data, Table | Scan) else frame_table(data, column_names(*needed))
+
+
+def in_memory(data: Table[R] | Scan, needed: Sequence[Node]) -> AnyTable:
+    """A table that holds these formulas' columns, for what can't be done a batch at a time."""
+    (table,) = data._tables(needed, at_once=True)
+    assert isinstance(table, Table)  # as the parts of both kinds of source are
+    return table
+
+
+def term_for(given: object, subject: Subject) -> AnyTerm:
     """A term that applies to these records. A bare name is a column, but only of a user's table."""
-    if isinstance(given, str) and subject == ROWS.subject:
+    if isinstance(given, str) and subject is Row:
         return column(given)
     if not isinstance(given, Term):
-        wanted = "a stat or a column's name" if subject == ROWS.subject else f"a stat of {subject}"
-        raise FrozenropeError(f"Each term must be {wanted}, not {given!r:.40}.")
+        wanted = (
+            "a stat or a column's name" if subject is Row else f"a stat of {subject_name(subject)}"
+        )
+        mend = "; for a fold, write .over(keys)" if hasattr(given, "over") else ""
+        raise FrozenropeError(f"Each term must be {wanted}, not {given!r:.60}{mend}.")
     given.require_subject(subject)
     return given
 
 
-def spelled(term: Term[R], names: Sequence[str]) -> Term[R]:
-    """A term with its columns spelled as the table has them, so that it can be looked up."""
-
-    def rule(node: Node) -> Node | None:
-        return Column(resolve(node.name, names)) if isinstance(node, Column) else None
-
-    if isinstance(term, Interaction):
-        term = evolve(term, factors=tuple(spelled(each, names) for each in term.factors))
-    return evolve(term, node=rewritten(term.node, rule))
-
-
-def in_memory(data: Table[R] | Scan, needed: Iterable[str]) -> AnyTable:
-    """A table that holds these columns, for what can't be done a batch at a time."""
-    return data if isinstance(data, Table) else data.collect(*needed)
-
-
-def numeric(term: AnyTerm, role: str) -> AnyTerm:
-    if not isinstance(term, Stat | Condition):
+def number_for(given: object, subject: Subject, role: str) -> AnyTerm:
+    term = term_for(given, subject)
+    if not isinstance(term, Quantity):
         raise FrozenropeError(f"{role} must be a number for each row, and {term.name} is a label.")
     return term
+
+
+def spelled(term: Term[R], names: Sequence[str]) -> Term[R]:
+    """A term with its columns spelled as the table has them, so that it can be looked up."""
+    if isinstance(term, Interaction):
+        term = evolve(term, factors=tuple(spelled(each, names) for each in term.factors))
+    if isinstance(term, Spline):
+        term = evolve(term, of=evolve(term.of, node=spelled(term.of, names).node))
+    return evolve(term, node=renamed(term.node, lambda name: resolve(name, names)))
+
+
+def _formula(
+    y: object, on: object, given: Mapping[str, object], by: object, subject: Subject
+) -> AnyFormula:
+    def several(terms: object, name: str) -> tuple[AnyTerm, ...]:
+        if isinstance(terms, str | Term | set | frozenset) or not isinstance(terms, Iterable):
+            raise FrozenropeError(f"{name} takes a list of terms, even of one: write {name}=[...].")
+        return tuple(term_for(each, subject) for each in terms)
+
+    def number(name: str) -> AnyTerm | None:
+        return number_for(given[name], subject, name) if name in given else None
+
+    response, shrink = (
+        number_for(y, subject, "The response"),
+        several(given.get("shrink", ()), "shrink"),
+    )
+    family = _family(response, given)
+    if any(isinstance(each, Spline) for each in factors_of(*shrink)):
+        raise FrozenropeError("shrink takes labels, and a spline has no levels.")
+    return Formula(
+        response,
+        several(on, "on"),
+        bool(given.get("intercept", True)),
+        family,
+        _errors(given, family, bool(shrink)),
+        number("weights"),
+        number("trials" if "trials" in given else "exposure"),
+        term_for(given["clusters"], subject) if "clusters" in given else None,
+        shrink,
+        several(by if isinstance(by, list | tuple) else [by], "by"),
+    )
+
+
+def _family(response: AnyTerm, given: Mapping[str, object]) -> Family:
+    usual = BINOMIAL if isinstance(response, Condition) or "trials" in given else NORMAL
+    name = str(given.get("family", usual.name))
+    if name not in FAMILIES:
+        raise FrozenropeError(f"family is 'normal', 'binomial' or 'poisson', not {name!r}.")
+    for option, family in (("trials", BINOMIAL), ("exposure", POISSON)):
+        if option in given and name != family.name:
+            raise FrozenropeError(f"{option}= goes with family={family.name!r}.")
+    return FAMILIES[name]
+
+
+def _errors(given: Mapping[str, object], family: Family, is_shrunk: bool) -> Errors:
+    is_a_count = family == POISSON or "trials" in given
+    errors = given.get("errors", "scaled" if is_a_count and not is_shrunk else "classical")
+    if errors not in get_args(Errors) or (errors in ("HC1", "HC3") and "clusters" in given):
+        raise FrozenropeError(
+            f"errors={errors!r}: give errors='classical', 'scaled', 'HC1' or 'HC3', "
+            "or clusters=..., and only one."
+        )
+    if is_shrunk and (errors != "classical" or "clusters" in given):
+        raise FrozenropeError(
+            "A model with shrink= has errors that already allow for its levels; "
+            "leave out errors= and clusters=."
+        )
+    checked: Errors = next(each for each in get_args(Errors) if each == errors)
+    return checked
+
+
+def _spelled_formula(formula: AnyFormula, names: Sequence[str]) -> AnyFormula:
+    def one(term: AnyTerm) -> AnyTerm:
+        return term if term.subject not in (None, Row) else spelled(term, names)
+
+    def optional(term: AnyTerm | None) -> AnyTerm | None:
+        return None if term is None else one(term)
+
+    return evolve(
+        formula,
+        response=one(formula.response),
+        on=tuple(map(one, formula.on)),
+        shrink=tuple(map(one, formula.shrink)),
+        by=tuple(map(one, formula.by)),
+        weights=optional(formula.weights),
+        sizes=optional(formula.sizes),
+        clusters=optional(formula.clusters),
+    )
 
 
 def _with_weights(table: AnyTable | Scan, data: object, weights: object) -> AnyTable:
@@ -117,4 +201,7 @@ def _with_weights(table: AnyTable | Scan, data: object, weights: object) -> AnyT
             f"weights has {len(values):,} values for {len(table):,} rows, totals aside; "
             "give one for each, or name a column."
         )
-    return evolve(table, frame=table.frame.with_columns(pl.Series(WEIGHTS, values.copy())))
+    fixed = pl.Series(values.copy())
+    return evolve(
+        table, store=table._store.marked({GivenWeights(()): fixed.set(~fixed.is_finite(), None)})
+    )

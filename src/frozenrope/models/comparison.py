@@ -1,4 +1,4 @@
-"""Models side by side: a ranking, and the F test of nested ones."""
+"""Models side by side: a ranking, and tests of nested ones."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,20 +7,25 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.display import Block, show
+from frozenrope.core.display import Block, Style, show
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.core.value import Value
-from frozenrope.models.model import Model, design_of_model, require_models
+from frozenrope.models.fitted import Fitted, require_models
+from frozenrope.models.model import Likeliest, Model, ShrunkModel
 from frozenrope.numeric.design import Design
-from frozenrope.numeric.inference import ratio
-from frozenrope.numeric.influence import whiten
-from frozenrope.numeric.solver import norm
-from frozenrope.tables.records import Row
+from frozenrope.numeric.families import BINOMIAL
+from frozenrope.numeric.influence import influence_of
+from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.precision import solve
+from frozenrope.numeric.solution import norm, ratio
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.records import Cell, Row
 from frozenrope.tables.table import Table, rows_table
 
 R = TypeVar("R")
 
-SPANNED = 1e-7  # what may be left of a smaller model's unit column, outside the larger model
+DECIMAL: Style = "decimal"
+SPANNED = 1e-7  # what may be left of a mix of a smaller model's terms, outside the larger model
 
 
 @frozen(eq=False, repr=False)
@@ -39,57 +44,151 @@ class FTest(Value):
         ]
 
 
-def compare(models: Iterable[Model[R]]) -> Table[Row]:
-    """Models of one response on the same rows, best first by AIC."""
+@frozen(eq=False, repr=False)
+class LikelihoodRatioTest(Value):
+    """The same for chances and counts. `statistic` is the fall in deviance over the dispersion."""
+
+    statistic: float
+    p_value: float
+    extra_terms: int
+    dispersion: float
+
+    def _blocks(self) -> Sequence[Block]:
+        scaled = f", scaled by dispersion {show(self.dispersion)}" if self.dispersion != 1 else ""
+        return [
+            f"χ² {show(self.statistic)} on {self.extra_terms} degrees of freedom{scaled}, "
+            f"p {show(self.p_value, 'p')}"
+        ]
+
+
+def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
+    """Models of one response on the same rows, best first by AIC.
+
+    Where errors are scaled, so is the likelihood, by the largest model's dispersion: that is QAIC.
+
+    >>> rates = [Team.avg, Team.ops]
+    >>> compare(fit(Team.runs, on=[rate], data=teams(2014)) for rate in rates)[0]["model"]
+    'OPS'
+    """
     given = list(models) if isinstance(models, Iterable) else []
-    if not given or not all(isinstance(each, Model) for each in given):
+    if not given or not all(isinstance(each, Fitted) for each in given):
         raise FrozenropeError("compare takes a list of models from fit.")
-    _require_same_rows([design_of_model(model) for model in given])
-    ranked = sorted(given, key=lambda model: -math.inf if math.isnan(model.aic) else model.aic)
-    measures = ("r_squared", "adjusted_r_squared", "residual_standard_error", "aic", "bic")
-    table = rows_table(
-        {"model": [model.formula.right_side for model in ranked]}
-        | {name: [getattr(model, name) for model in ranked] for name in measures},
-        {"aic": "decimal", "bic": "decimal"},
+    _require_comparable(given)
+    dispersion = _dispersion(max(given, key=lambda model: len(model.terms)))
+
+    def criterion(model: Fitted[R]) -> float:
+        value = 2 * model._parameters - 2 * model.log_likelihood / dispersion
+        return -math.inf if math.isnan(value) else value  # an exact fit has none, and is best
+
+    ranked = sorted(given, key=criterion)
+    measures = ["aic", "bic"]
+    if all(isinstance(each, Model) for each in given):
+        measures = ["r_squared", "adjusted_r_squared", "residual_standard_error", *measures]
+    elif isinstance(given[0], Likeliest):
+        measures = ["deviance", *measures]
+    cells: dict[str, Sequence[Cell]] = {"model": [model._formula.right_side for model in ranked]}
+    cells |= {name: [getattr(model, name) for model in ranked] for name in measures}
+    cells |= {"qaic": list(map(criterion, ranked))} if dispersion != 1 else {}
+    styles = dict.fromkeys(cells.keys() & {"aic", "bic", "qaic"}, DECIMAL)
+    return rows_table(
+        cells, styles, Provenance((f"models of {ranked[0].response.name}, best first",))
     )
-    return evolve(table, covers=(f"models of {ranked[0].formula.response.name}, best first",))
 
 
 def f_test(smaller: Model[R], larger: Model[R]) -> FTest:
-    """The classical F test between nested models. OPS is nested in OBP and SLG."""
+    """The classical F test between nested models. OPS is nested in OBP and SLG.
+
+    >>> ops = fit(Team.runs, on=[Team.ops], data=teams(2010, 2019))
+    >>> f_test(ops, fit(Team.runs, on=[Team.obp, Team.slg], data=teams(2010, 2019)))
+    F 1.90503 on 1 and 297 degrees of freedom, p .1686
+    """
     from scipy.special import fdtrc
 
     require_models("f_test", smaller, larger)
-    small, large = sorted([smaller, larger], key=lambda model: len(model.terms))
-    if small.sandwich or large.sandwich:
-        raise FrozenropeError("This F test assumes classical errors; fit both models with those.")
-    designs = design_of_model(small), design_of_model(large)
-    _require_same_rows(designs)
-    inner, outer = whiten(designs[0], small.solution), whiten(designs[1], large.solution)
-    outside = inner.rows - outer.rows @ (outer.rows.T @ inner.rows)
-    extra = len(large.terms) - len(small.terms)
-    if not extra or (norm(outside.T) > SPANNED).any():
+    if not (isinstance(smaller, Model) and isinstance(larger, Model)):
         raise FrozenropeError(
-            f"{small.formula.title} is not nested in {large.formula.title}; "
-            "rank them with compare instead."
+            "f_test is for least squares; for chances and counts, use likelihood_ratio_test."
         )
-    gain = norm(outer.rows.T @ inner.residuals)
-    f = float(ratio(gain, large.solution.residual_standard_error)) ** 2 / extra
-    freedom = large.degrees_of_freedom
+    small, large = _nested(smaller, larger)
+    before, after = (influence_of(m._design(), m._estimate).residuals for m in (small, large))
+    extra, freedom = len(large.terms) - len(small.terms), large.degrees_of_freedom
+    f = float(ratio(norm(before - after), large._estimate.scale)) ** 2 / extra
     return FTest(f, float(fdtrc(extra, freedom, f)), extra, freedom)
 
 
-def _require_same_rows(designs: Sequence[Design]) -> None:
-    first = designs[0]
-    if len({design.n for design in designs}) > 1:
+def likelihood_ratio_test(smaller: Likeliest[R], larger: Likeliest[R]) -> LikelihoodRatioTest:
+    """The test between nested models of chances or of counts.
+
+    >>> rows = teams(1996, 2019)
+    >>> wins = fit(Team.made_playoffs, on=[Team.wins], data=rows)
+    >>> likelihood_ratio_test(fit(Team.made_playoffs, on=[], data=rows), wins).p_value < 1e-9
+    True
+    """
+    from scipy.special import chdtrc
+
+    require_models("likelihood_ratio_test", smaller, larger)
+    if not (isinstance(smaller, Likeliest) and isinstance(larger, Likeliest)):
+        raise FrozenropeError("This test is for chances and counts; for least squares, use f_test.")
+    small, large = _nested(smaller, larger)
+    extra, dispersion = large._parameters - small._parameters, _dispersion(large)
+    statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0) / dispersion
+    return LikelihoodRatioTest(statistic, float(chdtrc(extra, statistic)), extra, dispersion)
+
+
+def _dispersion(model: Fitted[R]) -> float:
+    is_scaled = isinstance(model, Likeliest) and model._formula.errors == "scaled"
+    return model._estimate.dispersion if is_scaled else 1.0
+
+
+def _nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
+    """Two models, smaller first, if the larger can give every prediction that the smaller can."""
+    small, large = sorted([a, b], key=lambda model: model._parameters)
+    if small._estimate.sandwich or large._estimate.sandwich:
+        raise FrozenropeError("This test assumes classical errors; fit both models with those.")
+    _require_comparable([small, large])
+    shrunk = [{term.node for term in model._formula.shrink} for model in (small, large)]
+    is_inside = shrunk[0] <= shrunk[1] and _is_spanned(small._design(), large._design())
+    if small._parameters == large._parameters or not is_inside:
         raise FrozenropeError(
-            f"The models have {listed(f'{design.n:,}' for design in designs)} rows; keep only "
+            f"{small.title} is not nested in {large.title}; rank them with compare instead."
+        )
+    return small, large
+
+
+def _is_spanned(inner: Design, outer: Design) -> bool:
+    """Whether the outer terms give a random mix of the inner ones, and so give them all."""
+    solution, random = solve(inner), np.random.default_rng(0)
+    factor, own = solution.whitener.factor, solution.whitener.own
+    mix = factor @ random.normal(size=factor.shape[1]) + own * random.normal(size=len(own))
+    left = solve(evolve(outer, response=inner.times(mix, solution.origin))).residual_norm
+    return bool(left < SPANNED * math.sqrt(len(mix)))
+
+
+def _require_comparable(models: Sequence[Fitted[R]]) -> None:
+    if len({model.n for model in models}) > 1:
+        raise FrozenropeError(
+            f"The models have {listed(f'{model.n:,}' for model in models)} rows; keep only "
             "the rows that are complete for all, with .where(~stat.is_missing())."
         )
-    for design in designs:
-        same_weights = np.array_equal(design.root_weights, first.root_weights)
-        if not (same_weights and np.array_equal(design.response, first.response)):
-            raise FrozenropeError(
-                "The models differ in response, weights, rows or their order, "
-                "so they can't be compared."
-            )
+    if len({model._formula.family for model in models}) > 1:
+        raise FrozenropeError("The models are of different families, so they can't be compared.")
+    by_reml = [each for each in models if isinstance(each, ShrunkModel)]
+    if by_reml and (len(by_reml) < len(models) or len({each._formula.on for each in models}) > 1):
+        raise FrozenropeError(
+            "REML's likelihood compares only shrunk models with the same terms; "
+            "judge these with cross_validate."
+        )
+    first, *others = map(_outcomes, models)
+    if not all(np.array_equal(first, each) for each in others):
+        raise FrozenropeError(
+            "The models differ in response, weights, rows or their order, "
+            "so they can't be compared."
+        )
+
+
+def _outcomes(model: Fitted[R]) -> Array:
+    design = model._design()
+    trials = design.sizes if model._formula.family == BINOMIAL else None
+    return np.array(
+        [design.response, design.row_weights, np.ones(design.n) if trials is None else trials]
+    )

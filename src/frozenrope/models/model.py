@@ -1,73 +1,46 @@
-"""A fitted model: inference, predictions and diagnostics, each computed when asked for."""
+"""The kinds of model, each with only the figures that mean something for it."""
 
-# The overloads overlap only for a `Model[object]`, to which a whole table is also one record.
+# The overloads overlap only for a model of `object`, to which a whole table is also one record.
 # mypy: disable-error-code="overload-overlap"
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import cached_property
-from typing import Generic, TypeVar, overload
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, overload
 
 import numpy as np
+import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.core.display import Block
-from frozenrope.core.errors import FileError, FrozenropeError, counted, nearest
-from frozenrope.models.arguments import in_memory, spelled, term_for, understood
-from frozenrope.models.formula import Formula
-from frozenrope.models.points import Values, matrix_at
-from frozenrope.models.residuals import Residual, Score, dropped_line, residual_table
-from frozenrope.numeric.design import Design
-from frozenrope.numeric.inference import Coefficient, Fit, Interval
-from frozenrope.numeric.influence import cooks_distances, standardised_residuals, whiten
-from frozenrope.numeric.inputs import Array, Vector, read_only
-from frozenrope.tables.expression import numbers
-from frozenrope.tables.frames import Frame
-from frozenrope.tables.kinds import ROWS
-from frozenrope.tables.printing import set_aside_lines
-from frozenrope.tables.records import Row, SetAside
+from frozenrope.core.display import Block, show
+from frozenrope.core.errors import FrozenropeError, counted, listed
+from frozenrope.models.arguments import spelled, term_for
+from frozenrope.models.fitted import Fitted
+from frozenrope.models.naming import names_of
+from frozenrope.models.points import Values
+from frozenrope.models.scores import ChanceScore
+from frozenrope.models.scoring import score_of
+from frozenrope.numeric.inference import Interval
+from frozenrope.numeric.inputs import Array, Vector
+from frozenrope.numeric.results import Fit, scatter_at
+from frozenrope.reading.frames import Frame
+from frozenrope.tables.nodes import numbers
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.records import Key, Row
 from frozenrope.tables.scan import Scan
 from frozenrope.tables.stat import Term
-from frozenrope.tables.table import Table, headline, rows_table
+from frozenrope.tables.store import Roles
+from frozenrope.tables.table import Table, rows_table
 
 R = TypeVar("R")
 
 
 @frozen(eq=False, repr=False, kw_only=True)
-class Model(Fit, Generic[R]):
-    """A regression on a table of records of type R."""
+class Scattered(Fitted[R]):
+    """A model whose rows scatter normally about their predictions."""
 
-    formula: Formula[R]
-    data: Table[R] | Scan
-    rows_dropped: int
-    notes: tuple[str, ...]
-    set_aside: tuple[SetAside, ...]
-
-    def __getitem__(self, term: Term[R] | str) -> Coefficient:
-        """A coefficient by its stat or its name. A label's level is `label.eq(level)`."""
-        if isinstance(term, str):
-            return super().__getitem__(term)
-        term = term_for(term, self._subject)
-        nodes = [each.node for each in self.formula.predictors()]
-        with suppress(ValueError):
-            at = nodes.index(spelled(term, self.data.columns).node)
-            return self.estimates[self.has_intercept + at]
-        raise FrozenropeError(f"There is no term {term.name!r}. {nearest(term.name, self.terms)}")
-
-    @overload
-    def predict(self, at: Table[R]) -> Vector: ...
-    @overload
-    def predict(self: "Model[Row]", at: Values[Term[Row] | str]) -> float: ...
-    @overload
-    def predict(self: "Model[Row]", at: Scan | Frame) -> Vector: ...
-    @overload
-    def predict(self, at: Values[Term[R]] | R) -> float: ...
-    def predict(self, at: object) -> Vector | float:
-        """The estimate for each row of a table, for one record, or at `{stat: value}`."""
-        matrix, many = matrix_at(self.formula, self._subject, at)
-        estimates = matrix @ self.solution.coefficients
-        return read_only(estimates) if many else float(estimates[0])
+    @property
+    def residual_standard_error(self) -> float:
+        return self._estimate.scale
 
     @overload
     def prediction_interval(
@@ -75,146 +48,192 @@ class Model(Fit, Generic[R]):
     ) -> Interval[Vector]: ...
     @overload
     def prediction_interval(
-        self: "Model[Row]",
-        at: Values[Term[Row] | str],
+        self: "Scattered[Row]",
+        at: Values[Term[Row] | str, Key],
         level: float = 0.95,
         *,
         weight: float | None = None,
     ) -> Interval[float]: ...
     @overload
     def prediction_interval(
-        self: "Model[Row]", at: Scan | Frame, level: float = 0.95, *, weight: float | None = None
+        self: "Scattered[Row]",
+        at: Scan | Frame,
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
     ) -> Interval[Vector]: ...
     @overload
     def prediction_interval(
-        self, at: Values[Term[R]] | R, level: float = 0.95, *, weight: float | None = None
+        self, at: Values[Term[R], Key] | R, level: float = 0.95, *, weight: float | None = None
     ) -> Interval[float]: ...
+    @overload
+    def prediction_interval(
+        self,
+        at: Values[Term[R], Iterable[Key] | Key],
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[Vector]: ...
     def prediction_interval(
         self, at: object, level: float = 0.95, *, weight: float | None = None
     ) -> Interval[Vector] | Interval[float]:
         """Limits for one new observation. In a weighted fit, of its own weight or the one given."""
-        return self._interval(at, level, self._weights_at(at) if weight is None else weight)
-
-    @overload
-    def confidence_interval(self, at: Table[R], level: float = 0.95) -> Interval[Vector]: ...
-    @overload
-    def confidence_interval(
-        self: "Model[Row]", at: Values[Term[Row] | str], level: float = 0.95
-    ) -> Interval[float]: ...
-    @overload
-    def confidence_interval(
-        self: "Model[Row]", at: Scan | Frame, level: float = 0.95
-    ) -> Interval[Vector]: ...
-    @overload
-    def confidence_interval(
-        self, at: Values[Term[R]] | R, level: float = 0.95
-    ) -> Interval[float]: ...
-    def confidence_interval(
-        self, at: object, level: float = 0.95
-    ) -> Interval[Vector] | Interval[float]:
-        """Limits for the average response."""
-        return self._interval(at, level, math.inf)
-
-    @overload
-    def score(self, data: Table[R]) -> Score: ...
-    @overload
-    def score(self: "Model[Row]", data: Scan | Frame) -> Score: ...
-    def score(self, data: object) -> Score:
-        """RMSE, MAE, bias, R² and residuals on other rows, such as a later season."""
-        formula, given, _ = understood(self.formula.response, self.formula.on, data, True, None)
-        table = in_memory(given, formula.column_names)
-        complete = evolve(table, frame=table.frame.filter(formula.complete(table.frame)))
-        if not len(complete):
-            raise formula.no_rows_error(len(table), table.frame)
-        actual = numbers(formula.response.node, complete.frame)
-        labels, style = complete.kind.label(complete.frame), formula.response.style
-        residuals = residual_table(labels, actual, self.predict(complete), style)
-        return Score(formula.response.name, residuals, len(table) - len(complete))
-
-    @cached_property
-    def rows(self) -> Table[R]:
-        """The rows that were fitted. Of a scan, the columns used are read again, into memory."""
-        table: Table[R] = in_memory(self.data, self.formula.column_names)
-        frame = table.frame.filter(self.formula.complete(table.frame))
-        if frame.height != self.n:
-            raise FileError("The files have changed since the model was fitted; fit it again.")
-        return evolve(table, frame=frame)
-
-    @cached_property
-    def residuals(self) -> Table[Residual]:
-        """Each row's label, residual, leverage, standardised residual and Cook's distance."""
-        design = design_of_model(self)
-        white = whiten(design, self.solution)
-        return residual_table(
-            self.rows.kind.label(self.rows.frame),
-            design.response,
-            design.matrix @ self.solution.coefficients,
-            self.formula.response.style,
-            leverage=white.leverage,
-            standardised=standardised_residuals(white, self.solution),
-            cooks_distance=cooks_distances(white, self.solution),
-        )
-
-    def coefficient_table(self, level: float = 0.95) -> Table[Row]:
-        """The coefficients with their tests, intervals and VIF, to export."""
-        low, high = zip(*self.confidence_intervals(level), strict=True)
-        cells = {
-            "term": self.terms,
-            "estimate": self.coefficients,
-            "standard_error": self.standard_errors,
-            "t": self.t_values,
-            "p_value": self.p_values,
-            "low": low,
-            "high": high,
-            "vif": (math.nan,) * self.has_intercept + self.vif,
-        }
-        return rows_table(cells, {"t": "decimal", "p_value": "p", "vif": "decimal"})
-
-    @property
-    def _subject(self) -> str:
-        return self.data.kind.subject if isinstance(self.data, Table) else ROWS.subject
+        points = self._points(at)
+        weights = self._weights_at(at) if weight is None else weight
+        return self._interval(points, level, scatter_at(weights, self.residual_standard_error))
 
     def _weights_at(self, at: object) -> Array | float:
-        if self.formula.weights is None:
+        term = self._formula.weights
+        if term is None:
             return 1.0
-        matrix_at(self.formula, self._subject, at)  # its faults come first
         try:
-            alone = Formula(self.formula.response, (self.formula.weights,), intercept=False)
-            weights = matrix_at(alone, self._subject, at)[0][:, 0]
+            weights = numbers(term.node, self._points(at, term).rows)
         except FrozenropeError:
             raise FrozenropeError(
-                f"The fit is weighted by {self.formula.weights.name}, so the interval depends on "
+                f"The fit is weighted by {term.name}, so the interval depends on "
                 "the new observation's weight; pass weight=."
             ) from None
         return np.where(weights > 0, weights, np.nan)
 
-    def _interval(
-        self, at: object, level: float, weight: Array | float
-    ) -> Interval[Vector] | Interval[float]:
-        matrix, many = matrix_at(self.formula, self._subject, at)
-        low, high = self._band(matrix, level, weight)
-        if many:
-            return Interval(read_only(low), read_only(high))
-        return Interval(float(low[0]), float(high[0]))
 
-    def _heading(self) -> Sequence[Block]:
-        weights = self.formula.weights
-        weighted = () if weights is None else (f"weighted by {weights.name}",)
-        return [self.formula.title, headline(counted(self.n, "row"), self.data.covers + weighted)]
+@frozen(eq=False, repr=False, kw_only=True)
+class Model(Scattered[R], Fit):
+    """A least-squares regression on a table of records of type R."""
 
-    def _blocks(self) -> Sequence[Block]:
+
+@frozen(eq=False, repr=False, kw_only=True)
+class Likeliest(Fitted[R]):
+    """A model of whole numbers, fitted by maximum likelihood."""
+
+    @property
+    def z_values(self) -> tuple[float, ...]:
+        """Each coefficient over its standard error."""
+        return self.t_values
+
+    @property
+    def deviance(self) -> float:
+        """Twice the log likelihood that is lost beside a model which fits every row."""
+        return self._estimate.deviance
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance of a model with only a constant."""
+        return self._estimate.null_deviance
+
+    @property
+    def dispersion(self) -> float:
+        """Pearson's measure of how many times more the rows vary than the family allows."""
+        return math.nan if self._estimate.shrunk else self._estimate.dispersion
+
+    def _measures(self) -> Sequence[Block]:
+        is_scaled = self._formula.errors == "scaled" and not self._estimate.sandwich
+        scale = "log odds" if self._formula.family.name == "binomial" else "log rates"
         return [
-            *super()._blocks(),
-            *dropped_line(self.rows_dropped),
-            *self.notes,
-            *set_aside_lines(self.set_aside),
+            f"In {scale}. Deviance {show(self.deviance)}, from {show(self.null_deviance)} "
+            f"with no terms; AIC {show(self.aic)}",
+            *(
+                [f"Standard errors: scaled by dispersion {show(self.dispersion)}."]
+                if is_scaled
+                else []
+            ),
         ]
 
 
-def require_models(function: str, *models: object) -> None:
-    if not all(isinstance(each, Model) for each in models):
-        raise FrozenropeError(f"{function} needs the rows, so it takes only models from fit.")
+@frozen(eq=False, repr=False, kw_only=True)
+class ChanceModel(Likeliest[R]):
+    """A logistic regression. Its predictions and their intervals are probabilities."""
+
+    @property
+    def odds_ratios(self) -> tuple[float, ...]:
+        """What one unit of each term multiplies the odds by. The intercept's is the odds at 0."""
+        return _exponentials(self.coefficients)
+
+    @overload
+    def score(self, data: Table[R]) -> ChanceScore: ...
+    @overload
+    def score(self: "Fitted[Row]", data: Scan | Frame) -> ChanceScore: ...
+    def score(self, data: object) -> ChanceScore:
+        """Log loss, Brier score and AUC on other rows, such as a later season."""
+        score = score_of(self._formula, self._predictor, data)
+        assert isinstance(score, ChanceScore)  # as that of every binomial formula is
+        return score
 
 
-def design_of_model(model: Model[R]) -> Design:
-    return model.formula.rows(model.rows.frame).design
+@frozen(eq=False, repr=False, kw_only=True)
+class CountModel(Likeliest[R]):
+    """A Poisson regression. It predicts the count for each row's own exposure."""
+
+    @property
+    def rate_ratios(self) -> tuple[float, ...]:
+        """What one unit of each term multiplies the rate by. The intercept's is the rate at 0."""
+        return _exponentials(self.coefficients)
+
+
+@frozen(eq=False, repr=False, kw_only=True)
+class Shrunk(Fitted[R]):
+    """A model in which each level of some labels has an effect, pulled toward zero."""
+
+    @overload
+    def spread(self, label: Term[R]) -> float: ...
+    @overload
+    def spread(self: "Shrunk[Row]", label: str) -> float: ...
+    def spread(self, label: Term[R] | str) -> float:
+        """The estimated standard deviation of a label's true effects."""
+        return self._estimate.shrunk[self._position(label)].spread
+
+    @overload
+    def effects(self, label: Term[R]) -> Table[Row]: ...
+    @overload
+    def effects(self: "Shrunk[Row]", label: str) -> Table[Row]: ...
+    def effects(self, label: Term[R] | str) -> Table[Row]:
+        """Each level, with its name if it is a player or a team, its `effect` and its error."""
+        at = self._position(label)
+        (title, cells), shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
+        keys = {term.name: each for term, each in zip(cells.labels, cells.keys, strict=True)}
+        names = names_of(self.rows, cells.labels, cells.keys)
+        figures = {"effect": shrinkage.effects, "standard_error": shrinkage.standard_errors}
+        columns = keys | names | {name: pl.Series(each) for name, each in figures.items()}
+        covers = Provenance((f"effects of {title} on {self._formula.left_side}",))
+        table = rows_table(columns, provenance=covers)
+        roles = Roles(name=next(iter(names or keys)), ids=(table.columns[0],))
+        return evolve(table, store=evolve(table._store, roles=roles))
+
+    def _position(self, label: Term[R] | str) -> int:
+        node = spelled(term_for(label, self._data.subject), self._data.columns).node
+        for at, term in enumerate(self._formula.shrink):
+            if term.node == node:
+                return at
+        shrunk = listed(term.name for term in self._formula.shrink)
+        raise FrozenropeError(f"{getattr(label, 'name', label)} is not shrunk here; {shrunk} is.")
+
+    def _measures(self) -> Sequence[Block]:
+        both = zip(self._basis.shrunk, self._estimate.shrunk, strict=True)
+        spreads = (f"{name} {show(e.spread)} ({counted(len(c), 'level')})" for (name, c), e in both)
+        return [f"Spreads: {', '.join(spreads)}", *super()._measures()]
+
+
+@frozen(eq=False, repr=False, kw_only=True)
+class ShrunkModel(Shrunk[R], Scattered[R]):
+    """A linear model with random intercepts, by REML."""
+
+    def _measures(self) -> Sequence[Block]:
+        error, criterion = show(self.residual_standard_error), show(-2 * self.log_likelihood)
+        return [
+            *super()._measures(),
+            f"Residual standard error {error}; REML criterion {criterion}",
+        ]
+
+
+@frozen(eq=False, repr=False, kw_only=True)
+class ShrunkChanceModel(Shrunk[R], ChanceModel[R]):
+    """A logistic regression with random intercepts, by Laplace's method."""
+
+
+@frozen(eq=False, repr=False, kw_only=True)
+class ShrunkCountModel(Shrunk[R], CountModel[R]):
+    """A Poisson regression with random intercepts, by Laplace's method."""
+
+
+def _exponentials(values: Sequence[float]) -> tuple[float, ...]:
+    with np.errstate(over="ignore"):
+        return tuple(np.exp(values).tolist())

@@ -1,113 +1,146 @@
 """Where a prediction is asked for: a table, a frame, one record, or values given by hand."""
 
-from collections.abc import Callable, Iterable, Mapping
-from operator import attrgetter
-from typing import Protocol, TypeVar
+import sys
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, Never, Protocol, TypeVar
 
-import numpy as np
 import polars as pl
-from attrs import evolve
 
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.models.arguments import in_memory, term_for
-from frozenrope.models.formula import Formula
-from frozenrope.numeric.design import with_ones
-from frozenrope.numeric.inputs import Array, finite_vector
-from frozenrope.tables.columns import HIDDEN, folded
-from frozenrope.tables.expression import Column, Key, Node, column_names, numbers, rewritten
-from frozenrope.tables.frames import is_column, to_polars, with_innings, with_numbers
-from frozenrope.tables.kinds import ROWS
-from frozenrope.tables.records import Pair, Row, record_frame, subject_of
+from frozenrope.models.predicting import Predictor
+from frozenrope.numeric.inputs import finite_vector, vector
+from frozenrope.reading.converting import as_remembered, tidy_words
+from frozenrope.reading.frames import is_column, raw_frame, series_of, without_categories
+from frozenrope.tables.across import needs_other_rows
+from frozenrope.tables.columns import folded, resolve
+from frozenrope.tables.keys import as_key, series_of as series_of_keys
+from frozenrope.tables.nodes import (
+    Column,
+    Node,
+    column_names,
+    constant,
+    renamed,
+    rewritten,
+    store_of_record,
+    windows,
+)
+from frozenrope.tables.records import Pair, Row, Subject, subject_name, subject_of
 from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Stat, Term
+from frozenrope.tables.stat import Label, Stat, Term
+from frozenrope.tables.store import Store
 from frozenrope.tables.table import Table
 
-R = TypeVar("R")
 K_co = TypeVar("K_co", covariant=True)
+V_co = TypeVar("V_co", covariant=True)
+
+NO_LEVEL = "\x00"  # a shrunk label that is not given is one that was never seen
 
 
-class Values(Protocol[K_co]):
+class Values(Protocol[K_co, V_co]):
     """A dictionary from terms to their values. Unlike `Mapping`, it is covariant in its keys."""
 
-    def items(self) -> Iterable[tuple[K_co, Key]]: ...
+    def items(self) -> Iterable[tuple[K_co, V_co]]: ...
 
 
-def matrix_at(formula: Formula[R], subject: str, at: object) -> tuple[Array, bool]:
-    """The predictors' values, NaN where unknown; and whether many rows were asked for."""
-    needed = [name for term in formula.on for name in column_names(term.node)]
+class Points(NamedTuple):
+    rows: Store
+    are_many: bool
+
+
+def points_at(
+    at: object, predictor: Predictor, subject: Subject, needed: Sequence[Term[Never]]
+) -> Points:
+    """Rows on which the needed terms have values."""
+    nodes, pandas = [term.node for term in needed], sys.modules.get("pandas")
     if isinstance(at, Table | Scan):
-        table = in_memory(at, needed)
-        for term in formula.on:
-            table.term(term)
-        return _matrix(formula, table.frame), True
-    if isinstance(at, Mapping) and not any(map(is_column, at.values())):
-        return _given(formula, subject, at), False
+        for term in needed:
+            term.require_subject(at.subject)
+        return Points(predictor.in_notation(in_memory(at, nodes)._store), True)
     if isinstance(at, Row | Pair) or subject_of(at) == subject:
-        for term in formula.on:
+        for term in needed:
             term.require_subject(subject_of(at))
-        return _matrix(
-            formula, record_frame(at, needed).with_columns(pl.Series(HIDDEN, [0]))
-        ), False
-    if subject != ROWS.subject or not (isinstance(at, Mapping) or hasattr(at, "columns")):
-        raise FrozenropeError(
-            f"Predict for a table of {subject}, for one of its records, or at one value for each "
-            f"stat, as {{stat: value}}; not at {at!r:.40}."
+        if any(windows(*nodes)):
+            raise needs_other_rows("one record", "predict for the whole table")
+        return Points(store_of_record(at, *nodes), False)
+    if subject is Row and pandas and isinstance(at, pandas.Series):
+        return Points(_of_frame(at.to_frame().T, predictor, nodes), False)
+    if isinstance(at, Mapping) and (subject is not Row or not _is_a_frame(at)):
+        return _given(
+            {term_for(key, subject): value for key, value in at.items()}, predictor, needed
         )
-    return _matrix(formula, with_innings(with_numbers(to_polars(at, needed), "."))[0]), True
+    if subject is not Row or not (isinstance(at, Mapping) or hasattr(at, "columns")):
+        raise FrozenropeError(
+            f"Predict for a table of {subject_name(subject)}, for one of its records, or at one "
+            f"value for each stat, as {{stat: value}}; not at a {type(at).__name__}."
+        )
+    return Points(_of_frame(at, predictor, nodes), True)
 
 
-def _matrix(
-    formula: Formula[R],
-    frame: pl.DataFrame,
-    node_of: Callable[[Term[R]], Node] = attrgetter("node"),
-) -> Array:
-    levels = tuple((evolve(label, node=node_of(label)), keys) for label, keys in formula.levels)
-    known = evolve(formula, levels=levels).known_levels(frame)
-    columns = tuple(numbers(node_of(term), frame) for term in formula.predictors())
-    return np.asarray(with_ones(columns, frame.height, formula.intercept) * known[:, None])
+def _is_a_frame(given: Mapping[object, object]) -> bool:
+    return bool(given) and all(isinstance(k, str) and is_column(v) for k, v in given.items())
 
 
-def _given(formula: Formula[R], subject: str, given: Mapping[object, object]) -> Array:
+def _of_frame(frame: object, predictor: Predictor, nodes: Sequence[Node]) -> Store:
+    """Every row, with each cell read on its own as the fitted column's were."""
+    raw = raw_frame(frame)
+    notations = {folded(each.column): each for each in predictor.basis.notations}
+
+    def read(name: str) -> pl.Series:
+        cells, notation = (
+            without_categories(raw.column(resolve(name, raw.names))),
+            notations.get(folded(name)),
+        )
+        is_a_level = cells.dtype == pl.String and any(
+            key.node == Column((), name) for key in predictor.keys
+        )
+        return (
+            as_remembered(cells, notation) if notation and not is_a_level else tidy_words(cells)
+        ).alias(name)
+
+    return Store(pl.DataFrame([read(name) for name in column_names(*nodes)]), len(raw.index))
+
+
+def _given(
+    given: Mapping[Term[Never], object], predictor: Predictor, needed: Sequence[Term[Never]]
+) -> Points:
     """Each given value stands in for its formula wherever that occurs: age gives age² too."""
-    numeric = {
-        folded(name)
-        for term in formula.factors
-        if isinstance(term, Stat)
-        for name in column_names(term.node)
-    }
-
-    def cell(term: Term[R], value: object) -> pl.Series:
-        is_number = numeric & {folded(name) for name in column_names(term.node)}
-        return pl.Series(finite_vector([value], term.name) if is_number else [value])
-
-    terms = {term_for(key, subject): value for key, value in given.items()}
-    return matrix_given(formula, {term.node: cell(term, value) for term, value in terms.items()})
-
-
-def matrix_given(formula: Formula[R], given: Mapping[Node, pl.Series]) -> Array:
-    """The predictors' values when these formulas have these values."""
-    names = {_loosely(node): f"{HIDDEN}{i}" for i, node in enumerate(given)}
-    frame = pl.DataFrame(
-        {names[_loosely(node)]: cells for node, cells in given.items()} or {HIDDEN: [0]}
+    spelling = {folded(name): name for name in column_names(*(term.node for term in needed))}
+    numeric = set(column_names(*(term.node for term in needed if isinstance(term, Stat))))
+    fixed: dict[Hashable, pl.Series] = {}
+    for term, value in given.items():
+        node = renamed(term.node, lambda name: spelling.get(folded(name), name))
+        is_number = (
+            bool(numeric & set(column_names(node)))
+            and not isinstance(term, Label)
+            and not isinstance(value, str)
+        )
+        if is_column(value) and isinstance(value, Iterable):
+            fixed[node] = (
+                pl.Series(vector(value, term.name).copy()) if is_number else series_of("", value)
+            )
+        else:
+            fixed[node] = (
+                pl.Series(finite_vector([value], term.name))
+                if is_number
+                else series_of_keys([as_key(value)])
+            )
+    lengths = {len(fixed[k]) for k, v in zip(fixed, given.values(), strict=False) if is_column(v)}
+    if len(lengths) > 1:
+        raise FrozenropeError(f"The lists of values differ in length: {listed(sorted(lengths))}.")
+    fixed_labels = {label for each in predictor.basis.fitted_levels for label in each.labels}
+    lacking = [term for term in needed if not _is_determined(term.node, fixed)]
+    shrunk = [term for term in lacking if term in predictor.keys and term not in fixed_labels]
+    if names := [term.name for term in lacking if term not in shrunk]:
+        raise FrozenropeError(f"The prediction needs a value for {listed(names)}.")
+    fixed |= {term.node: pl.Series([NO_LEVEL]) for term in shrunk}
+    height = next(iter(lengths), 1)
+    margin = tuple(
+        (k, v if len(v) == height else v.new_from_index(0, height)) for k, v in fixed.items()
     )
-
-    def rule(node: Node) -> Node | None:
-        name = names.get(_loosely(node))
-        return Column(name) if name else None
-
-    def replaced(term: Term[R]) -> Node:
-        return rewritten(term.node, rule)
-
-    lacking = [
-        term.name
-        for term in formula.factors
-        if not set(column_names(replaced(term))) <= set(frame.columns)
-    ]
-    if lacking:
-        raise FrozenropeError(f"The prediction needs a value for {listed(lacking)}.")
-    return _matrix(formula, frame, replaced)
+    return Points(Store(pl.DataFrame(), height, margin=margin), bool(lengths))
 
 
-def _loosely(node: Node) -> Node:
-    """A formula without its columns' letter case."""
-    return rewritten(node, lambda n: Column(folded(n.name)) if isinstance(n, Column) else None)
+def _is_determined(node: Node, fixed: Mapping[Hashable, pl.Series]) -> bool:
+    rest = rewritten(node, lambda part: constant(0) if part in fixed else None)
+    return not column_names(rest) and not any(windows(rest))

@@ -1,1 +1,1 @@
-"""Numbers only: no files and no baseball."""
+"""Arrays only: the summary, the solver and the estimators."""

@@ -9,7 +9,6 @@ from attrs import frozen
 from frozenrope.core.display import Block, show
 from frozenrope.core.errors import FitError, FrozenropeError, counted
 from frozenrope.core.value import Value
-from frozenrope.numeric.descriptive import average, standard_deviation
 from frozenrope.numeric.design import Design, design_of, require_enough
 from frozenrope.numeric.inputs import (
     Array,
@@ -20,11 +19,13 @@ from frozenrope.numeric.inputs import (
     require_aligned,
     whole_number,
 )
-from frozenrope.numeric.regression import regress
-from frozenrope.numeric.simple import Line
-from frozenrope.numeric.solver import triangle_of
+from frozenrope.numeric.line import Line
+from frozenrope.numeric.precision import solve
+from frozenrope.numeric.samples import moments_of, square_root
+from frozenrope.numeric.solution import triangle_of
 
 LEVEL = 1e-13  # a slope of the standardised cost that counts as the bottom
+ARRIVED = 1e-6  # how near the standardised coefficients must then be to the lowest point
 
 
 @frozen(eq=False, repr=False)
@@ -54,7 +55,7 @@ def cost(coefficients: Sample, rows: Rows, ys: Sample) -> float:
             f"coefficients has {counted(len(theta), 'value')} for "
             f"{counted(len(design.names), 'predictor')}; give the intercept, then one for each."
         )
-    return average((design.matrix @ theta - design.response) ** 2) / 2
+    return float(moments_of((design.times(theta) - design.response) ** 2).x_average / 2)
 
 
 def gradient_descent(
@@ -72,20 +73,24 @@ def gradient_descent(
     if learning_rate is not None and not 0 < learning_rate < math.inf:
         raise FrozenropeError(f"learning_rate must be above 0, not {learning_rate!r}.")
     design = _checked(rows, ys)
-    regress(design)  # refuses what has no single lowest point
-    centres = np.array([average(column) for column in design.columns])
-    scales = np.array(
-        [standard_deviation(column, ddof=0) or abs(column[0]) or 1.0 for column in design.columns]
-    )
-    standard = (np.column_stack(design.columns) - centres) / scales
+    lowest = solve(design).coefficients  # and solving refuses what has no single lowest point
+    centres, scales = np.transpose([_centre_and_scale(column) for column in design.columns()])
+    standard = (np.column_stack(design.columns()) - centres) / scales
     # On the triangle, a step's work is the same however many rows there are.
     triangle = triangle_of(np.column_stack([np.ones(design.n), standard]))
+    goal = np.append(0, lowest[1:] * scales[:-1] / scales[-1])
     steps = whole_number(max_steps, "max_steps", 1)
-    return _descend(triangle / math.sqrt(design.n), centres, scales, learning_rate, steps)
+    return _descend(triangle / math.sqrt(design.n), centres, scales, goal, learning_rate, steps)
+
+
+def _centre_and_scale(column: Array) -> tuple[float, float]:
+    sample = moments_of(column)
+    deviation = float(square_root(sample.x_squared_deviations / sample.n))
+    return float(sample.x_average), deviation or abs(column[0]) or 1.0
 
 
 def _descend(
-    triangle: Array, centres: Array, scales: Array, rate: float | None, max_steps: int
+    triangle: Array, centres: Array, scales: Array, goal: Array, rate: float | None, max_steps: int
 ) -> Iterator[Step]:
     x, y, y_scale = triangle[:, :-1], triangle[:, -1], float(scales[-1])
     steepest = float(np.linalg.norm(x, 2)) ** 2
@@ -106,6 +111,7 @@ def _descend(
         intercept = centres[-1] + theta[0] * y_scale - gradients @ centres[:-1]
         yield Step(number, (float(intercept), *gradients.tolist()), height * y_scale * y_scale)
         if abs(slope).max() <= LEVEL * max(1.0, abs(theta).max()):
+            _require_arrived(theta, goal)
             return
         with np.errstate(all="ignore"):
             theta = np.clip(theta - rate * slope, -1e100, 1e100)
@@ -113,6 +119,14 @@ def _descend(
         f"The descent had not converged after {counted(max_steps, 'step')}. Raise max_steps, bring "
         f"learning_rate ({rate:.3g}) nearer {1 / steepest:.3g}, or use least_squares."
     )
+
+
+def _require_arrived(theta: Array, goal: Array) -> None:
+    if abs(theta - goal)[1:].max(initial=0) > ARRIVED * max(1.0, abs(goal).max()):
+        raise FitError(
+            "The descent stalled: the predictors overlap so closely that the cost is level "
+            "far from its lowest point. Drop one of them, or use least_squares."
+        )
 
 
 def _checked(rows: Rows, ys: Sample) -> Design:

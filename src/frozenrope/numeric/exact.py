@@ -1,12 +1,13 @@
-"""Cross-products with no rounding at all, at the speed of a few matrix products.
+"""Cross-products with no rounding at all.
 
-A column is cut into slices of 20-bit integers. Two slices multiply to under 2**40, and 2**11 such
-products add to under 2**53, so BLAS computes each block's sums exactly, in whatever order.
+Every float is a whole number times a power of two. A few values are multiplied as Python's
+integers. Many are first cut into slices of 20 bits: two slices multiply to under 2**40, and 2**11
+such products add to under 2**53, so one matrix product gives a block's sums exactly.
 """
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from typing import TypeAlias
+from operator import lshift, mul
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,34 +15,61 @@ from numpy.typing import NDArray
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.numeric.inputs import Array
 
-Exact: TypeAlias = NDArray[np.object_]  # of Fractions
+Integers: TypeAlias = NDArray[np.object_]
 
-SLICE_BITS = 20
+FEW_PRODUCTS = 3_000
+MANTISSA_BITS, SLICE_BITS = 53, 20
 BLOCK_ROWS = 2**11
 RUN_ROWS = 2**22  # as many as an int64 can total
 
 
+class Dyadic(NamedTuple):
+    """A matrix of integers, all times one power of two."""
+
+    integers: Integers
+    exponent: int
+
+    def plus(self, other: "Dyadic") -> "Dyadic":
+        lowest = min(self.exponent, other.exponent)
+        ours, theirs = (each.integers << (each.exponent - lowest) for each in (self, other))
+        return Dyadic(ours + theirs, lowest)
+
+
 def exact_products(
     columns: Sequence[Array], weights: Array | None = None, low_parts: Sequence[Array] = ()
-) -> Exact:
-    """Σ w·zᵢ·zⱼ for each pair of z = (1, *columns), whose values must be finite.
+) -> Dyadic:
+    """Σ w·zᵢ·zⱼ for each pair of columns, whose values must be finite.
 
-    `low_parts` are added to the leading columns, one each.
+    `low_parts` are added to the columns after the first, one each.
 
-    >>> exact_products([np.array([0.5, 2.0])])[1, 1]
-    Fraction(17, 4)
+    >>> squares, exponent = exact_products([np.array([0.5, 2.0])])
+    >>> squares[0, 0] * 2**exponent
+    4.25
     """
-    parts = [np.broadcast_to(1.0, len(columns[0])), *columns, *low_parts]
+    parts = [*columns, *low_parts]
     if weights is None:
-        products = _products(parts, parts)
+        sums, exponent = _products(parts, parts)
     else:
         high, low = zip(*(two_product(weights, part) for part in parts), strict=True)
-        both = _products([*high, *low], parts)
-        products = both[: len(parts)] + both[len(parts) :]
-    size, owners = len(columns) + 1, slice(1, 1 + len(low_parts))
-    products[owners] += products[size:]
-    products[:, owners] += products[:, size:]
-    return products[:size, :size]
+        both, exponent = _products([*high, *low], parts)
+        sums = both[: len(parts)] + both[len(parts) :]
+    if not low_parts:
+        return Dyadic(sums, exponent)
+    size, owners = len(columns), slice(1, 1 + len(low_parts))
+    sums[owners] += sums[size:]
+    sums[:, owners] += sums[:, size:]
+    return Dyadic(sums[:size, :size], exponent)
+
+
+def as_integers(rows: Sequence[Array] | Array) -> tuple[list[list[int]], int]:
+    """Rows of floats as integers, and the power of two that they are all times."""
+    mantissas, exponents = np.frexp(rows)
+    if not np.isfinite(mantissas).all():
+        raise _too_large()
+    lowest = int(exponents.min(initial=0))
+    wholes = (mantissas * 2.0**MANTISSA_BITS).astype(np.int64).tolist()
+    shifted = zip(wholes, (exponents - lowest).tolist(), strict=True)
+    return [list(map(lshift, *each)) for each in shifted], lowest - MANTISSA_BITS
 
 
 def two_product(a: Array, b: Array) -> tuple[Array, Array]:
@@ -57,12 +85,11 @@ def two_product(a: Array, b: Array) -> tuple[Array, Array]:
 def powers(x: Array, degree: int) -> Iterator[tuple[Array, Array]]:
     """x, x², … to twice float64's precision: each a rounded value and the rest."""
     high, low = x, np.zeros_like(x)
-    yield high, low
-    for _ in range(degree - 1):
+    for _ in range(degree):
+        yield high, low
         with np.errstate(all="ignore"):  # an overflow is reported as an infinite predictor
             high, lost = two_product(high, x)
             low = low * x + lost
-        yield high, low
 
 
 def _halves(x: Array) -> tuple[Array, Array]:
@@ -71,10 +98,26 @@ def _halves(x: Array) -> tuple[Array, Array]:
     return high, x - high
 
 
-def _products(left: Sequence[Array], right: Sequence[Array]) -> Exact:
+def _products(left: Sequence[Array], right: Sequence[Array]) -> Dyadic:
+    few = len(left[0]) * len(left) * len(right) <= FEW_PRODUCTS
+    return _by_integers(left, right) if few else _by_slices(left, right)
+
+
+def _by_integers(left: Sequence[Array], right: Sequence[Array]) -> Dyadic:
+    rows, row_exponent = as_integers(left)
+    columns, column_exponent = (rows, row_exponent) if right is left else as_integers(right)
+    sums = np.empty((len(left), len(right)), dtype=object)
+    for i, row in enumerate(rows):
+        for j, column in enumerate(columns):
+            is_mirrored = right is left and j < i
+            sums[i, j] = sums[j, i] if is_mirrored else sum(map(mul, row, column))
+    return Dyadic(sums, row_exponent + column_exponent)
+
+
+def _by_slices(left: Sequence[Array], right: Sequence[Array]) -> Dyadic:
     left_tops = _tops(left)
     right_tops = left_tops if right is left else _tops(right)
-    total = np.full((len(left), len(right)), Fraction(0), dtype=object)
+    total = Dyadic(np.zeros((len(left), len(right)), dtype=object), 0)
     for run in range(0, len(left[0]), RUN_ROWS):
         by_depths: dict[tuple[int, ...], NDArray[np.int64]] = {}
         for start in range(run, min(run + RUN_ROWS, len(left[0])), BLOCK_ROWS):
@@ -83,7 +126,7 @@ def _products(left: Sequence[Array], right: Sequence[Array]) -> Exact:
             sums = (a @ b.T).astype(np.int64)
             by_depths[sums.shape] = by_depths.get(sums.shape, 0) + sums
         for sums in by_depths.values():
-            total += _joined(sums, left_tops, right_tops)
+            total = total.plus(_joined(sums, left_tops, right_tops))
     return total
 
 
@@ -91,7 +134,7 @@ def _tops(columns: Sequence[Array]) -> NDArray[np.intc]:
     """For each column, a power of two that is above all of its magnitudes."""
     largest = np.array([max(column.max(initial=0), -column.min(initial=0)) for column in columns])
     if not np.isfinite(largest).all():
-        raise FrozenropeError("These values are too large for a float; use larger units.")
+        raise _too_large()
     return np.asarray(np.frexp(largest)[1], np.intc)
 
 
@@ -107,20 +150,17 @@ def _slices(columns: Sequence[Array], tops: NDArray[np.intc], start: int) -> Arr
     return np.concatenate(slices)
 
 
-def _joined(sums: NDArray[np.int64], left: NDArray[np.intc], right: NDArray[np.intc]) -> Exact:
+def _joined(sums: NDArray[np.int64], left: NDArray[np.intc], right: NDArray[np.intc]) -> Dyadic:
     """The products of slices, put back together as the products of their columns."""
     pieces = sums.astype(object).reshape(-1, len(left), sums.shape[1] // len(right), len(right))
     deep, wide = pieces.shape[0], pieces.shape[2]
-    whole = sum(
-        (
-            pieces[i, :, j] << SLICE_BITS * (deep + wide - 2 - i - j)
-            for i, j in np.ndindex(deep, wide)
-        ),
-        np.zeros((len(left), len(right)), dtype=object),
-    )
-    exponents = (np.add.outer(left, right) - SLICE_BITS * (deep + wide)).astype(object)
-    return np.asarray(np.frompyfunc(_scaled, 2, 1)(whole, exponents), dtype=object)
+    whole = np.zeros((len(left), len(right)), dtype=object)
+    for i, j in np.ndindex(deep, wide):
+        whole += pieces[i, :, j] << SLICE_BITS * (deep + wide - 2 - i - j)
+    exponents = np.add.outer(left, right) - SLICE_BITS * (deep + wide)
+    lowest = int(exponents.min())
+    return Dyadic(whole << (exponents - lowest).astype(object), lowest)
 
 
-def _scaled(whole: int, exponent: int) -> Fraction:
-    return Fraction(whole << max(exponent, 0), 1 << max(-exponent, 0))
+def _too_large() -> FrozenropeError:
+    return FrozenropeError("These values are too large for a float; use larger units.")

@@ -1,7 +1,8 @@
-"""What a solution says: standard errors, tests, intervals and measures of fit."""
+"""What an estimate says: standard errors, tests and intervals."""
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -10,13 +11,14 @@ from attrs import frozen
 from frozenrope.core.display import Block, Grid, show
 from frozenrope.core.errors import FrozenropeError, counted, listed, nearest
 from frozenrope.core.value import Value
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.estimate import Estimate
+from frozenrope.numeric.influence import VANISHED
 from frozenrope.numeric.inputs import Array, Vector
-from frozenrope.numeric.simple import Line
-from frozenrope.numeric.solver import Solution, norm
+from frozenrope.numeric.solution import ratio
 
 N = TypeVar("N", float, Vector)
 
-INTERCEPT = "intercept"
 HIGH_VIF = 100
 
 
@@ -40,213 +42,178 @@ class Coefficient(Value):
     standard_error: float
     t: float
     p_value: float
-    degrees_of_freedom: int
+    degrees_of_freedom: float
+
+    @property
+    def z(self) -> float:
+        """What `t` is called where the degrees of freedom are infinite."""
+        return self.t
 
     def interval(self, level: float = 0.95) -> Interval[float]:
         """The confidence interval."""
-        reach = critical_t(level, self.degrees_of_freedom) * self.standard_error
+        reach = critical_value(level, self.degrees_of_freedom) * self.standard_error
         return Interval(self.estimate - reach, self.estimate + reach)
 
     def _blocks(self) -> Sequence[Block]:
         return [_grid([self])]
 
 
-@frozen(eq=False, repr=False)
-class Sandwich(Value):
-    """Errors estimated from the residuals. `factor`·`factor`ᵀ is the covariance of the effects."""
-
-    name: str
-    factor: Array
-    degrees_of_freedom: int
-
-
 @frozen(eq=False, repr=False, kw_only=True)
-class Fit(Value):
+class Inference(Value):
     """What every regression reports. Tuples have the intercept first, and NaN means undefined."""
 
-    predictors: tuple[str, ...]
-    has_intercept: bool
-    solution: Solution
-    log_weights: float = 0.0
-    sandwich: Sandwich | None = None
+    _estimate: Estimate
 
     @property
     def terms(self) -> tuple[str, ...]:
         """The coefficients' names."""
-        return (INTERCEPT,) * self.has_intercept + self.predictors
+        return self._estimate.terms
+
+    @property
+    def has_intercept(self) -> bool:
+        return self._estimate.has_intercept
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The terms but for the intercept."""
+        return self.terms[self._slopes]
 
     @property
     def n(self) -> int:
         """How many rows were fitted."""
-        return int(self.solution.n)
+        return int(self._estimate.solution.n)
 
     @property
     def degrees_of_freedom(self) -> int:
         """Rows less coefficients."""
         return self.n - len(self.terms)
 
-    @property
+    @cached_property
     def coefficients(self) -> tuple[float, ...]:
-        return tuple(self.solution.coefficients.tolist())
+        return tuple(self._estimate.solution.coefficients[: len(self.terms)].tolist())
 
     @property
     def intercept(self) -> float:
         """The intercept, or 0 for a fit without one."""
         return self.coefficients[0] if self.has_intercept else 0.0
 
-    @property
-    def line(self) -> Line:
-        """(gradient, intercept), where there is one predictor."""
-        if len(self.predictors) != 1:
-            raise FrozenropeError(
-                f"A line has one predictor and this fit has {len(self.predictors)}; "
-                "use .coefficients."
-            )
-        return Line(self.coefficients[-1], self.intercept)
-
-    @property
+    @cached_property
     def standard_errors(self) -> tuple[float, ...]:
-        return tuple(self._errors_along(self.solution.whitener).tolist())
+        solution = self._estimate.solution
+        errors = self._estimate.covariance.of_terms(solution.origin[:-1])
+        return tuple(self._defined(errors, solution.unit_errors)[: len(self.terms)].tolist())
 
-    @property
+    @cached_property
     def t_values(self) -> tuple[float, ...]:
         """Each coefficient over its standard error; undefined when y is constant."""
-        if math.isnan(self.r_squared):
+        if not self._estimate.scale and math.isnan(self._estimate.solution.r_squared):
             return (math.nan,) * len(self.terms)
-        return tuple(ratio(self.solution.coefficients, np.array(self.standard_errors)).tolist())
+        return tuple(ratio(np.array(self.coefficients), np.array(self.standard_errors)).tolist())
 
-    @property
+    @cached_property
     def p_values(self) -> tuple[float, ...]:
-        """Two-sided, from Student's t."""
-        from scipy.special import stdtr
+        """Two-sided."""
+        from scipy.special import ndtr, stdtr
 
-        return tuple((2 * stdtr(self._test_freedom, -np.abs(self.t_values))).tolist())
+        freedom, below = self._estimate.test_freedom, -np.abs(self.t_values)
+        return tuple((2 * (ndtr(below) if freedom == math.inf else stdtr(freedom, below))).tolist())
 
     @property
     def estimates(self) -> tuple[Coefficient, ...]:
         """Every coefficient with its test."""
-        columns = self.terms, self.coefficients, self.standard_errors, self.t_values, self.p_values
-        return tuple(Coefficient(*row, self._test_freedom) for row in zip(*columns, strict=True))
+        return tuple(map(self._coefficient, range(len(self.terms))))
 
     def confidence_intervals(self, level: float = 0.95) -> tuple[Interval[float], ...]:
         """An interval for each coefficient."""
-        return tuple(each.interval(level) for each in self.estimates)
-
-    @property
-    def residual_standard_error(self) -> float:
-        return float(self.solution.residual_standard_error)
-
-    @property
-    def r_squared(self) -> float:
-        """The share of variance explained; about zero, not the average, without an intercept."""
-        return float(self.solution.r_squared(self.has_intercept))
-
-    @property
-    def adjusted_r_squared(self) -> float:
-        scale = (self.n - self.has_intercept) / (self.degrees_of_freedom or math.nan)
-        return 1 - scale * (1 - self.r_squared)
-
-    @property
-    def f_statistic(self) -> float:
-        """The Wald test that every coefficient but the intercept is zero."""
-        count, effects = len(self.predictors), self.solution.effects[self.has_intercept :]
-        if self.sandwich is None:
-            size = float(ratio(norm(effects), self.solution.residual_standard_error))
-            return size * size / (count or math.nan)
-        factor = self.sandwich.factor[self.has_intercept :]
-        if not (count and np.isfinite(factor).all()) or np.linalg.matrix_rank(factor) < count:
-            return math.nan
-        return float(np.sum(np.linalg.lstsq(factor, effects)[0] ** 2) / count)
-
-    @property
-    def f_p_value(self) -> float:
-        from scipy.special import fdtrc
-
-        return float(fdtrc(len(self.predictors), self._test_freedom, self.f_statistic))
-
-    @property
-    def log_likelihood(self) -> float:
-        length = float(self.solution.residual_norm)
-        if not length:
-            return math.nan
-        per_row = math.log(2 * math.pi / self.n) + 2 * math.log(length) + 1
-        return (self.log_weights - self.n * per_row) / 2
-
-    @property
-    def aic(self) -> float:
-        """Akaike's criterion. Like statsmodels, and unlike R, it counts only the coefficients."""
-        return 2 * len(self.terms) - 2 * self.log_likelihood
-
-    @property
-    def bic(self) -> float:
-        return math.log(self.n) * len(self.terms) - 2 * self.log_likelihood
+        reach = critical_value(level, self._estimate.test_freedom)
+        both = zip(self.coefficients, self.standard_errors, strict=True)
+        return tuple(Interval(at - reach * error, at + reach * error) for at, error in both)
 
     @property
     def vif(self) -> tuple[float, ...]:
         """Each predictor's variance inflation factor, in the order of `predictors`."""
-        inflation = (self.solution.spreads * norm(self.solution.whitener)) ** 2
-        return tuple(inflation[self.has_intercept :].tolist())
+        solution = self._estimate.solution
+        return tuple(((solution.spreads * solution.unit_errors) ** 2)[self._slopes].tolist())
+
+    @property
+    def log_likelihood(self) -> float:
+        return self._estimate.log_likelihood
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. It counts the coefficients and spreads, but no residual variance."""
+        return 2 * self._parameters - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.n) * self._parameters - 2 * self.log_likelihood
 
     __iter__ = None  # or else Python would try fit[0], fit[1] and so on
 
     def __getitem__(self, term: str) -> Coefficient:
         """A coefficient by its name."""
-        return self.estimates[position_of(term, self.terms)]
+        return self._coefficient(position_of(term, self.terms))
 
     @property
-    def _test_freedom(self) -> int:
-        return (self.sandwich or self).degrees_of_freedom
+    def _slopes(self) -> slice:
+        return slice(1 if self.has_intercept else 0, len(self.terms))
 
-    def _errors_along(self, directions: Array) -> Array:
-        """The standard error of each row's combination of the effects."""
-        if self.sandwich is None:
-            return self.solution.residual_standard_error * norm(directions)
-        return norm(directions @ self.sandwich.factor)
+    @property
+    def _parameters(self) -> int:
+        return len(self.terms) + len(self._estimate.shrunk)
 
-    def _band(self, matrix: Array, level: float, weight: Array | float) -> tuple[Array, Array]:
-        """Limits for new observations of this weight. An infinite weight gives the line's own."""
-        if np.any(weight <= 0):
-            raise FrozenropeError(f"weight must be above 0, not {weight!r}.")
-        of_line = self._errors_along(matrix @ self.solution.whitener)
-        spread = np.hypot(of_line, self.residual_standard_error / np.sqrt(weight))
-        reach = critical_t(level, self._test_freedom) * spread
-        centre = matrix @ self.solution.coefficients
+    def _coefficient(self, at: int) -> Coefficient:
+        figures = self.coefficients, self.standard_errors, self.t_values, self.p_values
+        estimate, error, t, p_value = (each[at] for each in figures)
+        return Coefficient(self.terms[at], estimate, error, t, p_value, self._estimate.test_freedom)
+
+    def _defined(self, errors: Array, unit_errors: Array) -> Array:
+        """A robust error that vanishes has no clusters or residuals to be estimated from."""
+        return np.where(errors < VANISHED * self._estimate.scale * unit_errors, np.nan, errors)
+
+    def _band(self, rows: Design, level: float, scatter: Array | float) -> tuple[Array, Array]:
+        """Limits for each row's score, widened by any scatter of the row's own."""
+        estimate, origin = self._estimate, self._estimate.solution.origin
+        errors = estimate.covariance.of_rows(rows, origin)
+        if estimate.sandwich:
+            errors = self._defined(errors, estimate.solution.whitener.of_rows(rows, origin))
+        reach = critical_value(level, estimate.test_freedom) * np.hypot(errors, scatter)
+        centre = estimate.solution.fitted(rows)
         return centre - reach, centre + reach
 
     def _heading(self) -> Sequence[Block]:
         return [f"y on {listed(self.predictors) or 'a constant'}: {counted(self.n, 'row')}"]
 
+    def _shown(self) -> Sequence[int]:
+        """Which coefficients are printed."""
+        return range(len(self.terms))
+
+    def _measures(self) -> Sequence[Block]:
+        """The lines under the coefficients that say how good the fit is."""
+        return []
+
     def _blocks(self) -> Sequence[Block]:
-        inflated = [
-            f"{name} {vif:,.0f}"
-            for name, vif in zip(self.predictors, self.vif, strict=True)
-            if vif > HIGH_VIF
-        ]
+        shown, sandwich = self._shown(), self._estimate.sandwich
+        vif = dict(zip(self.predictors, self.vif, strict=True))
+        names = [self.terms[i] for i in shown]
+        inflated = [f"{name} {vif[name]:,.0f}" for name in names if vif.get(name, 0) > HIGH_VIF]
         return [
             *self._heading(),
-            _grid(self.estimates),
-            f"R² {show(self.r_squared)}, adjusted {show(self.adjusted_r_squared)}; "
-            f"residual standard error {show(self.residual_standard_error)}",
-            f"F {show(self.f_statistic)} on {len(self.predictors)} and {self._test_freedom:,} "
-            f"degrees of freedom, p {show(self.f_p_value, 'p')}; "
-            f"AIC {show(self.aic)}, BIC {show(self.bic)}",
-            *([f"Standard errors: {self.sandwich.name}."] if self.sandwich else []),
+            *([_grid([self._coefficient(i) for i in shown])] if shown else []),
+            *self._measures(),
+            *([f"Standard errors: {sandwich.name}."] if sandwich else []),
             *([f"These terms overlap heavily (VIF): {listed(inflated)}."] if inflated else []),
         ]
 
 
-@np.errstate(all="ignore")
-def ratio(top: Array, bottom: Array) -> Array:
-    """Division in which 0 / 0 is quietly NaN."""
-    return np.asarray(top / bottom)
-
-
 def position_of(name: str, terms: Sequence[str]) -> int:
     """Where a term is, whatever its letter case."""
+    if name in terms:
+        return terms.index(name)
     alike = [i for i, term in enumerate(terms) if term.casefold() == str(name).strip().casefold()]
-    if name not in terms and len(alike) != 1:
+    if len(alike) != 1:
         raise FrozenropeError(f"There is no term {name!r}. {nearest(str(name), terms)}")
-    return terms.index(name) if name in terms else alike[0]
+    return alike[0]
 
 
 def tail_of(level: float) -> float:
@@ -256,10 +223,12 @@ def tail_of(level: float) -> float:
     return (1 - level) / 2
 
 
-def critical_t(level: float, degrees_of_freedom: int) -> float:
-    from scipy.special import stdtrit
+def critical_value(level: float, degrees_of_freedom: float) -> float:
+    from scipy.special import ndtri, stdtrit
 
-    return -float(stdtrit(degrees_of_freedom, tail_of(level)))
+    tail = tail_of(level)
+    is_normal = degrees_of_freedom == math.inf
+    return -float(ndtri(tail) if is_normal else stdtrit(degrees_of_freedom, tail))
 
 
 def _grid(estimates: Sequence[Coefficient]) -> Grid:
@@ -267,5 +236,6 @@ def _grid(estimates: Sequence[Coefficient]) -> Grid:
         test = show(c.t, "decimal"), show(c.p_value, "p")
         return [c.name, show(c.estimate), show(c.standard_error), *test, *map(show, c.interval())]
 
-    headers = ["term", "estimate", "std error", "t", "p", "2.5%", "97.5%"]
+    statistic = "z" if estimates[0].degrees_of_freedom == math.inf else "t"
+    headers = ["term", "estimate", "std error", statistic, "p", "2.5%", "97.5%"]
     return Grid(headers, [row(each) for each in estimates])

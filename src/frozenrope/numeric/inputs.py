@@ -24,6 +24,7 @@ Rows: TypeAlias = Iterable[Sample | Mapping[str, SupportsFloat]] | Sample | Data
 Vector: TypeAlias = np.ndarray[tuple[int], np.dtype[np.float64]]
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 
 REAL_KINDS = "fiub"
 
@@ -33,6 +34,14 @@ def read_only(values: Array) -> Vector:
     result = np.asarray(values, np.float64).reshape(-1)
     result.flags.writeable = False
     return result
+
+
+def rounded(exact: SupportsFloat) -> float:
+    """The nearest float."""
+    try:
+        return float(exact)
+    except OverflowError:
+        raise FrozenropeError("The result is too large for a float; use larger units.") from None
 
 
 def vector(values: object, name: str) -> Array:

@@ -1,14 +1,16 @@
-"""Fits to plain numbers, and what they predict."""
+"""What least squares reports, and what a fit to plain numbers predicts."""
 
 import math
+from collections.abc import Sequence
 from typing import SupportsFloat, overload
 
 import numpy as np
 from attrs import frozen
 
+from frozenrope.core.display import Block, show
 from frozenrope.core.errors import FrozenropeError, counted, listed
-from frozenrope.numeric.design import with_ones
-from frozenrope.numeric.inference import Fit, Interval
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.inference import Inference, Interval
 from frozenrope.numeric.inputs import (
     Array,
     Rows,
@@ -22,7 +24,64 @@ from frozenrope.numeric.inputs import (
     require_finite,
     require_length,
 )
-from frozenrope.numeric.simple import at_each
+from frozenrope.numeric.line import Line, at_each
+from frozenrope.numeric.solution import ratio
+
+
+@frozen(eq=False, repr=False, kw_only=True)
+class Fit(Inference):
+    """What every least-squares fit reports."""
+
+    @property
+    def line(self) -> Line:
+        """(gradient, intercept), where there is one predictor."""
+        if len(self.predictors) != 1:
+            raise FrozenropeError(
+                f"A line has one predictor and this fit has {len(self.predictors)}; "
+                "use .coefficients."
+            )
+        return Line(self.coefficients[-1], self.intercept)
+
+    @property
+    def residual_standard_error(self) -> float:
+        return self._estimate.scale
+
+    @property
+    def r_squared(self) -> float:
+        """The share of variance explained; about zero if the terms span no constant."""
+        return float(self._estimate.solution.r_squared)
+
+    @property
+    def adjusted_r_squared(self) -> float:
+        freedom = self.degrees_of_freedom
+        return 1 - (1 - self.r_squared) * (freedom + self._tested) / (freedom or math.nan)
+
+    @property
+    def f_statistic(self) -> float:
+        """The Wald test that the terms explain nothing beyond a constant."""
+        if self._estimate.sandwich:
+            return self._estimate.sandwich.f_statistic
+        size = float(ratio(self._estimate.solution.explained_norm, self.residual_standard_error))
+        return size * size / (self._tested or math.nan)
+
+    @property
+    def f_p_value(self) -> float:
+        from scipy.special import fdtrc
+
+        return float(fdtrc(self._tested, self._estimate.test_freedom, self.f_statistic))
+
+    @property
+    def _tested(self) -> int:
+        return len(self.terms) - 1 if self._estimate.solution.constant.any() else len(self.terms)
+
+    def _measures(self) -> Sequence[Block]:
+        return [
+            f"R² {show(self.r_squared)}, adjusted {show(self.adjusted_r_squared)}; "
+            f"residual standard error {show(self.residual_standard_error)}",
+            f"F {show(self.f_statistic)} on {self._tested:,} and {self._estimate.test_freedom:,} "
+            f"degrees of freedom, p {show(self.f_p_value, 'p')}; "
+            f"AIC {show(self.aic)}, BIC {show(self.bic)}",
+        ]
 
 
 @frozen(eq=False, repr=False, kw_only=True)
@@ -31,7 +90,7 @@ class Regression(Fit):
 
     def predict(self, rows: Rows) -> Vector:
         """The estimate for each row. A frame's columns are matched by name."""
-        return read_only(self._matrix(rows) @ self.solution.coefficients)
+        return read_only(self._estimate.solution.fitted(self._design(rows)))
 
     def residuals(self, rows: Rows, ys: Sample) -> Vector:
         """Each y less its estimate."""
@@ -48,10 +107,11 @@ class Regression(Fit):
         self, rows: Rows, level: float = 0.95, *, weight: float = 1.0
     ) -> Interval[Vector]:
         """Limits for one new observation at each row."""
-        low, high = self._band(self._matrix(rows), level, weight)
+        scatter = scatter_at(weight, self.residual_standard_error)
+        low, high = self._band(self._design(rows), level, scatter)
         return Interval(read_only(low), read_only(high))
 
-    def _matrix(self, rows: Rows) -> Array:
+    def _design(self, rows: Rows) -> Design:
         given = named_columns(rows)
         unnamed = default_names(len(self.predictors))
         if set(self.predictors) <= set(given):
@@ -67,7 +127,10 @@ class Regression(Fit):
         for name, column in zip(self.predictors, columns, strict=True):
             require_finite(column, name)
             require_length(column, name, len(columns[0]), self.predictors[0])
-        return with_ones(columns, len(columns[0]) if columns else 0, self.has_intercept)
+        return self._of_columns(columns, len(columns[0]) if columns else 0)
+
+    def _of_columns(self, columns: tuple[Array, ...], n: int) -> Design:
+        return Design(self.predictors, columns, np.zeros(n), intercept=self.has_intercept)
 
 
 @frozen(eq=False, repr=False, kw_only=True)
@@ -84,6 +147,13 @@ class Polynomial(Regression):
         """The curve's height at a number, or at each of many."""
         return at_each(self.predict, x)
 
-    def _matrix(self, rows: Rows) -> Array:
-        powers = np.vander(finite_vector(rows, "xs"), len(self.predictors) + 1, increasing=True)
-        return np.asarray(powers[:, not self.has_intercept :], np.float64)
+    def _design(self, rows: Rows) -> Design:
+        x = finite_vector(rows, "xs")
+        return self._of_columns(tuple(x ** (i + 1) for i in range(len(self.predictors))), len(x))
+
+
+def scatter_at(weight: Array | float, residual_standard_error: float) -> Array:
+    """The standard deviation of a new observation of this weight."""
+    if np.any(weight <= 0):
+        raise FrozenropeError(f"weight must be above 0, not {weight!r}.")
+    return np.asarray(residual_standard_error / np.sqrt(weight))

@@ -1,163 +1,200 @@
-"""One solver, from cross-products to coefficients, in float64 or in 120 digits.
+"""The one solver, from a summary to a solution, in float64 or in 120 digits.
 
 It is Gram-Schmidt on the cross-products of (1, predictors, response). What is left of the response
-once the other columns are taken out is the residual, and what was taken out is the fit. Leading
-axes hold a stack of problems, such as one for each player.
+once the other columns are taken out is the residual, and what was taken out is the fit.
 """
 
 import decimal
-import sys
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
-from numpy.typing import NDArray
 
-from frozenrope.core.errors import FitError, listed
-from frozenrope.core.value import Value
-from frozenrope.numeric.exact import Exact
-from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.exact import Dyadic
+from frozenrope.numeric.floating import EPSILON
+from frozenrope.numeric.inputs import Array, Mask
+from frozenrope.numeric.solution import Covariance, Solution, norm
+from frozenrope.numeric.summary import Summary
 
-EPSILON = sys.float_info.epsilon
-FLAT = 2 * EPSILON  # a spread this small beside the values themselves is only their rounding
-COLLINEAR = 1e-14  # likewise for what other terms leave unexplained
-COEFFICIENT_TOLERANCE = 1e-11  # float64 must promise this much, or the sums are redone exactly
-ERROR_TOLERANCE = 1e-9  # likewise, as a share of a standard error
 WIDE = decimal.Context(prec=120, traps=[], Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-NOISE = Decimal("1e-40")  # a length this small, relative to the response, is a zero in WIDE
-
-
-@frozen(eq=False, repr=False)
-class Solution(Value):
-    """All that inference needs. Sums of squares are kept as lengths, which don't overflow."""
-
-    n: Array
-    coefficients: Array
-    whitener: Array  # triangular W such that X·W is orthonormal, and so (XᵀX)⁻¹ = W·Wᵀ
-    effects: Array  # the response's coordinates along those orthonormal columns
-    residual_norm: Array
-    spreads: Array  # each column's length, about its average where there is an intercept
-
-    @property
-    def residual_standard_error(self) -> Array:
-        freedom = self.n - self.coefficients.shape[-1]
-        return np.asarray(self.residual_norm / np.sqrt(np.where(freedom > 0, freedom, np.nan)))
-
-    @property
-    def standard_errors(self) -> Array:
-        return self.residual_standard_error[..., None] * norm(self.whitener)
-
-    @np.errstate(invalid="ignore")
-    def r_squared(self, intercept: bool) -> Array:
-        explained = norm(self.effects[..., intercept:])
-        return np.asarray((explained / np.hypot(explained, self.residual_norm)) ** 2)
+WIDE_ZERO = Decimal("1e-40")  # a length this small, relative to the response, is only rounding
+COLLINEAR = 1e-14  # of a column's length: if other terms leave less, the rest is its rounding
+COEFFICIENT_TOLERANCE = 1e-11  # float64 must promise this share of each coefficient,
+ERROR_TOLERANCE = 1e-9  # or this share of its standard error
 
 
 class Factors(NamedTuple):
-    """Columns made orthogonal. The arrays hold floats or Decimals."""
+    """The terms and the response, made orthogonal. The arrays hold floats or Decimals."""
 
-    basis: Array  # column j says which mix of columns is the part of j that is new
+    basis: Array  # column j is the mix of columns that gives the part of column j that is new
     lengths: Array  # the lengths of those parts
-    effects: Array
-    sizes: Array  # the columns' own lengths
-    spreads: Array
+    products: Array  # of the constant, the predictors and the response, about the origin
+    origin: Array
+    intercept: bool
+
+    @property
+    def first(self) -> int:
+        """Where the terms start among the products, whose first column is always the constant."""
+        return 0 if self.intercept else 1
+
+    @property
+    def sizes(self) -> Array:
+        """Each column's own length."""
+        return _root(np.diagonal(self.products, axis1=-2, axis2=-1))[..., self.first :]
+
+    @property
+    def spreads(self) -> Array:
+        """Each column's length about its average."""
+        squares, totals = np.diagonal(self.products, axis1=-2, axis2=-1), self.products[..., 0, :]
+        return _root(squares - totals * (totals / totals[..., :1]))[..., self.first :]
+
+    @property
+    def magnitudes(self) -> Array:
+        """Roughly, each column's length about zero, which is what its values were rounded to."""
+        return self.sizes + abs(self.origin) * _root(self.products[..., 0, :1])
 
 
-def norm(values: Array) -> Array:
-    """Euclidean length along the last axis."""
-    return np.asarray(np.hypot.reduce(values, axis=-1, initial=0.0))
+def orthogonalise(products: Array) -> tuple[Array, Array]:
+    """Take each column out of all the later ones: the mixes that do it, and their squared lengths.
+
+    The first half is done, taken out of the second half at once, and then that half is done.
+    """
+    size = products.shape[-1]
+    if size == 1:
+        return np.ones_like(products), products[..., 0]
+    early, late = slice(size // 2), slice(size // 2, None)
+    early_basis, early_squares = orthogonalise(products[..., early, early])
+    crossed = early_basis.mT @ products[..., early, late]
+    shares = crossed / early_squares[..., None]
+    late_basis, late_squares = orthogonalise(products[..., late, late] - crossed.mT @ shares)
+    basis = np.zeros_like(products)
+    basis[..., early, early], basis[..., late, late] = early_basis, late_basis
+    basis[..., early, late] = -(early_basis @ shares) @ late_basis
+    return basis, np.concatenate([early_squares, late_squares], axis=-1)
 
 
-def triangle_of(matrix: Array) -> Array:
-    """A small triangular matrix whose columns have the same lengths and angles as these."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
-
-
-def orthogonalise(products: Array, keep_first: bool) -> Factors:
-    """Take each column in turn out of all the later ones. The first is the intercept's."""
-    left = products.copy() if keep_first else products[..., 1:, 1:].copy()
-    size = left.shape[-1]
-    basis = left * 0 + np.eye(size, dtype=int)
-    sizes = spreads = _root_diagonal(left)
-    for j in range(size - 1):
-        later = slice(j + 1, None)
-        shares = left[..., j, None, later] / left[..., j, j, None, None]
-        left[..., later, later] -= left[..., later, j, None] * shares
-        basis[..., : j + 1, later] -= basis[..., : j + 1, j, None] * shares
-        if keep_first and j == 0:
-            spreads = _root_diagonal(left)
-    lengths = _root_diagonal(left)
-    return Factors(basis, lengths, left[..., :-1, -1] / lengths[..., :-1], sizes, spreads)
-
-
-def solve_exactly(products: Exact, n: int, names: Sequence[str], intercept: bool) -> Solution:
-    """The solution, correct to the last digit, or an error that names the terms at fault."""
+@np.errstate(all="ignore")  # a failure shows as NaN, which is never trusted
+def factorise(summary: Summary, intercept: bool, origin: Array | None = None) -> Factors:
+    """A summary's factors. Exact sums are first moved to the origin that is given."""
+    first = 0 if intercept else 1
     with decimal.localcontext(WIDE):
-        wide = np.array([[Decimal(f.numerator) / f.denominator for f in row] for row in products])
-        basis, lengths, effects, sizes, spreads = factors = orthogonalise(wide, intercept)
-        _require_independent(factors, ["the intercept"] * intercept + list(names), intercept)
-        zero = NOISE * sizes[-1]
-        solution = Solution(
-            np.array(float(n)),
-            np.where(abs(basis[:-1, -1]) * sizes[:-1] > zero, -basis[:-1, -1], 0).astype(float),
-            (basis[:-1, :-1] / lengths[:-1]).astype(float),
-            np.where(abs(effects) > zero, effects, 0).astype(float),
-            np.array(lengths[-1] if lengths[-1] > zero else 0, dtype=float),
-            spreads[:-1].astype(float),
-        )
-    if not np.isfinite(solution.coefficients).all():
-        raise FitError("A coefficient is too large for a float; use units of more alike sizes.")
-    return solution
+        if isinstance(summary.sums, Dyadic):
+            products, about = _in_decimals(summary.sums, origin if intercept else None)
+        else:
+            products = summary.sums
+            about = np.zeros(products.shape[:-1]) if summary.origin is None else summary.origin
+        basis, squares = orthogonalise(products[..., first:, first:])
+        return Factors(basis, _root(squares), products, about[..., first:], intercept)
 
 
 @np.errstate(all="ignore")
-def solve_roughly(
-    products: Array, origin: Array, n: Array, intercept: bool, rounding: float
-) -> tuple[Solution, NDArray[np.bool_]]:
-    """The solution in float64, and whether an estimate of its rounding error says to trust it."""
-    basis, lengths, effects, sizes, spreads = orthogonalise(products, intercept)
-    unshifted, uncentred = basis.copy(), sizes.copy()
-    if intercept:
-        unshifted[..., 0, :] -= np.einsum("...i,...ij->...j", origin, basis[..., 1:, :])
-        uncentred[..., 1:] += abs(origin) * sizes[..., :1]
-    whitener = unshifted[..., :-1, :-1] / lengths[..., None, :-1]
-    solution = Solution(
-        n, -unshifted[..., :-1, -1], whitener, effects, lengths[..., -1], spreads[..., :-1]
-    )
-    # Each cross-product is off by about `rounding` times the lengths of its two columns.
+def solution_of(factors: Factors, n: int | Array) -> Solution:
+    """The coefficients and all that inference needs, rounded to float64."""
+    basis, lengths, products, origin, intercept = factors
+    is_exact, terms = basis.dtype == object, slice(factors.first, -1)
+    with decimal.localcontext(WIDE):
+        sizes = factors.sizes
+        zero = WIDE_ZERO * sizes[-1] if is_exact else 0
+
+        def cleaned(values: Array, scale: Array | int = 1) -> Array:
+            return np.where(abs(values) * scale <= zero, 0, values).astype(float)
+
+        whitener = basis[..., :-1, :-1] / lengths[..., None, :-1]
+        effects = cleaned(_applied(whitener.mT, products[..., terms, -1]))
+        centred = -basis[..., :-1, -1]
+        coefficients = centred.copy()
+        coefficients[..., 0] += (origin * basis[..., -1]).sum(axis=-1)
+        constant = _constant_terms(factors, whitener)
+        spreads = np.where(constant.any(axis=-1, keepdims=True), factors.spreads, sizes)
+        if intercept:
+            explained_norm = norm(effects[..., 1:])
+        else:
+            explained_norm = cleaned(_root(spreads[..., -1:] ** 2 - lengths[..., -1:] ** 2))[..., 0]
+        about_zero = effects.copy()
+        about_zero[..., 0] += (origin[..., -1:] * lengths[..., :1]).astype(float)[..., 0]
+        return Solution(
+            np.array(n, dtype=float),
+            cleaned(coefficients, sizes[..., :-1]),
+            origin.astype(float),
+            cleaned(centred, sizes[..., :-1]),
+            Covariance(whitener.astype(float), np.zeros(centred.shape)),
+            norm(about_zero),
+            np.asarray(explained_norm),
+            cleaned(lengths[..., -1:])[..., 0],
+            np.where(constant, np.nan, spreads[..., :-1].astype(float)),
+            constant,
+        )
+
+
+class Doubt(NamedTuple):
+    """Estimates of float64's rounding errors, each as a multiple of what is tolerated."""
+
+    in_errors: Array  # the standard errors, for which the terms' overlap alone matters
+    in_all: Array
+    slips: Array  # how far off each coefficient may be
+
+
+@np.errstate(all="ignore")
+def doubt_of(
+    factors: Factors,
+    solution: Solution,
+    rounding: float,
+    sizes: Array | None = None,
+    magnitudes: Array | None = None,
+) -> Doubt:
+    """How far to trust a solution whose sums are each off by `rounding` times two `sizes`."""
+    basis, lengths = factors.basis, factors.lengths
+    sizes = factors.sizes if sizes is None else sizes
+    magnitudes = factors.magnitudes if magnitudes is None else magnitudes
+    # A column's new part is a mix of columns that may be far longer, and inherits their errors.
     amplified = basis * sizes[..., None] / lengths[..., None, :]
-    sensitivity = norm(whitener @ amplified[..., :-1, :-1].mT)
-    slips = rounding * sensitivity * norm(basis[..., -1] * sizes)[..., None]
-    if intercept:
-        slips[..., 0] += EPSILON * norm(origin * basis[..., 1:, -1])
+    in_lengths = rounding * (amplified**2).sum(axis=-2) / ERROR_TOLERANCE
+    in_lengths = np.where(lengths > 1e-100, in_lengths, np.inf)  # smaller squares lose digits
+
+    # An error in the sums moves the coefficients as that error times the residual's mix would.
+    whitener, origin = solution.whitener, solution.origin[..., :-1]
+    moved = Covariance(whitener.factor @ amplified[..., :-1, :-1].mT, whitener.own)
+    slips = rounding * moved.of_terms(origin) * norm(basis[..., -1] * sizes)[..., None]
+    slips[..., 0] += EPSILON * norm(factors.origin * basis[..., -1])
+    unit_errors = solution.unit_errors
     allowed = np.maximum(
         COEFFICIENT_TOLERANCE * abs(solution.coefficients),
-        ERROR_TOLERANCE * solution.standard_errors,  # a true zero has no digits to get right
+        ERROR_TOLERANCE * unit_errors * solution.residual_standard_error[..., None],
     )
-    trusted = (
-        (slips <= allowed).all(-1)
-        & (rounding * (amplified**2).sum(-2) < ERROR_TOLERANCE).all(-1)
-        & (norm(whitener) * uncentred[..., :-1] < 0.01 / COLLINEAR).all(-1)
-        & (lengths > 1e-100).all(-1)  # squares far above the range where floats lose digits
-    )
-    return solution, np.asarray(trusted)
+
+    # Only exact sums can tell a term that is nearly collinear from one that is.
+    is_near_collinear = (unit_errors * magnitudes[..., :-1] > 0.01 / COLLINEAR).any(axis=-1)
+    in_errors = np.where(is_near_collinear, np.inf, in_lengths[..., :-1].max(axis=-1))
+    in_all = np.max([in_errors, in_lengths[..., -1], (slips / allowed).max(axis=-1)], axis=0)
+    return Doubt(np.nan_to_num(in_errors, nan=np.inf), np.nan_to_num(in_all, nan=np.inf), slips)
 
 
-def _root_diagonal(matrix: Array) -> Array:
-    return np.asarray(np.sqrt(abs(np.diagonal(matrix, axis1=-2, axis2=-1))))
+def _in_decimals(sums: Dyadic, origin: Array | None) -> tuple[Array, Array]:
+    unit = Decimal(2) ** sums.exponent
+    products = np.array([[Decimal(each) * unit for each in row] for row in sums.integers])
+    shifts = np.zeros(len(products)) if origin is None else origin
+    about = np.array([Decimal(each) for each in shifts.tolist()])
+    if shifts.any():
+        products -= np.outer(about, products[0])
+        products -= np.outer(products[:, 0], about)
+    return products, about
 
 
-def _require_independent(factors: Factors, names: Sequence[str], intercept: bool) -> None:
-    for j in range(intercept, len(names)):
-        if factors.spreads[j] <= Decimal(FLAT) * factors.sizes[j]:
-            raise FitError(f"{names[j]} is constant, so it has no effect to estimate; drop it.")
-        shares = abs(factors.basis[: j + 1, j]) * factors.sizes[: j + 1]
-        involved = [i for i in range(j) if shares[i] > shares.max() / 10**9]
-        redundant = factors.lengths[j] <= Decimal(COLLINEAR) * shares.max()
-        if redundant and involved != [0] * intercept:
-            raise FitError(
-                f"{names[j]} is collinear with {listed((names[i] for i in involved), most=12)}, "
-                "so their effects can't be told apart; drop one of the terms."
-            )
+def _constant_terms(factors: Factors, whitener: Array) -> Mask:
+    """Which terms add up to a constant: the intercept, or every level of a label, or none."""
+    if factors.intercept:
+        return np.broadcast_to(np.arange(whitener.shape[-1]) == 0, whitener.shape[:-1]).copy()
+    whole = _root(factors.products[..., 0, :1])
+    along = _applied(whitener.mT, factors.products[..., 0, 1:-1]) / whole
+    unspanned = (1 - (along * along).sum(axis=-1, keepdims=True)).astype(float)
+    shares = (abs(_applied(whitener, along)) * factors.sizes[..., :-1]).astype(float)
+    tolerance = COLLINEAR**2 if whitener.dtype == object else COEFFICIENT_TOLERANCE
+    return np.asarray((unspanned < tolerance) & (shares > 1e-7))
+
+
+def _applied(matrix: Array, vector: Array) -> Array:
+    return np.asarray((matrix @ vector[..., None])[..., 0])
+
+
+def _root(squares: Array) -> Array:
+    return np.asarray(np.sqrt(abs(squares)))

@@ -1,79 +1,134 @@
-"""Thousands of small fits as one stack, for groups and for the bootstrap."""
+"""Thousands of small problems solved as one stack: groups, and resamples of the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
-import attrs
 import numpy as np
+from attrs import evolve
 
 from frozenrope.core.errors import FitError
-from frozenrope.numeric.design import Design, require_enough
-from frozenrope.numeric.influence import whiten
-from frozenrope.numeric.inputs import Array, Indices
-from frozenrope.numeric.rough import rounding_of
-from frozenrope.numeric.solver import Solution, orthogonalise, solve_roughly
-from frozenrope.numeric.summary import summarise
+from frozenrope.numeric.design import BASELINE, Design
+from frozenrope.numeric.elimination import largest_label
+from frozenrope.numeric.estimate import Estimate
+from frozenrope.numeric.families import NORMAL
+from frozenrope.numeric.floating import rounding_of
+from frozenrope.numeric.inputs import Array, Indices, Mask
+from frozenrope.numeric.precision import is_wide
+from frozenrope.numeric.solution import Solution
+from frozenrope.numeric.solver import doubt_of, factorise, orthogonalise, solution_of
+from frozenrope.numeric.summary import Summary
 
-RESAMPLED_CELLS, SOLVED_CELLS = 2**16, 2**19  # at a time
-LOST = 1e-5  # of a direction that has length 1 in the full data
+RESAMPLED_CELLS = 2**18  # at a time
+FADED = 1e-5  # a squared length, of a direction whose length is 1 in all the rows
+MOST_STEPS, STILL = 12, 1e-6  # a Newton step this short leaves an error of about its square
 
 
-def solve_groups(design: Design, rows: Indices, sizes: Indices) -> tuple[Solution, dict[int, str]]:
-    """A solution for each group, and why some have none. `rows` lists one group after another."""
-    edges = np.concatenate([[0], np.cumsum(sizes)])
-    z = np.empty((len(design.columns) + 1, len(rows)))
-    origin = np.zeros((len(sizes), len(design.columns)))
+@np.errstate(all="ignore")  # an overflow is not trusted
+def solve_groups(design: Design, rows: Indices, sizes: Indices) -> tuple[Solution, Mask]:
+    """A stack of each group's solution in float64, and which of them can be trusted.
+
+    `rows` lists one group after another.
+    """
+    columns, edges = design.columns(), np.concatenate([[0], np.cumsum(sizes)])
+    z, origin = np.empty((len(columns) + 1, len(rows))), np.zeros((len(sizes), len(columns) + 1))
     z[0] = 1
-    for i, column in enumerate(design.columns):
-        np.take(column, rows, out=z[i + 1], mode="clip")
+    for i, column in enumerate(columns, 1):
+        np.take(column, rows, out=z[i], mode="clip")
         if design.intercept and len(rows):
-            origin[:, i] = z[i + 1].take(edges[:-1], mode="clip")
-            z[i + 1] -= np.repeat(origin[:, i], sizes)
+            origin[:, i] = z[i].take(edges[:-1], mode="clip")
+            z[i] -= np.repeat(origin[:, i], sizes)
     weighted = z if design.weights is None else z * design.weights[rows]
     products = np.empty((len(sizes), len(z), len(z)))
-    with np.errstate(all="ignore"):  # an overflow is not trusted
-        for out, (start, stop) in zip(products, pairwise(edges.tolist()), strict=False):
-            np.matmul(weighted[:, start:stop], z[:, start:stop].T, out=out)
-    rough, trusted = solve_roughly(
-        products, origin, sizes.astype(float), design.intercept, rounding_of(design.columns)
-    )
-
-    parts, failures = [part.copy() for part in attrs.astuple(rough, recurse=False)], {}
-    for group in np.flatnonzero(~trusted).tolist():
-        try:
-            require_enough(int(sizes[group]), len(design.names) + design.intercept)
-            moments = summarise(design.take(rows[edges[group] : edges[group + 1]]))
-            exact = moments.fit(intercept=design.intercept).solution
-        except FitError as error:
-            failures[group] = str(error)
-        else:
-            for part, value in zip(parts, attrs.astuple(exact, recurse=False), strict=True):
-                part[group] = value
-    return Solution(*parts), failures
+    for out, (start, stop) in zip(products, pairwise(edges.tolist()), strict=False):
+        np.matmul(weighted[:, start:stop], z[:, start:stop].T, out=out)
+    summary = Summary(sizes.astype(float), products, origin, rounding_of(len(z)))
+    factors = factorise(summary, design.intercept)
+    solution = solution_of(factors, summary.n)
+    return solution, doubt_of(factors, solution, summary.rounding).in_all <= 1
 
 
-def resampled_coefficients(design: Design, solution: Solution, resamples: int, seed: int) -> Array:
-    """The coefficients of each resample of the rows, less the resamples that determine no fit.
+def resampled_coefficients(
+    design: Design, estimate: Estimate, refit: Callable[[Design], Array], count: int, seed: int
+) -> Array:
+    """The coefficients of each resample of the rows, but for those that determine no fit.
 
-    A resample is the rows weighted by how often each was drawn. Fitting the residuals on whitened
-    rows keeps every such problem well conditioned, however the predictors overlap.
+    A resample is the rows weighted by how often each was drawn. Those that the stack leaves in
+    doubt are fitted again on their own.
     """
-    white, n, random = whiten(design, solution), design.n, np.random.default_rng(seed)
-    z = np.ascontiguousarray(np.column_stack(white).T)
-    step = max(RESAMPLED_CELLS // z.size, 1)
+    n, random, solution = design.n, np.random.default_rng(seed), estimate.solution
+    together = max(RESAMPLED_CELLS // (n * len(design.terms)), 1)
+    whitened = None if is_wide(design) else design.times(solution.whitener.factor, solution.origin)
+    found = []
+    for left in range(count, 0, -together):
+        size = min(together, left)
+        draws = random.integers(n, size=(size, n), dtype=np.uint32) + n * np.arange(size)[:, None]
+        times = np.bincount(draws.ravel(), minlength=size * n).reshape(size, n)
+        weights = times * design.row_weights
+        coefficients = np.full((size, len(design.terms)), np.nan)
+        if whitened is not None:
+            moves = _moves(design, estimate, whitened, weights) @ solution.whitener.factor.T
+            moves[:, 0] -= moves @ solution.origin[:-1]
+            coefficients = solution.coefficients + moves
+        for i in np.flatnonzero(np.isnan(coefficients).any(axis=1)):
+            drawn = evolve(design, weights=weights[i]).take(np.flatnonzero(times[i]))
+            coefficients[i] = _refitted(drawn, refit)
+        found.append(coefficients[~np.isnan(coefficients).all(axis=1)])
+    return np.concatenate(found)
 
-    def products(count: int) -> Array:
-        draws = random.integers(n, size=(count, n), dtype=np.uint32) + n * np.arange(count)[:, None]
-        times = np.bincount(draws.ravel(), minlength=count * n).astype(float)
-        return np.asarray((times.reshape(count, 1, n) * z).reshape(-1, n) @ z.T)
 
-    def moves(counts: Sequence[int]) -> Array:
-        stack = np.concatenate([*map(products, counts)]).reshape(-1, len(z), len(z))
-        with np.errstate(all="ignore"):
-            factors = orthogonalise(stack, keep_first=True)
-        return np.asarray(-factors.basis[(factors.lengths[:, :-1] > LOST).all(-1), :-1, -1])
+@np.errstate(all="ignore")
+def _moves(design: Design, estimate: Estimate, whitened: Array, weights: Array) -> Array:
+    """Newton's method for a stack of weights, where the full data's terms are orthonormal."""
+    (n, width), start = whitened.shape, estimate.solution.fitted(design)
+    moves, scores = np.zeros((len(weights), width)), start
+    columns = np.ascontiguousarray(whitened.T)
+    for _ in range(MOST_STEPS):
+        misses, variances = estimate.family.misses_and_variances(scores, design)
+        weighted = (weights * variances)[:, None, :] * columns
+        products = (weighted.reshape(-1, n) @ whitened).reshape(-1, width, width)
+        basis, squares = orthogonalise(products)
+        along = (((weights * misses) @ whitened)[:, None, :] @ basis)[:, 0] / squares
+        step = (basis @ along[..., None])[..., 0]
+        moves = np.where((squares > FADED).all(axis=1, keepdims=True), moves + step, np.nan)
+        is_moving = abs(step).max(axis=1) > STILL * np.sqrt(design.row_weights.mean())
+        if estimate.family == NORMAL or not is_moving[~np.isnan(moves[:, 0])].any():
+            return moves
+        scores = start + moves @ columns
+    return np.where(is_moving[:, None], np.nan, moves)
 
-    counts = [min(step, left) for left in range(resamples, 0, -step)]
-    together = max(SOLVED_CELLS // (step * len(z) ** 2), 1)
-    found = [moves(counts[i : i + together]) for i in range(0, len(counts), together)]
-    return np.asarray(solution.coefficients + np.concatenate(found) @ solution.whitener.T)
+
+def _refitted(drawn: Design, refit: Callable[[Design], Array]) -> Array:
+    """One resample's coefficients: NaN for levels of a large label that it lacks, or for all."""
+    coefficients = np.full(len(drawn.terms), np.nan)
+    design, is_kept, is_known = _without_absent_levels(drawn)
+    try:
+        coefficients[is_kept] = refit(design)
+    except FitError:
+        return coefficients
+    return np.where(is_known, coefficients, np.nan)
+
+
+def _without_absent_levels(drawn: Design) -> tuple[Design, Mask, Mask]:
+    """A design that can be fitted, which terms it keeps, and which still mean what they did."""
+    is_kept = np.ones(len(drawn.terms), bool)
+    largest = largest_label(drawn)
+    if not (largest and is_wide(drawn)):
+        return drawn, is_kept, is_kept
+    label, place = largest
+    is_present, is_known = (
+        np.bincount(label.codes + 1, minlength=label.count + 1) > 0,
+        is_kept.copy(),
+    )
+    if drawn.intercept and label.values is None and not is_present[0]:
+        is_present[is_present.argmax()] = False  # this level stands in for the absent baseline
+        is_known[0] = is_known[place] = False
+    is_kept[place] = is_present[1:]
+    codes = np.append(np.where(is_kept[place], np.cumsum(is_kept[place]) - 1, BASELINE), BASELINE)
+    fewer = evolve(label, codes=codes[label.codes], count=int(is_kept[place].sum()))
+    kept_terms = [term for term, kept in zip(drawn.terms, is_kept, strict=True) if kept]
+    design = evolve(
+        drawn,
+        names=tuple(kept_terms[1:] if drawn.intercept else kept_terms),
+        predictors=tuple(fewer if each is label else each for each in drawn.predictors),
+    )
+    return design, is_kept, is_known

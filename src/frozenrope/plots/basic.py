@@ -1,89 +1,69 @@
-"""Pictures of plain numbers and of a table's stats, to combine."""
+"""Layers of plain numbers, lines to read a chart against, and pictures side by side."""
 
+import math
 from collections.abc import Iterable
-from typing import TypeVar, overload
+from typing import Literal
 
 import numpy as np
 
 from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.arguments import Untyped, in_memory, numeric, understood
-from frozenrope.models.model import Model
-from frozenrope.models.residuals import Score
-from frozenrope.numeric.inputs import (
-    Array,
-    Sample,
-    finite_vector,
-    paired,
-    require_finite,
-    whole_number,
-)
-from frozenrope.plots.layers import Bars, Chart, Curve, Points
+from frozenrope.numeric.inputs import Array, Sample, finite_vector, paired, require_finite
+from frozenrope.plots.layers import Chart, Points, Rule
 from frozenrope.plots.picture import Plot
-from frozenrope.tables.expression import numbers
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Stat
-from frozenrope.tables.table import Table
 
-R = TypeVar("R")
-
-MOST_BINS = 80
-FLAT = 1e-12
+SHARED: dict[object, str] = {False: "", True: "xy", "x": "x", "y": "y"}
 
 
 def points(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot:
-    """A layer of points. Its title goes in the legend."""
+    """A layer of points. Its title goes in the legend.
+
+    >>> points([1, 2], [3, 5], title="teams").save("points.png")
+    """
     return Plot((Chart((Points(*own_pair(xs, ys), title, colour),)),))
 
 
-def lines(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot:
-    """A layer of points joined in order."""
-    return Plot((Chart((Curve(*own_pair(xs, ys), title, colour),)),))
+def diagonal(*, title: str = "", colour: str = "grey") -> Plot:
+    """The line on which y equals x, to lay over a chart.
+
+    >>> (scatter(Team.runs_allowed, Team.runs, teams(2014)) + diagonal()).save("runs.png")
+    """
+    return Plot((Chart((rule(0, 0, 1, title, colour),)),))
 
 
-@overload
-def scatter(x: Stat[R], y: Stat[R], data: Table[R], *, shade: Stat[R] | None = None) -> Plot: ...
-@overload
-def scatter(
-    x: Stat[Row] | str, y: Stat[Row] | str, data: Untyped, *, shade: Stat[Row] | str | None = None
-) -> Plot: ...
-def scatter(x: object, y: object, data: object, *, shade: object = None) -> Plot:
-    """One stat against another, on the rows that have both; `shade` colours them by a third."""
-    formula, given, _ = understood(y, [x] if shade is None else [x, shade], data, True, None)
-    table = in_memory(given, formula.column_names)
-    frame = table.frame.filter(formula.complete(table.frame))
-    if not frame.height:
-        raise FrozenropeError("There is nothing to draw: no row has all of those values.")
-    ys, xs, *third = (numbers(numeric(term, "What is drawn").node, frame) for term in formula.terms)
-    layer = Points(xs, ys, formula.on[1].name, shades=third[0]) if third else Points(xs, ys)
-    across, up = formula.on[0].name, formula.response.name
-    return Plot((Chart((layer,), f"{up} against {across}", across, up),))
+def horizontal(y: float, *, title: str = "", colour: str = "grey") -> Plot:
+    """A level line, to lay over a chart.
+
+    >>> (plot(season(2014)) + horizontal(0.5, title=".500")).save("even.png")
+    """
+    return Plot((Chart((rule(0, y, 0, title, colour),)),))
 
 
-def histogram(of: Model[R] | Score | Sample, *, bins: int | None = None) -> Plot:
-    """The spread of a model's residuals, of a held-out score's, or of any numbers."""
-    title = label = ""
-    if isinstance(of, Model | Score):
-        response = of.response if isinstance(of, Score) else of.formula.response.name
-        title = "Residuals, held out" if isinstance(of, Score) else "Residuals"
-        of, label = of.residuals["residual"], f"actual less predicted {response}"
-    values = finite_vector(of, "values")
-    if not len(values):
-        raise FrozenropeError("There is nothing to draw: there are no values.")
-    if np.ptp(values) < FLAT * abs(values[0]):  # too alike for floats to put edges between
-        values = np.full(len(values), values[0])
-    by_rice_rule = min(round(2 * len(values) ** (1 / 3)), MOST_BINS)
-    counts, edges = np.histogram(
-        values, whole_number(by_rice_rule if bins is None else bins, "bins", 1)
-    )
-    return Plot((Chart((Bars(edges, counts.astype(float)),), title, label, "count"),))
+def vertical(x: float, *, title: str = "", colour: str = "grey") -> Plot:
+    """An upright line, to lay over a chart.
+
+    >>> (histogram(Team.wins, teams(2014)) + vertical(81)).save("wins.png")
+    """
+    return Plot((Chart((rule(x, 0, math.inf, title, colour),)),))
 
 
-def panels(plots: Iterable[Plot], *, title: str = "") -> Plot:
-    """Plots side by side, three to a row."""
+def panels(
+    plots: Iterable[Plot], *, title: str = "", share: bool | Literal["x", "y"] = False
+) -> Plot:
+    """Plots side by side, three to a row. `share` gives them the same axes, or the same one.
+
+    >>> panels((plot(season(year)) for year in (1930, 1968)), share=True).save("eras.png")
+    """
     given = [] if isinstance(plots, Plot) else list(plots)
     if not given or not all(isinstance(each, Plot) for each in given):
         raise FrozenropeError("panels takes a list of plots.")
-    return Plot(tuple(panel for each in given for panel in each.panels), title)
+    if share not in SHARED:
+        raise FrozenropeError(f"share is True, False, 'x' or 'y', not {share!r}.")
+    return Plot(tuple(panel for each in given for panel in each.panels), title, SHARED[share])
+
+
+def rule(x: float, y: float, slope: float, title: str = "", colour: str = "grey") -> Rule:
+    at = finite_vector([x, y], "The line's position")
+    return Rule(np.array(at[:1]), np.array(at[1:]), title, colour, slope=slope)
 
 
 def own_pair(xs: object, ys: object) -> tuple[Array, Array]:

@@ -1,77 +1,127 @@
-"""Names beside points, each where it covers the least."""
-
-from itertools import product
+"""Names beside points, each where it covers no point and no other name."""
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import Bbox
+from matplotlib.text import Annotation
 
 from frozenrope.core.display import inert
-from frozenrope.numeric.inputs import Array
+from frozenrope.core.errors import counted
+from frozenrope.numeric.inputs import Array, Mask
 from frozenrope.plots.layers import Callouts, Chart, Curve, Points
 
-REACHES = (7, 16, 28, 44, 64)  # in points; beyond the first, a line leads to the name
-DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
-MOST_AVOIDED = 5_000
+REACHES = np.array([5, 11, 18, 27, 38, 52, 70, 95])  # in points
+ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
+MOST_AVOIDED, MOST_NAMED = 5_000, 300
+CLEAR_OF_POINTS, CLEAR_OF_NAMES = 4, 1  # in points
+LEADER = {"arrowstyle": "-", "color": "#999999", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 3}
 
 
 def place_callouts(axes: Axes, chart: Chart) -> None:
-    marks = [
-        np.column_stack([layer.xs, layer.ys])[:: len(layer.xs) // MOST_AVOIDED + 1]
+    """The most crowded names choose first. One that fits nowhere is left out, and counted."""
+    named = [
+        (np.array(at), inert(text))
         for layer in chart.layers
-        if isinstance(layer, Points | Curve)
+        if isinstance(layer, Callouts)
+        for *at, text in zip(layer.xs, layer.ys, layer.texts, strict=True)
     ]
-    legend = axes.get_legend()
-    taken = [legend.get_window_extent()] if legend else []
-    for layer in chart.layers:
-        if isinstance(layer, Callouts):
-            avoided = axes.transData.transform(np.concatenate(marks))
-            for x, y, text in zip(layer.xs, layer.ys, layer.texts, strict=True):
-                taken.append(_place(axes, (x, y), inert(text), avoided, taken))
+    if not named:
+        return
+    dots, curves = (_pixels(axes, chart, kind) for kind in (Points, Curve))
+    legend, anchors = axes.get_legend(), axes.transData.transform([at for at, _ in named])
+    taken = [np.array(legend.get_window_extent().extents)] if legend else []
+    leaders, placed = np.zeros((0, 2)), 0
+    crowds = [
+        (np.hypot(*((dots - each) / [2, 1]).T) < axes.figure.dpi / 2).sum()
+        for each in anchors[:MOST_NAMED]
+    ]
+    for i in np.argsort(-np.array(crowds), kind="stable"):
+        label = _label(axes, *named[i])
+        found = _place(axes, label, anchors[i], np.reshape(taken, (-1, 4)), dots, leaders, curves)
+        if found is None:
+            label.remove()
+        else:
+            taken, leaders, placed = [*taken, found[0]], np.vstack([leaders, found[1]]), placed + 1
+    if placed < len(named):
+        note = f"no room for {counted(len(named) - placed, 'name')}"
+        axes.annotate(
+            note,
+            (1, 0),
+            (0, -30),
+            "axes fraction",
+            "offset points",
+            ha="right",
+            fontsize=8,
+            color="#666666",
+        )
 
 
-def _place(
-    axes: Axes, at: tuple[float, float], text: str, avoided: Array, taken: list[Bbox]
-) -> Bbox:
-    label = axes.annotate(
+def _pixels(axes: Axes, chart: Chart, kind: type[Points | Curve]) -> Array:
+    layers = (each for each in chart.layers if isinstance(each, kind))
+    thinned = (
+        np.column_stack([each.xs, each.ys])[:: len(each.xs) // MOST_AVOIDED + 1] for each in layers
+    )
+    return np.asarray(axes.transData.transform(np.vstack([np.zeros((0, 2)), *thinned])))
+
+
+def _label(axes: Axes, at: Array, text: str) -> Annotation:
+    return axes.annotate(
         text,
-        at,
+        (at[0], at[1]),
         (0, 0),
         textcoords="offset points",
         ha="center",
         va="center",
-        fontsize=8.5,
+        fontsize=8,
         parse_math=False,
         usetex=False,
         in_layout=False,
     )
-    box, frame = label.get_window_extent(), axes.get_window_extent()
-    pixels = axes.figure.dpi / 72
 
-    def offset(reach: int, direction: tuple[int, int]) -> Array:
-        return np.asarray(
-            np.multiply(direction, reach * pixels / np.hypot(*direction) + np.divide(box.size, 2))
-        )
 
-    def cost(choice: tuple[int, tuple[int, int]]) -> tuple[int, bool, float]:
-        moved = box.translated(*offset(*choice)).padded(3 * pixels)
-        inside = frame.contains(*moved.min) and frame.contains(*moved.max)
-        return (
-            moved.count_overlaps(taken),
-            not inside,
-            moved.count_contains(avoided) + choice[0] / 25,
-        )
+def _place(
+    axes: Axes,
+    label: Annotation,
+    anchor: Array,
+    taken: Array,
+    dots: Array,
+    leaders: Array,
+    curves: Array,
+) -> tuple[Array, Array] | None:
+    """Move a name to its best free place, and give its box and the points along its leader."""
+    pixels, half = axes.figure.dpi / 72, np.array(label.get_window_extent().size) / 2
+    directions = np.tile(np.column_stack([np.cos(ANGLES), np.sin(ANGLES)]), (len(REACHES), 1))
+    reaches = np.repeat(REACHES, len(ANGLES))
+    ends = anchor + directions * reaches[:, None] * pixels
+    centres = ends + np.clip(3 * directions, -1, 1) * half
+    boxes = np.hstack([centres - half, centres + half])
+    frame, gap = axes.get_window_extent().extents, CLEAR_OF_NAMES * pixels
+    paths = anchor + (ends - anchor)[:, None] * np.linspace(0.15, 1, 12)[:, None]
 
-    reach, direction = min(product(REACHES, DIRECTIONS), key=cost)
-    label.xyann = tuple(offset(reach, direction) / pixels)
-    if reach > REACHES[0]:
-        end = tuple(np.multiply(direction, reach / np.hypot(*direction)))
-        leader = {
-            "arrowstyle": "-",
-            "color": "#888888",
-            "linewidth": 0.6,
-            "shrinkA": 0,
-            "shrinkB": 3,
-        }
-        axes.annotate("", at, end, textcoords="offset points", arrowprops=leader, in_layout=False)
-    return box.translated(*offset(reach, direction))
+    is_inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
+    meets = (boxes[:, None, :2] - gap < taken[:, 2:]) & (boxes[:, None, 2:] + gap > taken[:, :2])
+    covered = _holds(boxes, dots, CLEAR_OF_POINTS * pixels).sum(axis=1)
+    is_free = is_inside & ~meets.all(axis=2).any(axis=1)
+    if len(dots) <= MOST_NAMED:  # a cloud has no gaps, and there the fewest covered must do
+        is_free &= covered == 0
+    crossed = _holds(taken, paths.reshape(-1, 2), 0).any(axis=0).reshape(len(boxes), -1).sum(axis=1)
+    costs = reaches + 40 * covered + 15 * (crossed + _holds(boxes, leaders, 0).sum(axis=1))
+    costs = costs + 3 * _holds(boxes, curves, 0).sum(axis=1)
+    if not is_free.any():
+        return None
+    best = int(np.where(is_free, costs, np.inf).argmin())
+    label.xyann = tuple((centres[best] - anchor) / pixels)
+    # A name needs a line to its point if it is far from it, or about as near to another.
+    is_shared = _holds(boxes[best : best + 1], dots, (REACHES[1] - 2) * pixels).sum() > 1
+    if reaches[best] == REACHES[0] and not is_shared:
+        return boxes[best], paths[best][:0]
+    end = tuple((ends[best] - anchor) / pixels)
+    axes.annotate(
+        "", label.xy, end, textcoords="offset points", arrowprops=dict(LEADER), in_layout=False
+    )
+    return boxes[best], paths[best]
+
+
+def _holds(boxes: Array, points: Array, margin: float) -> Mask:
+    """For each box and each point, whether the point is within the margin of it."""
+    is_within = (boxes[:, None, :2] - margin <= points) & (points <= boxes[:, None, 2:] + margin)
+    return np.asarray(is_within.all(axis=2))

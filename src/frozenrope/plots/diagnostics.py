@@ -1,73 +1,145 @@
-"""The pictures by which a statistician checks a model."""
+"""The pictures by which a statistician checks a model, and reads it."""
 
-from typing import TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar, overload
 
 import numpy as np
-import polars as pl
 
 from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.model import Model, require_models
-from frozenrope.models.residuals import Score
-from frozenrope.numeric.inference import Fit
-from frozenrope.numeric.inputs import Array
-from frozenrope.plots.layers import Callouts, Chart, Curve, Forest, Points
+from frozenrope.models.fitted import Fitted, require_models
+from frozenrope.models.model import Likeliest, Shrunk
+from frozenrope.models.scores import Residual, Score
+from frozenrope.numeric.inference import Inference, critical_value
+from frozenrope.numeric.inputs import Array, whole_number
+from frozenrope.plots.basic import rule
+from frozenrope.plots.layers import Axis, Callouts, Chart, Points, Ranking
 from frozenrope.plots.picture import Plot
+from frozenrope.tables.records import Row
+from frozenrope.tables.stat import Term, column
+from frozenrope.tables.table import Table
 
 R = TypeVar("R")
 
 NAMED = 3
+MOST_COEFFICIENTS = 60
+ZERO = rule(0, 0, 0)
 
 
-def plot_residuals(of: Model[R] | Score) -> Plot:
-    """Residuals against fitted values, where a curve or a funnel shows what the model misses."""
+def plot_residuals(of: Fitted[R] | Score) -> Plot:
+    """Residuals against fitted values, where a curve or a funnel shows what the model misses.
+
+    >>> plot_residuals(fit(Team.runs, on=[Team.ops], data=teams(2014))).save("residuals.png")
+    """
     table = of.residuals
     xs, ys = table["fitted"], table["residual"]
-    layers = zero_line(xs), Points(xs, ys), furthest(xs, ys, abs(ys), table.frame["label"])
-    return Plot((Chart(layers, "Residuals against fitted values", "fitted", "residual"),))
+    layers = ZERO, Points(xs, ys), furthest(xs, ys, abs(ys), table.labels)
+    return Plot(
+        (Chart(layers, "Residuals against fitted values", Axis("fitted"), Axis("residual")),)
+    )
 
 
-def plot_qq(model: Model[R]) -> Plot:
-    """Standardised residuals against the normal distribution's quantiles."""
+def plot_qq(model: Fitted[R]) -> Plot:
+    """Standardised residuals against the normal distribution's quantiles.
+
+    >>> plot_qq(fit(Team.runs, on=[Team.ops], data=teams(2014))).save("qq.png")
+    """
     from scipy.special import ndtri
 
-    rows = _standardised(model).sort("standardised")
-    ys = rows["standardised"].to_numpy()
+    rows = _standardised(model).sort_by("standardised")
+    ys = rows["standardised"]
     xs = ndtri((np.arange(len(ys)) + 0.5) / len(ys))
-    ends = xs[[0, -1]]
-    diagonal = Curve(ends, ends, colour="grey", dashed=True)
-    layers = diagonal, Points(xs, ys), furthest(xs, ys, abs(ys), rows["label"])
-    return Plot((Chart(layers, "Normal Q-Q", "normal quantile", "standardised residual"),))
+    layers = rule(0, 0, 1), Points(xs, ys), furthest(xs, ys, abs(ys), rows.labels)
+    return Plot(
+        (Chart(layers, "Normal Q-Q", Axis("normal quantile"), Axis("standardised residual")),)
+    )
 
 
-def plot_leverage(model: Model[R]) -> Plot:
-    """Standardised residuals against leverage, naming the rows with the most Cook's distance."""
+def plot_leverage(model: Fitted[R]) -> Plot:
+    """Standardised residuals against leverage, naming the rows with the most Cook's distance.
+
+    >>> plot_leverage(fit(Team.runs, on=[Team.ops], data=teams(2014))).save("leverage.png")
+    """
     rows = _standardised(model)
-    xs, ys, pull = (rows[n].to_numpy() for n in ("leverage", "standardised", "cooks_distance"))
-    layers = zero_line(xs), Points(xs, ys), furthest(xs, ys, pull, rows["label"])
-    return Plot((Chart(layers, "Residuals against leverage", "leverage", "standardised residual"),))
+    xs, ys, pull = (rows[name] for name in ("leverage", "standardised", "cooks_distance"))
+    layers = ZERO, Points(xs, ys), furthest(xs, ys, pull, rows.labels)
+    return Plot(
+        (
+            Chart(
+                layers,
+                "Residuals against leverage",
+                Axis("leverage"),
+                Axis("standardised residual"),
+            ),
+        )
+    )
 
 
-def plot_coefficients(model: Fit, *, level: float = 0.95) -> Plot:
-    """Each coefficient but the intercept, with its confidence interval."""
-    shown = model.estimates[model.has_intercept :] or model.estimates
-    estimates, lows, highs = np.array([(c.estimate, *c.interval(level)) for c in shown]).T
-    title = f"Coefficients, with {100 * level:g}% intervals"
-    return Plot((Forest(tuple(c.name for c in shown), estimates, lows, highs, title, "estimate"),))
+def plot_coefficients(model: Inference, *, level: float = 0.95) -> Plot:
+    """Each coefficient but the intercept, with its confidence interval.
+
+    >>> plane = fit(Team.runs, on=[Team.obp, Team.slg], data=teams(2014))
+    >>> plot_coefficients(plane).save("coefficients.png")
+    """
+    slopes = model.estimates[1:] if model.has_intercept else model.estimates
+    shown = slopes[:MOST_COEFFICIENTS] or model.estimates
+    figures = np.array([(each.estimate, *each.interval(level)) for each in shown]).T
+    which = "Coefficients" if len(shown) >= len(slopes) else f"The first {len(shown)} coefficients"
+    title, names = f"{which}, with {100 * level:g}% intervals", tuple(each.name for each in shown)
+    return Plot((Ranking(names, figures[0], figures[1:], title, Axis("estimate"), Axis("term")),))
 
 
-def furthest(xs: Array, ys: Array, by: Array, names: pl.Series, count: int = NAMED) -> Callouts:
+@overload
+def plot_effects(
+    model: Shrunk[R], label: Term[R], *, ends: int = 12, level: float = 0.95
+) -> Plot: ...
+@overload
+def plot_effects(
+    model: Shrunk[Row], label: str, *, ends: int = 12, level: float = 0.95
+) -> Plot: ...
+def plot_effects(
+    model: Shrunk[R] | Shrunk[Row], label: Term[R] | str, *, ends: int = 12, level: float = 0.95
+) -> Plot:
+    """A shrunk label's effects in order, with their intervals: so many from each end.
+
+    >>> clubs = fit(Team.wins, on=[], data=teams(2000, 2019), shrink=[Team.franchise])
+    >>> plot_effects(clubs, Team.franchise).save("clubs.png")
+    """
+    if not isinstance(model, Shrunk):
+        raise FrozenropeError("plot_effects takes a model that was fitted with shrink=.")
+    shrunk: Shrunk[Any] = model
+    every, count = (
+        shrunk.effects(label).sort_by("effect", descending=True),
+        whole_number(ends, "ends", 1),
+    )
+    shown = every if len(every) <= 3 * count else every[:count] + every[-count:]
+    effects, reach = shown["effect"], critical_value(level, np.inf) * shown["standard_error"]
+    name, which = getattr(label, "name", str(label)), ""
+    if len(shown) < len(every):
+        which = f": the highest and lowest {count} of {len(every):,}"
+    scale = ", in logs" if isinstance(model, Likeliest) else ""
+    across = Axis(
+        f"effect on {model.response.name}{scale}, with {100 * level:g}% intervals",
+        "general" if scale else model.response.style,
+    )
+    intervals = np.array([effects - reach, effects + reach])
+    return Plot(
+        (
+            Ranking(
+                shown.labels, effects, intervals, f"Effects of {name}{which}", across, Axis(name)
+            ),
+        )
+    )
+
+
+def furthest(xs: Array, ys: Array, by: Array, names: Sequence[str], count: int = NAMED) -> Callouts:
     """The names of the points that are highest by some measure."""
     rows = np.argsort(-by)[:count]
-    return Callouts(xs[rows], ys[rows], colour="black", texts=tuple(names[rows]))
+    return Callouts(xs[rows], ys[rows], "Furthest", "black", texts=tuple(names[i] for i in rows))
 
 
-def zero_line(xs: Array) -> Curve:
-    return Curve(np.array([xs.min(), xs.max()]), np.zeros(2), colour="grey", dashed=True)
-
-
-def _standardised(model: Model[R]) -> pl.DataFrame:
+def _standardised(model: Fitted[R]) -> Table[Residual]:
     require_models("This plot", model)
-    rows = model.residuals.frame.filter(pl.col("standardised").is_finite())
-    if not rows.height:
+    rows = model.residuals.where(~column("standardised").is_missing())
+    if not len(rows):
         raise FrozenropeError("The fit is exact, so it has no standardised residuals to draw.")
     return rows

@@ -22,10 +22,12 @@ def page_of(space: Space) -> str:
         ) from None
 
     rows, title = space.sample(MOST_POINTS)
-    axes = [_text(label) for label in (space.x_label, space.y_label, space.z_label)]
+    axes = [_text(axis.label) for axis in (space.x, space.y, space.z)]
     hovers = [
         "<br>".join([_text(name), *(f"{a}: {show(v)}" for a, v in zip(axes, point, strict=True))])
-        for name, point in zip(space.names[rows], space.points[rows].tolist(), strict=True)
+        for name, point in zip(
+            (space.names[i] for i in rows), space.points[rows].tolist(), strict=True
+        )
     ]
     points = go.Scatter3d(
         dict(zip("xyz", space.points[rows].T, strict=True)),

@@ -7,9 +7,10 @@ from attrs import evolve, frozen
 
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.core.value import Value
-from frozenrope.files.opening import PathLike
-from frozenrope.files.writers import save, suffix_of
+from frozenrope.plots.arranging import arranged
 from frozenrope.plots.layers import Chart, Panel, Space
+from frozenrope.reading.opening import PathLike
+from frozenrope.reading.writers import save, suffix_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,14 +22,14 @@ class Plot(Value):
 
     panels: tuple[Panel, ...]
     title: str = ""
+    shared: str = ""  # the axes, of x and y, that all the panels have alike
 
     def __add__(self, other: "Plot") -> "Plot":
         if not isinstance(other, Plot):
             return NotImplemented
         match self.panels, other.panels:
             case (Chart() as a,), (Chart() as b,):
-                words = a.title or b.title, a.x_label or b.x_label, a.y_label or b.y_label
-                both = Chart(a.layers + b.layers, *words, log_y=a.log_y or b.log_y)
+                both = Chart(a.layers + b.layers, a.title or b.title, a.x | b.x, a.y | b.y)
                 return Plot((both,), self.title or other.title)
         raise FrozenropeError("Only flat, single plots overlay; for side by side, use panels.")
 
@@ -40,17 +41,18 @@ class Plot(Value):
 
     def labelled(self, x: str | None = None, y: str | None = None) -> "Plot":
         """The same picture with other axis labels."""
-        relabelled = (
-            evolve(p, x_label=p.x_label if x is None else x, y_label=p.y_label if y is None else y)
-            for p in self.panels
-        )
-        return evolve(self, panels=tuple(relabelled))
+
+        def relabelled(panel: Panel) -> Panel:
+            across = panel.x if x is None else evolve(panel.x, label=x)
+            return evolve(panel, x=across, y=panel.y if y is None else evolve(panel.y, label=y))
+
+        return evolve(self, panels=tuple(map(relabelled, self.panels)))
 
     def figure(self) -> "Figure":
         """A new matplotlib figure, to style further. pyplot knows nothing of it."""
         from frozenrope.plots.still import figure_of
 
-        return figure_of(self.panels, self.title)
+        return figure_of(arranged(self.panels, self.shared), self.title)
 
     def save(self, path: PathLike) -> None:
         """Write .png, .svg or .pdf; or, for a fitted plane, an .html page that rotates."""
@@ -79,12 +81,14 @@ class Plot(Value):
     def __repr__(self) -> str:
         from frozenrope.plots.terminal import text_of
 
-        return text_of(self.panels, self.title, tinted=False)  # other prompts escape colour codes
+        return text_of(
+            arranged(self.panels, self.shared), self.title, tinted=False
+        )  # other prompts escape colour codes
 
     def __str__(self) -> str:
         from frozenrope.plots.terminal import text_of
 
-        return text_of(self.panels, self.title, tinted=True)
+        return text_of(arranged(self.panels, self.shared), self.title, tinted=True)
 
     def _repr_png_(self) -> bytes:
         return self._image("png", dpi=100)

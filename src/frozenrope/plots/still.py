@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from textwrap import fill
-from typing import TypedDict
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,40 +12,41 @@ from matplotlib.colors import LinearSegmentedColormap, is_color_like, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
-from mpl_toolkits.mplot3d import Axes3D
+from matplotlib.ticker import MaxNLocator
 
-from frozenrope.core.display import inert
+from frozenrope.core.display import inert, show
 from frozenrope.core.errors import FrozenropeError, nearest
+from frozenrope.plots.arranging import MARGIN, extent
 from frozenrope.plots.callouts import place_callouts
 from frozenrope.plots.layers import (
     PALETTE,
     Band,
     Bars,
+    Callouts,
     Chart,
     Curve,
-    Forest,
+    Heat,
     Panel,
     Points,
+    Ranking,
+    Rule,
     Series,
     Space,
 )
+from frozenrope.plots.lettering import AS_WRITTEN, StyledTicks, letter
+from frozenrope.plots.solid import draw_space
+from frozenrope.plots.ticks import tick_labels
 
-
-class TextOptions(TypedDict):
-    parse_math: bool
-    usetex: bool
-
-
-AS_WRITTEN = TextOptions(parse_math=False, usetex=False)  # so that $ is a dollar
 PER_ROW = 3
 DENSE = 20_000  # points, beyond which they are drawn as a density
-MOST_IN_SPACE = 5_000
+MANY_NAMES, LONG_LEGEND = 15, 6
 
 
 def figure_of(panels: Sequence[Panel], title: str) -> Figure:
     across = 2 if len(panels) == 4 else min(len(panels), PER_ROW)
     down = math.ceil(len(panels) / across)
-    size = (7.5, 5.2) if len(panels) == 1 else (4.4 * across, 3.7 * down)
+    width, height = (7.5, 5.2) if len(panels) == 1 else (4.4, 3.7)
+    size = width * across, max(height, *map(_least_height, panels)) * down
     figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1))
     FigureCanvasAgg(figure)
     figure.suptitle(inert(title), fontweight="bold", **AS_WRITTEN).set_visible(bool(title))
@@ -55,122 +55,216 @@ def figure_of(panels: Sequence[Panel], title: str) -> Figure:
         axes = figure.add_subplot(
             down, across, i, projection="3d" if isinstance(panel, Space) else None
         )
-        heading = _space(axes, panel) if isinstance(panel, Space) else _flat(axes, panel)
-        wrapped = fill(inert(heading), 75 if len(panels) == 1 else 42)
+        heading = draw_space(axes, panel) if isinstance(panel, Space) else _flat(axes, panel)
+        wrapped = fill(inert(heading), 70 if len(panels) == 1 else 42)
         axes.set_title(wrapped, fontsize=12 if len(panels) == 1 else 11, **AS_WRITTEN)
-        axes.set_xlabel(inert(panel.x_label), **AS_WRITTEN)
-        axes.set_ylabel(inert(panel.y_label), **AS_WRITTEN)
         drawn.append((axes, panel))
-    figure.draw_without_rendering()  # labels are placed by measuring the finished layout
+    figure.draw_without_rendering()  # names are placed by measuring the finished layout
     for axes, panel in drawn:
         if isinstance(panel, Chart):
             place_callouts(axes, panel)
     return figure
 
 
-def _flat(axes: Axes, panel: Chart | Forest) -> str:
+def _least_height(panel: Panel) -> float:
+    """In inches, for a panel that has many names to fit."""
+    if isinstance(panel, Ranking):
+        return 1.1 + 0.19 * len(panel.names)
+    layers = panel.layers if isinstance(panel, Chart) else ()
+    return (
+        6.5
+        if sum(len(each.xs) for each in layers if isinstance(each, Callouts)) > MANY_NAMES
+        else 0
+    )
+
+
+def _flat(axes: Axes, panel: Chart | Ranking) -> str:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8e8e8", linewidth=0.7)
     axes.set_axisbelow(True)
-    if isinstance(panel, Forest):
-        rows = np.arange(len(panel.names))
-        axes.axvline(0, color=PALETTE["grey"], linestyle="--", linewidth=1)
-        axes.hlines(rows, panel.lows, panel.highs, color=PALETTE["blue"], linewidth=2)
-        axes.plot(panel.estimates, rows, "o", color=PALETTE["blue"])
-        axes.set_yticks(rows, list(map(inert, panel.names)), **AS_WRITTEN)
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        return panel.title
-    if panel.log_y:
-        axes.set_yscale("log")
-    keys = [(_layer(axes, layer), inert(layer.title)) for layer in panel.coloured()]
-    titled = [(artist, title) for artist, title in keys if artist and title]
-    if titled:
-        dense = any(len(layer.xs) > DENSE for layer in panel.layers)  # "best" visits every point
-        artists, titles = zip(*titled, strict=True)
-        legend = axes.legend(artists, titles, fontsize=8.5, loc="upper left" if dense else "best")
-        legend.get_frame().set_linewidth(0)
-        for text in legend.get_texts():
-            text.set(**AS_WRITTEN)
+    letter(axes.xaxis, panel.x)
+    if isinstance(panel, Ranking):
+        _ranking(axes, panel)
+    else:
+        _chart(axes, panel)
     return panel.title
 
 
-def _layer(axes: Axes, layer: Series) -> Artist | None:
+def _ranking(axes: Axes, ranking: Ranking) -> None:
+    rows, blue = np.arange(len(ranking.names)), PALETTE["blue"]
+    if ranking.intervals is None:
+        drawn = axes.barh(
+            rows,
+            ranking.values,
+            0.7,
+            color=np.where(ranking.values < 0, PALETTE["red"], blue).tolist(),
+        )
+        texts = [
+            show(float(f"{each:.4g}") if abs(each) < 1e3 else each, ranking.x.style)
+            for each in ranking.values.tolist()
+        ]
+        axes.bar_label(drawn, texts, padding=3, fontsize=8.5)
+        axes.margins(x=0.12)
+        axes.axvline(0, color=PALETTE["black"], linewidth=0.8)
+    else:
+        axes.axvline(0, color=PALETTE["grey"], linestyle="--", linewidth=1)
+        axes.hlines(rows, ranking.intervals[0], ranking.intervals[1], color=blue, linewidth=2)
+        axes.plot(ranking.values, rows, "o", color=blue)
+    axes.grid(axis="y", visible=False)
+    axes.set_yticks(rows, list(map(inert, ranking.names)), fontsize=9, **AS_WRITTEN)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+
+
+def _chart(axes: Axes, chart: Chart) -> None:
+    if chart.y.is_log:
+        axes.set_yscale("log")
+    letter(axes.yaxis, chart.y)
+    is_overlaid = sum(isinstance(each, Bars) for each in chart.layers) > 1
+    keys = [(_layer(axes, each, is_overlaid), inert(each.title)) for each in chart.coloured()]
+    _set_limits(axes, chart)
+    titled = [(artist, title) for artist, title in keys if artist and title]
+    if titled:
+        artists, titles = zip(*titled, strict=True)
+        is_dense = any(len(layer.xs) > DENSE for layer in chart.layers)  # "best" visits every point
+        if len(titled) > LONG_LEGEND:
+            legend = axes.legend(
+                artists, titles, fontsize=8.5, loc="upper left", bbox_to_anchor=(1, 1)
+            )
+        else:
+            legend = axes.legend(
+                artists, titles, fontsize=8.5, loc="upper left" if is_dense else "best"
+            )
+        legend.get_frame().set_linewidth(0)
+        for text in legend.get_texts():
+            text.set(**AS_WRITTEN)
+
+
+def _set_limits(axes: Axes, chart: Chart) -> None:
+    is_a_map = any(isinstance(each, Heat) for each in chart.layers)
+    has_names = (
+        sum(len(each.xs) for each in chart.layers if isinstance(each, Callouts)) > MANY_NAMES
+    )
+    across, up = extent(chart.layers, 1e-9 if is_a_map else 2 * MARGIN if has_names else MARGIN)
+    axes.set_xlim(chart.x.limits or across)
+    if not chart.y.is_log:
+        axes.set_ylim(chart.y.limits or up)
+    solid = [each for each in chart.layers if isinstance(each, Points | Curve | Bars)]
+    xs = [each.xs + 0.5 if isinstance(each, Bars) else each.xs for each in solid]
+    for drawn, axis, values in (
+        (axes.xaxis, chart.x, xs),
+        (axes.yaxis, chart.y, [each.ys for each in solid]),
+    ):
+        if (
+            values
+            and not (np.concatenate(values) % 1).any()
+            and not axis.is_log
+            and axis.style != "date"
+        ):
+            drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+
+
+def _layer(axes: Axes, layer: Series, is_overlaid: bool) -> Artist | None:
     """Draw a layer, and give what stands for it in the legend."""
     colour = PALETTE.get(str(layer.colour).lower(), str(layer.colour))
     if not is_color_like(colour):
         raise FrozenropeError(f"There is no colour {colour!r}. {nearest(colour, PALETTE)}")
     match layer:
-        case Points(shades=None) if len(layer.xs) > DENSE:
-            fading = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour)])
-            cells = axes.hexbin(
-                layer.xs, layer.ys, gridsize=90, bins="log", cmap=fading, mincnt=1, linewidths=0
-            )
-            axes.figure.colorbar(cells, ax=axes, label="points in each cell")
-            return Patch(color=colour)
         case Points(shades=None):
-            few, face = len(layer.xs) <= 100, "white" if layer.hollow else colour
-            size, alpha = (38, 1.0) if few else (max(3, 400 / math.sqrt(len(layer.xs))), 0.5)
-            edge = 1.4 if layer.hollow else 0
-            return axes.scatter(
-                layer.xs,
-                layer.ys,
-                size,
-                face,
-                edgecolors=colour,
-                linewidths=edge,
-                alpha=alpha,
-                zorder=2,
-            )
+            return _points(axes, layer, colour)
         case Points():
-            shaded = (
-                axes.hexbin(
-                    layer.xs, layer.ys, layer.shades, gridsize=90, cmap="viridis", linewidths=0
-                )
-                if len(layer.xs) > DENSE
-                else axes.scatter(
-                    layer.xs, layer.ys, 24, layer.shades, cmap="viridis", linewidths=0
-                )
-            )
-            axes.figure.colorbar(shaded, ax=axes).set_label(inert(layer.title), **AS_WRITTEN)
+            _shaded(axes, layer)
         case Curve():
-            style, width = ("--", 1.0) if layer.dashed else ("-", 1.7)
-            return axes.plot(layer.xs, layer.ys, style, color=colour, linewidth=width, zorder=3)[0]
+            marker = "o" if len(layer.xs) == 1 else ""
+            return axes.plot(
+                layer.xs, layer.ys, color=colour, marker=marker, linewidth=1.7, zorder=3
+            )[0]
+        case Rule():
+            at = float(layer.xs[0]), float(layer.ys[0])
+            return axes.axline(
+                at, slope=layer.slope, color=colour, linestyle="--", linewidth=1, zorder=1.5
+            )
         case Band():
             return axes.fill_between(
                 layer.xs, layer.ys, layer.highs, color=colour, alpha=0.22, linewidth=0
             )
         case Bars():
+            alpha, widths = 0.55 if is_overlaid else 0.85, np.diff(layer.xs)
             axes.bar(
                 layer.xs[:-1],
                 layer.ys,
-                np.diff(layer.xs),
+                widths,
                 align="edge",
                 color=colour,
                 edgecolor="white",
-                alpha=0.85,
+                alpha=alpha,
                 linewidth=0.5,
             )
+            return Patch(color=colour, alpha=alpha)
+        case Heat():
+            _heat(axes, layer)
     return None
 
 
-def _space(axes: Axes3D, space: Space) -> str:
-    rows, title = space.sample(MOST_IN_SPACE)
-    axes.plot_surface(
-        *space.surface,
-        color=PALETTE["orange"],
-        alpha=0.35,
-        shade=False,
-        edgecolor="#b07a00",
-        linewidth=0.2,
+def _points(axes: Axes, layer: Points, colour: str) -> Artist:
+    if len(layer.xs) > DENSE:
+        fading = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour)])
+        cells = axes.hexbin(
+            layer.xs, layer.ys, gridsize=90, bins="log", cmap=fading, mincnt=1, linewidths=0
+        )
+        axes.figure.colorbar(cells, ax=axes, label="points in each cell")
+        return Patch(color=colour)
+    size, alpha = (
+        (38, 1.0) if len(layer.xs) <= 100 else (max(3, 400 / math.sqrt(len(layer.xs))), 0.5)
     )
-    axes.scatter(
-        *space.points[rows].T, s=12 if len(rows) < 1000 else 3, color=PALETTE["blue"], linewidths=0
+    sizes = (
+        size if layer.weights is None else 10 + 70 * np.sqrt(layer.weights / layer.weights.max())
     )
-    axes.set_zlabel(inert(space.z_label), **AS_WRITTEN)
-    axes.locator_params(nbins=5)
-    axes.set_box_aspect(None, zoom=0.92)
-    # Look up the slope from one side, so that the surface's tilt shows.
-    heights = np.nan_to_num(space.surface[2])
-    rise_x, rise_y = np.diff(heights, axis=1).sum(), np.diff(heights, axis=0).sum()
-    axes.view_init(elev=18, azim=math.degrees(math.atan2(rise_y, rise_x)) - 125)
-    return title
+    face, edge = ("white", 1.4) if layer.hollow else (colour, 0)
+    return axes.scatter(
+        layer.xs, layer.ys, sizes, face, edgecolors=colour, linewidths=edge, alpha=alpha, zorder=2
+    )
+
+
+def _shaded(axes: Axes, layer: Points) -> None:
+    shaded = (
+        axes.hexbin(layer.xs, layer.ys, layer.shades, gridsize=90, cmap="viridis", linewidths=0)
+        if len(layer.xs) > DENSE
+        else axes.scatter(layer.xs, layer.ys, 24, layer.shades, cmap="viridis", linewidths=0)
+    )
+    axes.figure.colorbar(shaded, ax=axes).set_label(inert(layer.title), **AS_WRITTEN)
+
+
+def _heat(axes: Axes, layer: Heat) -> None:
+    spans_half = (
+        layer.is_a_chance and np.nanmin(layer.values) < 0.1 and np.nanmax(layer.values) > 0.9
+    )
+    paint = axes.pcolormesh(
+        layer.xs, layer.ys, layer.values, cmap="YlGnBu", shading="gouraud", rasterized=True
+    )
+    axes.figure.colorbar(paint, ax=axes, format=StyledTicks(layer.style)).set_label(
+        inert(layer.title), **AS_WRITTEN
+    )
+    low, high = float(np.nanmin(layer.values)), float(np.nanmax(layer.values))
+    levels = (
+        [0.1, 0.5, 0.9]
+        if spans_half
+        else [x for x in MaxNLocator(6).tick_values(low, high) if low < x < high]
+    )
+    if levels:
+        inks = [
+            "white" if (level - low) / (high - low) > 0.62 else PALETTE["black"] for level in levels
+        ]
+        contours = axes.contour(
+            layer.xs,
+            layer.ys,
+            layer.values,
+            levels,
+            colors=inks,
+            linewidths=0.9,
+            linestyles="solid",
+        )
+        axes.clabel(
+            contours,
+            fmt=dict(zip(levels, tick_labels(levels, layer.style), strict=True)),
+            fontsize=8.5,
+        )

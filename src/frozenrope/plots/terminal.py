@@ -4,28 +4,37 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from uniplot import plot_to_string
 
 from frozenrope.core.display import Grid, as_text, encodable, show, terminal_width
 from frozenrope.numeric.inputs import Array
+from frozenrope.plots.arranging import extent
 from frozenrope.plots.layers import (
+    Axis,
+    Band,
     Bars,
     Callouts,
     Chart,
     Curve,
-    Forest,
+    Heat,
     Panel,
     Points,
+    Ranking,
+    Rule,
     Series,
     Space,
 )
+from frozenrope.plots.ticks import tick_labels
+
+Ranges: TypeAlias = tuple[tuple[float, float], tuple[float, float]]
 
 HEIGHT, WIDEST, MARGIN = 17, 76, 14
+MOST_NAMED = 40
 DENSE = 2_000  # points, beyond which marks show how many fall in each cell
 ANSI = {"blue": 34, "red": 31, "green": 32, "orange": 33, "purple": 35, "sky": 36}
 FRAME_IN_ASCII = str.maketrans("┌┐└┘─│", "++++-|")
@@ -35,10 +44,11 @@ class Marks(NamedTuple):
     points: str
     curves: str
     shades: str  # from low to high
-    bar: str
+    bars: str
 
 
-UNICODE, ASCII = Marks("●○▲◆■", "·~+", "░▒█", "█"), Marks("*ox#@", ".~+", ":x@", "#")
+UNICODE = Marks("●○▲△◆◇■□", "·~+×=*^%", "░▒█", "█░▒")
+ASCII = Marks("*ox#@%&$", ".~+=^v<>", ":x@", "#:x")
 
 
 class Trace(NamedTuple):
@@ -59,8 +69,8 @@ def text_of(panels: Sequence[Panel], title: str, tinted: bool) -> str:
 def _panel(panel: Panel, marks: Marks, tinted: bool) -> str:
     width = max(min(terminal_width() - MARGIN, WIDEST), 6)
     match panel:
-        case Forest():
-            return _forest(panel, marks, width // 2)
+        case Ranking():
+            return _ranking(panel, marks, width // 2)
         case Space():
             hint = "This is the surface seen edge on. For 3-D, .save() it as .png or .html."
             return f"{_chart(panel.edge_on, marks, width, tinted)}\n{as_text([hint])}"
@@ -69,41 +79,60 @@ def _panel(panel: Panel, marks: Marks, tinted: bool) -> str:
 
 
 def _chart(chart: Chart, marks: Marks, width: int, tinted: bool) -> str:
-    points, curves = cycle(marks.points), cycle(marks.curves)
-    traces = [t for each in chart.coloured() for t in _traces(each, marks, points, curves, width)]
-    dense = any(len(layer.xs) > DENSE for layer in chart.layers)
-    drawn = sorted((t for t in traces if len(t.xs)), key=lambda t: t.joined == dense)  # last on top
-    canvas = _canvas(drawn, width, chart.log_y)
-    named = [
-        f"{text} ({show(float(f'{x:.4g}'))}, {show(float(f'{y:.4g}'))})"
-        for layer in chart.layers
-        if isinstance(layer, Callouts)
-        for x, y, text in zip(layer.xs, layer.ys, layer.texts, strict=True)
-    ]
+    supply = {Points: cycle(marks.points), Curve: cycle(marks.curves), Bars: cycle(marks.bars)}
+    across, up = extent([each for each in chart.layers if not isinstance(each, Band)], 0.02)
+    ranges = chart.x.limits or across, chart.y.limits or up
+    traces = [t for each in chart.coloured() for t in _traces(each, marks, supply, width, ranges)]
+    is_dense = any(len(layer.xs) > DENSE for layer in chart.layers)
+    drawn = sorted(
+        (t for t in traces if len(t.xs)), key=lambda t: t.joined == is_dense
+    )  # last on top
+    canvas = _canvas(drawn, width, ranges, chart.x, chart.y)
+    if marks is ASCII:
+        canvas = canvas.translate(FRAME_IN_ASCII)
+    elif tinted:
+        canvas = _tinted(canvas, drawn)
     axes = [
-        f"{word}: {label}"
-        for word, label in (("up", chart.y_label), ("across", chart.x_label))
-        if label
+        f"{word}: {axis.label}"
+        for word, axis in (("up", chart.y), ("across", chart.x))
+        if axis.label
     ]
     under = [
         ", ".join(axes),
         "   ".join(f"{t.mark} {t.key}" for t in traces if t.key),
-        f"Furthest: {', '.join(named)}" * bool(named),
+        _named(chart),
     ]
-    canvas = (
-        canvas.translate(FRAME_IN_ASCII)
-        if marks is ASCII
-        else _tinted(canvas, drawn)
-        if tinted
-        else canvas
-    )
     return "\n".join(
         filter(None, [as_text([chart.title]), canvas.rstrip(), as_text(filter(None, under))])
     )
 
 
+def _named(chart: Chart) -> str:
+    """Names go under the chart, each with where its point is."""
+
+    def place(value: float, axis: Axis) -> str:
+        return (
+            show(value, axis.style)
+            if axis.style in ("rate", "percent")
+            else show(float(f"{value:.4g}"))
+        )
+
+    layers = [each for each in chart.layers if isinstance(each, Callouts)]
+    named = [
+        f"{text} ({place(x, chart.x)}, {place(y, chart.y)})"
+        for each in layers
+        for x, y, text in zip(each.xs.tolist(), each.ys.tolist(), each.texts, strict=True)
+    ]
+    more = [f"and {len(named) - MOST_NAMED:,} more"] if len(named) > MOST_NAMED else []
+    return f"{layers[0].title}: {', '.join([*named[:MOST_NAMED], *more])}" if named else ""
+
+
 def _traces(
-    layer: Series, marks: Marks, points: Iterator[str], curves: Iterator[str], width: int
+    layer: Series,
+    marks: Marks,
+    supply: Mapping[type[Series], Iterator[str]],
+    width: int,
+    ranges: Ranges,
 ) -> list[Trace]:
     match layer:
         case Points(shades=None) if len(layer.xs) > DENSE:
@@ -116,7 +145,9 @@ def _traces(
                 xs, ys, filled, np.geomspace(1, filled.max() + 1, 4).round(), "points", marks
             )
         case Points(shades=None):
-            return [Trace(layer.xs, layer.ys, next(points), layer.title, colour=layer.colour)]
+            return [
+                Trace(layer.xs, layer.ys, next(supply[Points]), layer.title, colour=layer.colour)
+            ]
         case Points(shades=np.ndarray() as shades):
             return _shaded(
                 layer.xs,
@@ -126,16 +157,37 @@ def _traces(
                 layer.title,
                 marks,
             )
+        case Heat():
+            xs, ys = np.meshgrid(layer.xs, layer.ys)
+            cuts = np.linspace(np.nanmin(layer.values), np.nanmax(layer.values), 4)
+            rounded = cuts.round(1 - math.floor(math.log10(cuts[-1] - cuts[0] or 1)))
+            return _shaded(
+                xs.ravel(), ys.ravel(), layer.values.ravel(), rounded, layer.title, marks
+            )
         case Curve():
-            return [Trace(layer.xs, layer.ys, next(curves), layer.title, True, layer.colour)]
+            return [Trace(layer.xs, layer.ys, next(supply[Curve]), layer.title, True, layer.colour)]
+        case Rule():
+            return [
+                Trace(
+                    *_crossing(layer, ranges), next(supply[Curve]), layer.title, True, layer.colour
+                )
+            ]
         case Bars():
             across = np.linspace(layer.xs[0], layer.xs[-1], 2 * width, endpoint=False)
             tops = layer.ys[np.searchsorted(layer.xs, across, "right") - 1]
             xs, ys = np.meshgrid(across[tops > 0], np.linspace(0, 1, 2 * HEIGHT))
+            heights = (ys * tops[tops > 0]).ravel()
             return [
-                Trace(xs.ravel(), (ys * tops[tops > 0]).ravel(), marks.bar, colour=layer.colour)
+                Trace(xs.ravel(), heights, next(supply[Bars]), layer.title, colour=layer.colour)
             ]
     return []  # a band is finer than a character, and names go underneath
+
+
+def _crossing(rule: Rule, ranges: Ranges) -> tuple[Array, Array]:
+    across, up = np.array(ranges)
+    if rule.slope == math.inf:
+        return np.repeat(rule.xs, 2), up
+    return across, rule.ys + rule.slope * (across - rule.xs)
 
 
 def _shaded(xs: Array, ys: Array, by: Array, cuts: Array, name: str, marks: Marks) -> list[Trace]:
@@ -145,15 +197,15 @@ def _shaded(xs: Array, ys: Array, by: Array, cuts: Array, name: str, marks: Mark
             xs[thirds == i],
             ys[thirds == i],
             mark,
-            f"{cuts[i]:.5g} to {cuts[i + 1]:.5g}" + f" {name}" * (i == 2),
+            f"{cuts[i]:.5g} to {cuts[i + 1]:.5g}" + (f" {name}" if i == 2 else ""),
         )
         for i, mark in enumerate(marks.shades)
     ]
 
 
-def _canvas(traces: Sequence[Trace], width: int, log_y: bool) -> str:
-    xs, ys = [t.xs for t in traces], [np.log10(t.ys) if log_y else t.ys for t in traces]
-    (left, right), (bottom, top) = _bounds(xs), _bounds(ys)
+def _canvas(traces: Sequence[Trace], width: int, ranges: Ranges, x: Axis, y: Axis) -> str:
+    xs, ys = [t.xs for t in traces], [np.log10(t.ys) if y.is_log else t.ys for t in traces]
+    (left, right), (bottom, top) = ranges[0], _bounds(ys) if y.is_log else ranges[1]
     rows = plot_to_string(
         ys,
         xs,
@@ -172,11 +224,10 @@ def _canvas(traces: Sequence[Trace], width: int, log_y: bool) -> str:
         x_labels=False,  # uniplot's own are rounded, so that 3.75 reads 3.8
         y_labels=False,
     ).splitlines()[: HEIGHT + 2]
-    for share, tick in _ticks(bottom, top, HEIGHT // 3):
-        rows[HEIGHT - int(share * HEIGHT)] += f" {10**tick:.3g}" if log_y else f" {tick:.7g}"
+    for share, label in _ticks(bottom, top, HEIGHT // 3, y):
+        rows[HEIGHT - int(share * HEIGHT)] += f" {label}"
     axis = ""
-    for share, tick in _ticks(left, right, max(width // 10, 3)):
-        label = f"{tick:.10g}"
+    for share, label in _ticks(left, right, max(width // (16 if x.style == "date" else 10), 3), x):
         start = 1 + int(share * width) - len(label) // 2
         axis = axis.ljust(start) + label if start > len(axis) or not axis else axis
     return "\n".join([*rows, axis])
@@ -188,12 +239,16 @@ def _bounds(series: Sequence[Array]) -> tuple[float, float]:
     return low - room, high + room
 
 
-def _ticks(low: float, high: float, most: int) -> list[tuple[float, float]]:
+def _ticks(low: float, high: float, most: int, axis: Axis) -> list[tuple[float, str]]:
     """Round numbers in a range, each after its share of the way along."""
     unit = 10 ** math.floor(math.log10((high - low) / most))
     step = next(m * unit for m in (1, 2, 5, 10, 20) if (high - low) / (m * unit) <= most + 1)
-    ticks = (i * step for i in range(math.ceil(low / step), math.ceil(high / step)))
-    return [((tick - low) / (high - low), tick) for tick in ticks if low <= tick < high]
+    ticks = [i * step for i in range(math.ceil(low / step), math.ceil(high / step))]
+    ticks = [tick for tick in ticks if low <= tick < high]
+    labels = (
+        [f"{10**tick:.3g}" for tick in ticks] if axis.is_log else tick_labels(ticks, axis.style)
+    )
+    return [((tick - low) / (high - low), text) for tick, text in zip(ticks, labels, strict=True)]
 
 
 def _tinted(canvas: str, traces: Sequence[Trace]) -> str:
@@ -204,23 +259,26 @@ def _tinted(canvas: str, traces: Sequence[Trace]) -> str:
     return canvas
 
 
-def _forest(forest: Forest, marks: Marks, width: int) -> str:
-    figures = np.array([forest.estimates, forest.lows, forest.highs])
-    known = np.where(np.isfinite(figures), figures, forest.estimates)
+def _ranking(ranking: Ranking, marks: Marks, width: int) -> str:
+    has_bars = ranking.intervals is None
+    figures = np.array([ranking.values, *(() if ranking.intervals is None else ranking.intervals)])
+    known = np.where(np.isfinite(figures), figures, ranking.values)
     low, high = min(known.min(), 0), max(known.max(), 0)
 
     def cell(value: float) -> int:
         return round((value - low) / (high - low or 1) * (width - 1))
 
-    def bar(estimate: float, start: float, stop: float) -> str:
-        drawn = dict.fromkeys(range(cell(start), cell(stop) + 1), "-")
-        drawn |= {cell(0): "|", cell(estimate): marks.points[0]}
-        return "".join(drawn.get(i, " ") for i in range(width))
+    def drawn(value: float, *ends: float) -> str:
+        span = range(cell(min(ends or (value, 0))), cell(max(ends or (value, 0))) + 1)
+        cells = dict.fromkeys(span if value or ends else (), marks.bars[0] if has_bars else "-")
+        cells |= {} if has_bars else {cell(0): "|", cell(value): marks.points[0]}
+        return "".join(cells.get(i, " ") for i in range(width))
 
     rows = [
-        [name, bar(*ends), *map(show, shown)]
+        [name, drawn(*ends), *(show(each, ranking.x.style) for each in shown)]
         for name, ends, shown in zip(
-            forest.names, known.T.tolist(), figures.T.tolist(), strict=True
+            ranking.names, known.T.tolist(), figures.T.tolist(), strict=True
         )
     ]
-    return as_text([forest.title, Grid(["term", "", "estimate", "low", "high"], rows)])
+    headers = [ranking.x.label] if has_bars else ["estimate", "low", "high"]
+    return as_text([ranking.title, Grid([ranking.y.label, "", *headers], rows)])

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from frozenrope.core.display import Grid, as_text, terminal_width
 from frozenrope.core.errors import FileError, FrozenropeError, counted, listed, nearest
-from frozenrope.files.writers import save
+from frozenrope.reading.writers import save
 from frozenrope.repl import lookups
 from frozenrope.repl.entries import is_command, without_let
 from frozenrope.repl.output import attempt, say

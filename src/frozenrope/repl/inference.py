@@ -30,11 +30,11 @@ FLAGS = [
 # These packages take mypy seconds to read, and none of the library's signatures mentions them.
 SKIPPED_PACKAGES = (
     "scipy",
-    "openpyxl",
+    "python_calamine",
+    "selectolax",
     "uniplot",
     "chardet",
     "clevercsv",
-    "tqdm",
     "plotly",
     "mypy",
     "wcwidth",

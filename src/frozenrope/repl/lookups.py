@@ -4,6 +4,7 @@ import builtins
 import inspect
 import re
 from functools import reduce
+from typing import Annotated, get_args, get_origin
 
 import attrs
 import toolz
@@ -13,15 +14,16 @@ from frozenrope.baseball.counts import MEANINGS
 from frozenrope.core.display import as_text, show
 from frozenrope.core.errors import FrozenropeError, listed, nearest
 from frozenrope.repl.session import Session
-from frozenrope.tables.expression import Apply, Column, Constant, Member, Node, column_names
-from frozenrope.tables.stat import COMPARISON, TIGHTNESS, Term
+from frozenrope.tables.nodes import Apply, Column, Comparison, Constant, Node, column_names
+from frozenrope.tables.terms import COMPARISON, TIGHTNESS, Expression
 
 TOPICS = {
+    "chapter": "The chapter",
     "numeric": "Numbers",
     "baseball": "Baseball",
-    "tables": "Tables and stats",
+    "tables": "Tables, stats and folds",
     "models": "Models",
-    "files": "Files",
+    "reading": "Files",
     "plots": "Pictures",
     "core": "Composition and errors",
 }
@@ -50,13 +52,14 @@ def value_of(session: Session, dotted: str) -> object:
 
 def doc(session: Session, name: str) -> str:
     value = value_of(session, name)
-    if isinstance(value, Term):
+    if isinstance(value, Expression):
         parts = [
             f"  {n} = {MEANINGS[n]}"
             for n in toolz.unique(column_names(value.node))
             if n in MEANINGS
         ]
-        return as_text([f"{value.name} = {_formula(value.node)}", *parts])
+        formula = _formula(value.node) if _is_arithmetic(value.node) else None
+        return as_text([f"{value.name} = {formula}" if formula else value.name, *parts])
     return inspect.getdoc(value) or f"{name} has no documentation."
 
 
@@ -79,7 +82,7 @@ def info(session: Session, name: str) -> str:
             f"class {name}, defined in {value.__module__}",
             summary,
             *(f"  {field} :: {_annotation(annotation)}" for field, annotation in fields.items()),
-            *[as_text([f"Also: {listed(members, most=60)}"])] * bool(members),
+            *([as_text([f"Also: {listed(members, most=60)}"])] if members else []),
         ]
     )
 
@@ -90,7 +93,7 @@ def browse(session: Session, name: str) -> str:
     chosen = [
         title
         for key, title in TOPICS.items()
-        if name.lower() in ("", "frozenrope", key, title.lower())
+        if name.lower() in ("", "frozenrope", key, title.lower(), title.lower().split()[-1])
     ]
     if not chosen:
         owner = value_of(session, name)
@@ -102,7 +105,7 @@ def browse(session: Session, name: str) -> str:
         classes = [n for n in by_topic[title] if _is_type(getattr(frozenrope, n))]
         values = [f"frozenrope.{n}" for n in by_topic[title] if n not in classes]
         listing = _listing(session, values, "frozenrope.")
-        types = [as_text([f"Types: {listed(classes, most=60)}"])] * bool(classes)
+        types = [as_text([f"Types: {listed(classes, most=60)}"])] if classes else []
         return "\n".join([f"-- {title}", listing, *types])
 
     return "\n\n".join(map(section, chosen))
@@ -111,7 +114,7 @@ def browse(session: Session, name: str) -> str:
 def _listing(session: Session, expressions: list[str], prefix: str) -> str:
     cases = session.verdict(expressions).types
     return as_text(
-        f"{text.removeprefix(prefix)} :: {first}" + "  (or, see :type)" * bool(others)
+        f"{text.removeprefix(prefix)} :: {first}" + ("  (or, see :type)" if others else "")
         for text, (first, *others) in zip(expressions, cases, strict=True)
     )
 
@@ -131,21 +134,25 @@ def _public(owner: object) -> list[str]:
 
 
 def _annotation(annotation: object) -> str:
+    annotation = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
     return QUALIFIER.sub("", inspect.formatannotation(annotation)).replace(VECTOR, "Vector")
+
+
+def _is_arithmetic(node: Node) -> bool:
+    """Whether a formula can be written out. Any other is best told by its name."""
+    is_plain = isinstance(node, Apply | Comparison | Column | Constant)
+    return is_plain and all(map(_is_arithmetic, node.operands))
 
 
 def _formula(node: Node, least: int = 0) -> str:
     match node:
-        case Column(name):
+        case Column(name=name):
             return name
-        case Constant(value):
+        case Constant(value=value):
             return show(value)
-        case Member(operand, values):
-            return f"({_formula(operand)} in {list(values)})"
-        case Apply(operator, (left, right)):
-            tightness = TIGHTNESS.get(operator, COMPARISON)
-            first = _formula(left, tightness + (operator == "**"))
-            text = f"{first} {operator} {_formula(right, tightness + 1)}"
+        case Apply((left, right), sign) | Comparison((left, right), sign):
+            tightness = TIGHTNESS.get(sign, COMPARISON)
+            first = _formula(left, tightness + 1 if sign == "**" else tightness)
+            text = f"{first} {sign} {_formula(right, tightness + 1)}"
             return text if tightness >= least else f"({text})"
-        case Apply(operator, operands):
-            return f"{operator}({', '.join(map(_formula, operands))})"
+    return f"{getattr(node, 'operator', '')}({', '.join(map(_formula, node.operands))})"

@@ -95,8 +95,8 @@ def _instance(instance: types.Instance) -> Written:
 
 
 def _is_our_terms(fullname: str) -> bool:
-    """`Terms` is the type of a fit's `on=`, which users write as a list."""
-    return fullname.startswith(OUR_PACKAGE) and fullname.endswith(".Terms")
+    """`Several` is the type of a fit's `on=`, which users write as a list."""
+    return fullname.startswith(OUR_PACKAGE) and fullname.endswith(".Several")
 
 
 def _applied(name: str, arguments: Sequence[types.Type]) -> Written:

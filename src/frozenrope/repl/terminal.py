@@ -24,6 +24,9 @@ SUGGESTIONS = f"""\
   linear_regression(runs_per_game, win_percentage)
   plot(season({YEAR}))
   fit(Team.runs, on=[Team.ops], data=teams(2021, 2025))
+  pipe(teams(2025), summarise(Team.ops.pooled(), by=Team.league))
+  fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
+  projected_batters(2026).top(5, Batter.woba)
   :type linear_regression     :browse     :help"""
 
 

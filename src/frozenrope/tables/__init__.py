@@ -1,1 +1,1 @@
-"""Immutable tables, and statistics as typed values."""
+"""Tables, stats and folds: no files, no baseball and no guessing."""

@@ -1,83 +1,151 @@
-"""Putting frames together: side by side on a key, season beside season, or end to end."""
+"""Putting rows side by side: on a key, or season beside season."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Never
 
 import polars as pl
+from attrs import evolve
 
+from frozenrope.core.display import show
 from frozenrope.core.errors import FrozenropeError, listed
-from frozenrope.tables.columns import FILE, HIDDEN, ROW, as_labels, folded, resolve, visible
+from frozenrope.tables.columns import folded
+from frozenrope.tables.keys import as_labels, comparable
+from frozenrope.tables.nodes import Column, cells
+from frozenrope.tables.people import plain_names
+from frozenrope.tables.stat import Term
+from frozenrope.tables.stints import counted_once
+from frozenrope.tables.store import Mark, Roles, Store
+
+OF_TRADES = (Mark.TOTAL, Mark.WITHIN)
 
 
-def matched(left: pl.DataFrame, right: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """The positions of the rows whose keys are equal. Each frame holds only its keys."""
-    a, b = _comparable(left), _comparable(right)
-    keys = a.columns
-    repeated = [keyed.drop_nulls().filter(pl.struct(keys).is_duplicated()) for keyed in (a, b)]
-    clashes = repeated[0].join(repeated[1], on=keys, how="semi", maintain_order="left")
-    if clashes.height:
+class Keyed(NamedTuple):
+    """One side's keys. A row is shared if its key is also that of another person."""
+
+    keys: pl.DataFrame
+    is_shared: pl.Series
+
+
+def keyed(
+    left: Store, on: Sequence[Term[Never]], right: Store, right_on: Sequence[Term[Never]]
+) -> tuple[Keyed, Keyed]:
+    """Both sides' keys, in types that compare without loss, and names in one spelling."""
+    if len(on) != len(right_on) or not on:
+        raise FrozenropeError("on and right_on must have the same number of keys, one or more.")
+    ours, theirs, spellings = {}, {}, None
+    for i, (key, right_key) in enumerate(zip(on, right_on, strict=True)):
+        a, b = comparable(cells(key.node, left), cells(right_key.node, right))
+        if _holds_names(a, key, left) or _holds_names(b, right_key, right):
+            spellings, a, b = (a, b), plain_names(a), plain_names(b)
+        ours[f"key {i}"], theirs[f"key {i}"] = a, b
+    our_names, their_names = spellings or (None, None)
+    return _keyed(pl.DataFrame(ours), left, our_names), _keyed(
+        pl.DataFrame(theirs), right, their_names
+    )
+
+
+def matches(left: Keyed, right: Keyed, names: Sequence[str]) -> tuple[pl.Series, pl.Series]:
+    """The positions of the rows whose keys are equal, and are one person's."""
+    keys = left.keys.columns
+    a, b = (
+        side.keys.with_row_index().filter(~side.is_shared).drop_nulls() for side in (left, right)
+    )
+    repeated = [side.filter(pl.struct(keys).is_duplicated()) for side in (a, b)]
+    for clash in repeated[0].join(repeated[1], on=keys, how="semi").drop("index").head(1).rows():
         raise FrozenropeError(
-            f"{listed(left.columns)} = {listed(clashes.row(0))} is on several rows of both sides, "
+            f"{listed(names)} = {listed(map(show, clash))} is on several rows of both sides, "
             "so its rows can't be matched; add a key, such as the year."
         )
-    both = a.with_row_index("left").join(
-        b.with_row_index("right"), on=keys, maintain_order="left_right"
+    both = a.join(b, on=keys, maintain_order="left_right")
+    return both["index"], both["index_right"]
+
+
+def single_matches(left: Keyed, right: Keyed, names: Sequence[str]) -> pl.Series:
+    """For each row on the left, the position of its one match on the right, or null."""
+    keys = left.keys.columns
+    wanted = right.keys.with_row_index().join(left.keys, on=keys, how="semi", maintain_order="left")
+    for clash in wanted.filter(pl.struct(keys).is_duplicated()).drop("index").head(1).rows():
+        raise FrozenropeError(
+            f"{listed(names)} = {listed(map(show, clash))} is on several rows of the other table, "
+            "so the match is ambiguous; add a key, such as the year or an id."
+        )
+    found = left.keys.join(wanted, on=keys, how="left", maintain_order="left")["index"]
+    return found.set(left.is_shared, None)
+
+
+def beside(left: Store, right: Store, right_on: Sequence[Term[Never]]) -> Store:
+    """Matched rows side by side, but for the right's keys. A name that is taken gets `_right`."""
+    keys = {right.column(key.node.name).name for key in right_on if isinstance(key.node, Column)}
+    taken, names = {folded(name) for name in left.names}, {}
+    for name in (name for name in right.names if name not in keys):
+        names[name] = name
+        while folded(names[name]) in taken:
+            names[name] += "_right"
+        taken.add(folded(names[name]))
+    added = right.renamed(names)
+    marks = {**{k: v for k, v in added.marks.items() if k != Mark.ROW}, **left.marks}
+    places = (
+        left.roles.places + added.roles.places if Mark.TOTAL in added.marks else left.roles.places
     )
-    return both["left"], both["right"]
-
-
-def keys_of(frame: pl.DataFrame, names: str | Sequence[str]) -> pl.DataFrame:
-    wanted = [names] if isinstance(names, str) else names
-    if not wanted:
-        raise FrozenropeError("Name at least one column to match on.")
-    return pl.DataFrame(
-        [frame[n] for n in dict.fromkeys(resolve(n, frame.columns) for n in wanted)]
+    return evolve(
+        left.with_columns(added.frame).marked(marks),
+        roles=evolve(left.roles, places=places),
+        notations=left.notations + added.notations,
     )
 
 
-def beside(left: pl.DataFrame, right: pl.DataFrame) -> pl.DataFrame:
-    """Matched rows side by side. A name that the left has taken gets `_right`."""
-    taken, added = {folded(name) for name in left.columns}, []
-    for name in visible(right.columns):
-        fresh = name
-        while folded(fresh) in taken:
-            fresh += "_right"
-        taken.add(folded(fresh))
-        added.append(right[name].alias(fresh))
-        if right.schema[name] == pl.String:  # only text can turn out not to be a number
-            added += [right[o].alias(o + fresh) for o in (FILE, ROW) if o in right.columns]
-    return left.with_columns(added)
-
-
-def seasons_beside(frame: pl.DataFrame, identity: str, year: str) -> pl.DataFrame:
-    """Each row as `now.…`, beside the same identity's row of the next year as `next.…`."""
-    keys = keys_of(frame, [identity, year])
-    years = keys.to_series(1)
+def seasons_beside(rows: Store, identity: Sequence[Term[Never]], year: str) -> tuple[Store, int]:
+    """Each row as `now.…` beside its next year's as `next.…`; and how many rows share a year."""
+    seasons, _ = counted_once(rows, [key.node for key in identity])
+    years = as_labels(seasons.column(year))
     if not years.dtype.is_numeric():
         raise FrozenropeError(f"Column {years.name!r} must hold years, not {years.dtype} values.")
-    single = keys.is_unique()  # of two rows in one year, neither is the season
-    frame, keys = frame.filter(single), keys.filter(single)
-    now, following = matched(keys.with_columns(keys.to_series(1) + 1), keys)
-    sides = {"now": frame[now], "next": frame[following]}
-    origins = [sides["now"][name] for name in frame.columns if name.startswith(HIDDEN)]
-    shown = [
-        rows[name].alias(f"{side}.{name}")
-        for side, rows in sides.items()
-        for name in visible(frame.columns)
-    ]
-    return pl.DataFrame([*shown, *origins])
+    who = {f"key {i}": cells(key.node, seasons) for i, key in enumerate(identity)}
+    keys = pl.DataFrame({**who, "year": years})
+    known = keys.with_row_index().drop_nulls()
+    single = known.filter(pl.struct(keys.columns).is_unique())
+    a_year_on = single.with_columns(pl.col("year") + 1)
+    both = a_year_on.join(single, on=keys.columns, maintain_order="left")
+    now, following = (
+        seasons.renamed({name: f"{side}.{name}" for name in seasons.names}).take(both[at])
+        for side, at in (("now", "index"), ("next", "index_right"))
+    )
+    marks = {
+        **following.marks,
+        **now.marks,
+        Mark.NOW: both["index"],
+        Mark.NEXT: both["index_right"],
+    }
+    pairs = now.with_columns(following.frame).marked(marks).unmarked(OF_TRADES)
+    roles = _paired_roles(seasons.roles, now.roles, following.roles)
+    return evolve(pairs, roles=roles, source=seasons), known.height - single.height
 
 
-def end_to_end(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """All the rows, with columns matched by name and missing where a frame lacks them."""
-    spelling: dict[str, str] = {}
-    alike = []
-    for frame in frames:
-        renames = {name: spelling.get(folded(name), name) for name in frame.columns}
-        alike.append(frame.rename({a: b for a, b in renames.items() if b not in frame.columns}))
-        spelling = {folded(name): name for name in frame.columns} | spelling
-    return pl.concat(alike, how="diagonal_relaxed")
+def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
+    sides = ("now", "next")
+    return evolve(
+        now,
+        identity=single.identity and f"now.{single.identity}",
+        order=single.order and f"now.{single.order}",
+        places=now.places + following.places,
+        sums=tuple((f"{side}.{name}", how) for side in sides for name, how in single.sums),
+        absent=tuple((f"{side}.{name}", mend) for side in sides for name, mend in single.absent),
+    )
 
 
-def _comparable(keys: pl.DataFrame) -> pl.DataFrame:
-    """Keys as text, so that 2024, 2024.0 and "2024" match."""
-    return pl.DataFrame({f"key {i}": as_labels(key).cast(pl.String) for i, key in enumerate(keys)})
+def _holds_names(values: pl.Series, key: Term[Never], rows: Store) -> bool:
+    if values.dtype != pl.String:
+        return False
+    if isinstance(key.node, Column) and rows.column(key.node.name).name == rows.roles.name:
+        return True
+    has_two_words = values.drop_nulls().str.contains(r"^\D+[\s,]\D+$")
+    return 2 * has_two_words.sum() > len(has_two_words)
+
+
+def _keyed(keys: pl.DataFrame, rows: Store, spellings: pl.Series | None) -> Keyed:
+    if spellings is None:
+        return Keyed(keys, pl.repeat(False, keys.height, eager=True))
+    has_id = rows.roles.identity or next(iter(rows.roles.ids), None)
+    people = keys.with_columns(who=rows.frame[has_id] if has_id else spellings)
+    is_shared = people.select(pl.col("who").drop_nulls().n_unique().over(keys.columns) > 1)
+    return Keyed(keys, is_shared.to_series())

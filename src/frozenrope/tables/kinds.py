@@ -7,82 +7,82 @@ from typing import Generic, Never, TypeVar
 import polars as pl
 from attrs import field, frozen
 
-from frozenrope.tables.columns import (
-    ROW,
-    YEAR_NAMES,
-    among,
-    as_labels,
-    naming_columns,
-    texts,
-)
-from frozenrope.tables.records import Cell, Pair, R_co, Row, row_of
+from frozenrope.tables.keys import as_text
+from frozenrope.tables.records import Cell, Pair, PairOf, R_co, Row, Subject
 from frozenrope.tables.stat import Label, Stat, Term
+from frozenrope.tables.store import Mark, Roles, Store
 
 R = TypeVar("R")
+
+Faulty = tuple[tuple[str, str], ...]
 
 
 @frozen
 class Kind(Generic[R_co]):
     """A kind of record. Two kinds are equal when their subjects are."""
 
-    subject: str
+    subject: Subject
     noun: str = field(eq=False)
-    build: Callable[..., R_co] = field(eq=False)  # from its fields, by keyword
-    label: Callable[[pl.DataFrame], pl.Series] = field(eq=False)
+    build: Callable[[Mapping[str, Cell], Faulty], R_co] = field(eq=False)
+    label: Callable[[Store], pl.Series] = field(eq=False)
     headline: tuple[Term[Never], ...] = field(default=(), eq=False)  # none means every column
-    identity: str | None = field(default=None, eq=False)  # what stays the same across seasons
-    total: Callable[[pl.DataFrame, pl.Series], pl.DataFrame] | None = field(default=None, eq=False)
+    fields: tuple[str, ...] = field(default=(), eq=False)  # the columns that a record is made of
 
 
-def name_column(frame: pl.DataFrame) -> str | None:
+def name_column(rows: Store) -> str | None:
     """The column that best says whose each row is."""
-    text = [cells.name for cells in texts(frame)]
-    return next(iter(naming_columns(text) or text), None)
+    text = (cells.name for cells in rows.frame if cells.dtype == pl.String)
+    return rows.roles.name if rows.roles.name in rows.names else next(text, None)
 
 
-def _row_labels(frame: pl.DataFrame) -> pl.Series:
-    numbered = "row " + (pl.col(ROW) if ROW in frame.columns else pl.row_index()).cast(pl.String)
-    name = name_column(frame)
+def _row(cells: Mapping[str, Cell], faults: Faulty) -> Row:
+    return Row(tuple(cells), tuple(cells.values()), faults)
+
+
+def _row_labels(rows: Store) -> pl.Series:
+    numbers = rows.marks.get(Mark.ROW, pl.int_range(rows.height, eager=True))
+    numbered, name = "row " + numbers.cast(pl.String), name_column(rows)
     if name is None:
-        return frame.select(numbered).to_series()
-    years = [pl.lit(as_labels(frame[each])) for each in among(YEAR_NAMES, frame.columns)[:1]]
-    words = [*years, pl.lit(frame[name]).fill_null(numbered)]
-    return frame.select(pl.concat_str(words, separator=" ", ignore_nulls=True)).to_series()
+        return numbered
+    years = [as_text(rows.frame[year]) for year in [rows.roles.year] if year in rows.names]
+    words = map(pl.lit, [*years, as_text(rows.frame[name]).fill_null(numbered)])
+    return pl.select(pl.concat_str(words, separator=" ", ignore_nulls=True)).to_series()
 
 
-ROWS = Kind[Row]("Row", "row", row_of, _row_labels)
+ROWS = Kind[Row](Row, "row", _row, _row_labels)
 
 
-def pairs_of(kind: Kind[R]) -> Kind[Pair[R]]:
+def pairs_of(kind: Kind[R], roles: Roles) -> Kind[Pair[R]]:
     shown = [term for term in kind.headline if isinstance(term, Stat | Label)]
-    figures = [term for term in shown if term.style != "general"][-3:]
+    figures = [term for term in shown if term.style not in ("general", "whole")][-3:]
     return Kind(
-        f"Pair[{kind.subject}]",
+        PairOf(kind.subject),
         "consecutive pair",
-        partial(_pair, kind.build),
-        partial(_pair_labels, kind.label),
+        partial(_pair, kind),
+        partial(_pair_labels, kind, roles),
         (*(t.now for t in shown[:2]), *(side for t in figures for side in (t.now, t.next))),
-        kind.identity and f"now.{kind.identity}",
+        tuple(f"{side}.{name}" for side in ("now", "next") for name in kind.fields),
     )
 
 
 def side_of(frame: pl.DataFrame, side: str) -> pl.DataFrame:
     """The columns under one prefix, such as the first season of each pair."""
-    prefix = f"{side}."
-    return pl.DataFrame(
-        [c.alias(c.name[len(prefix) :]) for c in frame if c.name.startswith(prefix)]
-    )
+    return pl.DataFrame([c.alias(name) for name, c in under(frame.to_dict(), side).items()])
 
 
-def prefixed(cells: Mapping[str, Cell], side: str) -> dict[str, Cell]:
-    """The same, of one row."""
+def under(cells: Mapping[str, R], side: str) -> dict[str, R]:
+    """The entries whose names have a prefix, without it."""
     prefix = f"{side}."
     return {k.removeprefix(prefix): v for k, v in cells.items() if k.startswith(prefix)}
 
 
-def _pair(build: Callable[..., R], /, **cells: Cell) -> Pair[R]:
-    return Pair(build(**prefixed(cells, "now")), build(**prefixed(cells, "next")))
+def _pair(kind: Kind[R], cells: Mapping[str, Cell], faults: Faulty) -> Pair[R]:
+    now, following = (
+        kind.build(under(cells, side), tuple(under(dict(faults), side).items()))
+        for side in ("now", "next")
+    )
+    return Pair(now, following)
 
 
-def _pair_labels(label: Callable[[pl.DataFrame], pl.Series], frame: pl.DataFrame) -> pl.Series:
-    return label(side_of(frame, "now"))
+def _pair_labels(kind: Kind[R], roles: Roles, rows: Store) -> pl.Series:
+    return kind.label(Store(side_of(rows.frame, "now"), rows.height, roles, rows.margin))

@@ -1,11 +1,9 @@
-"""The records that any table may yield."""
+"""The records that any table may yield, and the types that stats know them by."""
 
-from collections.abc import Iterable, Sequence
-from datetime import date
-from operator import attrgetter
-from typing import Generic, TypeAlias, TypeVar
+from collections.abc import Sequence
+from datetime import date, time
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
-import polars as pl
 from attrs import frozen
 
 from frozenrope.core.display import Block, Grid, show
@@ -13,7 +11,8 @@ from frozenrope.core.errors import FrozenropeError
 from frozenrope.core.value import Value
 from frozenrope.tables.columns import resolve
 
-Cell: TypeAlias = str | float | date | None
+Key: TypeAlias = str | float | date | time
+Cell: TypeAlias = Key | None
 R_co = TypeVar("R_co", covariant=True)
 
 
@@ -23,6 +22,7 @@ class Row(Value):
 
     names: tuple[str, ...]
     cells: tuple[Cell, ...]
+    _faults: tuple[tuple[str, str], ...] = ()  # why a column's text can't be used as a number
 
     def __getitem__(self, name: str) -> Cell:
         return self.cells[self.names.index(resolve(name, self.names))]
@@ -46,35 +46,52 @@ class Pair(Generic[R_co]):
     next: R_co
 
 
-@frozen
-class SetAside:
-    """Something that was left out, and why."""
-
-    label: str
-    reason: str
+class PairOf(NamedTuple):
+    subject: "Subject"
 
 
-def row_of(**cells: Cell) -> Row:
-    return Row(tuple(cells), tuple(cells.values()))
+Subject: TypeAlias = type | PairOf  # the type of record that a stat applies to
 
 
-def subject_of(record: object) -> str:
-    """The name of a record's type, as stats know it."""
-    return f"Pair[{subject_of(record.now)}]" if isinstance(record, Pair) else type(record).__name__
+def subject_of(record: object) -> Subject:
+    return PairOf(subject_of(record.now)) if isinstance(record, Pair) else type(record)
 
 
-def record_frame(record: object, names: Iterable[str]) -> pl.DataFrame:
-    """Some of a record's fields, as a frame of one row."""
+def applies_to(subject: Subject | None, rows: Subject) -> bool:
+    """Whether a stat of one subject can be asked of rows of another."""
+    if isinstance(subject, PairOf) and isinstance(rows, PairOf):
+        return applies_to(subject.subject, rows.subject)
+    if isinstance(subject, type) and isinstance(rows, type):
+        return issubclass(rows, subject)
+    return subject is None
 
-    def cell(of: object, name: str) -> object:
-        if isinstance(of, Pair):
-            side, _, rest = name.partition(".")
-            return cell(of.next if side == "next" else of.now, rest)
-        try:
-            return of[name] if isinstance(of, Row) else attrgetter(name)(of)
-        except AttributeError:
-            raise FrozenropeError(
-                f"{name!r} is read from a table or one of its records, not a {type(of).__name__}."
-            ) from None
 
-    return pl.DataFrame([pl.Series(name, [cell(record, name)]) for name in dict.fromkeys(names)])
+def subject_name(subject: Subject) -> str:
+    if isinstance(subject, PairOf):
+        return f"Pair[{subject_name(subject.subject)}]"
+    return subject.__name__
+
+
+def field_of(record: object, name: str) -> object:
+    """A record's cell by the name of its column, such as `now.hits`."""
+    if isinstance(record, Row):
+        return record[name]
+    head, _, rest = name.partition(".")
+    try:
+        value = getattr(record, head)
+    except AttributeError:
+        kind = type(record).__name__
+        raise FrozenropeError(
+            f"A {kind} has no field {name!r}; call the stat on a table that has that column."
+        ) from None
+    return field_of(value, rest) if rest else value
+
+
+def fault_of(record: object, name: str) -> str | None:
+    """Why a record's cell can't be used as a number, if its table knew of a reason."""
+    if isinstance(record, Pair):
+        side, _, rest = name.partition(".")
+        return fault_of(record.next if side == "next" else record.now, rest)
+    if isinstance(record, Row):
+        return dict(record._faults).get(resolve(name, record.names))
+    return None

@@ -3,67 +3,106 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
+import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core.display import Block
 from frozenrope.core.errors import counted, listed
-from frozenrope.core.value import Value
+from frozenrope.tables.across import needs_other_rows
 from frozenrope.tables.columns import resolve
-from frozenrope.tables.expression import column_names
-from frozenrope.tables.kinds import ROWS
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Condition, require_condition
-from frozenrope.tables.table import Table, headline, stacked
+from frozenrope.tables.nodes import Node, column_names, numbers, windows
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.records import Row, Subject
+from frozenrope.tables.selection import unknown_note
+from frozenrope.tables.stat import Condition, Fold, Keys, require_condition
+from frozenrope.tables.table import Table, checked_terms, stacked, summary_table
+from frozenrope.tables.terms import Source
 
 
-class Source(Protocol):
+class Reader(Protocol):
     """Rows kept somewhere else."""
 
     @property
     def title(self) -> str: ...
     @property
     def columns(self) -> tuple[str, ...]: ...
-    def read(self, needed: Sequence[str] | None) -> Iterator[Table[Row]]: ...
+    def read(self, needed: Sequence[str] | None) -> Iterable[Table[Row]]:
+        """The batches, which can be gone through again. The first says what was set aside."""
 
 
 @frozen(eq=False, repr=False)
-class Scan(Value):
-    """A lazy `Table[Row]`. Fitting one reads only the columns used, in batches."""
+class Scan(Source[Row]):
+    """A lazy `Table[Row]`. Fitting or folding one reads only the columns used, in batches."""
 
-    source: Source
+    reader: Reader
     conditions: tuple[Condition[Row], ...] = ()
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return self.source.columns
+    def subject(self) -> Subject:
+        return Row
 
     @property
-    def covers(self) -> tuple[str, ...]:
-        return (self.source.title, *(f"where {each.name}" for each in self.conditions))
+    def columns(self) -> tuple[str, ...]:
+        return self.reader.columns
 
     def where(self, condition: Condition[Row]) -> "Scan":
         """The rows that meet a condition."""
         require_condition(condition)
-        condition.require_subject(ROWS.subject)
-        for name in column_names(condition.node):
-            resolve(name, self.columns)
+        condition.require_subject(Row)
+        self._names([condition.node])
         return evolve(self, conditions=(*self.conditions, condition))
+
+    def summarise(self, *folds: Fold[Row], by: "Keys[Row]" = ()) -> Table[Row]:
+        """As for a table. Only quantiles and `fold` need their columns in memory."""
+        keys = checked_terms(by, Row, self.columns, least=0)
+        return summary_table(self, folds, keys)
 
     def batches(self, columns: Iterable[str] | None = None) -> Iterator[Table[Row]]:
         """Tables that hold these columns, or all, one batch of rows after another."""
-        tested = [name for each in self.conditions for name in column_names(each.node)]
-        needed = (
-            None if columns is None else [resolve(n, self.columns) for n in (*columns, *tested)]
-        )
-        for batch in self.source.read(needed):
-            for condition in self.conditions:  # a batch's own count of unknowns would mislead
-                batch = evolve(batch.where(condition), notes=batch.notes)
-            yield evolve(batch, covers=self.covers)
+        return iter(self._batches(columns))
 
     def collect(self, *columns: str) -> Table[Row]:
         """These columns, or all, in memory."""
         return stacked(list(self.batches(columns or None)))
 
+    def _batches(self, columns: Iterable[str] | None) -> Iterable[Table[Row]]:
+        tested = column_names(*(each.node for each in self.conditions))
+        needed = (
+            None if columns is None else [resolve(n, self.columns) for n in (*columns, *tested)]
+        )
+        return Filtered(self.reader.read(needed), self.conditions)
+
+    def _names(self, nodes: Sequence[Node]) -> list[str]:
+        if any(windows(*nodes)):
+            raise needs_other_rows("a scan's batches", "use scan.collect() first")
+        return [resolve(name, self.columns) for name in column_names(*nodes)]
+
+    def _tables(self, needed: Sequence[Node], at_once: bool) -> Iterable[Table[Row]]:
+        batches = self._batches(self._names(needed))
+        return [stacked(list(batches))] if at_once else batches
+
     def _blocks(self) -> Sequence[Block]:
+        covers = (self.reader.title, *(f"where {each.name}" for each in self.conditions))
         what = f"A scan of {counted(len(self.columns), 'column')}"
-        return [headline(what, self.covers), listed(self.columns, most=40)]
+        return [Provenance(covers).headline(what), listed(self.columns, most=40)]
+
+
+@frozen(eq=False)
+class Filtered:
+    """Batches that meet some conditions. The last, which is empty, notes the rows left out."""
+
+    batches: Iterable[Table[Row]]
+    conditions: tuple[Condition[Row], ...]
+
+    def __iter__(self) -> Iterator[Table[Row]]:
+        unknown, batch = [0] * len(self.conditions), None
+        for batch in self.batches:
+            for i, condition in enumerate(self.conditions):
+                truth = numbers(condition.node, batch._store)
+                unknown[i] += int(np.isnan(truth).sum())
+                batch = batch._narrowed(batch._store.take(truth == 1), f"where {condition.name}")
+            yield batch
+        counts = zip(unknown, self.conditions, strict=True)
+        notes = tuple(note for count, each in counts for note in unknown_note(count, each.name))
+        if batch is not None and notes:
+            yield evolve(batch._taken(slice(0)), provenance=Provenance(notes=notes))

@@ -1,192 +1,305 @@
-"""Statistics as typed values: named pure functions of a record, or of a whole table."""
+"""Stats, labels, conditions and folds: typed values, each of which leads to the others."""
 
-from collections.abc import Iterable
-from datetime import date
-from typing import TYPE_CHECKING, Generic, Never, NoReturn, Self, SupportsFloat, TypeVar, overload
+# A call's overloads overlap only for `Stat[object]`, where a table must win over a record.
+# mypy: disable-error-code="overload-overlap"
 
-import polars as pl
-from attrs import evolve, field, frozen
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time
+from typing import Generic, Never, NoReturn, Protocol, SupportsFloat, TypeAlias, cast, overload
 
-from frozenrope.core.display import Style, printable, show
+from attrs import field, frozen
+from typing_extensions import TypeVar
+
+from frozenrope.core.display import Style, show
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.numeric.inputs import Vector, read_only
-from frozenrope.tables.expression import (
-    Apply,
-    Column,
-    Constant,
-    Key,
-    Member,
-    Node,
-    column_names,
-    day_number,
-    labels,
-    numbers,
-    rewritten,
+from frozenrope.tables import nodes, reducers
+from frozenrope.tables.across import Cumulative, Lag, Over, needs_other_rows
+from frozenrope.tables.grouping import pooled, restricted
+from frozenrope.tables.keys import as_key
+from frozenrope.tables.nodes import Node, labels, numbers, store_of_record, windows
+from frozenrope.tables.records import Cell, Key, Pair, subject_of
+from frozenrope.tables.reducers import ALWAYS
+from frozenrope.tables.store import Mark
+from frozenrope.tables.terms import (
+    ATOM,
+    COMPARISON,
+    AnyExpression,
+    Expression,
+    Held,
+    Parts,
+    Source,
+    binary,
+    bracketed,
+    of_column,
+    of_constant,
+    paired,
+    shared_subject,
+    unary,
 )
-from frozenrope.tables.records import Cell, Pair, record_frame, subject_of
 
-if TYPE_CHECKING:
-    from frozenrope.tables.table import Table
-
-R_contra = TypeVar("R_contra", contravariant=True)
 R = TypeVar("R")
+R_contra = TypeVar("R_contra", contravariant=True)
+T_co = TypeVar("T_co", covariant=True)
+K_co = TypeVar("K_co", covariant=True, default=Cell)
 
-TIGHTNESS = {"or": 1, "and": 2, "+": 4, "-": 4, "*": 5, "/": 5, "**": 7}
-COMPARISON, PREFIX, ATOM = 3, 6, 8
+
+class Several(Protocol[T_co]):
+    """A list or a tuple. A `str` is neither: its `__contains__` takes only text."""
+
+    def __iter__(self) -> Iterator[T_co]: ...
+    def __contains__(self, item: object, /) -> bool: ...
+
+
+Operand: TypeAlias = "Quantity[R] | float"
+Keys: TypeAlias = "Term[R] | str | Several[Term[R] | str]"
 
 
 @frozen(repr=False, order=False)
-class Term(Generic[R_contra]):
-    """What stats, labels and conditions share. Two are equal when their formulas are."""
-
-    node: Node
-    subject: str | None  # the name of the record that it applies to; None for any
-    name: str = field(eq=False)
-    heading: str = field(default="", eq=False)  # a shorter name, for the top of a column
-    style: Style = field(default="general", eq=False)
-    tightness: int = field(default=ATOM, eq=False)  # whether its name needs brackets
-
-    __array_ufunc__ = None  # so that a NumPy number on the left defers to our operators
-
-    def named(self, name: str) -> Self:
-        """The same formula under another name, which tables, models and plots will print."""
-        return evolve(self, name=name, heading="", tightness=ATOM)
+class Term(Expression[R_contra]):
+    """What has a value for each record: a stat, a label or a condition."""
 
     def is_missing(self) -> "Condition[R_contra]":
         """Whether the value is unknown."""
-        node = Apply("missing", (self.node,))
-        return Condition(node, self.subject, f"{self.name} is missing", tightness=COMPARISON)
+        return self._tested(nodes.Missing((self.node,)), "is missing")
 
-    def require_subject(self, subject: str) -> None:
-        """Refuse the rows of another kind of record."""
-        if self.subject not in (None, subject):
-            pairs = subject == f"Pair[{self.subject}]"
-            mend = "add .now or .next" if pairs else "use stats of the same kind as the rows"
-            raise FrozenropeError(
-                f"{self.name} is a stat of {self.subject}, but the rows are {subject}; {mend}."
-            )
+    def _tested(self, node: Node, words: str) -> "Condition[R_contra]":
+        return Condition(node, self.subject, f"{self.name} {words}", tightness=COMPARISON)
 
-    def _frame(self, data: object) -> tuple[pl.DataFrame, bool]:
-        """A table's frame, or a record as a frame of one row; and whether it was a table."""
-        from frozenrope.tables.table import Table
+    def _of_record(self, record: object) -> float:
+        self.require_subject(subject_of(record))
+        value = self.node.of_record(record)
+        return value if math.isfinite(value) else math.nan
 
-        if isinstance(data, Table):
-            self.require_subject(data.kind.subject)
-            return data.frame, True
-        self.require_subject(subject_of(data))
-        return record_frame(data, column_names(self.node)), False
-
-    def _shifted(self, side: str) -> tuple[Node, str | None, str, str, Style]:
-        def rule(node: Node) -> Node | None:
-            return Column(f"{side}.{node.name}") if isinstance(node, Column) else None
-
-        subject = self.subject and f"Pair[{self.subject}]"
-        prefix = "next " if side == "next" else ""
-        name, heading = prefix + _bracketed(self, ATOM), self.heading and prefix + self.heading
-        return rewritten(self.node, rule), subject, name, heading, self.style
-
-    def __repr__(self) -> str:
-        return printable(f"<{type(self).__name__} {self.subject or 'of any row'}: {self.name}>")
+    def _of_table(self, table: Held[R_contra]) -> Vector:
+        self.require_subject(table.subject)
+        return read_only(numbers(self.node, table._store))
 
 
 @frozen(repr=False, order=False)
 class Valued(Term[R_contra]):
     """What can be compared, giving a condition."""
 
-    def eq(self, value: "Key | Stat[R_contra]") -> "Condition[R_contra]":
+    def eq(self, value: "Key | Valued[R_contra]") -> "Condition[R_contra]":
         """Whether it equals a value. (`==` compares formulas, so that stats can be keys.)"""
         if isinstance(value, Term):
-            return self._compared("=", value)
-        return self.is_in([value]).named(f"{self.name} = {show(value)}")
+            return Condition(*binary("=", self, value))
+        return self._tested(nodes.Member((self.node,), (as_key(value),)), f"= {show(value)}")
 
     def is_in(self, values: Iterable[Key]) -> "Condition[R_contra]":
         """Whether it is one of these values."""
-        keys = (values,) if isinstance(values, str) else tuple(values)
-        if not all(isinstance(key, str | date | SupportsFloat) for key in keys):
-            raise FrozenropeError("Compare with text, numbers or dates; for None, .is_missing().")
-        name = f"{self.name} is among {listed(map(show, keys))}"
-        return Condition(Member(self.node, keys), self.subject, name, tightness=COMPARISON)
+        keys = tuple(map(as_key, (values,) if isinstance(values, str) else values))
+        return self._tested(nodes.Member((self.node,), keys), f"is among {listed(map(show, keys))}")
 
-    def _compared(self, sign: str, other: "Term[R_contra] | float | date") -> "Condition[R_contra]":
-        if isinstance(other, date) and isinstance(self.node, Column):
-            days = Stat[R_contra](Apply("day", (self.node,)), self.subject, self.name)
-            day = Stat[object](Constant(day_number(other)), None, str(other))
-            return days._compared(sign, day)
-        node, subject, name, tightness = _binary(sign, self, _operand(other))
-        return Condition(node, subject, name, tightness=tightness)
+    def contains(self, text: str) -> "Condition[R_contra]":
+        """Whether its text has this text in it, letter for letter."""
+        return self._tested(nodes.Contains((self.node,), str(text)), f"contains {text}")
 
 
 @frozen(repr=False, order=False)
-class Stat(Valued[R_contra]):
+class Quantity(Valued[R_contra]):
+    """A number for each record: a stat, or a condition as 1 and 0."""
+
+    def __add__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("+", self, other)
+
+    def __radd__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("+", other, self)
+
+    def __sub__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("-", self, other)
+
+    def __rsub__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("-", other, self)
+
+    def __mul__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("*", self, other)
+
+    def __rmul__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("*", other, self)
+
+    def __truediv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("/", self, other)
+
+    def __rtruediv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("/", other, self)
+
+    def __floordiv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("//", self, other)
+
+    def __rfloordiv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("//", other, self)
+
+    def __mod__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("%", self, other)
+
+    def __rmod__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("%", other, self)
+
+    def __pow__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("**", self, other)
+
+    def __rpow__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
+        return _arithmetic("**", other, self)
+
+    def __neg__(self) -> "Stat[R_contra]":
+        return Stat(*unary("negate", self))
+
+    def total(self) -> "Fold[R_contra]":
+        """The sum, which is unknown if any row's value is."""
+        return self._folded(reducers.Total((ALWAYS, self.node)), "total")
+
+    def average(self, weights: "Quantity[R_contra] | str | None" = None) -> "Fold[R_contra]":
+        """The mean of the rows that are known, each counted equally or by its weight."""
+        by = (
+            ()
+            if weights is None
+            else (_operand(column(weights) if isinstance(weights, str) else weights),)
+        )
+        node = reducers.Average((ALWAYS, self.node, *(each.node for each in by)))
+        name = f"{'weighted ' if by else ''}average {bracketed(self)}"
+        return Fold(node, shared_subject(self, *by), name, style=self._averaged_style)
+
+    def cumulative(
+        self, *, by: "Keys[R_contra] | None" = None, order: "Term[R_contra] | str | None" = None
+    ) -> "Stat[R_contra]":
+        """A player's or franchise's running total; on a user's table, say `by` and `order`."""
+        others = _ordering(by, order)
+        operands = tuple(each.node for each in (self, *others))
+        node = Cumulative(operands, order is not None, by is not None)
+        name = f"cumulative {bracketed(self)}"
+        return Stat(node, shared_subject(self, *others), name, style=self.style)
+
+    def _lagged(
+        self, n: int, by: "Keys[R_contra] | None", order: "Term[R_contra] | str | None"
+    ) -> Parts:
+        if isinstance(n, bool) or not isinstance(steps := as_key(n), int):
+            raise FrozenropeError(f"lag takes a whole number of steps, not {n!r}.")
+        others = _ordering(by, order)
+        operands = tuple(each.node for each in (self, *others))
+        node = Lag(operands, order is not None, by is not None, steps)
+        name = f"{bracketed(self)} {abs(steps)} {'before' if steps >= 0 else 'after'}"
+        return Parts(node, shared_subject(self, *others), name, style=self.style)
+
+    def _folded(self, node: Node, word: str, style: Style | None = None) -> "Fold[R_contra]":
+        return Fold(node, self.subject, f"{word} {bracketed(self)}", style=style or self.style)
+
+    @property
+    def _averaged_style(self) -> Style:
+        return "general" if self.style in ("whole", "innings") else self.style
+
+
+@frozen(repr=False, order=False)
+class Stat(Quantity[R_contra]):
     """A number for each record. Stats combine with arithmetic, and compare to give conditions."""
 
     @overload
-    def __call__(self, data: "Table[R_contra]", /) -> Vector: ...  # type: ignore[overload-overlap]  # only for `Stat[object]`, where a table must win
+    def __call__(self, data: Held[R_contra], /) -> Vector: ...
     @overload
     def __call__(self, data: R_contra, /) -> float: ...
-    def __call__(self, data: "Table[R_contra] | R_contra", /) -> Vector | float:
-        frame, whole = self._frame(data)
-        values = numbers(self.node, frame)
-        return read_only(values) if whole else float(values[0])
+    def __call__(self, data: Held[R_contra] | R_contra, /) -> Vector | float:
+        return self._of_table(data) if isinstance(data, Held) else self._of_record(data)
 
     @property
     def now(self) -> "Stat[Pair[R_contra]]":
         """Its value in the first of two consecutive seasons."""
-        return Stat(*self._shifted("now"))
+        return Stat(*paired(self, Mark.NOW))
 
     @property
     def next(self) -> "Stat[Pair[R_contra]]":
         """Its value in the second of two consecutive seasons."""
-        return Stat(*self._shifted("next"))
+        return Stat(*paired(self, Mark.NEXT))
 
-    def __add__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("+", self, other)
+    def lag(
+        self,
+        n: int = 1,
+        *,
+        by: "Keys[R_contra] | None" = None,
+        order: "Term[R_contra] | str | None" = None,
+    ) -> "Stat[R_contra]":
+        """The same player's or franchise's value n seasons before, or missing if there is none.
 
-    def __radd__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("+", other, self)
+        On a user's table, say `by` and `order`. An order of whole numbers goes back n in value,
+        and any other, such as dates, goes back n rows.
+        """
+        return Stat(*self._lagged(n, by, order))
 
-    def __sub__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("-", self, other)
+    def or_else(self, default: "Operand[R_contra]") -> "Stat[R_contra]":
+        """Its value, or the default where it is missing."""
+        return Stat(*_defaulted(self, _operand(default)))
 
-    def __rsub__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("-", other, self)
+    def clip(
+        self, low: "Operand[R_contra] | None" = None, high: "Operand[R_contra] | None" = None
+    ) -> "Stat[R_contra]":
+        """Its value, brought within the limits that are given."""
+        given = {"at least": low, "at most": high}
+        limits = {word: _operand(each) for word, each in given.items() if each is not None}
+        if isinstance(low, SupportsFloat) and isinstance(high, SupportsFloat) and low > high:
+            raise FrozenropeError(f"clip's low, {low}, is above its high, {high}.")
+        node = self.node
+        for word, limit in limits.items():
+            node = nodes.Apply((node, limit.node), word)
+        name = ", ".join([self.name, *(f"{word} {each.name}" for word, each in limits.items())])
+        return Stat(node, shared_subject(self, *limits.values()), name, "", self.style, COMPARISON)
 
-    def __mul__(self, other: "Stat[R_contra] | Condition[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("*", self, other)
+    def between(
+        self, low: "Operand[R_contra] | date | time", high: "Operand[R_contra] | date | time"
+    ) -> "Condition[R_contra]":
+        """Whether it is from `low` to `high`, both included."""
+        both = (self >= low) & (self <= high)
+        name = f"{self.name} is between {_compared(low).name} and {_compared(high).name}"
+        return Condition(both.node, both.subject, name, tightness=COMPARISON)
 
-    def __rmul__(self, other: "Stat[R_contra] | Condition[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("*", other, self)
+    def pooled(self) -> "Fold[R_contra]":
+        """The rate of the summed counts, as a league's is, from the rows that have them all."""
+        return Fold(
+            pooled(self.node, self.name), self.subject, f"pooled {bracketed(self)}", "", self.style
+        )
 
-    def __truediv__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("/", self, other)
+    def median(self) -> "Fold[R_contra]":
+        """The middle of the rows that are known."""
+        return self._folded(
+            reducers.Quantile((ALWAYS, self.node), 0.5), "median", self._averaged_style
+        )
 
-    def __rtruediv__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("/", other, self)
+    def quantile(self, q: float) -> "Fold[R_contra]":
+        """The value with this share of the known rows below it, interpolated as NumPy and R do."""
+        if not 0 <= q <= 1:
+            raise FrozenropeError(f"q must be from 0 to 1, such as 0.9, not {q!r}.")
+        node = reducers.Quantile((ALWAYS, self.node), float(q))
+        return self._folded(node, f"{q:g} quantile of", self._averaged_style)
 
-    def __pow__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("**", self, other)
+    def standard_deviation(self) -> "Fold[R_contra]":
+        """The spread of the rows that are known, over n − 1."""
+        node = reducers.Deviation((ALWAYS, self.node))
+        return self._folded(node, "standard deviation of", "general")
 
-    def __rpow__(self, other: "Stat[R_contra] | float") -> "Stat[R_contra]":
-        return _arithmetic("**", other, self)
+    def min(self) -> "Fold[R_contra]":
+        """The least of the rows that are known."""
+        return self._folded(reducers.Extreme((ALWAYS, self.node), "min"), "min")
 
-    def __neg__(self) -> "Stat[R_contra]":
-        name = f"-{_bracketed(self, PREFIX)}"
-        return Stat(Apply("negate", (self.node,)), self.subject, name, tightness=PREFIX)
+    def max(self) -> "Fold[R_contra]":
+        """The greatest of the rows that are known."""
+        return self._folded(reducers.Extreme((ALWAYS, self.node), "max"), "max")
 
     def __abs__(self) -> "Stat[R_contra]":
-        return applied("abs", self)
+        return Stat(*unary("abs", self))
 
-    def __lt__(self, other: "Stat[R_contra] | float | date") -> "Condition[R_contra]":
-        return self._compared("<", other)
+    def __round__(self, ndigits: int = 0) -> "Stat[R_contra]":
+        return Stat(*_rounded(self, ndigits))
 
-    def __le__(self, other: "Stat[R_contra] | float | date") -> "Condition[R_contra]":
-        return self._compared("<=", other)
+    def __lt__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
+        return Condition(*binary("<", self, _compared(other)))
 
-    def __gt__(self, other: "Stat[R_contra] | float | date") -> "Condition[R_contra]":
-        return self._compared(">", other)
+    def __le__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
+        return Condition(*binary("<=", self, _compared(other)))
 
-    def __ge__(self, other: "Stat[R_contra] | float | date") -> "Condition[R_contra]":
-        return self._compared(">=", other)
+    def __gt__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
+        return Condition(*binary(">", self, _compared(other)))
+
+    def __ge__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
+        return Condition(*binary(">=", self, _compared(other)))
 
     def __and__(self, other: Never) -> NoReturn:
         raise FrozenropeError("& and | bind before < and >, so write (a > 1) & (b > 2).")
@@ -195,53 +308,50 @@ class Stat(Valued[R_contra]):
 
 
 @frozen(repr=False, order=False)
-class Label(Valued[R_contra]):
-    """A category for each record, such as its league. In a model, each level gets a term."""
+class Condition(Quantity[R_contra]):
+    """A test of each record. Join them with `&`, `|` and `~`. In arithmetic, it is 1 or 0."""
 
     @overload
-    def __call__(self, data: "Table[R_contra]", /) -> tuple[Cell, ...]: ...  # type: ignore[overload-overlap]  # as for `Stat`
+    def __call__(self, data: Held[R_contra], /) -> Vector: ...
     @overload
-    def __call__(self, data: R_contra, /) -> Cell: ...
-    def __call__(self, data: "Table[R_contra] | R_contra", /) -> tuple[Cell, ...] | Cell:
-        frame, whole = self._frame(data)
-        cells: tuple[Cell, ...] = tuple(labels(self.node, frame))
-        return cells if whole else cells[0]
+    def __call__(self, data: R_contra, /) -> bool | None: ...
+    def __call__(self, data: Held[R_contra] | R_contra, /) -> Vector | bool | None:
+        if isinstance(data, Held):
+            return self._of_table(data)
+        truth = self._of_record(data)
+        return None if math.isnan(truth) else truth == 1
 
     @property
-    def now(self) -> "Label[Pair[R_contra]]":
-        """Its value in the first of two consecutive seasons."""
-        return Label(*self._shifted("now"))
+    def now(self) -> "Condition[Pair[R_contra]]":
+        """Whether it holds in the first of two consecutive seasons."""
+        return Condition(*paired(self, Mark.NOW))
 
     @property
-    def next(self) -> "Label[Pair[R_contra]]":
-        """Its value in the second of two consecutive seasons."""
-        return Label(*self._shifted("next"))
+    def next(self) -> "Condition[Pair[R_contra]]":
+        """Whether it holds in the second of two consecutive seasons."""
+        return Condition(*paired(self, Mark.NEXT))
 
-    def includes(self, part: str) -> "Condition[R_contra]":
-        """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""
-        node, name = Member(self.node, (part,), partly=True), f"{self.name} includes {part}"
-        return Condition(node, self.subject, name, tightness=COMPARISON)
+    def lag(
+        self,
+        n: int = 1,
+        *,
+        by: "Keys[R_contra] | None" = None,
+        order: "Term[R_contra] | str | None" = None,
+    ) -> "Condition[R_contra]":
+        """Whether it held n seasons before, as for a stat."""
+        return Condition(*self._lagged(n, by, order))
 
-    def __mul__(self, other: "Stat[R_contra] | Label[R_contra]") -> "Interaction[R_contra]":
-        return _interaction(self, other)
+    def or_else(self, default: bool) -> "Condition[R_contra]":
+        """Whether it holds, or the default where that is unknown."""
+        return Condition(*_defaulted(self, of_constant(bool(default))))
 
-    def __rmul__(self, other: "Stat[R_contra] | Label[R_contra]") -> "Interaction[R_contra]":
-        return _interaction(other, self)
+    def count(self) -> "Fold[R_contra]":
+        """How many rows are known to meet it."""
+        return self._folded(reducers.Count((self.node,)), "count of")
 
-
-@frozen(repr=False, order=False)
-class Interaction(Term[R_contra]):
-    """A product with a label in it: a model's term that differs from level to level."""
-
-    factors: "tuple[Term[R_contra], ...]" = field(default=(), eq=False)
-
-    def __mul__(self, other: "Stat[R_contra] | Label[R_contra]") -> "Interaction[R_contra]":
-        return _interaction(self, other)
-
-
-@frozen(repr=False, order=False)
-class Condition(Term[R_contra]):
-    """A test of each record. Join them with `&`, `|` and `~`. In a model, it is 1 or 0."""
+    def share(self) -> "Fold[R_contra]":
+        """The share that meet it, of the rows for which that is known."""
+        return self._folded(reducers.Average((ALWAYS, self.node)), "share of")
 
     def __and__(self, other: "Condition[R_contra]") -> "Condition[R_contra]":
         return _logical("and", self, other)
@@ -256,7 +366,7 @@ class Condition(Term[R_contra]):
         return _logical("or", other, self)
 
     def __invert__(self) -> "Condition[R_contra]":
-        return Condition(Apply("not", (self.node,)), self.subject, f"not ({self.name})")
+        return Condition(nodes.Apply((self.node,), "not"), self.subject, f"not ({self.name})")
 
     def __bool__(self) -> NoReturn:
         raise FrozenropeError(
@@ -265,15 +375,151 @@ class Condition(Term[R_contra]):
         )
 
 
+@frozen(repr=False, order=False)
+class Factor(Term[R_contra]):
+    """A model's term that makes several columns: a label, a spline, or a product with one."""
+
+    def __mul__(self, other: "Term[R_contra]") -> "Interaction[R_contra]":
+        return _interaction(self, other)
+
+    def __rmul__(self, other: "Term[R_contra]") -> "Interaction[R_contra]":
+        return _interaction(other, self)
+
+
+@frozen(repr=False, order=False)
+class Interaction(Factor[R_contra]):
+    """A product with a label or a spline in it."""
+
+    factors: "tuple[Term[R_contra], ...]" = field(default=(), eq=False)
+
+
+@frozen(repr=False, order=False)
+class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
+    """A category for each record, such as its league. In a model, each level gets a term."""
+
+    @overload
+    def __call__(self, data: Held[R_contra], /) -> tuple[K_co, ...]: ...
+    @overload
+    def __call__(self, data: R_contra, /) -> K_co: ...
+    def __call__(self, data: Held[R_contra] | R_contra, /) -> tuple[K_co, ...] | K_co:
+        if isinstance(data, Held):
+            self.require_subject(data.subject)
+            return tuple(labels(self.node, data._store))
+        self.require_subject(subject_of(data))
+        if any(windows(self.node)):
+            raise needs_other_rows("one record", "call the label on the whole table")
+        # A label's cells are of the type that it was declared with.
+        return cast("K_co", labels(self.node, store_of_record(data, self.node))[0])
+
+    @property
+    def now(self) -> "Label[Pair[R_contra], K_co]":
+        """Its value in the first of two consecutive seasons."""
+        return Label(*paired(self, Mark.NOW))
+
+    @property
+    def next(self) -> "Label[Pair[R_contra], K_co]":
+        """Its value in the second of two consecutive seasons."""
+        return Label(*paired(self, Mark.NEXT))
+
+    def includes(self, part: str) -> Condition[R_contra]:
+        """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""
+        return self._tested(nodes.Includes((self.node,), str(part)), f"includes {part}")
+
+    def or_else(self, default: Key) -> "Label[R_contra, Key]":
+        """Its value, or the default where it is missing."""
+        return Label(*_defaulted(self, of_constant(default)))
+
+
+@frozen(repr=False, order=False)
+class Fold(Expression[R_contra]):
+    """One number for a set of rows. Folds combine with arithmetic, and `over` makes a stat."""
+
+    def __call__(self, data: Source[R_contra], /) -> float:
+        if not isinstance(data, Source):
+            raise FrozenropeError(
+                f"A fold is called on a table or a scan, not a {type(data).__name__}; "
+                "for a frame, use from_frame."
+            )
+        self.require_subject(data.subject)
+        return float(numbers(self.node, data._grouped([], [self.node]).figures)[0])
+
+    def where(self, condition: Condition[R_contra]) -> "Fold[R_contra]":
+        """The same fold, of only the rows that meet a condition."""
+        require_condition(condition)
+        node, name = restricted(self.node, condition.node), f"{self.name} where {condition.name}"
+        return Fold(node, shared_subject(self, condition), name, "", self.style, COMPARISON)
+
+    def over(self, *keys: "Keys[R_contra]") -> Stat[R_contra]:
+        """A stat: on each row, the figure of the rows that share its keys, or else of all."""
+        terms = [term for each in keys for term in terms_of(each)]
+        node = Over((self.node, *(term.node for term in terms)))
+        name = f"{bracketed(self)} over {listed(term.name for term in terms) or 'all rows'}"
+        return Stat(node, shared_subject(self, *terms), name, style=self.style)
+
+    def __add__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("+", self, other)
+
+    def __radd__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("+", other, self)
+
+    def __sub__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("-", self, other)
+
+    def __rsub__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("-", other, self)
+
+    def __mul__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("*", self, other)
+
+    def __rmul__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("*", other, self)
+
+    def __truediv__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("/", self, other)
+
+    def __rtruediv__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("/", other, self)
+
+    def __floordiv__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("//", self, other)
+
+    def __mod__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("%", self, other)
+
+    def __pow__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("**", self, other)
+
+    def __rpow__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
+        return _combined("**", other, self)
+
+    def __neg__(self) -> "Fold[R_contra]":
+        return Fold(*unary("negate", self))
+
+    def __abs__(self) -> "Fold[R_contra]":
+        return Fold(*unary("abs", self))
+
+    def __round__(self, ndigits: int = 0) -> "Fold[R_contra]":
+        return Fold(*_rounded(self, ndigits))
+
+
 def column(name: str) -> Stat[object]:
     """A table's column as a stat. Letter case and surrounding spaces don't matter.
 
     >>> column("hr") / column("ab") > 0.05
     <Condition of any row: hr / ab > 0.05>
     """
-    if not isinstance(name, str):
-        raise FrozenropeError(f"A column's name is text, not {name!r:.40}.")
-    return Stat(Column(name.strip()), None, name.strip())
+    return Stat(*of_column(name))
+
+
+def terms_of(keys: "Keys[R]") -> list[Term[R]]:
+    """One key or several, as terms. A name is a column."""
+    if isinstance(keys, str | Term):
+        return [column(keys) if isinstance(keys, str) else keys]
+    if isinstance(keys, Fold):
+        raise _is_a_fold(keys)
+    if not isinstance(keys, Sequence):
+        raise FrozenropeError(f"A stat or a column's name is needed, not {keys!r:.40}.")
+    return [term for key in keys for term in terms_of(key)]
 
 
 def require_condition(condition: object) -> None:
@@ -284,52 +530,68 @@ def require_condition(condition: object) -> None:
         )
 
 
-def _operand(value: "Term[R] | float | date") -> Term[R]:
-    if isinstance(value, Stat | Condition):
+def _ordering(by: "Keys[R] | None", order: Term[R] | str | None) -> list[Term[R]]:
+    ordering = [] if order is None else terms_of(order)
+    if len(ordering) > 1:
+        raise FrozenropeError("order is one stat; combine several, as in 100 * at_bat + pitch.")
+    return [*ordering, *([] if by is None else terms_of(by))]
+
+
+def _operand(value: object) -> AnyExpression:
+    if isinstance(value, Quantity):
         return value
+    if isinstance(value, Fold):
+        raise _is_a_fold(value)
     if not isinstance(value, SupportsFloat) or getattr(value, "ndim", 0) > 0:
         raise FrozenropeError(f"A stat combines with stats and numbers, not with {value!r:.40}.")
-    number = float(value)
-    return Stat(Constant(number), None, show(number), tightness=ATOM if number >= 0 else PREFIX)
+    return of_constant(value)
 
 
-def _bracketed(term: Term[R], least: int) -> str:
-    return term.name if term.tightness >= least else f"({term.name})"
+def _compared(value: object) -> AnyExpression:
+    return of_constant(value) if isinstance(value, date | time) else _operand(value)
 
 
-def _binary(sign: str, left: Term[R], right: Term[R]) -> tuple[Node, str | None, str, int]:
-    if left.subject and right.subject and left.subject != right.subject:
-        raise FrozenropeError(
-            f"{left.name} is a stat of {left.subject} and {right.name} of {right.subject}, "
-            "so they can't be combined."
-        )
-    tightness = TIGHTNESS.get(sign, COMPARISON)
-    words = _bracketed(left, tightness + (sign == "**")), _bracketed(right, tightness + 1)
-    name = ("^" if sign == "**" else f" {sign} ").join(words)
-    return Apply(sign, (left.node, right.node)), left.subject or right.subject, name, tightness
+def _is_a_fold(fold: AnyExpression) -> FrozenropeError:
+    return FrozenropeError(
+        f"{fold.name} is a fold, which has one value for many rows; write .over(keys) to put it "
+        "on each row, or .over() for the whole table's."
+    )
 
 
-def _arithmetic(sign: str, left: Term[R] | float, right: Term[R] | float) -> Stat[R]:
-    if sign == "*" and isinstance(right, Label):
-        return NotImplemented  # type: ignore[no-any-return]  # on to `Label.__rmul__`
-    node, subject, name, tightness = _binary(sign, _operand(left), _operand(right))
-    return Stat(node, subject, name, tightness=tightness)
+def _arithmetic(sign: str, left: "Operand[R]", right: "Operand[R]") -> Stat[R]:
+    if sign == "*" and isinstance(right, Factor):
+        return NotImplemented  # on to `Factor.__rmul__`
+    return Stat(*binary(sign, _operand(left), _operand(right)))
+
+
+def _combined(sign: str, left: Fold[R] | float, right: Fold[R] | float) -> Fold[R]:
+    for fold, other in ((left, right), (right, left)):
+        if isinstance(fold, Fold) and isinstance(other, Term):
+            raise _is_a_fold(fold)
+    a, b = (each if isinstance(each, Fold) else _operand(each) for each in (left, right))
+    return Fold(*binary(sign, a, b))
 
 
 def _logical(sign: str, left: Condition[R], right: Condition[R]) -> Condition[R]:
     require_condition(left)
     require_condition(right)
-    node, subject, name, tightness = _binary(sign, left, right)
-    return Condition(node, subject, name, tightness=tightness)
+    return Condition(*binary(sign, left, right))
 
 
-def applied(function: str, stat: Stat[R]) -> Stat[R]:
-    return Stat(Apply(function, (stat.node,)), stat.subject, f"{function}({stat.name})")
+def _defaulted(term: AnyExpression, default: AnyExpression) -> Parts:
+    node = nodes.Choice((nodes.Missing((term.node,)), default.node, term.node))
+    name = f"{bracketed(term)} or else {bracketed(default)}"
+    return Parts(node, shared_subject(term, default), name, "", term.style, COMPARISON)
+
+
+def _rounded(expression: AnyExpression, places: int) -> Parts:
+    node = nodes.Apply((expression.node, nodes.constant(int(places))), "round")
+    name = f"round({expression.name}, {places})" if places else f"round({expression.name})"
+    return Parts(node, expression.subject, name, tightness=ATOM)
 
 
 def _interaction(left: Term[R], right: Term[R]) -> Interaction[R]:
     if not (isinstance(left, Term) and isinstance(right, Term)):
         raise FrozenropeError("A label is not a number; it multiplies only stats and other labels.")
-    node, subject, name, tightness = _binary("*", left, right)
-    earlier = left.factors if isinstance(left, Interaction) else (left,)
-    return Interaction(node, subject, name, tightness=tightness, factors=(*earlier, right))
+    factors = [f for t in (left, right) for f in (t.factors if isinstance(t, Interaction) else [t])]
+    return Interaction(*binary("*", left, right), factors=tuple(factors))

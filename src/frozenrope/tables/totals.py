@@ -1,73 +1,68 @@
-"""Rows that sum up a league, a team or a career, which must never be fitted as one of its parts."""
+"""Several records as one: a traded player's season, a career, a league."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import polars as pl
-from numpy.typing import NDArray
+from attrs import evolve
 
-from frozenrope.tables.columns import YEAR_NAMES, among, naming_columns, texts, visible
+from frozenrope.tables.keys import as_text
+from frozenrope.tables.nodes import JOINER
+from frozenrope.tables.store import Mark, Store, Sums
 
-# These say "total" wherever they stand.
-PLAIN = (
-    r"(?i)^\W*((league|lg|mlb|al|nl|team)[\s._-]*(average|avg|mean)s?"
-    r"|([\w .-]{1,30}[\s_]|lg|sub)?totals?|rank in \d+ .*|\d+ game avg)\W*(\(.*\)|per \w+.*)?$"
-)
-# These do only where a name or a year belongs. Elsewhere "Average" is a grade and "5 yrs" a deal.
-AS_A_NAME = (
-    r"(?i)^\W*(averages?|avg|mean|sum|all|overall|career|mlb|(\w+ \()?\d+ (yrs?|seasons?))\W*$"
-)
-MOST_TOTALS = 0.2  # of the rows; any more, outside a column of names, and "Total" is a category
+KEY = "\x00key"  # no user's column is called this
+PARTS = "\x00parts"
 
 
-def labelled_totals(frame: pl.DataFrame, at_end: bool) -> pl.Series:
-    """The label of each row that calls itself a total or an average, and null for the rest."""
-    names = visible(frame.columns)
-    naming = [*naming_columns(names), *among(YEAR_NAMES, names)]
-    found = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
-    for cells in texts(frame):
-        distinct = cells.unique()
-        plain, as_a_name = (_matching(cells, distinct, pattern) for pattern in (PLAIN, AS_A_NAME))
-        if cells.name in naming:
-            total = plain | as_a_name
-        else:
-            rare = plain.sum() <= MOST_TOTALS * len(cells) or cells.filter(plain).is_unique().all()
-            closing = np.logical_and.accumulate((plain | as_a_name)[::-1])[::-1]
-            is_margin = at_end and cells.name == names[0] and as_a_name.sum() == 1
-            total = (plain & rare) | (closing & as_a_name & is_margin)
-        if total.any() and not total.all():  # a table of nothing but totals is data
-            found = cells.zip_with(pl.Series(total), found)
-    return found
+def whole_sum(name: str) -> pl.Expr:
+    """A sum that is unknown if any part is."""
+    return pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()).alias(name)
 
 
-def nameless_totals(frame: pl.DataFrame, after_total: pl.Series, at_end: bool) -> pl.Series:
-    """Which rows have no name and follow a total, close a list of names, or add the others up."""
-    names = visible(frame.columns)
-    text = [cells.name for cells in texts(frame)]
-    naming = naming_columns(text) or text or names[:1]
-    nameless = np.full(frame.height, bool(naming))
-    for name in naming:
-        nameless &= frame[name].is_null().to_numpy()
-    if not nameless.any() or 2 * nameless.sum() > frame.height:
-        return pl.Series(np.zeros(frame.height, bool))
+def summed(rows: Store, keys: Sequence[pl.Series]) -> Store:
+    """One row for each value of the keys, in order of first appearance, holding its parts.
 
-    closing = np.logical_and.accumulate(nameless[::-1])[::-1]
-    for name in (names[0], *text):  # a free agent has no team, but he has a name or an id
-        closing &= frame[name].is_null().to_numpy()
-    has_names = naming_columns(text) or any(
-        4 * frame[n].n_unique() > 3 * frame.height for n in text
-    )
-    sums = np.zeros(frame.height, int)
-    for name in (name for name in names if frame.schema[name].is_numeric()):
-        values = frame[name].cast(pl.Float64).fill_null(0).to_numpy()
-        if (values[~nameless] > 0).sum() > 2 and (values >= 0).all():
-            sums += np.isclose(values, values[~nameless].sum(), rtol=1e-9, atol=0)
-    adds_up = sums >= (1 if text else 2)  # among bare numbers, one such sum may be chance
-    return pl.Series(
-        nameless & (after_total.to_numpy() | (closing & bool(at_end and has_names)) | adds_up)
-    )
+    A group whose rows have no one name or id is called by its key.
+    """
+    roles, sums = rows.roles, dict(rows.roles.sums)
+    named = {f"{KEY} {i}": key for i, key in enumerate(keys)}
+    frame = rows.frame.with_columns(**named, **{PARTS: _finest_parts(rows, list(sums))})
+    combined = [_combined(name, sums.get(name, "same")) for name in rows.names]
+    parts = pl.col(PARTS).explode().implode()
+    totals = frame.group_by(list(named), maintain_order=True).agg(*combined, parts)
+    for name in filter(None, dict.fromkeys([roles.name, roles.identity])):
+        words = [as_text(totals[key]).fill_null("unknown") for key in named]
+        by_key = pl.concat_str(map(pl.lit, words), separator=" ")
+        totals = totals.with_columns(pl.col(name).fill_null(by_key))
+    has_several = pl.col(PARTS).list.len() > 1
+    margin = ((Mark.PARTS, totals.select(pl.when(has_several).then(PARTS)).to_series()),)
+    return evolve(rows, frame=totals.select(rows.names), height=totals.height, margin=margin)
 
 
-def _matching(cells: pl.Series, distinct: pl.Series, pattern: str) -> NDArray[np.bool_]:
-    matches = distinct.filter(distinct.str.contains(pattern))
-    if matches.is_empty():
-        return np.zeros(len(cells), bool)
-    return np.asarray(cells.is_in(matches.implode()).fill_null(False).to_numpy())
+def _finest_parts(rows: Store, fields: Sequence[str]) -> pl.Series:
+    itself = rows.frame.select(pl.concat_list(pl.struct(fields))).to_series()
+    parts = rows.marks.get(Mark.PARTS)
+    return itself if parts is None else parts.zip_with(parts.is_not_null(), itself)
+
+
+def _combined(name: str, how: Sums) -> pl.Expr:
+    cells = pl.col(name)
+    match how:
+        case "count":
+            return whole_sum(name)
+        case "first":
+            return cells.min()
+        case "last":
+            return cells.max()
+        case "any":
+            return cells.any(ignore_nulls=False)
+        case "usual":
+            known = cells.drop_nulls()
+            distinct = known.unique(maintain_order=True)
+            return distinct.sort_by(
+                known.unique_counts(), descending=True, maintain_order=True
+            ).first()
+        case "same":
+            return pl.when(cells.n_unique() == 1).then(cells.first()).alias(name)
+        case "joined":
+            each = cells.str.split(JOINER).explode().drop_nulls().unique(maintain_order=True)
+            return pl.when(cells.count() > 0).then(each.str.join(JOINER)).alias(name)

@@ -1,14 +1,23 @@
 """A table's methods with the table last, to stand in a `pipe`."""
 
+# Each verb's first overload is for what applies to any record, and must win where both match.
+# mypy: disable-error-code="overload-overlap"
+
 from collections.abc import Callable, Mapping
 from operator import methodcaller
-from typing import Protocol, TypeVar, overload
+from typing import Protocol, TypeAlias, TypeVar, overload
 
-from frozenrope.tables.records import Cell, Pair
-from frozenrope.tables.stat import Condition, Stat, Term, require_condition
+from frozenrope.tables.records import Cell, Pair, Row
+from frozenrope.tables.stat import Condition, Fold, Keys, Label, Quantity, Term, require_condition
 from frozenrope.tables.table import Table
+from frozenrope.tables.terms import Source
 
 R = TypeVar("R")
+S = TypeVar("S")
+K = TypeVar("K")
+Rows = TypeVar("Rows", bound=Source[object])
+
+Step: TypeAlias = Callable[[Table[R]], Table[R]]
 
 
 class TableStep(Protocol):
@@ -17,49 +26,179 @@ class TableStep(Protocol):
     def __call__(self, table: Table[R], /) -> Table[R]: ...
 
 
+class Filter(Protocol):
+    """A step that fits a scan too."""
+
+    def __call__(self, rows: Rows, /) -> Rows: ...
+
+
 @overload
-def where(condition: Condition[object]) -> TableStep: ...
+def where(condition: Condition[object]) -> Filter: ...
 @overload
 def where(condition: Condition[R]) -> Callable[[Table[R]], Table[R]]: ...
-def where(condition: Condition[R]) -> Callable[[Table[R]], Table[R]]:
-    """The rows that meet a condition."""
+def where(condition: Condition[R]) -> object:
+    """The rows that meet a condition.
+
+    >>> pipe(teams(2014), where(Team.wins >= 96), Team.name)
+    ('Baltimore Orioles', 'Los Angeles Angels of Anaheim', 'Washington Nationals')
+    """
     require_condition(condition)
     return methodcaller("where", condition)
 
 
 @overload
-def sort_by(key: Term[object] | str, *, descending: bool = False) -> TableStep: ...
+def sort_by(
+    key: "Keys[object]", *more: Term[object] | str, descending: bool = False
+) -> TableStep: ...
 @overload
-def sort_by(key: Term[R], *, descending: bool = False) -> Callable[[Table[R]], Table[R]]: ...
-def sort_by(key: Term[R] | str, *, descending: bool = False) -> Callable[[Table[R]], Table[R]]:
-    """The rows in order of a stat."""
-    return methodcaller("sort_by", key, descending=descending)
+def sort_by(
+    key: "Keys[R]", *more: Term[R] | str, descending: bool = False
+) -> Callable[[Table[R]], Table[R]]: ...
+def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> Step[R]:
+    """The rows in order of one key or several.
+
+    >>> pipe(teams(2014), sort_by(Team.league, Team.wins), Team.name)[0]
+    'Texas Rangers'
+    """
+    return methodcaller("sort_by", key, *more, descending=descending)
 
 
 @overload
-def top(count: int, by: Stat[object] | str) -> TableStep: ...
+def top(count: int, by: Quantity[object] | str) -> TableStep: ...
 @overload
-def top(count: int, by: Stat[R]) -> Callable[[Table[R]], Table[R]]: ...
-def top(count: int, by: Stat[R] | str) -> Callable[[Table[R]], Table[R]]:
-    """The rows with the highest values of a stat."""
+def top(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
+def top(count: int, by: Quantity[R] | str) -> Step[R]:
+    """The rows with the highest values of a stat.
+
+    >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
+    ('Babe Ruth', 'Lou Gehrig')
+    """
     return methodcaller("top", count, by)
 
 
+@overload
+def bottom(count: int, by: Quantity[object] | str) -> TableStep: ...
+@overload
+def bottom(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
+def bottom(count: int, by: Quantity[R] | str) -> Step[R]:
+    """The rows with the lowest values of a stat.
+
+    >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
+    ('New York Mets',)
+    """
+    return methodcaller("bottom", count, by)
+
+
 def find(name: str) -> TableStep:
-    """One player's or team's rows, by name or id."""
+    """One player's or team's rows, by name or id.
+
+    >>> pipe(batters(1961), find("Maris, Roger"), Batter.home_runs)
+    array([61.])
+    """
     return methodcaller("find", name)
 
 
-def group_by(key: Term[R] | str) -> Callable[[Table[R]], Mapping[Cell, Table[R]]]:
-    """A table for each value of a key."""
-    return methodcaller("group_by", key)
+@overload
+def group_by(key: Label[R, K]) -> Callable[[Table[R]], Mapping[K, Table[R]]]: ...
+@overload
+def group_by(key: Term[R] | str) -> Callable[[Table[R]], Mapping[Cell, Table[R]]]: ...
+@overload
+def group_by(
+    key: "Keys[R]", *more: Term[R] | str
+) -> Callable[[Table[R]], Mapping[tuple[Cell, ...], Table[R]]]: ...
+def group_by(key: "Keys[R]", *more: Term[R] | str) -> object:
+    """A table for each value of a key, or each tuple of several.
+
+    >>> len(pipe(teams(2014), group_by(Team.league))["AL"])
+    15
+    """
+    return methodcaller("group_by", key, *more)
 
 
-def total_by(key: Term[R]) -> Callable[[Table[R]], Table[R]]:
-    """One row for each value of a key, such as a career: counts summed, then rates."""
-    return methodcaller("total_by", key)
+def total_by(key: "Keys[R]", *more: Term[R] | str) -> Callable[[Table[R]], Table[R]]:
+    """One row for each value of the keys, such as a career: counts summed, then rates.
+
+    >>> pipe(batters(), find("Babe Ruth"), total_by(Batter.player), Batter.home_runs)
+    array([714.])
+    """
+    return methodcaller("total_by", key, *more)
+
+
+def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]:
+    """A row for each group, in order of its keys, with a column for each fold.
+
+    >>> pipe(teams(2014), summarise(Team.ops.pooled(), count(), by=Team.league))
+    2 rows: 2014, AL and NL; by league
+    league  pooled OPS  count
+    AL            .706     15
+    NL            .694     15
+    """
+    return methodcaller("summarise", *folds, by=by)
+
+
+@overload
+def with_columns(*stats: Term[object]) -> TableStep: ...
+@overload
+def with_columns(*stats: Term[R]) -> Callable[[Table[R]], Table[R]]: ...
+def with_columns(*stats: Term[R]) -> Step[R]:
+    """The table with these stats fixed on its rows, each also a column under its name.
+
+    >>> before = Team.wins.lag(1).named("before")
+    >>> pipe(teams(2013, 2014), with_columns(before), where(Team.year > 2013), find("Cubs"), before)
+    array([66.])
+    """
+    return methodcaller("with_columns", *stats)
+
+
+def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]:
+    """A table of just these stats, under their names.
+
+    >>> pipe(teams(2014), select(Team.name, Team.ops)).columns
+    ('name', 'OPS')
+    """
+    return methodcaller("select", *terms)
+
+
+@overload
+def lookup(other: Table[S], on: "Keys[object]", right_on: "Keys[S] | None" = None) -> TableStep: ...
+@overload
+def lookup(
+    other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[R]]: ...
+def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) -> Step[R]:
+    """Every row, with the columns of its one match in another table.
+
+    >>> speeds = from_frame({"name": ["Judge, Aaron"], "bat_speed": [77.2]})
+    >>> pipe(batters(2024), lookup(speeds, on=Batter.name), find("Judge"))["bat_speed"]
+    array([77.2])
+    """
+    return methodcaller("lookup", other, on, right_on)
+
+
+def join(
+    other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[Row]]:
+    """The rows that share a key with another table's, side by side.
+
+    >>> len(pipe(teams(2013), join(teams(2014), on=Team.franchise)))
+    30
+    """
+    return methodcaller("join", other, on, right_on)
+
+
+def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
+    """A table's rows and then those of another of the same kind.
+
+    >>> len(pipe(teams(1927), stack(teams(2014))))
+    46
+    """
+    return methodcaller("stack", other)
 
 
 def consecutive(table: Table[R]) -> Table[Pair[R]]:
-    """Each season beside the same player's or franchise's next."""
+    """Each season beside the same player's or franchise's next.
+
+    >>> pipe(teams(2013, 2014), find("Cubs"), consecutive, Team.wins.next)
+    array([73.])
+    """
     return table.consecutive()

@@ -1,0 +1,84 @@
+"""Par: what an average player of the same league would have done in the same park.
+
+These are counts, so the adjusted stats that divide by them are right for any sum of stints.
+"""
+
+import polars as pl
+
+from frozenrope.baseball.counts import MAJOR
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, store_of
+from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.players import SEASON, beside
+from frozenrope.baseball.stats import Batter, Pitcher
+from frozenrope.tables.functions import sqrt
+from frozenrope.tables.stat import column
+from frozenrope.tables.table import Table
+
+IS_PITCHER, IS_MAJOR = "is_pitcher", "is_major"
+
+# For batters, the league is its position players.
+hitting = column(IS_PITCHER) < 1
+league = (Batter.season, Batter.league)
+park = column("park_factor") / 100
+
+obp = Batter.obp.pooled().where(hitting).over(*league)
+avg = Batter.avg.pooled().where(hitting).over(*league)
+slg = Batter.slg.pooled().where(hitting).over(*league)
+
+# Runs created are times on base × total bases / chances. With outs fixed, scaling the rest by k
+# multiplies them by k² / (k × OBP + 1 − OBP). This is the k at which that is the park factor.
+k = (park * obp + sqrt((park * obp) ** 2 + 4 * park * (1 - obp))) / 2
+park_obp = k * obp / (k * obp + 1 - obp)
+park_slg = k * slg / (k * avg + 1 - avg)
+
+# wOBA's weights are those of the year's major leagues, pitchers' batting included.
+major = column(IS_MAJOR) > 0
+average_woba = Batter.woba.pooled().where(major).over(Batter.season)
+average_runs = (Batter.runs / Batter.plate_appearances).pooled().where(major).over(Batter.season)
+league_woba = Batter.woba.pooled().where(hitting).over(*league)
+runs_each = (Batter.woba.or_else(average_woba) - average_woba) / column("woba_scale") + average_runs
+league_runs_each = (league_woba - average_woba) / column("woba_scale") + average_runs
+
+BATTERS_PAR = {
+    "par_times_on_base": park_obp * column("on_base_chances"),
+    "par_total_bases": park_slg * Batter.at_bats,
+    "runs_created": (runs_each - (park - 1) * average_runs) * Batter.plate_appearances,
+    "par_runs_created": league_runs_each * Batter.plate_appearances,
+}
+
+league_era = Pitcher.era.pooled().over(Pitcher.season, Pitcher.league)
+PITCHERS_PAR = league_era * column("pitchers_park_factor") / 100 * Pitcher.innings / 9
+
+
+def batters_par(stints: pl.DataFrame, database: Lahman) -> list[pl.Series]:
+    """From every stint of some years."""
+    rows = beside(_with_parks(stints, database), database._environments, ["year"])
+    added = rows.select(
+        "park_factor",
+        "woba_scale",
+        is_pitcher(rows, database),
+        is_major=pl.col("league").is_in(MAJOR),
+    )
+    table = Table(store_of(BATTERS, stints, database).with_columns(added), BATTERS)
+    return [pl.Series(name, stat(table), nan_to_null=True) for name, stat in BATTERS_PAR.items()]
+
+
+def pitchers_par(stints: pl.DataFrame, database: Lahman) -> pl.Series:
+    parks = _with_parks(stints, database)["pitchers_park_factor"]
+    table = Table(store_of(PITCHERS, stints, database).with_columns([parks]), PITCHERS)
+    return pl.Series("par_earned_runs", PITCHERS_PAR(table), nan_to_null=True)
+
+
+def is_pitcher(stints: pl.DataFrame, database: Lahman) -> pl.Series:
+    """Whether each batter pitched in at least half of his season's games."""
+    pitched = database.table("Pitching").group_by(SEASON).agg(pitched=pl.col("games").sum())
+    rows = beside(stints.select(*SEASON, "games"), pitched, SEASON)
+    is_half = 2 * pl.col("pitched").fill_null(0) >= pl.col("games").sum().over(SEASON)
+    return rows.select(is_half.alias(IS_PITCHER)).to_series()
+
+
+def _with_parks(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
+    parks = database.table("Teams").select(
+        "year", "league", "park_factor", "pitchers_park_factor", team="team_id"
+    )
+    return beside(stints, parks, ["year", "league", "team"])

@@ -1,0 +1,59 @@
+"""What a record's annotations say of its fields, from which its table is described."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TypeVar, get_args
+
+import polars as pl
+from attrs import evolve, frozen
+
+from frozenrope.tables.kinds import Faulty
+from frozenrope.tables.records import Cell
+from frozenrope.tables.store import Sums
+
+R = TypeVar("R")
+
+DTYPES: dict[object, type[pl.DataType]] = {
+    int: pl.Int64,
+    float: pl.Float64,
+    str: pl.String,
+    bool: pl.Boolean,
+}
+NAMING = ("name", "year", "last_year", "league", "team", "team_id", "franchise", "player_id", "age")
+
+
+@frozen
+class Field:
+    source: str = ""  # its column in the Lahman table of the record's own kind
+    sums: Sums = "count"
+    needs: tuple[str, ...] = ()  # Lahman tables, or columns as Table.column, that a folder may lack
+    dtype: type[pl.DataType] = pl.Int64  # which follows from the annotation
+
+
+def fields_of(record: type) -> Mapping[str, Field]:
+    """A record's fields: first those that name it, and then the rest."""
+    found: dict[str, Field] = {}
+    for base in reversed(record.__mro__[:-1]):
+        for name, hint in inspect.get_annotations(base).items():
+            described: Field = getattr(hint, "__metadata__", [Field()])[0]
+            found.setdefault(name, evolve(described, dtype=_dtype(hint)))
+    return dict(sorted(found.items(), key=lambda each: each[0] not in NAMING))
+
+
+def sources_of(record: type) -> dict[str, str]:
+    """Our name for each Lahman column that is one of a record's fields as it stands."""
+    return {each.source: name for name, each in fields_of(record).items() if each.source}
+
+
+def builder(record: Callable[..., R]) -> Callable[[Mapping[str, Cell], Faulty], R]:
+    return partial(_built, record)
+
+
+def _dtype(hint: object) -> type[pl.DataType]:
+    """The Polars type of the first Python type in an annotation such as `int | None`."""
+    return _dtype(get_args(hint)[0]) if get_args(hint) else DTYPES.get(hint, pl.Date)
+
+
+def _built(record: Callable[..., R], cells: Mapping[str, Cell], _: Faulty) -> R:
+    return record(**cells)

@@ -1,0 +1,88 @@
+"""Tables of each kind of season, made from the records' own descriptions."""
+
+from typing import Never, TypeVar
+
+import polars as pl
+
+from frozenrope.baseball.fields import builder, fields_of
+from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamGame, TeamSeason
+from frozenrope.baseball.stats import Batter, Pitcher, Team, TeamGames
+from frozenrope.tables.kinds import Kind
+from frozenrope.tables.stat import Term
+from frozenrope.tables.store import Roles, Store
+
+R = TypeVar("R")
+
+
+def season_labels(rows: Store) -> pl.Series:
+    first, last = pl.col("year"), pl.col("last_year")
+    span = (
+        pl.when(first == last)
+        .then(pl.format("{}", first))
+        .otherwise(pl.format("{}-{}", first, last))
+    )
+    return rows.frame.select(pl.format("{} {}", span, pl.col("name"))).to_series()
+
+
+def _game_labels(rows: Store) -> pl.Series:
+    return rows.frame.select(pl.format("{} {}", "date", "name")).to_series()
+
+
+def _kind(record: type[R], noun: str, *headline: Term[Never]) -> Kind[R]:
+    labels = _game_labels if record is TeamGame else season_labels
+    return Kind(record, noun, builder(record), labels, headline, tuple(fields_of(record)))
+
+
+TEAMS = _kind(
+    TeamSeason,
+    "team-season",
+    *(Team.name, Team.year, Team.league, Team.wins, Team.losses, Team.runs, Team.runs_allowed),
+    *(Team.runs_per_game, Team.win_percentage, Team.ops),
+)
+TEAM_GAMES = _kind(
+    TeamGame,
+    "team-game",
+    *(TeamGames.date, TeamGames.name, TeamGames.opponent, TeamGames.at_home),
+    *(TeamGames.runs, TeamGames.runs_allowed, TeamGames.won),
+)
+BATTERS = _kind(
+    BatterSeason,
+    "batter-season",
+    *(Batter.name, Batter.year, Batter.team, Batter.age, Batter.at_bats, Batter.home_runs),
+    *(Batter.avg, Batter.obp, Batter.slg, Batter.ops),
+)
+PITCHERS = _kind(
+    PitcherSeason,
+    "pitcher-season",
+    *(Pitcher.name, Pitcher.year, Pitcher.team, Pitcher.age, Pitcher.wins, Pitcher.losses),
+    *(Pitcher.innings, Pitcher.strikeouts, Pitcher.era, Pitcher.whip, Pitcher.fip),
+)
+
+
+def store_of(kind: Kind[R], frame: pl.DataFrame, database: Lahman) -> Store:
+    """A frame's fields of one record, with what the verbs need to know. Any it lacks are blank."""
+    assert isinstance(kind.subject, type)  # seasons, and not pairs of them
+    fields = fields_of(kind.subject)
+    is_a_team = issubclass(kind.subject, TeamSeason)
+    lacking = {name: [*filter(database.lacks, each.needs)] for name, each in fields.items()}
+    roles = Roles(
+        name="name",
+        ids=("team_id", "franchise") if is_a_team else ("player_id", "bbref_id", "retro_id"),
+        identity="franchise" if is_a_team else "player_id",
+        year="year",
+        order="game_number" if kind.subject is TeamGame else "year",
+        places=("league", "team_id", "franchise", "division") if is_a_team else ("league", "team"),
+        sums=tuple((name, each.sums) for name, each in fields.items()),
+        absent=tuple((name, _mend(name, needs[0])) for name, needs in lacking.items() if needs),
+    )
+    blanks = (
+        pl.lit(None, each.dtype).alias(name) for name, each in fields.items() if name not in frame
+    )
+    return Store.of(frame.with_columns(blanks).select(list(fields)), roles)
+
+
+def _mend(field: str, need: str) -> str:
+    table, _, column = need.partition(".")
+    what = f"the column {column} of {table}.csv" if column else f"{table}.csv"
+    return f"This stat uses {field}, which needs {what}; the folder given to read_lahman lacks it."

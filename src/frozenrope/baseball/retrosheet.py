@@ -1,0 +1,126 @@
+"""Retrosheet's game logs: 161 fields a game, and no header."""
+
+from pathlib import Path
+
+import polars as pl
+
+from frozenrope.baseball.games import game_table
+from frozenrope.baseball.lahman import Lahman, bundled
+from frozenrope.baseball.records import Game
+from frozenrope.core.errors import FileError
+from frozenrope.reading import opening
+from frozenrope.reading.blocks import text_of
+from frozenrope.reading.cells import NO_NUMBER, DecimalMark, as_number, tidied
+from frozenrope.reading.header import count_numbers
+from frozenrope.reading.layout import text_format
+from frozenrope.reading.readers import title_of
+from frozenrope.tables.table import Table
+
+WIDTH = 161
+# Positions count from 1, as in Retrosheet's guide.
+OFFENCE = {
+    "at_bats": 22,
+    "hits": 23,
+    "doubles": 24,
+    "triples": 25,
+    "home_runs": 26,
+    "sacrifice_hits": 28,
+    "sacrifice_flies": 29,
+    "hit_by_pitch": 30,
+    "walks": 31,
+    "intentional_walks": 32,
+    "strikeouts": 33,
+    "stolen_bases": 34,
+    "caught_stealing": 35,
+    "earned_runs": 41,
+    "putouts": 44,
+}
+HOME_OFFSET = 28
+TEXT = {
+    "date": 1,
+    "number": 2,
+    "visitor.team": 4,
+    "visitor.league": 5,
+    "home.team": 7,
+    "home.league": 8,
+    "day_night": 13,
+    "ruling": 15,
+    "park": 17,
+}
+COUNTS = {
+    "visitor.runs": 10,
+    "home.runs": 11,
+    "outs": 12,
+    "attendance": 18,
+    "minutes": 19,
+    **{f"visitor.{name}": at for name, at in OFFENCE.items()},
+    **{f"home.{name}": at + HOME_OFFSET for name, at in OFFENCE.items()},
+}
+ONE_GAME = ("date", "number", "visitor.team", "home.team", "visitor.runs", "home.runs")
+REQUIRED = ("date", "visitor.team", "home.team", "visitor.runs", "home.runs")
+
+
+def read_game_log(paths: opening.Paths, *, database: Lahman | None = None) -> Table[Game]:
+    """The games of Retrosheet logs, zipped or not. `standings` makes a season of them.
+
+    wOBA takes its weights from `database`, or else from the bundled one.
+
+    >>> games = read_game_log(a_game_log)
+    >>> [game.winner for game in games]
+    ['visitor', 'home', 'home']
+    """
+    files = opening.paths_of(paths)
+    games = pl.concat(map(_games, files))
+    for place in games.filter(~pl.struct(ONE_GAME).is_first_distinct())["place"][:1]:
+        raise FileError(f"{place} repeats an earlier game; give each game once.")
+    return game_table(games.drop("number", "place"), title_of(files), database or bundled())
+
+
+def _games(path: Path) -> pl.DataFrame:
+    text, mark = _fields(path)
+    counts = [as_number(text[name], mark).cast(pl.Float64).alias(name) for name in COUNTS]
+    known = (cells.set(cells < 0, None) for cells in counts)  # -1 is unknown
+    games = text.with_columns(
+        *(cells.cast(pl.Int64, strict=False) for cells in known),
+        pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
+        pl.col("ruling").replace("NA", None).str.to_uppercase(),
+        pl.col("visitor.league", "home.league").fill_null("unknown"),
+    )
+    faults = {name: games[name].is_null() for name in REQUIRED}
+    for cells in counts:
+        is_a_word = cells.is_null() & ~text[cells.name].str.to_lowercase().is_in(
+            NO_NUMBER
+        ).fill_null(True)
+        faults[cells.name] = (
+            is_a_word | (cells % 1 != 0).fill_null(False) | faults.get(cells.name, False)
+        )
+    faults["ruling"] = ~games["ruling"].is_in(["V", "H", "T"]).fill_null(True)
+    for name, wrong in faults.items():
+        for row in wrong.arg_true()[:1]:
+            raise FileError(
+                f"{text['place'][row]}, field {(TEXT | COUNTS)[name]}: "
+                f"{text[name][row] or ''!r} is no game's {name.replace('.', ' ')}."
+            )
+    return games
+
+
+def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
+    """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
+    positions, rows = [at - 1 for at in (TEXT | COUNTS).values()], []
+    with opening.reading(path):
+        with opening.binary(path) as file:
+            data = file.read()
+        text = text_format(path, data, opening.encoding_of(data, path))
+        for number, row in enumerate(text.records(path, text_of(data, text.encoding)), 1):
+            if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
+                continue
+            if len(row) < WIDTH or any(row[WIDTH:]):
+                raise FileError(
+                    f"{path}, row {number} has {len(row)} fields, and a Retrosheet game log has "
+                    f"{WIDTH}; for other tables, use read_table."
+                )
+            rows.append([f"{path}, row {number}", *(row[at] or None for at in positions)])
+    if not rows:
+        raise FileError(f"{path} holds no games.")
+    fields = pl.DataFrame(rows, dict.fromkeys(["place", *TEXT, *COUNTS], pl.String), orient="row")
+    return pl.DataFrame(map(tidied, fields)), "," if text.separator == ";" else "."

@@ -1,0 +1,121 @@
+"""Every group's coefficients as one table, from one stack of solutions where that is possible."""
+
+import numpy as np
+import polars as pl
+from attrs import evolve
+
+from frozenrope.core.display import show
+from frozenrope.core.errors import FitError, listed
+from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
+from frozenrope.models.basis import Basis, basis_of, design_of
+from frozenrope.models.complete import Gathered, gathered
+from frozenrope.models.fitting import fitted
+from frozenrope.models.naming import names_of
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.estimate import Estimate
+from frozenrope.numeric.families import NORMAL
+from frozenrope.numeric.inference import Inference
+from frozenrope.numeric.inputs import Array, Indices, Mask
+from frozenrope.numeric.precision import MOST_EXPANDED, is_short
+from frozenrope.numeric.regression import least_squares_of
+from frozenrope.numeric.stacks import solve_groups
+from frozenrope.tables.grouping import key_frame
+from frozenrope.tables.keys import as_labels
+from frozenrope.tables.provenance import Provenance, SetAside
+from frozenrope.tables.records import Row
+from frozenrope.tables.stat import Condition
+from frozenrope.tables.table import Table, rows_table
+
+FEW_GROUPS = 256  # of short rows, each of which is then solved exactly
+
+
+def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
+    rows, formula = gathered(problem), problem.formula
+    table, is_complete = rows.data, rows.is_complete
+    assert isinstance(table, Table) and is_complete is not None  # a table was gathered
+    basis, values = basis_of(rows), rows.at_once()
+    design = design_of(formula, basis, values)
+    keys, members = _groups(formula, table, is_complete)
+    sizes = members.list.len().to_numpy().astype(np.intp)
+    order = members.filter(sizes > 0).explode().to_numpy()
+    ends = np.cumsum(sizes)
+
+    def estimate_of(group: int) -> Estimate:
+        at = order[ends[group] - sizes[group] : ends[group]]
+        if any(0 < len(np.unique(c.codes(values.take(at)))) < len(c) for c in basis.fitted_levels):
+            labels = listed(dict.fromkeys(t.name for c in basis.fitted_levels for t in c.labels))
+            raise FitError(f"not every {labels} occurs in it; fits[key] fits those that do")
+        if _shares_columns(formula, basis):
+            return least_squares_of(design.take(at))
+        own = table._taken(np.flatnonzero(is_complete)[at])
+        return fitted(Problem(evolve(formula, by=()), own))._estimate
+
+    names = [n for term in design.terms for n in (term, f"{term} se")] + _measure_names(formula)
+    figures, is_done = np.full((len(sizes), len(names)), np.nan), np.zeros(len(sizes), bool)
+    is_few = is_short(design.n, len(design.terms)) and len(sizes) <= FEW_GROUPS
+    if _shares_columns(formula, basis) and len(design.terms) <= MOST_EXPANDED and not is_few:
+        figures, is_done = _stacked(design, order, sizes)
+    failures = []
+    for group in np.flatnonzero(~is_done).tolist():
+        try:
+            figures[group], is_done[group] = _figures(estimate_of(group)), True
+        except FitError as error:
+            failures.append(SetAside(listed(map(show, keys.row(group))), str(error).rstrip(".")))
+
+    columns = {
+        t.name: each.cast(pl.Boolean) if isinstance(t, Condition) else each
+        for t, each in zip(formula.by, keys, strict=True)
+    }
+    columns |= names_of(table, formula.by, keys) | {"n": pl.Series(sizes)}
+    if columns.keys() & set(names) or len(set(names)) < len(names):
+        raise FitError("A term has the name of another column of the results; use .named(...).")
+    columns |= {name: pl.Series(each) for name, each in zip(names, figures.T, strict=True)}
+    title = f"{formula.title}, for each {listed(key.name for key in formula.by)}"
+    said = Provenance((title,)) + rows.provenance + Provenance(set_aside=tuple(failures))
+    return rows_table(columns, provenance=said)._taken(is_done), rows
+
+
+def _groups(
+    formula: AnyFormula, table: AnyTable, is_complete: Mask
+) -> tuple[pl.DataFrame, pl.Series]:
+    """Each group's keys, and where its rows are among the complete ones. A group may have none."""
+    keys = key_frame([key.node for key in formula.by], table._store)
+    if is_complete.all():
+        numbered, members = keys.with_row_index("at"), pl.col("at")
+    else:
+        numbered = keys.with_columns(at=np.where(is_complete, np.cumsum(is_complete) - 1, -1))
+        members = pl.col("at").filter(pl.col("at") >= 0)
+    groups = numbered.group_by(keys.columns).agg(members).drop_nulls().sort(keys.columns)
+    return pl.DataFrame(map(as_labels, groups.drop("at"))), groups["at"]
+
+
+def _shares_columns(formula: AnyFormula, basis: Basis) -> bool:
+    """Whether each group's fit is plain least squares on its rows of the whole table's design."""
+    is_classical = formula.clusters is None and formula.errors in ("classical", "scaled")
+    return formula.family == NORMAL and is_classical and not (basis.knots or basis.shrunk)
+
+
+def _measure_names(formula: AnyFormula) -> list[str]:
+    spreads = [f"{label.name} spread" for label in formula.shrink]
+    if formula.family != NORMAL:
+        return [*spreads, "deviance"]
+    return [*(spreads or ["r_squared"]), "residual se"]
+
+
+def _figures(estimate: Estimate) -> list[float]:
+    inference, spreads = Inference(estimate=estimate), [each.spread for each in estimate.shrunk]
+    both = zip(inference.coefficients, inference.standard_errors, strict=True)
+    pairs = [figure for pair in both for figure in pair]
+    if estimate.family != NORMAL:
+        return [*pairs, *spreads, estimate.deviance]
+    return [*pairs, *(spreads or [float(estimate.solution.r_squared)]), estimate.scale]
+
+
+def _stacked(design: Design, order: Indices, sizes: Indices) -> tuple[Array, Mask]:
+    solution, is_trusted = solve_groups(design, order, sizes)
+    with np.errstate(all="ignore"):
+        scales = solution.residual_standard_error
+        pairs = np.stack([solution.coefficients, solution.unit_errors * scales[:, None]], axis=-1)
+        return np.column_stack(
+            [pairs.reshape(len(sizes), -1), solution.r_squared, scales]
+        ), is_trusted

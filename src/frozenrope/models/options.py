@@ -1,0 +1,54 @@
+"""The keywords of `fit` and its kin, in the combinations that decide the kind of model.
+
+Each takes one type, of a term that suits the data: on a user's table that includes a name.
+"""
+
+from typing import Generic, Literal, Required, TypeAlias, TypedDict, TypeVar
+
+from frozenrope.models.formula import Errors
+from frozenrope.numeric.inputs import Sample
+from frozenrope.reading.frames import Frame
+from frozenrope.tables.records import Row
+from frozenrope.tables.scan import Scan
+from frozenrope.tables.stat import Quantity, Term
+from frozenrope.tables.table import Table
+
+T = TypeVar("T")
+
+Untyped: TypeAlias = Table[Row] | Scan | Frame
+Named: TypeAlias = Term[Row] | str
+NamedNumber: TypeAlias = Quantity[Row] | str
+
+
+class Common(TypedDict, Generic[T], total=False):
+    intercept: bool
+    weights: T | Sample | None
+    errors: Errors | None
+    clusters: T | None
+
+
+class OfLine(Common[T], total=False):
+    family: Literal["normal"]
+
+
+class OfCondition(Common[T], total=False):
+    family: Literal["binomial"]
+
+
+class OfTrials(OfCondition[T]):
+    trials: T
+
+
+class OfChance(Common[T]):
+    family: Literal["binomial"]
+
+
+class OfCount(Common[T], total=False):
+    family: Required[Literal["poisson"]]
+    exposure: T
+
+
+class OfAny(Common[T], total=False):
+    family: Literal["normal", "binomial", "poisson"]
+    trials: T
+    exposure: T

@@ -1,0 +1,163 @@
+"""Shrunk effects for chances and counts, by Laplace's approximation to their likelihood."""
+
+import math
+
+import numpy as np
+from attrs import evolve, frozen
+
+from frozenrope.core.errors import FitError
+from frozenrope.numeric.design import Design, Levels
+from frozenrope.numeric.elimination import solution_on_rows
+from frozenrope.numeric.estimate import Estimate
+from frozenrope.numeric.families import Counting
+from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.newton import greatest_likelihood
+from frozenrope.numeric.penalised import Penalised, labelled, penalised, with_labels
+from frozenrope.numeric.shrinkage import Ruler, lowest_point, require_unspanned, shrinkages
+from frozenrope.numeric.solution import Covariance, triangle_of
+
+MOST_STEPS, STILL = 100, 1e-7
+LONGEST_STEP = 3.0  # in score; a longer one may overshoot to where the likelihood is flat
+NUDGE = 1e-3  # for differences of slopes, in about standard errors
+
+
+@frozen(eq=False)
+class Mode:
+    """The likeliest effects, for given ratios and given scores from the other terms."""
+
+    scores: Array
+    working: Design  # the linearised rows there, with only the labels as predictors
+    fit: Penalised
+    pulls: Array  # for each level, the slope of the log likelihood in its effect
+
+
+def laplace_likelihood(design: Design, labels: tuple[Levels, ...], family: Counting) -> Estimate:
+    """The coefficients and spreads that are likeliest together, as lme4's `glmer` finds them."""
+    plain = greatest_likelihood(design, family, is_scaled=False)
+    require_unspanned(design, labels)
+    origin, count = plain.solution.origin, len(labels)
+    rows = design.about(origin)
+    linearised = family.linearised(rows.times(plain.solution.centred), rows)
+    ruler = Ruler.of(labels, linearised.row_weights)
+    directions = _directions(linearised, labels, ruler.ratios(ruler.start))
+    of_labels = with_labels(evolve(rows, names=(), predictors=(), intercept=False), labels)
+    places = tuple(place for _, place in of_labels.places())
+    latest = [np.zeros(len(of_labels.terms))]  # each search for the mode starts from the last
+
+    def coefficients_at(at: Array) -> Array:
+        return np.asarray(plain.solution.centred + directions @ at[count:])
+
+    def mode_at(at: Array) -> Mode:
+        offsets, ratios = rows.times(coefficients_at(at)), ruler.ratios(at[:count])
+        mode = _mode(of_labels, family, offsets, ratios, latest[0])
+        latest[0] = mode.fit.centred
+        return mode
+
+    def criterion(at: Array) -> tuple[float, Array]:
+        mode = mode_at(at)
+        by_row, by_ratio = _slopes(mode, family, places)
+        slopes = [by_ratio * ruler.slopes(at[:count]), directions.T @ rows.totals(by_row)]
+        deviance = family.deviances(mode.scores, rows) @ rows.row_weights
+        value = deviance + mode.fit.centred @ mode.pulls + mode.fit.log_determinant
+        return float(value), np.concatenate(slopes)
+
+    free = [(-math.inf, math.inf)] * len(design.terms)
+    best = lowest_point(criterion, np.append(ruler.start, np.zeros(len(free))), ruler.bounds + free)
+
+    # The errors allow for doubt about the spreads too, but for a spread that is at its bound.
+    varied = [i for i, each in enumerate(best) if i >= count or each > NUDGE]
+    nudges = NUDGE * np.eye(len(best))[varied]
+    bends = np.array([criterion(best + by)[1] - criterion(best - by)[1] for by in nudges])[
+        :, varied
+    ]
+    spread = np.linalg.inv((bends + bends.T) / (8 * NUDGE))[-len(free) :, -len(free) :]
+
+    mode, whole = mode_at(best), with_labels(design, labels)
+    covariance = _with_effects(directions @ np.linalg.cholesky(spread), mode, rows)
+    about = np.concatenate([origin[:-1], np.zeros(len(of_labels.terms) + 1)])
+    centred = np.append(coefficients_at(best), mode.fit.centred)
+    solution = solution_on_rows(whole, about, centred, covariance)
+    in_whole = tuple(place for _, place in whole.places())[-count:]
+    return evolve(
+        plain,
+        solution=solution,
+        log_likelihood=plain.log_likelihood + (plain.deviance - criterion(best)[0]) / 2,
+        deviance=float(family.deviances(mode.scores, rows) @ rows.row_weights),
+        shrunk=shrinkages(solution, in_whole, ruler.ratios(best[:count]), 1.0),
+    )
+
+
+def _directions(linearised: Design, labels: tuple[Levels, ...], ratios: Array) -> Array:
+    """Changes of the coefficients that are each about a standard error, and about independent."""
+    rows = with_labels(linearised, labels)
+    fit = penalised(labelled(rows, len(labels), np.zeros(len(rows.terms) + 1)), ratios)
+    return triangle_of(fit.covariance.factor[: len(linearised.terms)].T).T
+
+
+def _mode(labels: Design, family: Counting, offsets: Array, ratios: Array, start: Array) -> Mode:
+    effects, origin = start, np.zeros(len(start) + 1)
+    for _ in range(MOST_STEPS):
+        moves = labels.times(effects)
+        working = family.linearised(offsets + moves, labels)
+        target = evolve(working, response=working.response + moves)
+        fit = penalised(labelled(target, len(ratios), origin), ratios)
+        step = fit.centred - effects
+        if abs(step).max() < STILL:
+            moves = labels.times(fit.centred)
+            working = family.linearised(offsets + moves, labels)
+            pulls = labels.totals(working.response * working.row_weights)
+            return Mode(offsets + moves, working, fit, pulls)
+        effects = effects + step * _shortened(step, effects, labels, family, offsets, ratios)
+    raise FitError("The shrunk effects did not converge; shrink fewer labels, or fit more rows.")
+
+
+def _shortened(
+    step: Array, effects: Array, labels: Design, family: Counting, offsets: Array, ratios: Array
+) -> float:
+    """The share of a step to take: all of a short one, and of a long one as much as gains."""
+    each_ratio = np.repeat(ratios, [place.stop - place.start for _, place in labels.places()])
+    if abs(step).max() * len(ratios) < 0.5 or effects[each_ratio == 0].any():
+        return 1.0
+
+    def loss(share: float) -> float:
+        at = effects + share * step
+        deviance = family.deviances(offsets + labels.times(at), labels) @ labels.row_weights
+        return float(deviance + at**2 @ (1 / np.where(each_ratio > 0, each_ratio, np.inf)))
+
+    share, before = min(1.0, LONGEST_STEP / abs(step).max()), loss(0)
+    while loss(share) > before and share > STILL:
+        share /= 2
+    return share
+
+
+def _slopes(mode: Mode, family: Counting, places: tuple[slice, ...]) -> tuple[Array, Array]:
+    """The criterion's slope in each row's offset, and in each label's ratio.
+
+    A score changes its row's weight and so the determinant, both itself and through the mode.
+    """
+    labels, covariance, weights = mode.working, mode.fit.covariance, mode.working.row_weights
+    direct = weights * family.skews(mode.scores) * _row_variances(labels, covariance)
+    in_all = direct - weights * labels.times(covariance.times(labels.totals(direct)))
+    by_level = (labels.totals(in_all) - mode.pulls) * mode.pulls
+    by_ratio = mode.fit.traces + [by_level[place].sum() for place in places]
+    return in_all - 2 * weights * labels.response, by_ratio
+
+
+def _row_variances(labels: Design, covariance: Covariance) -> Array:
+    """The variance of the sum of each row's effects, looked up by its pairs of levels."""
+    factor = covariance.factor
+    variances = labels.times(np.vecdot(factor, factor) + covariance.own**2)
+    each = [(label.codes, at) for label, at in labels.places() if isinstance(label, Levels)]
+    for i, (codes, place) in enumerate(each):
+        for other_codes, other_place in each[:i]:
+            variances += 2 * (factor[place] @ factor[other_place].T)[codes, other_codes]
+    return variances
+
+
+def _with_effects(factor: Array, mode: Mode, rows: Design) -> Covariance:
+    """The covariance of coefficients and effects, from that of the coefficients alone."""
+    labels, given = mode.working, mode.fit.covariance
+    pushes = [labels.totals(labels.row_weights * rows.times(each)) for each in factor.T]
+    unshared = np.zeros((len(factor), given.factor.shape[1]))
+    joint = np.block([[factor, unshared], [-given.times(np.transpose(pushes)), given.factor]])
+    return Covariance(joint, np.append(np.zeros(len(factor)), given.own))

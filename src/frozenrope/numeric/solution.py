@@ -1,0 +1,109 @@
+"""What the solver gives: coefficients, and how well the rows determine them."""
+
+import numpy as np
+from attrs import evolve, frozen
+
+from frozenrope.core.value import Value
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.inputs import Array, Mask
+
+
+@frozen(eq=False, repr=False)
+class Covariance(Value):
+    """factor·factorᵀ + diag(own²), with a row for each term.
+
+    Only the levels of a large label have an `own` part, which spares them a column each.
+    """
+
+    factor: Array
+    own: Array
+
+    def scaled(self, by: float) -> "Covariance":
+        return Covariance(self.factor * by, self.own * by)
+
+    def times(self, vector: Array) -> Array:
+        """The matrix times a vector, or times each column of a matrix."""
+        return np.asarray(self.factor @ (self.factor.T @ vector) + (self.own**2 * vector.T).T)
+
+    def of_terms(self, origin: Array) -> Array:
+        """Each coefficient's standard error. An intercept's is the error of the height at zero."""
+        factor = self.factor.copy()
+        factor[..., 0, :] -= np.einsum("...i,...ij->...j", origin, self.factor)
+        return np.hypot(norm(factor), self.own)
+
+    def of_rows(self, design: Design, origin: Array) -> Array:
+        """The standard error of each row's fitted value."""
+        blocks = (design.take(rows) for rows in design.slices(self.factor.shape[1] + 1))
+        shared = np.concatenate([norm(block.times(self.factor, origin)) for block in blocks])
+        if not self.own.any():
+            return shared
+        own = np.sqrt(design.each_entry(np.square).times(self.own**2))
+        return np.asarray(np.hypot(shared, own))
+
+
+@frozen(eq=False, repr=False)
+class Solution(Value):
+    """Sums of squares are kept as lengths, which don't overflow. Leading axes hold a stack."""
+
+    n: Array
+    coefficients: Array
+    origin: Array  # for each term, then the response: rows are measured from here to keep digits
+    centred: Array  # the coefficients of rows so measured
+    whitener: Covariance  # of the centred coefficients, if the residuals' variance were 1
+    fitted_norm: Array  # the fitted values' length
+    explained_norm: Array  # their length about their average, if the terms span a constant
+    residual_norm: Array
+    spreads: Array  # each term's length, about its average if the terms span a constant
+    constant: Mask  # the terms that add up to a constant, such as the intercept alone
+
+    @property
+    def residual_standard_error(self) -> Array:
+        freedom = self.n - self.coefficients.shape[-1]
+        return np.asarray(self.residual_norm / np.sqrt(np.where(freedom > 0, freedom, np.nan)))
+
+    @property
+    def unit_errors(self) -> Array:
+        """The coefficients' standard errors, if the residuals' variance were 1."""
+        return self.whitener.of_terms(self.origin[..., :-1])
+
+    @property
+    def r_squared(self) -> Array:
+        whole = np.hypot(self.explained_norm, self.residual_norm)
+        return ratio(self.explained_norm, whole) ** 2
+
+    def fitted(self, design: Design) -> Array:
+        return np.asarray(self.origin[-1] + design.times(self.centred, self.origin))
+
+    def residuals(self, design: Design) -> Array:
+        about_origin = design.response - self.origin[-1]
+        return np.asarray(about_origin - design.times(self.centred, self.origin))
+
+    def at(self, coefficients: Array, origin: Array) -> "Solution":
+        """With other coefficients, for rows that were measured from an origin before solving."""
+        centred, plain = coefficients.copy(), coefficients.copy()
+        centred[0] += self.origin[:-1] @ coefficients
+        plain[0] -= origin[:-1] @ coefficients
+        both = np.append(self.origin[:-1] + origin[:-1], 0.0)
+        return evolve(self, coefficients=plain, centred=centred, origin=both)
+
+
+@np.errstate(all="ignore")
+def norm(values: Array) -> Array:
+    """Euclidean length along the last axis, even where the squares are out of a float's range."""
+    lengths = np.sqrt(np.vecdot(values, values))
+    if ((lengths > 1e-140) & (lengths < 1e140)).all():
+        return np.asarray(lengths)
+    largest = abs(values).max(axis=-1, initial=0.0, keepdims=True)
+    scaled = values / np.where(largest > 0, largest, 1)
+    return np.asarray(largest[..., 0] * np.sqrt(np.vecdot(scaled, scaled)))
+
+
+def triangle_of(columns: Array) -> Array:
+    """A triangular matrix with the same cross-products as these columns."""
+    return np.asarray(np.linalg.qr(columns, mode="r"))
+
+
+@np.errstate(all="ignore")
+def ratio(top: Array | float, bottom: Array | float) -> Array:
+    """Division in which 0 / 0 is quietly NaN."""
+    return np.asarray(np.divide(top, bottom))

@@ -1,0 +1,38 @@
+"""Words and numbers on a matplotlib figure."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from matplotlib.axis import Axis as MatplotlibAxis
+from matplotlib.ticker import Formatter
+
+from frozenrope.core.display import Style, inert
+from frozenrope.plots.layers import Axis
+from frozenrope.plots.ticks import tick_labels
+
+
+class TextOptions(TypedDict):
+    parse_math: bool
+    usetex: bool
+
+
+AS_WRITTEN = TextOptions(parse_math=False, usetex=False)  # so that $ is a dollar
+
+
+class StyledTicks(Formatter):
+    def __init__(self, style: Style) -> None:
+        self.style = style
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return tick_labels([x], self.style)[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        return tick_labels([float(each) for each in values], self.style)
+
+
+def letter(drawn: MatplotlibAxis, axis: Axis) -> None:
+    drawn.set_label_text(inert(axis.label), **AS_WRITTEN)
+    if axis.style == "date":
+        drawn.axis_date()
+    elif not axis.is_log:
+        drawn.set_major_formatter(StyledTicks(axis.style))

@@ -1,0 +1,36 @@
+"""The numbers along an axis, written as baseball writes them."""
+
+import re
+from collections.abc import Sequence
+
+from frozenrope.core.display import Style, show
+
+
+def tick_labels(ticks: Sequence[float], style: Style) -> list[str]:
+    """Each tick, to as many places as any of them needs.
+
+    >>> tick_labels([0.25, 0.3], "rate"), tick_labels([0, 5e7], "general")
+    (['.250', '.300'], ['0', '50M'])
+    """
+    largest = max(map(abs, ticks), default=0)
+    if style == "date":
+        return [show(float(tick), style) for tick in ticks]
+    if style == "percent":
+        return [f"{each}%" for each in _evenly([100 * tick for tick in ticks], 0)]
+    if style in ("rate", "signed"):
+        return [re.sub(r"^(-?)0\.", r"\1.", each) for each in _evenly(ticks, 3)]
+    if 1e6 <= largest < 1e12 and all(round(tick) % 1e4 == 0 for tick in ticks):
+        return [f"{each}M" if float(each) else "0" for each in _evenly([t / 1e6 for t in ticks], 0)]
+    if largest >= 1e15 or 0 < largest < 1e-5:
+        return [f"{tick:z.6g}" for tick in ticks]
+    return _evenly(ticks, 0)
+
+
+def _evenly(ticks: Sequence[float], fewest: int) -> list[str]:
+    step = (max(ticks) - min(ticks)) / len(ticks) if len(ticks) > 1 else 1e-3
+
+    def is_enough(places: int) -> bool:
+        return all(abs(round(tick, places) - tick) <= step / 1000 for tick in ticks)
+
+    places = next(filter(is_enough, range(fewest, 12)), 12)
+    return [f"{tick:z.{places}f}" for tick in ticks]

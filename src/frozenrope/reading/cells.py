@@ -1,0 +1,106 @@
+"""What one cell's text can mean: .329, 8.5%, 1,234, 0,302, (3), 5 1/3, TRUE or 2024-07-01."""
+
+import re
+from typing import Literal, TypeAlias
+
+import polars as pl
+
+from frozenrope.reading.roles import DOUBTFUL, SURE
+
+DecimalMark: TypeAlias = Literal[".", ","]
+
+NO_TEXT = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "null", "NULL"]
+NO_NUMBER = [
+    *("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "---", "- - -", "—", "–"),
+    *(sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")),
+]
+FORMULA = r"^(\s*[-=+@]|[\t\r])"
+DAY = r"^\d{4}-\d\d-\d\d$"
+MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
+ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
+CLOCK = r"^\d\d:\d\d:\d\d\.\d{9}$"
+THIRDS = {"1/3": "3" * 20, "⅓": "3" * 20, "2/3": "6" * 20, "⅔": "6" * 20}
+HEAD = 500  # cells, which show most columns not to be plain numbers
+
+
+def tidied(text: pl.Series) -> pl.Series:
+    return (
+        text.str.normalize("NFC")
+        .str.replace_all("[\u00a0\u202f]", " ")
+        .str.strip_chars(" \t\r\n\0")
+    )
+
+
+def plain_numbers(cells: pl.Series) -> pl.Series:
+    """Text as numbers if each cell plainly is one, or is blank. Codes such as 007 stay text."""
+    if cells.dtype != pl.String or not cells.count():
+        return cells
+    for dtype in (pl.Int64, pl.Float64):
+        if _converts(cells.head(HEAD), dtype) is not None:
+            converted = _converts(cells, dtype)
+            if converted is not None and converted.count():
+                is_whole = dtype == pl.Int64 or not cells.str.contains(".", literal=True).any()
+                is_code = is_whole and cells.str.contains(r"^(0\d|-?\d{19})").any()
+                return cells if is_code else converted
+    return cells
+
+
+def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
+    """Each cell as Python would write its number under this decimal mark, or else null.
+
+    >>> as_number(pl.Series(["1.234", "0,5", "8 %", "($3)"]), ",").to_list()
+    ['1234', '0.5', '8e-2', '-3']
+    """
+    bare = (
+        tidy.str.replace("^[−–]", "-")
+        .str.replace(r"^([$€£]?) *\(([$€£]?[0-9., ]+%?)\)$", "-$1$2")
+        .str.replace(r"^([-+]?)[$€£] *", "$1")
+        .str.replace(r" ?€$", "")
+    )
+    point, gap = (r"\.", "[, '’]") if mark == "." else (",", "[. '’]")
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+)"
+    grammar = f"^[-+]?(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+| ?%)?$"
+    plain = bare.str.replace_all(gap, "").str.replace(",", ".").str.replace("%", "e-2")
+    return plain.set(~bare.str.contains(grammar).fill_null(False), None)
+
+
+def as_fraction(tidy: pl.Series) -> pl.Series:
+    """Each cell such as 5 1/3 as a decimal, or else null."""
+    parts = tidy.str.extract_groups(r"^(?:(\d+)[ -]+|(\d*))([12]/3|[⅓⅔])$").struct.unnest()
+    spaced, joined, third = parts.get_columns()
+    whole = spaced.fill_null(
+        joined.set((third.str.contains("/") & (joined != "")).fill_null(False), None)
+    )
+    return whole.replace("", "0") + "." + third.replace(THIRDS)
+
+
+def is_guarded(text: pl.Series) -> pl.Series:
+    """Which cells start with an apostrophe that only says to take the rest as it is."""
+    return text.str.starts_with("'") & could_be_misread(text.str.strip_chars_start("'"))
+
+
+def could_be_misread(text: pl.Series) -> pl.Series:
+    tidy = tidied(text)
+    return (
+        (tidy != text)
+        | tidy.str.to_lowercase().is_in([*NO_NUMBER, "true", "false"])
+        | text.str.contains(
+            "|".join(f"(?:{p})" for p in (FORMULA, DAY, MOMENT, ZONED, SURE, DOUBTFUL))
+        )
+        | as_number(tidy, ".")
+        .fill_null(as_number(tidy, ","))
+        .fill_null(as_fraction(tidy))
+        .is_not_null()
+    )
+
+
+def unguarded_name(name: str) -> str:
+    return re.sub(r"^'(?=[-=+@]|[\d.]+$)", "", name)
+
+
+def _converts(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+    converted = cells.cast(dtype, strict=False)
+    if converted.null_count() == cells.null_count():
+        return converted
+    failed = cells.filter(converted.is_null()).drop_nulls()
+    return converted if failed.is_in(NO_TEXT).all() else None

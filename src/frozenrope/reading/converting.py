@@ -1,0 +1,145 @@
+"""Reading cells by their column's verdict. No cell's value depends on its neighbours."""
+
+import polars as pl
+
+from frozenrope.core.errors import FileError, FrozenropeError
+from frozenrope.reading.cells import (
+    NO_NUMBER,
+    NO_TEXT,
+    as_fraction,
+    as_number,
+    is_guarded,
+    tidied,
+)
+from frozenrope.reading.evidence import Evidence, Sign, ends_in_a_third
+from frozenrope.reading.parts import Part
+from frozenrope.reading.verdicts import Reading
+from frozenrope.tables.keys import as_text, finite
+from frozenrope.tables.store import Faults, Notation
+
+
+def converted(cells: pl.Series, reading: Reading) -> pl.Series:
+    evidence, notation = reading.evidence, reading.notation
+    match reading.content:
+        case "as it is":
+            (dtype,) = evidence.dtypes
+            return _innings(finite(cells.cast(dtype)), notation)
+        case "whole" | "numbers":
+            text = _figures(cells, notation, evidence) if cells.dtype == pl.String else cells
+            numbers = finite(text.cast(pl.Int64 if reading.content == "whole" else pl.Float64))
+            return numbers if cells.dtype == pl.String else _innings(numbers, notation)
+        case "figures":
+            return _figures(as_text(cells), notation, evidence)
+        case "truths":
+            return (
+                _words(as_text(cells), reading)
+                .str.to_lowercase()
+                .replace_strict(
+                    {"true": True, "false": False}, default=None, return_dtype=pl.Boolean
+                )
+            )
+        case "times":
+            return _times(_words(as_text(cells), reading), evidence)
+        case "words":
+            return _words(as_text(cells), reading)
+
+
+def faults_of(cells: pl.Series, part: Part, reading: Reading) -> dict[Faults, pl.Series]:
+    """For a column that stayed text but holds numbers, why some cells can't be used as those."""
+    evidence, key = (
+        reading.evidence,
+        Faults(cells.name, FileError if part.path else FrozenropeError),
+    )
+    if reading.refusal:
+        return {key: pl.repeat(reading.refusal, len(cells), eager=True).set(cells.is_null(), None)}
+    if cells.dtype != pl.String or not (evidence[Sign.NUMBER] or evidence[Sign.TRUTH]):
+        return {}
+    is_bad = cells.is_not_null() & cells.cast(pl.Float64, strict=False).is_null()
+    wanted, mend = "a number", "correct the cell or leave it blank"
+    if evidence[Sign.TRUTH] > evidence[Sign.WORD]:
+        first = evidence.seen[Sign.WORD if evidence[Sign.WORD] else Sign.NUMBER]
+        cell = f"{first.place}, column {cells.name!r}: {first.text!r}"
+        why = f"{cell} is neither true nor false; {mend}, or use .eq(True)."
+        return {key: pl.repeat(why, len(cells), eager=True).set(cells.is_null(), None)}
+    words = part.places() + f", column {cells.name!r}: '" + cells.str.head(60)
+    return {key: (words + f"' is not {wanted}; {mend}.").set(~is_bad, None)}
+
+
+def as_remembered(cells: pl.Series, notation: Notation) -> pl.Series:
+    """A new column of numbers, read as an earlier one of its name was."""
+    if cells.dtype != pl.String:
+        return _innings(finite(cells), notation)
+    figures = _figures(cells, notation, Evidence())
+    truths = figures.str.to_lowercase().replace_strict(
+        {"true": "1", "false": "0"}, default=None, return_dtype=pl.String
+    )
+    return truths.fill_null(figures)
+
+
+def tidy_words(cells: pl.Series) -> pl.Series:
+    """A new column of labels, without the spacing that a reader takes off."""
+    return tidied(cells).replace("", None) if cells.dtype == pl.String else finite(cells)
+
+
+def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Series:
+    """Each number as Python would write it, each blank as null, and any word as it is."""
+    raw = text.drop_nulls().unique()
+    tidy, mark = tidied(raw), notation.decimal_mark
+    plain = as_number(tidy, mark)
+    if (evidence[Sign.POINT] and evidence[Sign.COMMA]) or not evidence.seen:
+        plain = plain.fill_null(as_number(tidy, "." if mark == "," else ","))
+    if notation.in_thirds:
+        plain = plain.str.replace(r"\.10*$", "." + "3" * 20).str.replace(r"\.20*$", "." + "6" * 20)
+    # Excel's accounting format writes zero as a dash, padded to where the decimals would be.
+    is_nought = tidy.str.contains(r"^\$ *-$")
+    if evidence[Sign.NUMBER] and not evidence[Sign.UNPADDED]:
+        is_nought |= raw.str.contains(r"^ *- {2,}$")
+    read = plain.fill_null(as_fraction(tidy)).fill_null(_unguarded(raw, tidy))
+    read = read.set(tidy.str.to_lowercase().is_in(NO_NUMBER), None).set(is_nought, "0")
+    return text.replace(raw, read)
+
+
+def _words(text: pl.Series, reading: Reading) -> pl.Series:
+    evidence = reading.evidence
+    if reading.content == "words" and not (evidence[Sign.UNTIDY] or evidence[Sign.TRUTH]):
+        return text
+    raw = text.drop_nulls().unique()
+    tidy = tidied(raw)
+    blanks = [each for each in NO_TEXT if not (reading.keeps_na and each == "NA")]
+    is_blank = (
+        tidy.is_in(blanks)
+        if reading.content == "words"
+        else tidy.str.to_lowercase().is_in(NO_NUMBER)
+    )
+    is_truth = tidy.str.to_lowercase().is_in(["true", "false"])
+    read = tidy.str.to_uppercase().zip_with(is_truth, _unguarded(raw, tidy))
+    return text.replace(raw, read.set(is_blank, None))
+
+
+def _unguarded(raw: pl.Series, tidy: pl.Series) -> pl.Series:
+    if not raw.str.starts_with("'").any():
+        return tidy
+    return raw.str.slice(1).zip_with(is_guarded(raw), tidy)
+
+
+def _innings(values: pl.Series, notation: Notation) -> pl.Series:
+    if not (notation.in_thirds and values.dtype.is_float()):
+        return values
+    exact = values.cast(pl.Float64)
+    outs = 3 * exact.floor() + (exact % 1 * 10).round()
+    thirds = pl.Series(values.name, outs.to_numpy() / 3, nan_to_null=True)
+    return thirds.zip_with(ends_in_a_third(values).fill_null(False), exact)
+
+
+def _times(text: pl.Series, evidence: Evidence) -> pl.Series:
+    spaced = text.str.replace("T", " ")
+    if evidence[Sign.CLOCK]:
+        times = text.str.to_time("%H:%M:%S%.f", strict=False)
+    elif evidence[Sign.ZONED]:
+        times = spaced.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
+    elif evidence[Sign.MOMENT]:
+        in_full = spaced.str.replace(r"^(.{10})$", "$1 00:00").str.replace(r"^(.{16})$", "$1:00")
+        times = in_full.str.to_datetime("%F %T%.f", time_unit="us", strict=False)
+    else:
+        times = text.str.to_date("%F", strict=False)
+    return times

@@ -1,0 +1,201 @@
+"""What a column's cells show of it. Evidence adds up, so batches and files change no verdict."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+
+import numpy as np
+import polars as pl
+from attrs import field, frozen
+
+from frozenrope.reading.cells import (
+    CLOCK,
+    DAY,
+    MOMENT,
+    NO_NUMBER,
+    NO_TEXT,
+    ZONED,
+    DecimalMark,
+    as_fraction,
+    as_number,
+    tidied,
+)
+from frozenrope.reading.parts import Part
+from frozenrope.reading.roles import is_innings
+
+ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
+MOST_EXCEPTIONS = 3
+HEAD = 200
+
+
+class Sign(Enum):
+    """What a cell can be evidence of."""
+
+    NUMBER = auto()
+    WORD = auto()
+    TRUTH = auto()
+    DAY = auto()
+    MOMENT = auto()
+    ZONED = auto()
+    CLOCK = auto()
+    LEAGUE = auto()
+    NOT_WHOLE = auto()
+    NOT_PLAIN = auto()  # a number that Python would not read as it stands
+    CODE = auto()  # digits that a number would not keep, as in 007 or a long id
+    POINT = auto()
+    COMMA = auto()
+    EITHER_MARK = auto()
+    PERCENT = auto()
+    NO_PERCENT = auto()
+    UNPADDED = auto()  # a number that is not as Excel's accounting format pads one
+    THIRD = auto()  # it ends in .1 or .2
+    NO_THIRD = auto()  # it has a fraction that no innings could
+    TRUE_THIRD = auto()
+    PARSED = auto()  # it came as a number, from text that is no longer at hand
+    UNTIDY = auto()
+
+
+@frozen
+class Seen:
+    count: int
+    place: str  # of the first such cell
+    text: str
+
+
+@frozen
+class Evidence:
+    """A monoid under `+`, whose identity is `Evidence()`."""
+
+    seen: Mapping[Sign, Seen] = field(factory=dict)
+    thirds: frozenset[float] = frozenset()  # a few of the values that end in .1 and .2
+    dtypes: frozenset[pl.DataType] = frozenset()
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        firsts = {**other.seen, **self.seen}
+        seen = {s: Seen(self[s] + other[s], first.place, first.text) for s, first in firsts.items()}
+        return Evidence(seen, self.thirds | other.thirds, self.dtypes | other.dtypes)
+
+    def __getitem__(self, sign: Sign) -> int:
+        return self.seen[sign].count if sign in self.seen else 0
+
+
+def evidence_of(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence:
+    """From one column of a part. `mark` is the decimal mark that the user gave, if any."""
+    if not cells.count():
+        return Evidence()
+    found = _of_text(cells, part, mark) if cells.dtype == pl.String else _of_typed(cells, part)
+    return found + Evidence(dtypes=frozenset([cells.dtype]))
+
+
+def _of_typed(cells: pl.Series, part: Part) -> Evidence:
+    first = 0 if cells[0] is not None else int(cells.is_not_null().arg_max() or 0)
+    every = Seen(cells.count(), part.place(first), str(cells[first]))
+    if not cells.dtype.is_numeric():
+        kinds = {pl.Boolean: Sign.TRUTH, pl.Date: Sign.DAY, pl.Datetime: Sign.MOMENT}
+        return Evidence({kinds.get(type(cells.dtype), Sign.WORD): every})
+    signs = [Sign.NUMBER, Sign.UNPADDED, *([Sign.PARSED] if part.was_text else [])]
+    if cells[first] or (cells != 0).any():
+        signs.append(Sign.NO_PERCENT)
+    if not cells.dtype.is_float():
+        return Evidence(dict.fromkeys(signs, every))
+    signs += [Sign.NOT_WHOLE, *([Sign.POINT] if part.was_text else [])]
+    return Evidence(dict.fromkeys(signs, every)) + _of_fractions(cells, part)
+
+
+def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence:
+    groups = cells.to_frame("raw").with_row_index("at").drop_nulls().group_by("raw")
+    distinct = groups.agg(pl.col("at").min(), pl.len())
+    tidy = tidied(distinct["raw"])
+    distinct = distinct.with_columns(tidy=tidy)
+    is_blank, has_digit = (
+        tidy.str.to_lowercase().is_in(NO_NUMBER),
+        tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$][^a-df-zA-DF-SU-Y]*$"),
+    )
+    figures, words = distinct.filter(has_digit), distinct.filter(~has_digit & ~is_blank)
+    signs, values = _signs_of_figures(figures["raw"], figures["tidy"], part, mark)
+    is_truth = words["tidy"].str.to_lowercase().is_in(["true", "false"])
+    of_words = {
+        Sign.TRUTH: is_truth,
+        Sign.WORD: ~is_truth,
+        Sign.LEAGUE: words["tidy"].is_in(["AL", "NL"]),
+    }
+    is_untidy = (tidy != distinct["raw"]) | tidy.is_in(NO_TEXT) | tidy.str.starts_with("'")
+    found = _tallied(figures, signs, part) + _tallied(words, of_words, part)
+    found += _tallied(distinct, {Sign.UNTIDY: is_untidy}, part)
+    if not values.count():
+        return found
+    return found + _of_fractions(cells.replace_strict(figures["raw"], values, default=None), part)
+
+
+def _signs_of_figures(
+    raw: pl.Series, tidy: pl.Series, part: Part, mark: DecimalMark | None
+) -> tuple[dict[Sign, pl.Series], pl.Series]:
+    """The signs that each cell with a digit in it shows, and its value if that may be innings."""
+    point, comma = as_number(tidy, mark or "."), as_number(tidy, mark or ",")
+    plain = point.fill_null(comma).fill_null(as_fraction(tidy))
+    values, is_number = plain.cast(pl.Float64), plain.is_not_null()
+    is_either, is_percent = (point != comma).fill_null(False), is_number & tidy.str.contains("%")
+    shows_point = point.is_not_null() & comma.is_null()
+    if part.writes_points:
+        shows_point |= is_either & tidy.str.contains(".", literal=True)
+    times = {Sign.DAY: DAY, Sign.MOMENT: MOMENT, Sign.ZONED: ZONED, Sign.CLOCK: CLOCK}
+    # What only looks like a date, such as 2024-13-45, is a word.
+    is_real = tidy.str.head(10).str.to_date("%F", strict=False).is_not_null() | tidy.str.contains(
+        CLOCK
+    )
+    signs = {sign: tidy.str.contains(pattern) & is_real for sign, pattern in times.items()}
+    is_nought = tidy.str.contains(r"^\$ *-$")
+    signs |= {
+        Sign.NUMBER: is_number | is_nought,
+        Sign.WORD: ~pl.select(pl.any_horizontal(is_number, is_nought, *signs.values())).to_series(),
+        Sign.NOT_WHOLE: is_number & ~is_either & ~plain.str.contains(r"^[-+]?\d+$"),
+        Sign.NOT_PLAIN: is_number & ((plain != tidy) | is_either),
+        Sign.CODE: tidy.str.contains(r"^(0\d+|-?\d{19,})$")
+        & (tidy.str.starts_with("0") | tidy.cast(pl.Int64, strict=False).is_null()),
+        Sign.POINT: shows_point,
+        Sign.COMMA: comma.is_not_null() & point.is_null(),
+        Sign.EITHER_MARK: is_either,
+        Sign.PERCENT: is_percent,
+        Sign.NO_PERCENT: ~is_percent & (values != 0),
+        Sign.UNPADDED: is_number & ~raw.str.contains(r"(\S |\))$"),
+    }
+    # An exponent is how `write_table` says that 6.1 is only 6.1.
+    is_innings_like = ~is_either & ~is_percent & ~tidy.str.contains("[eE$€£]")
+    return signs, values.set(~is_innings_like, None)
+
+
+def _tallied(distinct: pl.DataFrame, signs: Mapping[Sign, pl.Series], part: Part) -> Evidence:
+    def seen(showing: pl.DataFrame) -> Seen:
+        first = showing.row(int(showing["at"].arg_min() or 0), named=True)
+        return Seen(int(showing["len"].sum()), part.place(first["at"]), first["tidy"])
+
+    return Evidence({s: seen(distinct.filter(shows)) for s, shows in signs.items() if shows.any()})
+
+
+def ends_in_a_third(values: pl.Series) -> pl.Series:
+    """Which values are not negative and end in .1 or .2, allowing for single precision."""
+    tenths = values.cast(pl.Float64) % 1 * 10
+    slack = 1e-6 * values.abs() + 1e-6 if values.dtype == pl.Float32 else 1e-9
+    return (((tenths - 1).abs() < slack) | ((tenths - 2).abs() < slack)) & (values > 0)
+
+
+def _of_fractions(values: pl.Series, part: Part) -> Evidence:
+    def signs(some: pl.Series) -> dict[Sign, pl.Series]:
+        fractions, is_third = some % 1, ends_in_a_third(some)
+        is_true_third = ((fractions - 0.5).abs() - 1 / 6).abs() < 0.004
+        is_other = ((fractions != 0) | (some < 0)) & some.is_finite() & ~is_third & ~is_true_third
+        return {Sign.THIRD: is_third, Sign.TRUE_THIRD: is_true_third, Sign.NO_THIRD: is_other}
+
+    # More exceptions than a few settle the matter, unless the name says that these are innings.
+    shown = signs(values.head(HEAD))
+    if len(values) > HEAD and (
+        is_innings(values.name) or shown[Sign.NO_THIRD].sum() <= MOST_EXCEPTIONS
+    ):
+        shown = signs(values)
+    firsts = {sign: int(shows.arg_max() or 0) for sign, shows in shown.items() if shows.any()}
+    seen = {
+        s: Seen(int(shown[s].sum()), part.place(at), str(values[at])) for s, at in firsts.items()
+    }
+    thirds = np.unique(values[: len(shown[Sign.THIRD])].filter(shown[Sign.THIRD]).to_numpy())
+    is_one = thirds % 1 < 0.15
+    few = [*thirds[is_one][:ENOUGH_THIRDS].tolist(), *thirds[~is_one][:ENOUGH_THIRDS].tolist()]
+    return Evidence(seen, frozenset(few))

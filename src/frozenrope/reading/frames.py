@@ -1,0 +1,191 @@
+"""Anybody's data frame, as a table."""
+
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+import polars as pl
+from attrs import evolve, frozen
+
+from frozenrope.core.errors import FrozenropeError
+from frozenrope.numeric.inputs import DataFrame, require_aligned
+from frozenrope.reading.converting import as_remembered
+from frozenrope.reading.parts import Part
+from frozenrope.reading.strays import ROW
+from frozenrope.reading.tidying import tidied_rows, untidied_rows
+from frozenrope.tables.columns import among, folded, numbered, resolve
+from frozenrope.tables.records import Row
+from frozenrope.tables.store import Faults, Mark, Notation
+from frozenrope.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frame: TypeAlias = DataFrame | Mapping[str, Iterable[object]]
+
+
+@frozen(eq=False)
+class RawFrame:
+    """A frame's columns, each copied when it is first wanted, so that later changes miss it."""
+
+    names: tuple[str, ...]
+    text_names: Sequence[str]
+    column: Callable[[str], pl.Series]
+    index: pl.Series  # what the frame's owner calls each row
+
+    @property
+    def headings(self) -> list[dict[str, str]]:
+        return [{name: name for name in self.names}] if len(self.names) > 1 else []
+
+    def parts(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Part]:
+        positions = pl.int_range(len(self.index), dtype=pl.UInt32, eager=True).alias(ROW)
+        yield Part(pl.DataFrame([*(without_categories(self.column(n)) for n in wanted), positions]))
+
+
+def from_frame(frame: Frame, *, tidy: bool = True) -> Table[Row]:
+    """A pandas or Polars frame, or a dictionary of columns, tidied as `read_table` tidies a file.
+
+    With `tidy=False`, every row and cell is taken exactly as it is.
+
+    >>> from_frame({"Tm": ["COL", "SDP", "League Average"], "K%": ["20.8%", "21.9%", "20.4%"]})
+    2 rows
+    Tm     K%
+    COL  .208
+    SDP  .219
+    Set aside: League Average (a total or an average).
+    """
+    return frame_table(frame, None, tidy)
+
+
+def frame_table(
+    frame: object,
+    needed: Iterable[str] | None,
+    tidy: bool = True,
+    remembered: Sequence[Notation] = (),
+) -> Table[Row]:
+    """The needed columns of a frame, or all. Any that are remembered are read as they were."""
+    raw = raw_frame(frame)
+    names = None if needed is None else [resolve(name, raw.names) for name in needed]
+    (table,) = tidied_rows(raw, names) if tidy else untidied_rows(raw, names)
+    store, kept = table._store, table._store.marks[Mark.ROW]
+    for notation in remembered:
+        for name in among([folded(notation.column)], store.names):
+            cells = as_remembered(without_categories(raw.column(name)).gather(kept), notation)
+            store = store.with_columns([cells]).unmarked([Faults(name)])
+    return evolve(table, store=store.marked({Mark.ROW: raw.index.gather(kept)}))
+
+
+def raw_frame(frame: object) -> RawFrame:
+    pandas = sys.modules.get("pandas")
+    if isinstance(frame, pl.DataFrame):
+        return _of_columns(dict(zip(numbered(frame.columns), frame, strict=True)))
+    if pandas and isinstance(frame, pandas.DataFrame):
+        return _of_pandas(frame)
+    if not (isinstance(frame, Mapping) and all(map(is_column, frame.values()))):
+        raise not_a_frame(frame)
+    given = dict(zip(numbered([*map(str, frame)]), frame.values(), strict=True))
+    if any(isinstance(cells, Mapping) for cells in given.values()):
+        raise FrozenropeError("Each column must be a list, not a mapping; use to_dict('list').")
+    require_aligned(**given)
+    columns = {name: series_of(name, cells) for name, cells in given.items()}
+    if len({len(cells) for cells in columns.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(cells):,}" for name, cells in columns.items())
+        raise FrozenropeError(f"The columns differ in length: {lengths}.")
+    return _of_columns(columns)
+
+
+def not_a_frame(given: object) -> FrozenropeError:
+    kind = type(given).__name__
+    mends = {"LazyFrame": "call .collect()", "Season": "use its .teams", "function": "call it"}
+    mend = mends.get(kind, "for a file, use read_table")
+    return FrozenropeError(f"A table or a data frame is needed, and this is a {kind}; {mend}.")
+
+
+def is_column(cells: object) -> bool:
+    return isinstance(cells, Iterable) and not isinstance(cells, str | bytes)
+
+
+def without_categories(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Decimal:
+        return cells.cast(pl.Float64)
+    return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum) else cells
+
+
+def series_of(name: str, cells: Iterable[object]) -> pl.Series:
+    if isinstance(cells, pl.Series):
+        return cells.alias(name)
+    dtype = getattr(cells, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiubM" and not np.ma.isMaskedArray(cells):
+        copied = np.array(cells, _time_unit(dtype) if dtype.kind == "M" else None)
+        return pl.Series(name, copied, nan_to_null=True)
+    to_numpy = getattr(cells, "to_numpy", None)  # pandas has several spellings of missing
+    given = to_numpy(dtype=object, na_value=None).tolist() if to_numpy else list(cells)
+    if set(map(type, given)) <= {str, type(None)}:
+        return pl.Series(name, given, pl.String)
+    items = [_plain(item) for item in given]
+    kinds = set(map(type, items)) - {type(None)}
+    if kinds == {int, float} and all(abs(each) <= 2**53 for each in items if isinstance(each, int)):
+        return pl.Series(name, items, pl.Float64, strict=False)
+    if len(kinds) == 1 and (typed := _typed(name, items)) is not None:
+        return typed
+    return pl.Series(name, [_text(item, kinds) for item in items], pl.String)
+
+
+def _time_unit(dtype: np.dtype[np.generic]) -> str:
+    return "datetime64[ns]" if dtype == "datetime64[ns]" else "datetime64[us]"
+
+
+def _plain(item: object) -> object:
+    if item is np.ma.masked or type(item).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(item, np.generic):
+        item = item.item()
+    if isinstance(item, Fraction) or type(item).__name__ == "Decimal":
+        item = float(str(item) if not isinstance(item, Fraction) else item)
+    return None if isinstance(item, float) and item != item else item
+
+
+def _typed(name: str, items: Sequence[object]) -> pl.Series | None:
+    try:
+        cells = pl.Series(name, items)
+    except (OverflowError, TypeError, pl.exceptions.PolarsError):
+        return None
+    return None if cells.dtype in (pl.Object, pl.Int128) or cells.dtype.is_nested() else cells
+
+
+def _text(item: object, kinds: Collection[type]) -> str | None:
+    """A cell of a column of mixed types, as the text that a file would hold."""
+    if isinstance(item, bool) and (int in kinds or float in kinds):
+        return str(int(item))
+    if isinstance(item, float):  # its point is no thousands mark, whatever other cells show
+        text = repr(item)
+        return f"{text}0" if len(text.partition(".")[2]) == 3 else text
+    return None if item is None else str(item)
+
+
+def _of_columns(columns: Mapping[str, pl.Series]) -> RawFrame:
+    if not columns:
+        raise FrozenropeError("The frame has no columns.")
+    text = [
+        n for n, cells in columns.items() if cells.dtype in (pl.String, pl.Categorical, pl.Enum)
+    ]
+    positions = pl.int_range(len(next(iter(columns.values()))), eager=True)
+    return RawFrame(tuple(columns), text, lambda name: columns[name].alias(name), positions)
+
+
+def _of_pandas(frame: "pd.DataFrame") -> RawFrame:
+    levels = frame.index.names
+    if frame.index.dtype.kind in "iu" and levels == [None]:
+        index = pl.Series(frame.index.to_numpy(copy=True))
+    else:
+        index = pl.int_range(len(frame), eager=True)
+        if not any(level in frame.columns for level in levels):
+            frame = frame.reset_index(allow_duplicates=True)
+    names = numbered([str(name) for name in frame.columns])
+    text = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind in "OUT"]
+    return RawFrame(
+        names, text, cache(lambda n: series_of(n, frame.iloc[:, names.index(n)])), index
+    )

@@ -1,0 +1,157 @@
+"""Where the table is in a text file, a workbook or a web page, and how it is written."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from attrs import frozen
+
+from frozenrope.core.errors import FileError, listed, nearest
+from frozenrope.reading import dialects, opening
+from frozenrope.reading.blocks import first_bytes, text_of
+from frozenrope.reading.cells import DecimalMark
+from frozenrope.reading.header import column_names, count_numbers, header_index
+from frozenrope.reading.workbooks import Grid, html_tables, worksheets
+
+SAMPLE_ROWS = 100
+BLOCK_LINES = 200_000
+
+
+@frozen
+class Options:
+    """What a user says of a file, where it can't be told from the file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: DecimalMark | None = None
+    sheet: str | None = None
+    header: int | None = None
+    tidy: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise FileError(f"decimal is '.' or ',', not {self.decimal!r}.")
+        if self.separator is not None and (
+            len(self.separator.encode()) != 1 or self.separator in '"\r\n'
+        ):
+            raise FileError(f"separator is one character, such as ';', not {self.separator!r}.")
+
+
+@frozen
+class Text:
+    """How a text file's lines are to be read."""
+
+    encoding: str
+    separator: str
+    is_wrapped: bool = False
+    is_ours: bool = False
+    block_size: int = opening.BLOCK_SIZE
+
+    def records(self, path: Path, lines: Iterable[str], row: int = 1) -> Iterator[list[str]]:
+        lines = dialects.unwrapped(lines) if self.is_wrapped else lines
+        lines = (line.strip(" \n") + "\n" for line in lines) if self.separator == " " else lines
+        return opening.records(path, lines, self.separator, row)
+
+
+@frozen
+class Layout:
+    path: Path
+    above: tuple[tuple[str, ...], ...]
+    header: tuple[str, ...]
+    sample: tuple[tuple[str, ...], ...]  # the first rows under the header
+    cells: Text | tuple[tuple[str, ...], ...]  # how to read the rows, or all of them
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return column_names(self.header)
+
+    @property
+    def header_row(self) -> int:
+        return len(self.above) + 1
+
+    @property
+    def is_ours(self) -> bool:
+        return isinstance(self.cells, Text) and self.cells.is_ours
+
+    @property
+    def writes_points(self) -> bool:
+        """Whether the format itself shows that 1.234 is a little more than one."""
+        return not isinstance(self.cells, Text) or self.cells.separator in ", " or self.is_ours
+
+
+def layout_of(path: Path, options: Options) -> Layout:
+    if opening.format_of(path) == "workbook":
+        return _of_grids(path, worksheets(path, options.decimal or "."), options)
+    data = first_bytes(path)
+    encoding = options.encoding or opening.encoding_of(data, path)
+    if dialects.HTML.match(text_of(data, encoding).read(200).lstrip("\ufeff")):
+        return _of_page(path, encoding, options)
+    text = text_format(path, data, encoding, options.separator)
+    records = text.records(path, text_of(data, encoding))
+    rows = [[cell.strip() for cell in row] for row in islice(records, SAMPLE_ROWS)]
+    at = _header_at(path, rows, options)
+    header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
+    row_names = [row[0] for row in body if len(row) == len(header) + 1 and row[-1]]
+    could_be_names = text.separator != "," or all(map(str.isdigit, row_names))
+    if body and could_be_names and len(set(row_names)) == len(body):
+        header = ["", *header]  # R's write.table gives its row names no heading
+    return Layout(path, _frozen(rows[:at]), tuple(header), _frozen(body), text)
+
+
+def text_format(path: Path, data: bytes, encoding: str, separator: str | None = None) -> Text:
+    """From a file's first bytes."""
+    text = text_of(data, encoding)
+    parts = iter(lambda: text.readline(opening.LONGEST_LINE + 2), "")
+    lines = [
+        line.lstrip("\ufeff").replace("\0", "") for line in islice(filter(str.strip, parts), 200)
+    ]
+    for number in (i for i, line in enumerate(lines, 1) if len(line) > opening.LONGEST_LINE):
+        raise FileError(f"{path}, line {number} is over {opening.LONGEST_LINE:,} characters long.")
+    lines = [line for line in lines if line.strip()]
+    is_ours, is_wrapped = (
+        dialects.is_ours(data),
+        separator in (None, ",") and dialects.is_wrapped(lines),
+    )
+    separator = separator or ("," if is_wrapped else dialects.separator_of(path, lines, is_ours))
+    is_ours = is_ours and separator == dialects.WRITTEN.get(path.suffix.lower())
+    size = min(opening.BLOCK_SIZE, BLOCK_LINES * len(lines[-1]) if lines else 1)
+    return Text(encoding, separator, is_wrapped, is_ours, size)
+
+
+def _of_page(path: Path, encoding: str, options: Options) -> Layout:
+    with opening.binary(path) as file:
+        tables = html_tables(text_of(file.read(), encoding).read())
+    of_figures = {title: rows for title, rows in tables.items() if _holds_figures(rows)}
+    if not any(
+        len(row) > 1 and not count_numbers(row) for rows in of_figures.values() for row in rows[:3]
+    ):
+        raise dialects.error_page(path)
+    return _of_grids(path, of_figures, options)
+
+
+def _of_grids(path: Path, grids: Mapping[str, Grid], options: Options) -> Layout:
+    """The named sheet, or else the first that holds a table of figures."""
+    if options.sheet not in (None, *grids):
+        advice = nearest(str(options.sheet), grids)
+        raise FileError(f"{path} has no sheet {options.sheet!r}. {advice}")
+    title = options.sheet or max(grids, key=lambda title: _holds_figures(grids[title]))
+    rows, others = grids[title], [each for each in grids if each != title and not options.sheet]
+    at = _header_at(path, rows[:SAMPLE_ROWS], options)
+    note = f"Read sheet {title!r} of {path.name}; for {listed(map(repr, others))}, pass sheet=."
+    sample, notes = _frozen(rows[at + 1 : SAMPLE_ROWS]), (note,) if others else ()
+    return Layout(path, _frozen(rows[:at]), tuple(rows[at]), sample, _frozen(rows), notes)
+
+
+def _header_at(path: Path, rows: Grid, options: Options) -> int:
+    first = next((i for i, row in enumerate(rows, 1) if any(row)), None)
+    return header_index(path, rows, options.header if options.tidy else options.header or first)
+
+
+def _holds_figures(rows: Grid) -> bool:
+    return sum(bool(count_numbers(row)) for row in rows[:SAMPLE_ROWS]) > 1
+
+
+def _frozen(rows: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
+    return tuple(map(tuple, rows))

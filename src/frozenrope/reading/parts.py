@@ -1,0 +1,81 @@
+"""Rows that have not been made sense of yet, and a place to keep them between passes."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Protocol
+
+import polars as pl
+from attrs import evolve, field, frozen
+
+from frozenrope.reading.strays import ROW
+from frozenrope.tables.provenance import Provenance
+
+MOST_HELD = 2**26  # bytes
+
+
+@frozen(eq=False)
+class Part:
+    """Some rows of one file or frame, with their numbers under ROW."""
+
+    frame: pl.DataFrame
+    path: Path | None = None
+    was_text: bool = False  # so any numbers here were parsed by us, and their spelling is lost
+    writes_points: bool = False
+    provenance: Provenance = field(factory=Provenance)
+
+    @property
+    def columns(self) -> list[pl.Series]:
+        return [cells for cells in self.frame if cells.name != ROW]
+
+    def places(self) -> pl.Series:
+        """Where each row is, as an error would say."""
+        return (f"{self.path}, row " if self.path else "row ") + self.frame[ROW].cast(pl.String)
+
+    def place(self, at: int) -> str:
+        return str(evolve(self, frame=self.frame[at : at + 1]).places()[0])
+
+    def without(self, rows: Mapping[Path | None, Collection[int]]) -> "Part":
+        if not rows.get(self.path):
+            return self
+        return evolve(self, frame=self.frame.filter(~pl.col(ROW).is_in(list(rows[self.path]))))
+
+
+class Raw(Protocol):
+    """Files or a frame, whose columns can be read as often as is needed."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    @property
+    def text_names(self) -> Sequence[str]:
+        """The columns that may hold words."""
+
+    @property
+    def headings(self) -> Sequence[Mapping[str, str]]:
+        """The header, and any row of groups above it, either of which may come again."""
+
+    def parts(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Part]:
+        """The wanted columns, in one part or more."""
+
+
+class Spool:
+    """Parts that can be gone through again. If memory is bounded, the later ones wait on disk."""
+
+    def __init__(self, parts: Iterable[Part], is_bounded: bool) -> None:
+        self._folder: TemporaryDirectory[str] | None = None
+        self._parts: list[tuple[Part, Path | None]] = []
+        held = 0.0
+        for part in parts:
+            if is_bounded:
+                held += part.frame.estimated_size() + 16 * part.frame.height * part.frame.width
+            self._parts.append((part, None) if held <= MOST_HELD else self._spilled(part))
+
+    def __iter__(self) -> Iterator[Part]:
+        for part, path in self._parts:
+            yield evolve(part, frame=pl.read_ipc(path.read_bytes())) if path else part
+
+    def _spilled(self, part: Part) -> tuple[Part, Path]:
+        self._folder = self._folder or TemporaryDirectory(prefix="frozenrope-")
+        path = Path(self._folder.name) / str(len(self._parts))
+        part.frame.write_ipc(path, compression="lz4")
+        return evolve(part, frame=pl.DataFrame()), path

@@ -1,0 +1,53 @@
+"""What a column's name says of it, and the words that rows of totals go by."""
+
+import re
+from collections.abc import Sequence
+
+from frozenrope.tables.columns import among, folded
+from frozenrope.tables.store import Roles
+
+PLAYERS = (
+    *("name", "player", "player_name", "player name", "playername", "full_name", "fullname"),
+    "last_name, first_name",
+)
+TEAMS = ("team", "tm", "team_name", "team name", "teamid", "club")
+LEAGUES = ("lg", "league", "lgid")
+YEARS = ("year", "season", "yearid", "game_year")
+RANKS = ("rk", "rank", "#")
+IDS = (
+    *("player_id", "playerid", "player-additional", "name-additional", "-9999", "bbref_id"),
+    *("mlbamid", "mlb_id", "idfg", "team_id", "id"),
+)
+INNINGS = re.compile(r"(^|[^a-z/])(ip|inn|inns|innings)$|^(ip|innings)[ _]?(pitched|\(\d\))$")
+
+# In the column that names the rows, these leave no doubt.
+SURE = (
+    r"(?i)^[^\w']*((league|lg|mlb|al|nl|team)[\s._-]*(average|avg|mean)s?"
+    r"|([\w .-]{1,30}[\s_]|lg|sub|grand)?totals?|opponents?|career|rank in \d+ .*|\d+ game avg"
+    r"|(\w+ \()?\d+ (yrs?|seasons?))\W*(\(.*\)|per \w+.*)?$"
+)
+# These may as well be a stat, a league or a team's code, so the row's figures must bear them out.
+DOUBTFUL = r"(?i)^[^\w']*(averages?|avg|mean|sum|all|overall|mlb|league|tot)\b"
+
+
+def roles_of(names: Sequence[str]) -> Roles:
+    return Roles(
+        name=next(iter(naming_columns(names)), None),
+        ids=tuple(among(IDS, names)),
+        year=next(iter(among(YEARS, names)), None),
+        places=tuple(among(TEAMS, names)[:1] + among(LEAGUES, names)[:1]),
+    )
+
+
+def naming_columns(names: Sequence[str]) -> list[str]:
+    """The columns whose names say that they tell whose row it is, best first."""
+    return among(PLAYERS + TEAMS, names)
+
+
+def is_innings(name: str) -> bool:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    return bool(INNINGS.search(folded(spaced))) and not re.search(r"(?i)per|/", name)
+
+
+def is_league(name: str) -> bool:
+    return bool(re.search(r"league|(^|[^a-z])lg", folded(name)))

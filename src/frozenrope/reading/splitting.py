@@ -1,0 +1,187 @@
+"""A file's rows as columns, a block at a time.
+
+The `csv` module says what a file means. Polars is far faster, but takes a short row or a stray
+quotation mark in silence, so its reading of a block stands only where it can be seen to be right.
+"""
+
+import io
+import re
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+import polars as pl
+
+from frozenrope.core.errors import FileError
+from frozenrope.reading.blocks import Fetch, blocks_of, may_have_long_line
+from frozenrope.reading.cells import plain_numbers
+from frozenrope.reading.header import YEAR, count_numbers
+from frozenrope.reading.layout import Layout, Text
+from frozenrope.reading.strays import NOTE, PROSE, ROW, may_be_a_footer
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+LAST = "\x1e"  # a cell added to each line, which lands under NOTE only if the line is whole
+DECIMAL = re.compile(r"-?\d*\.\d+")
+MOST_THREADS = 4
+SLOW_ROWS = 20_000  # at a time, through the `csv` module
+
+
+def split_rows(
+    layout: Layout, wanted: Sequence[str], typed: Collection[str] = ()
+) -> Iterator[pl.DataFrame]:
+    """Every row under the header, with its number as a spreadsheet would show it.
+
+    A frame that may hold rows which are not data has every column and NOTE. Any other has only the
+    wanted columns, of which the `typed` ones are numbers if every cell is plainly one.
+    """
+    for frame in _numbered(layout, wanted, typed):
+        yield frame[frame[ROW].search_sorted(layout.header_row, "right") :]
+
+
+def _numbered(
+    layout: Layout, wanted: Sequence[str], typed: Collection[str]
+) -> Iterator[pl.DataFrame]:
+    text, row = layout.cells, 1
+    if not isinstance(text, Text):
+        yield from _by_rows(layout, text, row)
+        return
+    blocks = enumerate(blocks_of(layout.path, text.encoding, text.block_size))
+    read = _ahead(partial(_at_once, layout, text, wanted, typed), blocks)
+    for (_, fetch), quick in read:
+        if quick is None:
+            records = _records(layout, text, fetch, (later for (_, later), _ in read), row)
+            frames = _by_rows(layout, records, row)
+        else:
+            frames = iter([quick.with_row_index(ROW, row)])
+        for frame in frames:
+            row += frame.height
+            yield frame
+
+
+def _at_once(
+    layout: Layout,
+    text: Text,
+    wanted: Sequence[str],
+    typed: Collection[str],
+    block: tuple[int, Fetch],
+) -> pl.DataFrame | None:
+    """Polars' reading, if each line proves to be one row with the header's number of cells."""
+    number, data = block[0], block[1]()
+    if text.is_wrapped or text.separator == " " or b"\0" in data or may_have_long_line(data):
+        return None
+    skipped = layout.header_row if number == 0 else 0
+    *head, body = data.split(b"\n", skipped)
+    if len(head) < skipped or any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in head):
+        return None
+    marked, lines = _with_cell(body, (text.separator + LAST).encode())
+    floats = _float_columns(layout, typed)
+    frame = _parsed(marked, layout, text, wanted, floats) if floats else None
+    frame = _parsed(marked, layout, text, wanted, ()) if frame is None else frame
+    if frame is None or frame.height != lines:
+        return None
+    last = next(text.records(layout.path, [body[body.rfind(b"\n", 0, -1) + 1 :].decode()]), [])
+    has_blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    if has_blank or may_be_a_footer(last):
+        whole = _parsed(marked, layout, text, layout.names, ())
+        frame = None if whole is None else whole.with_columns(pl.lit(None, pl.String).alias(NOTE))
+    else:
+        frame = frame.with_columns(plain_numbers(frame[name]) for name in wanted if name in typed)
+    return None if frame is None else pl.concat([frame.clear(skipped), frame], rechunk=False)
+
+
+def _float_columns(layout: Layout, typed: Collection[str]) -> list[str]:
+    """The columns whose first rows hold decimals alone, which Polars can try to parse as such."""
+    columns = zip(layout.names, zip(*layout.sample, strict=False), strict=False)
+    return [
+        name
+        for name, cells in columns
+        if name in typed
+        and any(map(DECIMAL.fullmatch, cells))
+        and all(DECIMAL.fullmatch(cell) or cell.lstrip("-").isdigit() for cell in cells if cell)
+    ]
+
+
+def _parsed(
+    marked: bytes, layout: Layout, text: Text, wanted: Sequence[str], floats: Collection[str]
+) -> pl.DataFrame | None:
+    schema = {name: pl.Float64 if name in floats else pl.String for name in (*layout.names, NOTE)}
+    words = pl.selectors.by_name(*wanted) & pl.selectors.string()
+    # A space or a byte-order mark before a quotation mark hides it from Polars.
+    padded = (words.str.starts_with(sign) for sign in " \ufeff")
+    is_sound = (pl.col(NOTE) == LAST) & ~pl.any_horizontal(False, *padded).fill_null(False)
+    try:
+        rows = pl.scan_csv(
+            marked, has_header=False, separator=text.separator, schema=schema, null_values=[""]
+        )
+        frame = rows.select(*wanted, is_sound.alias(NOTE)).collect()
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+    return frame if frame.drop_in_place(NOTE).sum() == frame.height else None
+
+
+def _with_cell(data: bytes, cell: bytes) -> tuple[bytes, int]:
+    """The lines with one more cell on each, and how many they are."""
+    end = b"\r\n" if b"\r" in data else b"\n"
+    ended = data if data.endswith(b"\n") else data + end
+    marked = ended.replace(end[:1], cell + end[:1])  # one byte is far quicker to find than two
+    return marked, (len(marked) - len(ended)) // len(cell)
+
+
+def _records(
+    layout: Layout, text: Text, fetch: Fetch, later: Iterator[Fetch], row: int
+) -> Iterator[list[str]]:
+    """A block's rows. A quoted cell that runs past its end brings in the next block's too."""
+    waiting = deque(io.StringIO(fetch().decode(), newline=None))
+
+    def lines() -> Iterator[str]:
+        while waiting:
+            yield waiting.popleft()
+            if not waiting:
+                waiting.extend(io.StringIO(next(later, bytes)().decode(), newline=None))
+
+    for cells in text.records(layout.path, lines(), row):
+        yield cells
+        if not waiting:
+            return
+
+
+def _by_rows(layout: Layout, rows: Iterable[Sequence[str]], first: int) -> Iterator[pl.DataFrame]:
+    fitted = (_fitted(layout, number, list(row)) for number, row in enumerate(rows, first))
+    schema = dict.fromkeys([*layout.names, NOTE], pl.String)
+    while chunk := list(islice(fitted, SLOW_ROWS)):
+        yield pl.DataFrame(chunk, schema, orient="row").with_row_index(ROW, first)
+        first += len(chunk)
+
+
+def _fitted(layout: Layout, number: int, row: list[str]) -> list[str | None]:
+    """A row as the header's number of cells and a note, of which one or the other is blank."""
+    width = len(layout.header)
+    if not any(row[width:]) and (len(row) >= width or (width == 1 and not row)):
+        return [cell or None for cell in (*row, "")[:width]] + [None]
+    figures = [cell.strip() for cell in row if count_numbers([cell])]
+    is_dated_note = (
+        len(row) < width and all(map(YEAR.match, figures)) and PROSE.search("".join(row[:1]))
+    )
+    if number > layout.header_row and figures and not is_dated_note:
+        raise FileError(
+            f"{layout.path}, row {number} has {len(row)} cells and the header {width}; "
+            "mend the row, or quote the cell that holds a separator."
+        )
+    return [*[None] * width, ", ".join(cell.strip() for cell in row if cell)]
+
+
+def _ahead(function: Callable[[A], B], items: Iterator[A]) -> Iterator[tuple[A, B]]:
+    """Each item with its result, in order, while threads work on the next few."""
+    threads = min(pl.thread_pool_size() + 1, MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        started = ((item, pool.submit(function, item)) for item in items)
+        running = deque(islice(started, 2 * threads))
+        while running:
+            item, result = running.popleft()
+            running.extend(islice(started, 1))
+            yield item, result.result()

@@ -1,0 +1,73 @@
+"""Lines under a file's header that are not rows of its table: blanks, notes and footers."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import polars as pl
+
+from frozenrope.reading.header import count_numbers
+from frozenrope.reading.layout import Layout
+from frozenrope.tables.provenance import SetAside
+
+# Columns that no file has a name for.
+ROW = "\x00row"
+NOTE = "\x00note"  # the text of a line that is not as wide as the table
+
+LONGEST_FOOTER = 50  # rows
+PROSE = re.compile(r"^[*#`©]|:|(\S+\s+){3}")
+
+
+def without_strays(
+    frames: Iterable[pl.DataFrame], layout: Layout, is_tidied: bool
+) -> Iterator[tuple[pl.DataFrame, tuple[SetAside, ...]]]:
+    """The rows that may be data, and the others but the blank ones. There is always a frame."""
+    titles = tuple(_note(", ".join(filter(None, row))) for row in layout.above if any(row))
+    held = pl.DataFrame(schema={ROW: pl.UInt32, **dict.fromkeys([*layout.names, NOTE], pl.String)})
+    keeps_all = layout.is_ours or not is_tidied
+    yield held.drop(NOTE), titles
+    for frame in frames:
+        if NOTE not in frame.columns:
+            yield from [_data(held, keeps_all)] if held.height else []
+            held = held.clear()
+            yield frame, ()
+            continue
+        # The last rows wait, since they are a footer only if no more data comes.
+        both = pl.concat([held, frame])
+        held = both.tail(LONGEST_FOOTER)
+        yield _data(both[: both.height - held.height], keeps_all)
+    footer = {} if keeps_all else _footer(held, layout.names)
+    rows, notes = _data(held.filter(~pl.col(ROW).is_in(list(footer))), keeps_all)
+    yield rows, (*notes, *(footer[row] for row in sorted(footer)))
+
+
+def may_be_a_footer(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return not count_numbers(filled) and len(filled) <= min(2, len(cells) - 1)
+
+
+def _data(frame: pl.DataFrame, keeps_blanks: bool) -> tuple[pl.DataFrame, tuple[SetAside, ...]]:
+    notes = tuple(_note(text) for text in frame[NOTE].drop_nulls() if text)
+    is_blank = pl.all_horizontal(pl.exclude(ROW, NOTE).str.strip_chars().fill_null("") == "")
+    is_stray = pl.col(NOTE).is_not_null() if keeps_blanks else is_blank
+    return frame.filter(~is_stray).drop(NOTE), notes
+
+
+def _note(text: str) -> SetAside:
+    return SetAside(repr(text if len(text) <= 60 else f"{text[:59]}…"), "not a row of the table")
+
+
+def _footer(frame: pl.DataFrame, names: Sequence[str]) -> dict[int, SetAside]:
+    """The last rows of a word or two: those under a blank row, and those that read as prose."""
+    found: dict[int, SetAside] = {}
+    prose: dict[int, SetAside] = {}
+    for row in reversed(frame.rows(named=True)):
+        cells = [(row[name] or "").strip() for name in names]
+        words = [cell for cell in cells if cell]
+        if not may_be_a_footer(cells):
+            break
+        if not words and not row[NOTE]:
+            prose |= found
+        elif words:
+            found[row[ROW]] = _note(", ".join(words))
+            prose |= {row[ROW]: found[row[ROW]]} if PROSE.search(words[0]) else {}
+    return prose

@@ -1,0 +1,89 @@
+"""Tables back out to files."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from frozenrope.core.errors import FileError, FrozenropeError, listed
+from frozenrope.reading.cells import FORMULA, could_be_misread, is_guarded
+from frozenrope.reading.converting import converted
+from frozenrope.reading.dialects import WRITTEN
+from frozenrope.reading.evidence import evidence_of
+from frozenrope.reading.files import EXACT
+from frozenrope.reading.frames import from_frame, without_categories
+from frozenrope.reading.opening import PathLike
+from frozenrope.reading.parts import Part
+from frozenrope.reading.roles import DOUBTFUL, SURE
+from frozenrope.reading.strays import ROW
+from frozenrope.reading.verdicts import reading_of
+from frozenrope.tables.table import Table
+
+
+def write_table(table: Table[object], path: PathLike) -> None:
+    """Write a table as .csv, .tsv or .parquet, which `read_table` reads back equal.
+
+    In CSV and TSV, text that a spreadsheet would run as a formula, or that would be read as
+    something else, gets a leading apostrophe. `read_table` takes it off again.
+
+    >>> write_table(teams(2014).select(Team.name, Team.ops), "ops.csv")
+    >>> read_table("ops.csv").columns
+    ('name', 'OPS')
+    """
+    if not isinstance(table, Table):
+        raise FrozenropeError(
+            f"write_table takes a table and then a path, not a {type(table).__name__}; "
+            "make one with from_frame, scan.collect(), model.coefficient_table() or .residuals."
+        )
+    frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet"])
+    if suffix == ".parquet":
+        is_tidy = from_frame(frame).frame.equals(frame)
+        marked = frame if is_tidy else frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
+        return save(path, marked.write_parquet)
+    names = pl.Series(frame.columns, dtype=pl.String).str.replace(r"^([-=+@]|[\d.]+$)", "'$1")
+    safe = pl.DataFrame([_guarded(cells).alias(n) for cells, n in zip(frame, names, strict=True)])
+    # Excel needs the byte-order mark to show accents.
+    return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
+
+
+def suffix_of(path: PathLike, known: list[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in known:
+        raise FileError(f"{os.fspath(path)!r} must end in one of {listed(known)}.")
+    return suffix
+
+
+def save(path: PathLike, write: Callable[[Path], object]) -> None:
+    """Write beside the target and then swap, so that a failure leaves an older file whole."""
+    target = Path(path).expanduser().resolve()
+    try:
+        with TemporaryDirectory(dir=target.parent, prefix=".frozenrope-") as folder:
+            draft = Path(folder) / target.name
+            write(draft)
+            if target.is_file():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
+
+
+def _guarded(cells: pl.Series) -> pl.Series:
+    """A column as it must be written to stay what it is."""
+    cells = without_categories(cells)
+    part = Part(cells.to_frame().with_row_index(ROW), writes_points=True)
+    reading = reading_of(cells.name, evidence_of(cells, part, None), ["."])
+    if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal):
+        text = cells.cast(pl.String)
+        return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
+    if cells.dtype != pl.String:
+        return cells
+    is_number = cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    is_risky = cells.str.contains(FORMULA) & ~is_number
+    is_risky |= cells.str.contains(SURE) | cells.str.contains(DOUBTFUL) | is_guarded(cells)
+    if not converted(cells, reading).equals(cells, check_dtypes=True):
+        is_risky |= could_be_misread(cells)
+    return ("'" + cells).zip_with(is_risky.fill_null(False), cells).alias(cells.name)

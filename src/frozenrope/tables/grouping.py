@@ -1,0 +1,142 @@
+"""Running folds over groups of rows, in one table or a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from frozenrope.core.errors import FrozenropeError
+from frozenrope.tables.nodes import (
+    Apply,
+    Column,
+    Constant,
+    Node,
+    cells,
+    column_names,
+    fixed,
+    parts_of,
+    rewritten,
+    windows,
+)
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.reducers import ALWAYS, Complete, Pooled, Reducer
+from frozenrope.tables.stints import counted_once, is_by_place
+from frozenrope.tables.store import Store
+
+
+class Groups(NamedTuple):
+    keys: pl.DataFrame  # a row for each group, in order
+    figures: Store  # on which a fold's formula gives its value for each group
+    unknown: Mapping[Node, int]  # for each reducer, how many of its rows were unknown
+    provenance: Provenance
+
+
+def reducers_of(*folds: Node) -> list[Reducer]:
+    """The leaves of some folds, but not those of any windows inside them."""
+
+    def leaves(node: Node) -> list[Reducer]:
+        return [node] if isinstance(node, Reducer) else reducers_of(*node.operands)
+
+    return list(dict.fromkeys(leaf for fold in folds for leaf in leaves(fold)))
+
+
+def ready_to_group(
+    rows: Store, keys: Sequence[Node], used: Sequence[Node] = ()
+) -> tuple[Store, list[str]]:
+    """The rows to group. Windows see all of them first, but for those that go by place too."""
+    across = [each for each in windows(*keys, *used) if not is_by_place(rows, [each])]
+    return counted_once(fixed(rows, *across), keys)
+
+
+def key_frame(keys: Sequence[Node], rows: Store) -> pl.DataFrame:
+    return pl.DataFrame([cells(key, rows).alias(f"key {i}") for i, key in enumerate(keys)])
+
+
+def merges(*folds: Node) -> bool:
+    """Whether these folds can be run a batch at a time."""
+    return all(each.merges for each in reducers_of(*folds))
+
+
+def grouped(
+    batches: Iterable[tuple[Store, Provenance]], keys: Sequence[Node], folds: Sequence[Node]
+) -> Groups:
+    """Each group's figures. With more than one batch, every reducer must merge."""
+    reducers, key_names = reducers_of(*folds), [f"key {i}" for i in range(len(keys))]
+    unknown: Counter[Node] = Counter()
+    so_far, provenance = None, Provenance()
+
+    def aggregated(frame: pl.DataFrame, states: Sequence[Sequence[pl.Expr]]) -> pl.DataFrame:
+        named = [e.alias(f"{i} {j}") for i, state in enumerate(states) for j, e in enumerate(state)]
+        return frame.group_by(key_names).agg(named) if keys else frame.select(named)
+
+    def state_names(frame: pl.DataFrame, i: int) -> list[str]:
+        return [name for name in frame.columns if name.startswith(f"{i} ")]
+
+    for batch, said in batches:
+        rows, notes = ready_to_group(batch, keys, reducers)
+        provenance += said.noting(notes)
+        columns, states = list(key_frame(keys, rows)), []
+        for i, reducer in enumerate(reducers):
+            samples, unknowns = reducer.samples(rows)
+            unknown[reducer] += unknowns
+            columns += [each.alias(f"{i} {j}") for j, each in enumerate(samples)]
+            states.append(reducer.state([pl.col(f"{i} {j}") for j in range(len(samples))]))
+        part = aggregated(pl.DataFrame(columns or [pl.zeros(rows.height, eager=True)]), states)
+        if so_far is not None:
+            both = pl.concat([so_far, part], how="vertical_relaxed")
+            merging = [
+                r.merged([*map(pl.col, state_names(both, i))]) for i, r in enumerate(reducers)
+            ]
+            part = aggregated(both, merging)
+        so_far = part
+    assert so_far is not None  # a source always gives a batch, if an empty one
+    done = so_far.sort(key_names, nulls_last=True) if keys else so_far
+    results = [
+        (r, r.result([done[n] for n in state_names(done, i)])) for i, r in enumerate(reducers)
+    ]
+    figures = Store(pl.DataFrame(), done.height, margin=tuple(results))
+    return Groups(done.select(key_names), figures, unknown, provenance)
+
+
+def restricted(fold: Node, condition: Node) -> Node:
+    """A fold of only the rows that meet a condition."""
+
+    def rule(node: Node) -> Node | None:
+        if not isinstance(node, Reducer):
+            return None
+        picks, *samples = node.operands
+        both = condition if picks == ALWAYS else Apply((picks, condition), "and")
+        return node.with_operands([both, *samples])
+
+    return rewritten(fold, rule)
+
+
+def pooled(stat: Node, name: str) -> Node:
+    """The same formula, of its counts' totals. A rate takes only the rows that have them all."""
+    is_rate = _divides(stat)
+
+    def counts_of(node: Node) -> list[Node]:
+        if isinstance(node, Constant):
+            return []
+        if isinstance(node, Apply) and (_is_arithmetic(node) or _divides(node)):
+            return [count for each in node.operands for count in counts_of(each)]
+        if not isinstance(node, Column) and (_divides(node) or any(windows(node)) or not is_rate):
+            raise FrozenropeError(
+                f"pooled sums a rate's counts, and {name} is not made of counts alone; "
+                "use .average(weights=...)."
+            )
+        return [node]
+
+    counts = list(dict.fromkeys(counts_of(stat)))
+    picks = Complete(tuple(counts)) if is_rate else ALWAYS
+    return rewritten(stat, lambda n: Pooled((picks, n), is_rate) if n in counts else None)
+
+
+def _is_arithmetic(node: Node) -> bool:
+    return all(isinstance(each, Apply | Column | Constant) for each in parts_of(node, Node))
+
+
+def _divides(node: Node) -> bool:
+    divisors = (each.operands[1] for each in parts_of(node, Apply) if each.operator == "/")
+    return bool(column_names(*divisors))

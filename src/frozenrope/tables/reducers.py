@@ -1,0 +1,202 @@
+"""The leaves of a fold: each turns a group of rows into one number.
+
+Most do it by way of a small state, and two states merge into that of both sets of rows.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Literal, SupportsFloat
+
+import numpy as np
+import polars as pl
+from attrs import frozen
+
+from frozenrope.core.errors import FrozenropeError
+from frozenrope.numeric.design import require_no_negative
+from frozenrope.numeric.inputs import Array, read_only
+from frozenrope.tables.keys import finite
+from frozenrope.tables.nodes import Column, Node, constant, numbers
+from frozenrope.tables.store import Store
+
+ALWAYS = constant(1)
+
+
+@frozen
+class Complete(Node):
+    """A condition that holds where all of its operands are known, and elsewhere is unknown."""
+
+    def numbers(self, rows: Store) -> Array:
+        is_unknown = np.any([np.isnan(numbers(each, rows)) for each in self.operands], axis=0)
+        return np.where(is_unknown, np.nan, 1.0)
+
+
+@frozen
+class Reducer(Node):
+    """Its first operand is the condition that picks its rows, and the rest are its samples."""
+
+    merges: ClassVar[bool] = True
+
+    def numbers(self, rows: Store) -> Array:
+        raise FrozenropeError("A fold has one value for many rows; use fold.over(...) for a stat.")
+
+    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+        """The samples, null in the rows that are left out; and how many of those are unknown."""
+        picks, samples = self.operands[0], [_sample(each, rows) for each in self.operands[1:]]
+        if picks == ALWAYS and len(samples) == 1:
+            return samples, samples[0].null_count()
+        truth = numbers(picks, rows)
+        is_known = np.all([truth == 1, *(each.is_not_null().to_numpy() for each in samples)], 0)
+        is_left_out = pl.Series(~is_known)
+        unknown = int((~is_known & (truth != 0)).sum())
+        return [each.set(is_left_out, None) for each in samples], unknown
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        raise NotImplementedError
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [each.sum() for each in states]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        return state[0]
+
+
+@frozen
+class Count(Reducer):
+    """How many rows are picked."""
+
+    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+        if self.operands[0] == ALWAYS:
+            return [], 0
+        truth = numbers(self.operands[0], rows)
+        return [pl.Series(truth == 1)], int(np.isnan(truth).sum())
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [(samples[0].sum() if samples else pl.len()).cast(pl.Int64)]
+
+
+@frozen
+class Total(Reducer):
+    """A sum, which is unknown if any row that it picks is."""
+
+    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+        picks, values = self.operands[0], _sample(self.operands[1], rows).cast(pl.Float64)
+        if picks == ALWAYS:
+            return [values.fill_null(math.nan)], values.null_count()
+        truth = numbers(picks, rows)
+        picked = np.where(truth == 1, values.to_numpy(), 0)
+        return [pl.Series(picked)], int((np.isnan(picked) | np.isnan(truth)).sum())
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [samples[0].sum()]
+
+
+@frozen
+class Pooled(Total):
+    """The total of one of a rate's counts."""
+
+    is_in_rate: bool
+
+    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+        count, sums = self.operands[1], dict(rows.roles.sums)
+        if isinstance(count, Column):
+            how = sums.get(rows.column(count.name).name)
+            if how != "count" and (how or not self.is_in_rate):
+                raise FrozenropeError(
+                    f"pooled sums a rate's counts, and {count.name} is not one; "
+                    "use .average(weights=...) or .total()."
+                )
+        return super().samples(rows)
+
+
+@frozen
+class Average(Reducer):
+    """Of one sample, or of the first weighted by the second."""
+
+    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+        samples, unknown = super().samples(rows)
+        for weights in samples[1:]:
+            require_no_negative(weights.cast(pl.Float64).to_numpy(), "weights")
+        return samples, unknown
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        if len(samples) == 1:
+            return [samples[0].mean(), samples[0].count().cast(pl.Float64)]
+        return _weighted(*(each.cast(pl.Float64) for each in samples))
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return _weighted(*states)
+
+
+@frozen
+class Deviation(Reducer):
+    """The standard deviation, over n − 1. Its state is the average, n and the sum of squares."""
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        (x,) = samples
+        return [x.mean(), x.count().cast(pl.Float64), x.var(ddof=0) * x.count()]
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        averages, counts, squares = states
+        average, count = _weighted(averages, counts)
+        return [average, count, (squares + counts * (averages - average) ** 2).sum()]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        _, count, squares = state
+        return (squares / (count - 1)).sqrt().set(count < 2, None)
+
+
+@frozen
+class Extreme(Reducer):
+    end: Literal["min", "max"]
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [samples[0].min() if self.end == "min" else samples[0].max()]
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return self.state(states)
+
+
+@frozen
+class Quantile(Reducer):
+    share: float
+
+    merges = False
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [
+            samples[0].median() if self.share == 0.5 else samples[0].quantile(self.share, "linear")
+        ]
+
+
+@frozen
+class Lifted(Reducer):
+    """Any function of samples. It is unknown for a group that the function refuses."""
+
+    function: Callable[..., SupportsFloat]
+
+    merges = False
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [each.cast(pl.Float64).drop_nulls().implode() for each in samples]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        return pl.Series([self._of(group) for group in zip(*state, strict=True)], dtype=pl.Float64)
+
+    def _of(self, samples: Sequence[pl.Series]) -> float:
+        if samples[0].is_empty():
+            return math.nan
+        try:
+            return float(self.function(*(read_only(each.to_numpy()) for each in samples)))
+        except FrozenropeError:  # too few rows or too flat, as a correlation of one row is
+            return math.nan
+
+
+def _sample(node: Node, rows: Store) -> pl.Series:
+    if isinstance(node, Column):  # it needs no trip through NumPy
+        values = rows.numeric(node.name)
+        return finite(values if values.dtype in (pl.Int64, pl.Float64) else values.cast(pl.Float64))
+    return pl.Series(numbers(node, rows), nan_to_null=True)
+
+
+def _weighted(values: pl.Expr, weights: pl.Expr) -> list[pl.Expr]:
+    return [((values * weights).sum() / weights.sum()).fill_nan(None), weights.sum()]

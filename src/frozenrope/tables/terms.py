@@ -1,0 +1,163 @@
+"""What stats, labels, conditions and folds share: a formula, its kind of record, and its name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Generic, NamedTuple, Never, Self, TypeVar
+
+from attrs import evolve, field, frozen
+
+from frozenrope.core.display import Style, printable, show
+from frozenrope.core.errors import FrozenropeError
+from frozenrope.core.value import Value
+from frozenrope.tables.across import on_side
+from frozenrope.tables.grouping import Groups, grouped, merges
+from frozenrope.tables.keys import as_key
+from frozenrope.tables.nodes import COMPARISONS, Apply, Comparison, Node, column_node, constant
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.records import PairOf, R_co, Subject, applies_to, subject_name
+from frozenrope.tables.store import Mark, Store
+
+R_contra = TypeVar("R_contra", contravariant=True)
+
+TIGHTNESS = {"or": 1, "and": 2, "+": 4, "-": 4, "*": 5, "/": 5, "//": 5, "%": 5, "**": 7}
+COMPARISON, PREFIX, ATOM = 3, 6, 8
+
+
+class Parts(NamedTuple):
+    """What any expression is made from."""
+
+    node: Node
+    subject: Subject | None
+    name: str
+    heading: str = ""
+    style: Style = "general"
+    tightness: int = ATOM
+
+
+@frozen(eq=False, repr=False)
+class Source(Value, ABC, Generic[R_co]):
+    """Rows that a fold can be run on: a table, or a scan."""
+
+    @property
+    @abstractmethod
+    def subject(self) -> Subject: ...
+
+    @abstractmethod
+    def _tables(self, needed: Sequence[Node], at_once: bool) -> "Iterable[Held[R_co]]":
+        """The rows that these formulas need, in one part or in as many as memory requires."""
+
+    def _grouped(self, keys: Sequence[Node], folds: Sequence[Node]) -> Groups:
+        tables = self._tables([*keys, *folds], at_once=not merges(*folds))
+        return grouped(((table._store, table.provenance) for table in tables), keys, folds)
+
+
+@frozen(eq=False, repr=False)
+class Held(Source[R_co]):
+    """Rows that are in memory, which a stat can be called on."""
+
+    _store: Store
+    provenance: Provenance = field(factory=Provenance, kw_only=True)
+
+    def _tables(self, needed: Sequence[Node], at_once: bool) -> Iterable[Self]:
+        return [self]
+
+
+@frozen(repr=False, order=False)
+class Expression(Generic[R_contra]):
+    """Two expressions are equal when their formulas are."""
+
+    node: Node
+    subject: Subject | None  # None for any record
+    name: str = field(eq=False)
+    heading: str = field(default="", eq=False)  # a shorter name, for the top of a column
+    style: Style = field(default="general", eq=False)
+    tightness: int = field(default=ATOM, eq=False)  # whether its name needs brackets
+
+    __array_ufunc__ = None  # so that a NumPy number on the left defers to our operators
+
+    def named(self, name: str) -> Self:
+        """The same formula under another name, which tables, models and plots will print."""
+        return evolve(self, name=name, heading="", tightness=ATOM)
+
+    def require_subject(self, subject: Subject) -> None:
+        """Refuse the rows of another kind of record."""
+        if self.subject is not None and not applies_to(self.subject, subject):
+            is_paired = subject == PairOf(self.subject)
+            mend = "add .now or .next" if is_paired else "use stats of the same kind as the rows"
+            raise FrozenropeError(
+                f"{self.name} is a stat of {subject_name(self.subject)}, "
+                f"but the rows are {subject_name(subject)}; {mend}."
+            )
+
+    def __repr__(self) -> str:
+        of = "of any row" if self.subject is None else subject_name(self.subject)
+        return printable(f"<{type(self).__name__} {of}: {self.name}>")
+
+
+AnyExpression = Expression[Never]
+
+
+def of_constant(value: object) -> AnyExpression:
+    key = as_key(value)
+    is_negative = isinstance(key, int | float) and key < 0
+    return Expression(constant(key), None, show(key), tightness=PREFIX if is_negative else ATOM)
+
+
+def of_column(name: str) -> Parts:
+    if not isinstance(name, str):
+        raise FrozenropeError(f"A column's name is text, not {name!r:.40}.")
+    return Parts(column_node(name.strip()), None, name.strip())
+
+
+def bracketed(expression: AnyExpression, least: int = ATOM) -> str:
+    return expression.name if expression.tightness >= least else f"({expression.name})"
+
+
+def shared_subject(*expressions: AnyExpression) -> Subject | None:
+    """The kind of record that some expressions all apply to."""
+    typed = {each.subject: each.name for each in expressions if each.subject is not None}
+    shared = next((each for each in typed if all(applies_to(t, each) for t in typed)), None)
+    if typed and shared is None:
+        (one, name), *_, (other, other_name) = typed.items()
+        raise FrozenropeError(
+            f"{name} is a stat of {subject_name(one)} and {other_name} of {subject_name(other)}, "
+            "so they can't be combined."
+        )
+    return shared
+
+
+def binary(sign: str, left: AnyExpression, right: AnyExpression) -> Parts:
+    """Two expressions and the sign between them."""
+    tightness, operands = TIGHTNESS.get(sign, COMPARISON), (left.node, right.node)
+    if sign == "**":
+        name = f"{bracketed(left)}^{bracketed(right)}"
+    else:
+        name = f"{bracketed(left, tightness)} {sign} {bracketed(right, tightness + 1)}"
+    node = Comparison(operands, sign) if sign in COMPARISONS else Apply(operands, sign)
+    return Parts(node, shared_subject(left, right), name, "", _style(sign, left, right), tightness)
+
+
+def unary(function: str, operand: AnyExpression) -> Parts:
+    node, style = Apply((operand.node,), function), operand.style
+    if function == "negate":
+        return Parts(node, operand.subject, f"-{bracketed(operand, PREFIX)}", "", style, PREFIX)
+    name = f"{function}({operand.name})"
+    return Parts(node, operand.subject, name, "", style if function == "abs" else "general")
+
+
+def paired(expression: AnyExpression, side: Mark) -> Parts:
+    """An expression of single seasons, as one of a pair's first or second."""
+    prefix = "next " if side == Mark.NEXT else ""
+    return Parts(
+        on_side(expression.node, side),
+        None if expression.subject is None else PairOf(expression.subject),
+        prefix + bracketed(expression),
+        expression.heading and prefix + expression.heading,
+        expression.style,
+    )
+
+
+def _style(sign: str, left: AnyExpression, right: AnyExpression) -> Style:
+    """A sum or a difference of two rates is written as they are."""
+    is_alike = sign in ("+", "-") and left.style == right.style != "innings"
+    return left.style if is_alike else "general"
