@@ -4,12 +4,20 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 import frozenrope
 from tests.inputs import game, write_lahman
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+# Shrinking a failure that reads files can take many minutes, so examples are shown as found.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    phases=[Phase.explicit, Phase.generate],
+)
 settings.load_profile("seeded")
 
 

@@ -2,6 +2,10 @@
 from .baseball.games import standings as standings, team_games as team_games
 from .baseball.lahman import Lahman as Lahman
 from .baseball.lahman_files import read_lahman as read_lahman
+from .baseball.projections import (
+    projected_batters as projected_batters,
+    projected_pitchers as projected_pitchers,
+)
 from .baseball.queries import (
     batters as batters,
     pitchers as pitchers,

@@ -4,7 +4,7 @@ import pytest
 
 import frozenrope as fr
 from frozenrope import Games, read_game_log, season, standings
-from tests.inputs import game
+from tests.inputs import game, write_lahman
 
 LOG = (
     game(18710504, "BS1", "TRO", 9, 1, hits=12)
@@ -69,3 +69,50 @@ def test_1871s_forfeits(reference):
     log = read_game_log(reference / "retrosheet/GL1871.TXT")
     assert len(log) == 127
     assert [t.wins for t in standings(log).teams] == [t.wins for t in season(1871).teams]
+
+
+def test_a_forfeit_with_no_play_is_no_game(saved):
+    games = read_game_log(saved(LOG + game(18710801, "BS1", "TRO", 0, 0, "H", more={12: 0})))
+    assert [r[1:] for r in records(standings(games))] == [(5, 2, 2, 29), (5, 2, 2, 8)]
+
+
+def test_a_real_forfeit_with_no_play(reference):
+    line = standings(read_game_log(reference / "failing/unplayed_forfeit.txt")).line
+    assert round(line.gradient, 7) == 0.1978022
+
+
+def test_each_teams_games(saved):
+    sides = fr.team_games(read_game_log(saved(LOG)))
+    boston = sides.where(fr.Team.team_id.eq("BS1"))
+    assert [(g.game_number, g.at_home, g.runs, g.runs_allowed) for g in boston[:2]] == [
+        (1, False, 9, 1),
+        (2, True, 4, 4),
+    ]
+    assert (len(sides), fr.TeamGames.won.share()(boston)) == (10, 2 / 3)
+    assert fr.Team.runs.cumulative()(boston).tolist() == [9, 13, 21, 26, 29]
+    assert fr.Team.runs.lag(1)(boston)[1:].tolist() == [9, 4, 8, 5]
+    assert Games.home.runs.name == "home team's runs"
+
+
+def test_weights_come_from_the_database_that_is_given(saved, tmp_path):
+    newer = fr.read_lahman(write_lahman(tmp_path, lambda year: year == 2014, {2014: 2031}))
+    counts = {at: 1 for start in (22, 50) for at in range(start, start + 23)} | {
+        22: 9,
+        23: 4,
+        50: 9,
+        51: 4,
+        5: "AL",
+        8: "AL",
+    }
+    logs = [
+        saved(
+            "".join(
+                game(10000 * year + 401 + i, "BOS", "NYA", 1 + i, 0, more=counts) for i in (0, 1)
+            ),
+            f"{year}.txt",
+        )
+        for year in (2014, 2031)
+    ]
+    then, now = standings(read_game_log(logs[0])), standings(read_game_log(logs[1]), database=newer)
+    assert fr.Team.woba(now.teams).tolist() == fr.Team.woba(then.teams).tolist()
+    assert Games.home.woba(read_game_log(logs[1], database=newer))[0] == fr.Team.woba(then.teams)[0]

@@ -24,6 +24,7 @@ def test_every_year_has_a_line_and_loses_no_team():
             statistics.linear_regression(s.runs_per_game, s.win_percentage)
         )
         assert not s.teams.set_aside
+        assert s.line == fr.fit(Team.win_percentage, [Team.runs_per_game], s.teams).line
 
 
 def test_the_bundle_is_sabrs_table(reference):

@@ -137,3 +137,41 @@ def test_products_of_conditions_and_of_labels_alone():
 
 def test_residuals_are_found_by_name():
     assert len(BY_LEAGUE.residuals.find("Yankees")) == 2
+
+
+def test_clusters_that_are_the_terms_leave_no_error_to_estimate():
+    model = fit(Team.runs, [Team.league], fr.teams(2010, 2019), clusters=Team.league)
+    assert all(map(math.isnan, [*model.standard_errors, *model.p_values, model.f_statistic]))
+
+
+def test_levels_span_a_constant():
+    model = fit(Team.runs, [Team.league, Team.ops], fr.teams(2010, 2019), intercept=False)
+    assert (round(model.r_squared, 5), "VIF" in repr(model)) == (0.90517, False)
+
+
+def test_one_far_off_row_drops_no_resample():
+    random = np.random.default_rng(0)
+    xs = np.append(random.normal(size=59), 9_999_999)
+    ys = np.append(2 * xs[:59], 0) + random.normal(size=60)
+    result = fr.bootstrap(fit("y", ["x"], {"x": xs, "y": ys}), resamples=400)
+    assert (result.resamples_dropped, result["x"].high) == (0, pytest.approx(2.1, abs=0.3))
+
+
+@pytest.mark.parametrize("options", [{"errors": "HC1"}, {"errors": "HC3"}, {"clusters": "g"}])
+def test_robust_errors_far_from_zero(options):
+    xs = np.arange(40.0)
+    near, far = (
+        fit("y", ["x"], {"x": xs + offset, "y": xs * (1 + xs % 3), "g": xs % 7}, **options)["x"]
+        for offset in (0, 1e15)
+    )
+    assert far.standard_error == pytest.approx(near.standard_error, rel=1e-9)
+
+
+def test_a_prediction_for_one_row_of_a_frame():
+    frame = pd.DataFrame(PLANE).assign(name=list("pqrs"))
+    assert fit("y", ["a", "b"], frame).predict(frame.iloc[3]) == 7
+
+
+def test_the_best_model_comes_first():
+    ranked = fr.compare(fit(Team.runs, [rate], TEAMS) for rate in (Team.obp, Team.ops, Team.avg))
+    assert [row["model"] for row in ranked] == ["OPS", "OBP", "AVG"]

@@ -63,3 +63,9 @@ def test_failures_say_what_to_change(options, message):
 def test_no_single_lowest_point():
     with pytest.raises(fr.FitError, match="collinear"):
         fr.gradient_descent([[1, 2], [2, 4], [4, 8]], [1, 2, 3])
+
+
+def test_a_level_cost_is_not_the_lowest_point():
+    a, wobble = np.random.default_rng(0).normal(size=(2, 50))
+    with pytest.raises(fr.FitError, match=r"stalled|not converged"):
+        fr.last(fr.gradient_descent(np.column_stack([a, a + 1e-7 * wobble]), a, max_steps=500))

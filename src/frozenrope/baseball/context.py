@@ -14,7 +14,7 @@ from frozenrope.tables.functions import sqrt
 from frozenrope.tables.stat import column
 from frozenrope.tables.table import Table
 
-IS_PITCHER, IS_MAJOR = "is_pitcher", "is_major"
+IS_PITCHER, IS_MAJOR, IS_PROJECTED = "is_pitcher", "is_major", "is_projected"
 
 # For batters, the league is its position players.
 hitting = column(IS_PITCHER) < 1
@@ -46,38 +46,53 @@ BATTERS_PAR = {
     "par_runs_created": league_runs_each * Batter.plate_appearances,
 }
 
-league_era = Pitcher.era.pooled().over(Pitcher.season, Pitcher.league)
+league_era = (
+    Pitcher.era.pooled().where(column(IS_PROJECTED) < 1).over(Pitcher.season, Pitcher.league)
+)
 PITCHERS_PAR = league_era * column("pitchers_park_factor") / 100 * Pitcher.innings / 9
 
 
 def batters_par(stints: pl.DataFrame, database: Lahman) -> list[pl.Series]:
     """From every stint of some years."""
-    rows = beside(_with_parks(stints, database), database._environments, ["year"])
+    rows = beside(with_parks(stints, database), database._environments, ["year"])
     added = rows.select(
         "park_factor",
         "woba_scale",
-        is_pitcher(rows, database),
-        is_major=pl.col("league").is_in(MAJOR),
+        (is_pitcher(stints, database) | _is_projected(stints)).alias(IS_PITCHER),
+        (pl.col("league").is_in(MAJOR) & ~_is_projected(stints)).alias(IS_MAJOR),
     )
     table = Table(store_of(BATTERS, stints, database).with_columns(added), BATTERS)
-    return [pl.Series(name, stat(table), nan_to_null=True) for name, stat in BATTERS_PAR.items()]
+    pars = table.select(*(stat.named(name) for name, stat in BATTERS_PAR.items()))
+    return list(pars.frame.cast(pl.Float64))
 
 
-def pitchers_par(stints: pl.DataFrame, database: Lahman) -> pl.Series:
-    parks = _with_parks(stints, database)["pitchers_park_factor"]
-    table = Table(store_of(PITCHERS, stints, database).with_columns([parks]), PITCHERS)
-    return pl.Series("par_earned_runs", PITCHERS_PAR(table), nan_to_null=True)
+def pitchers_par(stints: pl.DataFrame, database: Lahman) -> list[pl.Series]:
+    added = with_parks(stints, database)["pitchers_park_factor"], _is_projected(stints)
+    table = Table(store_of(PITCHERS, stints, database).with_columns(added), PITCHERS)
+    return [pl.Series("par_earned_runs", PITCHERS_PAR(table), nan_to_null=True)]
+
+
+def _is_projected(stints: pl.DataFrame) -> pl.Series:
+    """A projected row is measured against the real ones, and is no part of any average."""
+    real = pl.repeat(False, stints.height, eager=True)
+    return stints.get_column(IS_PROJECTED, default=real).fill_null(False).alias(IS_PROJECTED)
 
 
 def is_pitcher(stints: pl.DataFrame, database: Lahman) -> pl.Series:
-    """Whether each batter pitched in at least half of his season's games."""
-    pitched = database.table("Pitching").group_by(SEASON).agg(pitched=pl.col("games").sum())
-    rows = beside(stints.select(*SEASON, "games"), pitched, SEASON)
-    is_half = 2 * pl.col("pitched").fill_null(0) >= pl.col("games").sum().over(SEASON)
-    return rows.select(is_half.alias(IS_PITCHER)).to_series()
+    """Whether each player pitched in at least half of his season's games."""
+    years = pl.col("year").is_in(stints["year"].unique().implode())
+    pitched, played = (
+        beside(
+            stints.select(SEASON),
+            database.table(name).filter(years).group_by(SEASON).agg(pl.sum("games")),
+            SEASON,
+        )["games"]
+        for name in ("Pitching", "Batting")
+    )
+    return (2 * pitched >= played.fill_null(0)).fill_null(False).alias(IS_PITCHER)
 
 
-def _with_parks(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
+def with_parks(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     parks = database.table("Teams").select(
         "year", "league", "park_factor", "pitchers_park_factor", team="team_id"
     )

@@ -103,7 +103,7 @@ def pitchers(
     rows = rows.with_columns(
         counts.fip_points(rows, database._environments, database._fip_constants),
         counts.BALLS_IN_PLAY,
-        context.pitchers_par(rows, database),
+        *context.pitchers_par(rows, database),
         players.qualifies(rows, database, "outs_pitched", QUALIFYING_OUTS),
     )
     return _player_table(PITCHERS, rows, database, covered, stints)

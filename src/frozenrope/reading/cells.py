@@ -31,11 +31,11 @@ def tidied(text: pl.Series) -> pl.Series:
     )
 
 
-def plain_numbers(cells: pl.Series) -> pl.Series:
+def plain_numbers(cells: pl.Series, with_points: bool = True) -> pl.Series:
     """Text as numbers if each cell plainly is one, or is blank. Codes such as 007 stay text."""
     if cells.dtype != pl.String or not cells.count():
         return cells
-    for dtype in (pl.Int64, pl.Float64):
+    for dtype in (pl.Int64, pl.Float64) if with_points else (pl.Int64,):
         if _converts(cells.head(HEAD), dtype) is not None:
             converted = _converts(cells, dtype)
             if converted is not None and converted.count():
@@ -66,6 +66,8 @@ def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
 
 def as_fraction(tidy: pl.Series) -> pl.Series:
     """Each cell such as 5 1/3 as a decimal, or else null."""
+    if not tidy.str.contains("/3|⅓|⅔").any():
+        return tidy.clear(len(tidy))
     parts = tidy.str.extract_groups(r"^(?:(\d+)[ -]+|(\d*))([12]/3|[⅓⅔])$").struct.unnest()
     spaced, joined, third = parts.get_columns()
     whole = spaced.fill_null(

@@ -52,17 +52,25 @@ def faults_of(cells: pl.Series, part: Part, reading: Reading) -> dict[Faults, pl
     )
     if reading.refusal:
         return {key: pl.repeat(reading.refusal, len(cells), eager=True).set(cells.is_null(), None)}
-    if cells.dtype != pl.String or not (evidence[Sign.NUMBER] or evidence[Sign.TRUTH]):
+    if cells.dtype != pl.String or not any(
+        evidence[s] for s in (Sign.NUMBER, Sign.TRUTH, Sign.DISGUISED)
+    ):
         return {}
     is_bad = cells.is_not_null() & cells.cast(pl.Float64, strict=False).is_null()
-    wanted, mend = "a number", "correct the cell or leave it blank"
+    if evidence[Sign.DISGUISED]:
+        written = tidied(as_text(part.frame[cells.name]))
+        is_odd = as_number(written, reading.notation.decimal_mark).is_null() & (
+            written.str.strip_prefix("'") == cells
+        )
+        is_bad |= is_odd.fill_null(False)
+    mend = "correct the cell or leave it blank"
     if evidence[Sign.TRUTH] > evidence[Sign.WORD]:
         first = evidence.seen[Sign.WORD if evidence[Sign.WORD] else Sign.NUMBER]
         cell = f"{first.place}, column {cells.name!r}: {first.text!r}"
         why = f"{cell} is neither true nor false; {mend}, or use .eq(True)."
         return {key: pl.repeat(why, len(cells), eager=True).set(cells.is_null(), None)}
     words = part.places() + f", column {cells.name!r}: '" + cells.str.head(60)
-    return {key: (words + f"' is not {wanted}; {mend}.").set(~is_bad, None)}
+    return {key: (words + f"' is not a number; {mend}.").set(~is_bad, None)}
 
 
 def as_remembered(cells: pl.Series, notation: Notation) -> pl.Series:
@@ -84,6 +92,8 @@ def tidy_words(cells: pl.Series) -> pl.Series:
 def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Series:
     """Each number as Python would write it, each blank as null, and any word as it is."""
     raw = text.drop_nulls().unique()
+    if raw.is_empty():
+        return text
     tidy, mark = tidied(raw), notation.decimal_mark
     plain = as_number(tidy, mark)
     if (evidence[Sign.POINT] and evidence[Sign.COMMA]) or not evidence.seen:
@@ -101,7 +111,8 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
 
 def _words(text: pl.Series, reading: Reading) -> pl.Series:
     evidence = reading.evidence
-    if reading.content == "words" and not (evidence[Sign.UNTIDY] or evidence[Sign.TRUTH]):
+    is_tidy = reading.content == "words" and not (evidence[Sign.UNTIDY] or evidence[Sign.TRUTH])
+    if is_tidy or not text.count():
         return text
     raw = text.drop_nulls().unique()
     tidy = tidied(raw)

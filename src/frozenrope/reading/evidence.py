@@ -38,6 +38,7 @@ class Sign(Enum):
     ZONED = auto()
     CLOCK = auto()
     LEAGUE = auto()
+    DISGUISED = auto()  # a word that Python would take for a number
     NOT_WHOLE = auto()
     NOT_PLAIN = auto()  # a number that Python would not read as it stands
     CODE = auto()  # digits that a number would not keep, as in 007 or a long id
@@ -111,7 +112,6 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
         tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$][^a-df-zA-DF-SU-Y]*$"),
     )
     figures, words = distinct.filter(has_digit), distinct.filter(~has_digit & ~is_blank)
-    signs, values = _signs_of_figures(figures["raw"], figures["tidy"], part, mark)
     is_truth = words["tidy"].str.to_lowercase().is_in(["true", "false"])
     of_words = {
         Sign.TRUTH: is_truth,
@@ -119,8 +119,11 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
         Sign.LEAGUE: words["tidy"].is_in(["AL", "NL"]),
     }
     is_untidy = (tidy != distinct["raw"]) | tidy.is_in(NO_TEXT) | tidy.str.starts_with("'")
-    found = _tallied(figures, signs, part) + _tallied(words, of_words, part)
-    found += _tallied(distinct, {Sign.UNTIDY: is_untidy}, part)
+    found = _tallied(words, of_words, part) + _tallied(distinct, {Sign.UNTIDY: is_untidy}, part)
+    if figures.is_empty():
+        return found
+    signs, values = _signs_of_figures(figures["raw"], figures["tidy"], part, mark)
+    found = _tallied(figures, signs, part) + found
     if not values.count():
         return found
     return found + _of_fractions(cells.replace_strict(figures["raw"], values, default=None), part)
@@ -147,6 +150,8 @@ def _signs_of_figures(
     signs |= {
         Sign.NUMBER: is_number | is_nought,
         Sign.WORD: ~pl.select(pl.any_horizontal(is_number, is_nought, *signs.values())).to_series(),
+        Sign.DISGUISED: ~is_number
+        & tidy.str.strip_prefix("'").cast(pl.Float64, strict=False).is_not_null(),
         Sign.NOT_WHOLE: is_number & ~is_either & ~plain.str.contains(r"^[-+]?\d+$"),
         Sign.NOT_PLAIN: is_number & ((plain != tidy) | is_either),
         Sign.CODE: tidy.str.contains(r"^(0\d+|-?\d{19,})$")

@@ -10,7 +10,7 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FileError, listed
-from frozenrope.reading.cells import NO_NUMBER
+from frozenrope.reading.cells import NO_NUMBER, plain_numbers
 from frozenrope.reading.frames import without_categories
 from frozenrope.reading.header import count_numbers
 from frozenrope.reading.layout import Layout, Options, layout_of
@@ -62,13 +62,14 @@ class File:
     def _of_text(
         self, layout: Layout, wanted: Sequence[str], as_text: Collection[str], options: Options
     ) -> Iterator[Part]:
-        # Where a point can only be a decimal one, numbers are parsed at once, which is far quicker.
+        # Plain numbers are parsed at once, which is far quicker. 1.234 is plain only in some files.
         is_plain = layout.writes_points and options.decimal != ","
-        typed = {name for name in wanted if name not in as_text} if is_plain else set()
-        for frame, strays in without_strays(
-            split_rows(layout, wanted, typed), layout, options.tidy
-        ):
-            cells = frame.select(ROW, *wanted)
+        early = [name for name in wanted if name not in as_text]
+        frames = split_rows(layout, wanted, early if is_plain else ())
+        for frame, strays in without_strays(frames, layout, options.tidy):
+            cells = frame.select(ROW, *wanted).with_columns(
+                plain_numbers(frame[n], is_plain) for n in early
+            )
             said = Provenance(notes=layout.notes, set_aside=strays)
             yield Part(cells, self.path, True, layout.writes_points, said)
 

@@ -14,30 +14,33 @@ ROW = "\x00row"
 NOTE = "\x00note"  # the text of a line that is not as wide as the table
 
 LONGEST_FOOTER = 50  # rows
-PROSE = re.compile(r"^[*#`©]|:|(\S+\s+){3}")
+PROSE = re.compile(r"^[*#`©]|\D:|(\S+\s+){3}")
 
 
 def without_strays(
     frames: Iterable[pl.DataFrame], layout: Layout, is_tidied: bool
 ) -> Iterator[tuple[pl.DataFrame, tuple[SetAside, ...]]]:
     """The rows that may be data, and the others but the blank ones. There is always a frame."""
-    titles = tuple(_note(", ".join(filter(None, row))) for row in layout.above if any(row))
+    said = tuple(_note(", ".join(filter(None, row))) for row in layout.above if any(row))
     held = pl.DataFrame(schema={ROW: pl.UInt32, **dict.fromkeys([*layout.names, NOTE], pl.String)})
     keeps_all = layout.is_ours or not is_tidied
-    yield held.drop(NOTE), titles
     for frame in frames:
         if NOTE not in frame.columns:
             yield from [_data(held, keeps_all)] if held.height else []
             held = held.clear()
-            yield frame, ()
+            yield frame, said
+            said = ()
             continue
         # The last rows wait, since they are a footer only if no more data comes.
         both = pl.concat([held, frame])
         held = both.tail(LONGEST_FOOTER)
-        yield _data(both[: both.height - held.height], keeps_all)
+        if both.height > held.height:
+            rows, notes = _data(both[: both.height - held.height], keeps_all)
+            yield rows, said + notes
+            said = ()
     footer = {} if keeps_all else _footer(held, layout.names)
     rows, notes = _data(held.filter(~pl.col(ROW).is_in(list(footer))), keeps_all)
-    yield rows, (*notes, *(footer[row] for row in sorted(footer)))
+    yield rows, (*said, *notes, *(footer[row] for row in sorted(footer)))
 
 
 def may_be_a_footer(cells: Sequence[str]) -> bool:
@@ -69,5 +72,5 @@ def _footer(frame: pl.DataFrame, names: Sequence[str]) -> dict[int, SetAside]:
             prose |= found
         elif words:
             found[row[ROW]] = _note(", ".join(words))
-            prose |= {row[ROW]: found[row[ROW]]} if PROSE.search(words[0]) else {}
+            prose |= {row[ROW]: found[row[ROW]]} if PROSE.search(cells[0]) else {}
     return prose

@@ -66,6 +66,8 @@ def comparable(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Two columns in one type, in which cells are equal just when their values are."""
     if a.dtype == b.dtype:
         return finite(a), finite(b)
+    if a.dtype.is_numeric() and b.dtype.is_numeric() and fits_a_float(a) and fits_a_float(b):
+        return finite(a.cast(pl.Float64)), finite(b.cast(pl.Float64))
     if a.dtype.is_temporal() and b.dtype.is_temporal():
         _require_alike_zones(a, b)
     if pl.Boolean in (a.dtype, b.dtype):
@@ -90,6 +92,13 @@ def in_order(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
     return None
 
 
+def fits_a_float(cells: pl.Series) -> bool:
+    """Whether floats hold these values without loss."""
+    if cells.dtype.is_integer():
+        return all(abs(end) <= EXACT for end in (cells.min(), cells.max()) if isinstance(end, int))
+    return cells.dtype.is_float() or cells.dtype == pl.Boolean
+
+
 def series_of(keys: Sequence[Key]) -> pl.Series:
     is_long = any(isinstance(key, int) and abs(key) >= 2**63 for key in keys)
     return pl.Series(list(map(str, keys)) if is_long else keys)
@@ -103,6 +112,8 @@ def _is_among_alike(cells: pl.Series, keys: Sequence[Key]) -> pl.Series:
         cells = cells.cast(pl.Float64, strict=False)
     elif wanted.dtype == pl.String and {*wanted.str.to_lowercase()} <= {"true", "false"}:
         cells, wanted = _truths(cells), _truths(wanted)
+    elif cells.dtype == pl.Float32 and wanted.dtype.is_float():
+        wanted = wanted.cast(pl.Float32)  # so that 0.3 is the 0.3 that the column can hold
     else:
         cells, wanted = comparable(cells, wanted)
     return cells.is_in(wanted.implode()).fill_null(False)

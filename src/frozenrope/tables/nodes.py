@@ -14,7 +14,15 @@ from attrs import evolve, frozen
 
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.numeric.inputs import Array
-from frozenrope.tables.keys import EXACT, as_labels, as_text, finite, in_order, is_among, series_of
+from frozenrope.tables.keys import (
+    as_labels,
+    as_text,
+    finite,
+    fits_a_float,
+    in_order,
+    is_among,
+    series_of,
+)
 from frozenrope.tables.records import Key, fault_of, field_of
 from frozenrope.tables.store import Faults, Store
 
@@ -107,7 +115,7 @@ class Comparison(Node):
         if all(isinstance(each, Column | Constant) for each in self.operands):
             a, b = cells(left, rows), cells(right, rows)
             both = (a, b) if self.sign == "=" and a.dtype == b.dtype == pl.String else None
-            if both := both or (None if _is_plain(a) and _is_plain(b) else in_order(a, b)):
+            if both := both or (None if fits_a_float(a) and fits_a_float(b) else in_order(a, b)):
                 return _truths(test(*both))
         x, y = numbers(left, rows), numbers(right, rows)
         return np.where(np.isnan(x) | np.isnan(y), np.nan, test(x, y))
@@ -256,7 +264,7 @@ def windows(*nodes: Node) -> Iterator[Node]:
 
 def fixed(rows: Store, *nodes: Node) -> Store:
     """The rows, with the values fixed of whatever in these formulas looks at other rows."""
-    return rows.marked({node: cells(node, rows) for node in windows(*nodes)})
+    return rows.marked({node: cells(node, rows) for node in dict.fromkeys(windows(*nodes))})
 
 
 def rewritten(node: Node, rule: Callable[[Node], Node | None]) -> Node:
@@ -274,15 +282,6 @@ def store_of_record(record: object, *nodes: Node) -> Store:
     frame = pl.DataFrame([pl.Series(name, [field_of(record, name)]) for name in names])
     faults = ((Faults(name), fault_of(record, name)) for name in names)
     return Store(frame, 1, margin=tuple((key, pl.Series([why])) for key, why in faults if why))
-
-
-def _is_plain(values: pl.Series) -> bool:
-    """Whether floats hold these values without loss."""
-    if values.dtype.is_integer():
-        return bool(
-            values.is_between(-EXACT if values.dtype.is_signed_integer() else 0, EXACT).all()
-        )
-    return values.dtype.is_float() or values.dtype == pl.Boolean
 
 
 def _truths(tests: pl.Series) -> Array:

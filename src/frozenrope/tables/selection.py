@@ -72,7 +72,8 @@ def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:
 def only(rows: Store, terms: Sequence[Term[Never]]) -> Store:
     """Just these terms, as columns under their names."""
     plain = {rows.column(t.node.name).name: t.name for t in terms if isinstance(t.node, Column)}
-    frame = pl.DataFrame([values_of(term, rows) for term in terms])
+    with_windows = fixed(rows, *(term.node for term in terms))
+    frame = pl.DataFrame([values_of(term, with_windows) for term in terms])
     return evolve(rows.renamed(plain), frame=frame)
 
 

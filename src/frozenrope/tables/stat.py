@@ -1,6 +1,7 @@
 """Stats, labels, conditions and folds: typed values, each of which leads to the others."""
 
-# A call's overloads overlap only for `Stat[object]`, where a table must win over a record.
+# Overloads here overlap only for what applies to any record, such as a `column`. Called, it must
+# prefer a table to a record; combined, it takes on the type of what it is combined with.
 # mypy: disable-error-code="overload-overlap"
 
 import math
@@ -74,14 +75,18 @@ class Term(Expression[R_contra]):
 
     def _of_table(self, table: Held[R_contra]) -> Vector:
         self.require_subject(table.subject)
-        return read_only(numbers(self.node, table._store))
+        return read_only(numbers(self.node, nodes.fixed(table._store, self.node)))
 
 
 @frozen(repr=False, order=False)
 class Valued(Term[R_contra]):
     """What can be compared, giving a condition."""
 
-    def eq(self, value: "Key | Valued[R_contra]") -> "Condition[R_contra]":
+    @overload
+    def eq(self: "Valued[object]", value: "Valued[R]") -> "Condition[R]": ...
+    @overload
+    def eq(self, value: "Key | Valued[R_contra]") -> "Condition[R_contra]": ...
+    def eq(self, value: "Key | Valued[Never]") -> "Condition[Never]":
         """Whether it equals a value. (`==` compares formulas, so that stats can be keys.)"""
         if isinstance(value, Term):
             return Condition(*binary("=", self, value))
@@ -150,13 +155,13 @@ class Quantity(Valued[R_contra]):
         """The sum, which is unknown if any row's value is."""
         return self._folded(reducers.Total((ALWAYS, self.node)), "total")
 
-    def average(self, weights: "Quantity[R_contra] | str | None" = None) -> "Fold[R_contra]":
+    @overload
+    def average(self: "Quantity[object]", weights: "Quantity[R]") -> "Fold[R]": ...
+    @overload
+    def average(self, weights: "Quantity[R_contra] | str | None" = None) -> "Fold[R_contra]": ...
+    def average(self, weights: "Quantity[Never] | str | None" = None) -> "Fold[Never]":
         """The mean of the rows that are known, each counted equally or by its weight."""
-        by = (
-            ()
-            if weights is None
-            else (_operand(column(weights) if isinstance(weights, str) else weights),)
-        )
+        by = [] if weights is None else [_operand(term) for term in terms_of(weights)]
         node = reducers.Average((ALWAYS, self.node, *(each.node for each in by)))
         name = f"{'weighted ' if by else ''}average {bracketed(self)}"
         return Fold(node, shared_subject(self, *by), name, style=self._averaged_style)
@@ -225,7 +230,11 @@ class Stat(Quantity[R_contra]):
         """
         return Stat(*self._lagged(n, by, order))
 
-    def or_else(self, default: "Operand[R_contra]") -> "Stat[R_contra]":
+    @overload
+    def or_else(self: "Stat[object]", default: Quantity[R]) -> "Stat[R]": ...
+    @overload
+    def or_else(self, default: "Operand[R_contra]") -> "Stat[R_contra]": ...
+    def or_else(self, default: "Operand[Never]") -> "Stat[Never]":
         """Its value, or the default where it is missing."""
         return Stat(*_defaulted(self, _operand(default)))
 
@@ -443,13 +452,23 @@ class Fold(Expression[R_contra]):
         self.require_subject(data.subject)
         return float(numbers(self.node, data._grouped([], [self.node]).figures)[0])
 
-    def where(self, condition: Condition[R_contra]) -> "Fold[R_contra]":
+    @overload
+    def where(self: "Fold[object]", condition: Condition[R]) -> "Fold[R]": ...
+    @overload
+    def where(self, condition: Condition[R_contra]) -> "Fold[R_contra]": ...
+    def where(self, condition: Condition[Never]) -> "Fold[Never]":
         """The same fold, of only the rows that meet a condition."""
         require_condition(condition)
         node, name = restricted(self.node, condition.node), f"{self.name} where {condition.name}"
         return Fold(node, shared_subject(self, condition), name, "", self.style, COMPARISON)
 
-    def over(self, *keys: "Keys[R_contra]") -> Stat[R_contra]:
+    @overload
+    def over(self, *keys: str) -> Stat[R_contra]: ...
+    @overload
+    def over(self: "Fold[object]", *keys: Term[R] | str) -> Stat[R]: ...
+    @overload
+    def over(self, *keys: "Keys[R_contra]") -> Stat[R_contra]: ...
+    def over(self, *keys: "Keys[Never]") -> Stat[Never]:
         """A stat: on each row, the figure of the rows that share its keys, or else of all."""
         terms = [term for each in keys for term in terms_of(each)]
         node = Over((self.node, *(term.node for term in terms)))

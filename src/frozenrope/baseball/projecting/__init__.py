@@ -1,0 +1,1 @@
+"""The two methods of projection, written in our own stats, folds and models."""

@@ -1,0 +1,148 @@
+"""Next season's lines, from nothing later than the season before."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal, TypeAlias, TypeVar
+
+import polars as pl
+from attrs import evolve
+
+from frozenrope.baseball import context, counts
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, store_of
+from frozenrope.baseball.lahman import Lahman, bundled
+from frozenrope.baseball.players import LONGEST_SCHEDULE, beside
+from frozenrope.baseball.projecting import fitted, marcel
+from frozenrope.baseball.projecting.history import PLAYER, TIME, Role, stints_of
+from frozenrope.baseball.projecting.roles import BATTING, BATTING_LINE, PITCHING, PITCHING_LINE
+from frozenrope.baseball.queries import (
+    QUALIFYING_OUTS,
+    QUALIFYING_PLATE_APPEARANCES,
+    batters,
+    pitchers,
+    teams,
+)
+from frozenrope.baseball.records import BatterSeason, PitcherSeason
+from frozenrope.core.errors import FrozenropeError
+from frozenrope.numeric.inputs import whole_number
+from frozenrope.tables.kinds import Kind
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.stat import Stat, column
+from frozenrope.tables.table import Table
+
+R = TypeVar("R")
+
+MethodName: TypeAlias = Literal["fitted", "marcel"]
+
+YEARS_SEEN = {"fitted": 28, "marcel": 3}  # 25 to learn from, and the three before those
+LASTING = ("name", "league", "team", "bats", "throws", "bbref_id", "retro_id")
+
+
+def projected_batters(
+    year: int, *, method: MethodName = "fitted", database: Lahman | None = None
+) -> Table[BatterSeason]:
+    """A line for everyone who played in the three seasons before, with fractions of counts.
+
+    `method="marcel"` is Tom Tango's baseline. A player's team is the last that he played for.
+
+    >>> projected_batters(2025).top(1, Batter.home_runs)[0].name
+    'Aaron Judge'
+    """
+    database = database or bundled()
+    past = batters(*_span(year, method, database), stints=True, database=database)
+    chosen = fitted.FOR_BATTERS if method == "fitted" else marcel.FOR_BATTERS
+    lines = _lines(BATTING, chosen, BATTING_LINE, past, year, database)
+    lines = lines.with_columns(*counts.batting_parts(lines, database._environments))
+    is_qualified = pl.col("plate_appearances") >= round(
+        QUALIFYING_PLATE_APPEARANCES * LONGEST_SCHEDULE
+    )
+    lines = _with_par(
+        lines.with_columns(qualified=is_qualified), past, context.batters_par, database
+    )
+    return _table(BATTERS, lines, year, method, database)
+
+
+def projected_pitchers(
+    year: int, *, method: MethodName = "fitted", database: Lahman | None = None
+) -> Table[PitcherSeason]:
+    """The same, for pitchers.
+
+    >>> Pitcher.era(projected_pitchers(1969).find("Bob Gibson")[0]) < 2.5
+    True
+    """
+    database = database or bundled()
+    past = pitchers(*_span(year, method, database), stints=True, database=database)
+    chosen = fitted.FOR_PITCHERS if method == "fitted" else marcel.FOR_PITCHERS
+    lines = _lines(PITCHING, chosen, PITCHING_LINE, past, year, database)
+    lines = lines.with_columns(
+        counts.fip_points(lines, database._environments, database._fip_constants),
+        counts.BALLS_IN_PLAY,
+        qualified=pl.col("outs_pitched") >= QUALIFYING_OUTS * LONGEST_SCHEDULE,
+    )
+    return _table(
+        PITCHERS, _with_par(lines, past, context.pitchers_par, database), year, method, database
+    )
+
+
+def _span(year: int, method: str, database: Lahman) -> tuple[int, int]:
+    first, last = database.years[0], database.years[-1]
+    if not first < whole_number(year, "year", 0) <= last + 1:
+        raise FrozenropeError(
+            f"There is no projection for {year}; give a year from {first + 1} to {last + 1}."
+        )
+    if method not in YEARS_SEEN:
+        raise FrozenropeError(f"method is 'fitted' or 'marcel', not {method!r}.")
+    return max(year - YEARS_SEEN[method], first), year - 1
+
+
+def _lines(
+    role: Role[R],
+    method: fitted.Method | marcel.Marcel,
+    line: Mapping[str, Stat[object]],
+    past: Table[R],
+    year: int,
+    database: Lahman,
+) -> pl.DataFrame:
+    """Each player's counts, dated the year before, whose weights and averages they take."""
+    frame = past.frame
+    born = beside(frame.select("player_id"), database.table("People"), ["player_id"])["birth_year"]
+    parks = context.with_parks(frame, database).select("park_factor", "pitchers_park_factor")
+    added = context.is_pitcher(frame, database), born.alias("born"), *parks
+    clubs = teams(max(frame["year"][0] - 4, database.years[0]), year - 1, database=database)
+    stints = stints_of(role, evolve(past, store=past._store.with_columns(added)), clubs)
+    rates = method.rates(stints, list(role.events), year)
+    events = rates.select(
+        PLAYER, TIME, *((column(name) * TIME).named(name) for name in role.events)
+    )
+    whole = events.with_columns(*(stat.named(name) for name, stat in line.items())).frame
+    known = (pl.col(name).drop_nulls().last() for name in (*LASTING, "position") if name in frame)
+    latest = frame.group_by("player_id").agg(
+        *known, age=(pl.col("age") + year - pl.col("year")).last()
+    )
+    return beside(whole.cast({pl.Int64: pl.Float64}), latest, ["player_id"]).with_columns(
+        year=pl.lit(year - 1, pl.Int64)
+    )
+
+
+def _with_par(
+    lines: pl.DataFrame,
+    past: Table[R],
+    par: Callable[[pl.DataFrame, Lahman], list[pl.Series]],
+    database: Lahman,
+) -> pl.DataFrame:
+    last_year = past.frame.filter(year=lines["year"][0])
+    projected = lines.with_columns(pl.lit(True).alias(context.IS_PROJECTED))
+    both = pl.concat([projected, last_year], how="diagonal_relaxed")
+    return lines.with_columns(each.head(lines.height) for each in par(both, database))
+
+
+def _table(
+    kind: Kind[R], lines: pl.DataFrame, year: int, method: str, database: Lahman
+) -> Table[R]:
+    dated = lines.with_columns(year=pl.col("year") + 1, last_year=pl.col("year") + 1)
+    rounded = tuple(
+        evolve(t, style="whole") if isinstance(t, Stat) and t.style == "general" else t
+        for t in kind.headline
+    )
+    covers = Provenance(
+        (f"{year}, projected by {'Marcel' if method == 'marcel' else 'fits to earlier years'}",)
+    )
+    return Table(store_of(kind, dated, database), evolve(kind, headline=rounded), provenance=covers)

@@ -1,0 +1,106 @@
+import math
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+import frozenrope as fr
+from benchmarks import projections as back_test
+from frozenrope import Batter, Pitcher, column, projected_batters, projected_pitchers
+from tests.inputs import write_lahman
+
+each_method = pytest.mark.parametrize("method", ["fitted", "marcel"])
+
+
+def test_marcel_by_hand():
+    seasons = {each.year: each for each in fr.batters(2022, 2024).find("Aaron Judge")}
+    weights = {2024: 5, 2023: 4, 2022: 3}
+    seen = sum(w * seasons[y].plate_appearances for y, w in weights.items())
+    league = (
+        sum(
+            w * seasons[y].plate_appearances * Batter.home_run_rate.pooled()(fr.batters(y))
+            for y, w in weights.items()
+        )
+        / seen
+    )
+    rate = (sum(w * seasons[y].home_runs for y, w in weights.items()) + 1200 * league) / (
+        seen + 1200
+    )
+    time = 0.5 * seasons[2024].plate_appearances + 0.1 * seasons[2023].plate_appearances + 200
+    (judge,) = projected_batters(2025, method="marcel").find("Aaron Judge")
+    assert (judge.year, judge.age, judge.plate_appearances) == (2025, 33, pytest.approx(time))
+    assert judge.home_runs == pytest.approx(rate * time * (1 - 0.003 * 4), rel=1e-4)
+
+
+def test_tangos_own_marcels(reference):
+    def miss(project, file, ours, theirs):
+        both = project(2004, method="marcel").join(
+            fr.read_table(reference / f"marcel/{file}Marcel2004.csv"), "player_id", "playerID"
+        )
+        return len(both), math.sqrt(((column(ours) - column(theirs)) ** 2).average()(both))
+
+    assert miss(projected_batters, "Batting", "plate_appearances", "mPA") < (839, 0.29)
+    for arguments, rows, most in [
+        ((projected_batters, "Batting", "home_runs", "mHR"), 839, 0.33),
+        ((projected_batters, "Batting", "hits", "mH"), 839, 0.55),
+        ((projected_pitchers, "Pitching", "earned_runs", "mER"), 873, 0.59),
+    ]:
+        assert miss(*arguments) == (rows, pytest.approx(most, rel=0.2))
+
+
+@each_method
+def test_lines_are_whole_and_agree(method):
+    bats, arms = projected_batters(2026, method=method), projected_pitchers(2026, method=method)
+    assert set(Batter.player(bats)) == set(Batter.player(fr.batters(2023, 2025)))
+    assert set(Pitcher.player(arms)) == set(Pitcher.player(fr.pitchers(2023, 2025)))
+    for stat in (
+        Batter.woba,
+        Batter.singles,
+        Batter.babip,
+        Batter.ops_plus + 100,
+        Batter.at_bats - Batter.hits - Batter.strikeouts,
+        Batter.walks - Batter.intentional_walks,
+    ):
+        assert (stat(bats.where(~Batter.team.eq("OAK"))) > 0).all()
+    for stat in (
+        Pitcher.era,
+        Pitcher.fip,
+        Pitcher.babip,
+        Pitcher.runs_allowed - Pitcher.earned_runs,
+        Pitcher.games - Pitcher.games_started,
+    ):
+        assert (stat(arms) > 0).all()
+
+
+@each_method
+def test_nothing_later_is_used(tmp_path, method):
+    database = fr.read_lahman(write_lahman(tmp_path, lambda year: year < 1925))
+    for project in (projected_batters, projected_pitchers):
+        cut, whole = (
+            project(1925, method=method, database=each).to_polars() for each in (database, None)
+        )
+        assert_frame_equal(cut, whole, rel_tol=1e-9)
+
+
+@each_method
+def test_a_short_season_shrinks_no_playing_time(method):
+    usual, after = (
+        Batter.plate_appearances.average()(
+            projected_batters(y, method=method).top(150, Batter.plate_appearances)
+        )
+        for y in (2019, 2021)
+    )
+    assert after == pytest.approx(usual, rel=0.05)
+
+
+def test_the_first_and_last_years():
+    assert np.isfinite(Batter.avg(projected_batters(1872))).all()
+    for year in (1871, 2027):
+        with pytest.raises(fr.FrozenropeError, match="1872 to 2026"):
+            projected_pitchers(year)
+
+
+@pytest.mark.parametrize("rows_of", [back_test.batting, back_test.pitching])
+def test_ours_beats_marcel(rows_of):
+    verdict = back_test.verdict(back_test.errors(rows_of, [2012, 2018, 2024]))
+    assert (verdict["gain"] > 0.02, verdict["lower"]) == (True, 3)

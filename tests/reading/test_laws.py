@@ -1,0 +1,164 @@
+"""The four laws of reading, on generated tables, files and batch sizes."""
+
+import csv
+import io
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings, strategies as st
+
+import frozenrope as fr
+from frozenrope import FrozenropeError, fit, from_frame, read_table, scan_table
+
+NAMES = [
+    "Ames",
+    "Birch",
+    "Peña",
+    "Cole, Jr.",
+    "",
+    "AVG",
+    "MLB",
+    "All",
+    "=Dunn",
+    "'Tis",
+    "Totals",
+    "League Average",
+]
+WORDS = ["home", "away", "total", "team total", "league_avg", "Average", "", "1,2"]
+
+
+def spelled(spellings):
+    return st.sampled_from(spellings).map(lambda spell: st.integers(1, 4_000).map(spell))
+
+
+NUMBERS = spelled(
+    [
+        str,
+        lambda n: f"{n / 1000:.3f}",
+        lambda n: f"{n / 10:.1f}".replace(".", ","),
+        lambda n: f"{n / 10:.1f}%",
+        lambda n: f"{n * 17:,}",
+        lambda n: f"{n // 3}.{n % 3}",
+        lambda n: f"${n / 4:.2f}",
+    ]
+)
+OTHERS = st.one_of(
+    NUMBERS,
+    NUMBERS.map(
+        lambda cells: st.one_of(cells, cells, cells, st.sampled_from(["", "NA", "-", "DNP", "inf"]))
+    ),
+    st.sampled_from(
+        [["TRUE", "FALSE", ""], ["True", "false", "?"], ["007", "12"], ["2024-07-01", ""], WORDS]
+    ).map(st.sampled_from),
+)
+
+
+@st.composite
+def tables(draw):
+    """Columns of text, as a file would hold them. x and y are never blank, so no row is."""
+    n = draw(st.integers(3, 24))
+    kinds = {draw(st.sampled_from(["Name", "Tm", "who"])): st.sampled_from(NAMES)}
+    kinds |= {
+        "x": draw(NUMBERS),
+        "y": draw(NUMBERS),
+        draw(st.sampled_from(["IP", "z"])): draw(OTHERS),
+    }
+    columns = {name: draw(st.lists(cells, min_size=n, max_size=n)) for name, cells in kinds.items()}
+    name = next(iter(columns))
+    columns[name] = [
+        each if each in NAMES[4:] else f"{each} {i}" for i, each in enumerate(columns[name])
+    ]
+    columns[name][:2] = ["Eads", "Ford"]
+    return columns
+
+
+def written(columns, path, rows=slice(None)):
+    out = io.StringIO()
+    csv.writer(out).writerows([list(columns), *list(zip(*columns.values(), strict=True))[rows]])
+    path.write_bytes(out.getvalue().encode())
+    return path
+
+
+def as_frame(columns):
+    return {name: [cell or None for cell in cells] for name, cells in columns.items()}
+
+
+def outcome(data):
+    """A fit's rows and coefficients, or only that it was refused, since places differ."""
+    try:
+        model = fit("y", ["x"], data)
+    except FrozenropeError:
+        return "refused"
+    return model.n, model.coefficients
+
+
+@settings(max_examples=25)
+@given(tables(), st.integers(2, 23), st.sampled_from([4, 9, 100]))
+def test_every_door_sees_the_same_rows(tmp_path_factory, columns, cut, block):
+    folder = tmp_path_factory.mktemp("doors")
+    whole = written(columns, folder / "whole.csv")
+    halves = [
+        written(columns, folder / f"{i}.csv", rows)
+        for i, rows in enumerate([slice(cut), slice(cut, None)])
+    ]
+    expected = read_table(whole)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("frozenrope.reading.layout.BLOCK_LINES", block)
+        others = [read_table(whole), scan_table(whole).collect(), read_table(halves)]
+        lazily = [outcome(scan_table(paths)) for paths in (whole, halves)]
+    for table in others:
+        assert table.to_polars().rows() == expected.to_polars().rows()
+    assert lazily == [outcome(expected)] * 2
+    assert outcome(as_frame(columns)) == outcome(from_frame(as_frame(columns))) == outcome(expected)
+
+
+@settings(max_examples=40)
+@given(tables(), st.integers(0, 99), st.booleans())
+def test_order_and_idle_words_change_no_fit(columns, seed, first):
+    frame, shuffler = as_frame(columns), random.Random(seed)
+    order = shuffler.sample(range(len(frame["x"])), len(frame["x"]))
+    shuffled = {name: [cells[i] for i in order] for name, cells in frame.items()}
+    pair = shuffler.sample(WORDS, 2)
+    words = {"market": [pair[i % 2] or None for i in order]}
+    assert outcome(shuffled) == outcome(frame)
+    if len(order) > 5:
+        assert outcome(words | frame if first else frame | words) == outcome(frame)
+
+
+@settings(max_examples=40)
+@given(tables(), st.sampled_from(["csv", "tsv", "parquet"]), st.booleans())
+def test_tidying_twice_and_reading_back(tmp_path_factory, columns, suffix, tidy):
+    table = from_frame(as_frame(columns), tidy=tidy)
+    if tidy:
+        assert from_frame(table.to_polars()).to_polars().rows() == table.to_polars().rows()
+    path = tmp_path_factory.mktemp("back") / f"out.{suffix}"
+    fr.write_table(table, path)
+    assert read_table(path).to_polars().rows() == table.to_polars().rows()
+
+
+@given(
+    st.lists(st.sampled_from(["6.1", "5.2", "5.5", "7", "1,250", "8%", "", "0,5"]), min_size=1),
+    st.sampled_from([["1.1", "2.2", "4"], ["1.5", "2.7", "4"], ["1,5", "2,7", "4"]]),
+)
+def test_a_prediction_ignores_its_neighbours(cells, fitted):
+    model = fit("y", ["IP"], {"IP": fitted, "y": [1, 2, 5]})
+    alone = [model.predict({"IP": [cell]})[0] for cell in cells]
+    np.testing.assert_array_equal(model.predict({"IP": cells}), alone)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
+def test_awkward_tables_read_back(tmp_path, suffix):
+    frames = [
+        {"IP": [6.1, 5.2, 4.0], "2024": [1, None, 3]},
+        {"x": [1.0, None, 3.0]},
+        {"name": ["Total", None, "NA"], "x": [1, None, 2]},
+        {"a, b": ["x, y", "z"], "note": ["two\nlines", " padded "]},
+        {"Name": ["Los Angeles Angels of Anaheim"], "x": [1.125], "y": [None]},
+        fr.teams(1871).to_polars(),
+    ]
+    for frame in frames:
+        table = from_frame(frame, tidy=False)
+        fr.write_table(table, tmp_path / f"out.{suffix}")
+        back = read_table(tmp_path / f"out.{suffix}")
+        assert (back.columns, back.to_polars().rows()) == (table.columns, table.to_polars().rows())
