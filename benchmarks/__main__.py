@@ -5,21 +5,37 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import digits, files, fits, prompt
+from benchmarks import chapter, digits, files, fits, folds, models, prompt
 
 JOBS = {
-    "short": fits.short_line,
-    "long": fits.long_line,
+    "short": chapter.short,
+    "long": chapter.long,
+    "records": chapter.records,
     "wide": fits.wide,
     "groups": fits.groups,
     "bootstrap": fits.resampling,
+    "folds": folds.grouped,
+    "logistic": models.logistic,
+    "players": models.player_terms,
+    "shrinkage": models.shrinkage,
     "season": files.one_season,
     "seasons": files.ten_seasons,
+    "packed": files.packed,
     "start": prompt.start_up,
     "type": prompt.types,
     "digits": digits.nist,
 }
-PACKAGES = ("frozenrope", "numpy", "polars", "scipy", "pandas", "statsmodels", "polars-ds")
+PACKAGES = (
+    "frozenrope",
+    "numpy",
+    "polars",
+    "scipy",
+    "pandas",
+    "statsmodels",
+    "polars-ds",
+    "scikit-learn",
+    "pyfixest",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of: {', '.join(JOBS)}")

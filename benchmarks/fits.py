@@ -1,14 +1,10 @@
 """Fits to data in memory. The large inputs are seeded random numbers."""
 
-import statistics
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import polars as pl
 import polars_ds as pds
 import statsmodels.api as sm
-from scipy.stats import linregress
 
 from benchmarks.timing import race
 from frozenrope import (
@@ -17,43 +13,8 @@ from frozenrope import (
     fit,
     fit_each,
     least_squares,
-    linear_regression,
-    season,
     teams,
 )
-
-
-def short_line():
-    xs, ys = season(2014).runs_per_game.tolist(), season(2014).win_percentage.tolist()
-    contenders = {
-        "frozenrope": lambda: linear_regression(xs, ys),
-        "numpy.polyfit": lambda: np.polyfit(xs, ys, 1),
-        "statistics": lambda: statistics.linear_regression(xs, ys),
-        "scipy.stats.linregress": lambda: linregress(xs, ys)[:2],
-    }
-    race("linear_regression, lists of 30", contenders, runs=1000)
-
-
-def long_line():
-    _long_line("like runs per game", centre=4.3, spread=0.5)
-    _long_line("far from zero, so centred first", centre=2000.0, spread=0.5)
-
-
-def _long_line(kind, centre, spread):
-    random = np.random.default_rng(1)
-    x = random.normal(centre, spread, 10_000_000)
-    y = 0.07 * x + 0.2 + random.normal(0, 0.05, len(x))
-    frame = pl.DataFrame({"x": x, "y": y})
-    contenders = {
-        "frozenrope": lambda: linear_regression(x, y).gradient,
-        "Polars cov / var": lambda: frame.select(pl.cov("x", "y") / pl.col("x").var()).item(),
-        "scipy.stats.linregress": lambda: linregress(x, y).slope,
-    }
-    race(f"linear_regression, 10 million points {kind}", contenders, runs=5)
-    tracemalloc.start()
-    linear_regression(x, y)
-    print(f"  extra memory: {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB")
-    tracemalloc.stop()
 
 
 def wide():

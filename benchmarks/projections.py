@@ -32,16 +32,28 @@ def jobs(year: int) -> Table[Row]:
 
 
 def batting(year: int) -> Table[Row]:
-    rows = batters(year).select(Batter.player, Batter.woba.named("actual"), Batter.plate_appearances.named("time"))
+    rows = batters(year).select(
+        Batter.player, Batter.woba.named("actual"), Batter.plate_appearances.named("time")
+    )
     for method in METHODS:
-        rows = rows.join(projected_batters(year, method=method).select(Batter.player, Batter.woba.named(method)), on="player")
+        rows = rows.join(
+            projected_batters(year, method=method).select(Batter.player, Batter.woba.named(method)),
+            on="player",
+        )
     return rows.join(jobs(year), on="player").where(column("is pitcher").eq(False))
 
 
 def pitching(year: int) -> Table[Row]:
-    rows = pitchers(year).select(Pitcher.player, Pitcher.era.named("actual"), Pitcher.outs_pitched.named("time"))
+    rows = pitchers(year).select(
+        Pitcher.player, Pitcher.era.named("actual"), Pitcher.outs_pitched.named("time")
+    )
     for method in METHODS:
-        rows = rows.join(projected_pitchers(year, method=method).select(Pitcher.player, Pitcher.era.named(method)), on="player")
+        rows = rows.join(
+            projected_pitchers(year, method=method).select(
+                Pitcher.player, Pitcher.era.named(method)
+            ),
+            on="player",
+        )
     return rows.join(jobs(year), on="player").where(column("is pitcher").eq(True))
 
 
@@ -52,14 +64,23 @@ def errors(rows_of: Callable[[int], Table[Row]], years: Iterable[int]) -> Table[
         sqrt(((miss - miss.average(weights=TIME).over()) ** 2).average(weights=TIME)).named(name)
         for name, miss in misses.items()
     ]
-    seasons = [{"year": year, **rows_of(year).summarise(*folds, TIME.total().named("time"))[0]} for year in years]
+    seasons = [
+        {"year": year, **rows_of(year).summarise(*folds, TIME.total().named("time"))[0]}
+        for year in years
+    ]
     return from_frame({name: [each[name] for each in seasons] for name in seasons[0]}, tidy=False)
 
 
 def verdict(seasons: Table[Row]) -> dict[str, float]:
-    overall = {n: math.sqrt((column(n) ** 2).average(weights=TIME)(seasons)) for n in ("league", *METHODS)}
+    overall = {
+        n: math.sqrt((column(n) ** 2).average(weights=TIME)(seasons)) for n in ("league", *METHODS)
+    }
     lower = (column("fitted") < column("marcel")).count()(seasons)
-    return overall | {"gain": 1 - overall["fitted"] / overall["marcel"], "lower": lower, "of": count()(seasons)}
+    return overall | {
+        "gain": 1 - overall["fitted"] / overall["marcel"],
+        "lower": lower,
+        "of": count()(seasons),
+    }
 
 
 def main() -> None:

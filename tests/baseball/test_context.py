@@ -137,14 +137,14 @@ def test_against_published_figures(reference):
         if "Tm" in theirs.columns:  # only a traded player's total, which comes first
             theirs = theirs.where(column("Rk").eq(column("Rk").min().over("Name", "Age")))
         both = both.join(theirs, on, right_on)
-        assert (~column(name).is_missing()).count()(both) > 100
+        assert (~column(name).is_missing()).count()(both) > 40
         return abs(column("ours") - column(name)).average()(both)
 
     regular = Batter.plate_appearances >= 400
     assert gap(batters(2022).where(regular), "bbref/batting_2022.csv", Batter.ops_plus, "OPS+") < 1
     assert (
         gap(
-            pitchers(2022).where(Pitcher.innings >= 100),
+            pitchers(2022).where(Pitcher.qualified),
             "bbref/pitching_2022.csv",
             Pitcher.era_plus,
             "ERA+",

@@ -5,6 +5,7 @@ integers. Many are first cut into slices of 20 bits: two slices multiply to unde
 such products add to under 2**53, so one matrix product gives a block's sums exactly.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from operator import lshift, mul
 from typing import NamedTuple, TypeAlias
@@ -63,13 +64,30 @@ def exact_products(
 
 def as_integers(rows: Sequence[Array] | Array) -> tuple[list[list[int]], int]:
     """Rows of floats as integers, and the power of two that they are all times."""
-    mantissas, exponents = np.frexp(rows)
-    if not np.isfinite(mantissas).all():
-        raise _too_large()
-    lowest = int(exponents.min(initial=0))
-    wholes = (mantissas * 2.0**MANTISSA_BITS).astype(np.int64).tolist()
-    shifted = zip(wholes, (exponents - lowest).tolist(), strict=True)
-    return [list(map(lshift, *each)) for each in shifted], lowest - MANTISSA_BITS
+    values = np.asarray(rows)
+    mantissas, exponents = np.frexp(values)
+    listed = exponents.ravel().tolist() or [0]
+    lowest = min(*listed, 0) - MANTISSA_BITS
+    try:
+        if max(listed) - lowest < sys.float_info.max_exp:
+            return [list(map(int, row)) for row in np.ldexp(values, -lowest).tolist()], lowest
+        wholes = [map(int, row) for row in np.ldexp(mantissas, MANTISSA_BITS).tolist()]
+        shifts = (exponents - MANTISSA_BITS - lowest).tolist()
+        return [list(map(lshift, *each)) for each in zip(wholes, shifts, strict=True)], lowest
+    except (OverflowError, ValueError):  # infinity and NaN are no integers
+        raise _too_large() from None
+
+
+def sums_with_one(columns: Sequence[Array]) -> tuple[list[list[int]], int]:
+    """The products of a column of ones and these columns, and the power of two of them all."""
+    n = len(columns[0])
+    if n * len(columns) ** 2 > FEW_PRODUCTS:
+        sums, exponent = exact_products([np.ones(n), *columns])
+        return sums.tolist(), exponent
+    rows, exponent = as_integers(columns)
+    totals = [sum(row) << -exponent for row in rows]
+    among = zip(totals, _dot_products(rows, rows), strict=True)
+    return [[n << -2 * exponent, *totals], *([total, *row] for total, row in among)], 2 * exponent
 
 
 def two_product(a: Array, b: Array) -> tuple[Array, Array]:
@@ -106,12 +124,17 @@ def _products(left: Sequence[Array], right: Sequence[Array]) -> Dyadic:
 def _by_integers(left: Sequence[Array], right: Sequence[Array]) -> Dyadic:
     rows, row_exponent = as_integers(left)
     columns, column_exponent = (rows, row_exponent) if right is left else as_integers(right)
-    sums = np.empty((len(left), len(right)), dtype=object)
+    return Dyadic(
+        np.array(_dot_products(rows, columns), dtype=object), row_exponent + column_exponent
+    )
+
+
+def _dot_products(rows: list[list[int]], columns: list[list[int]]) -> list[list[int]]:
+    sums: list[list[int]] = []
     for i, row in enumerate(rows):
-        for j, column in enumerate(columns):
-            is_mirrored = right is left and j < i
-            sums[i, j] = sums[j, i] if is_mirrored else sum(map(mul, row, column))
-    return Dyadic(sums, row_exponent + column_exponent)
+        mirrored = [earlier[i] for earlier in sums] if columns is rows else []
+        sums.append(mirrored + [sum(map(mul, row, each)) for each in columns[len(mirrored) :]])
+    return sums
 
 
 def _by_slices(left: Sequence[Array], right: Sequence[Array]) -> Dyadic:

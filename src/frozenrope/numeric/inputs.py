@@ -27,6 +27,7 @@ Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
 REAL_KINDS = "fiub"
+BY_POSITION = (list, tuple, np.ndarray)
 
 
 def read_only(values: Array) -> Vector:
@@ -94,7 +95,7 @@ def require_aligned(**samples: object) -> None:
     """Pairing is by position, so refuse containers whose positions may not correspond."""
     indexes = {}
     for name, sample in samples.items():
-        if isinstance(sample, list | tuple | np.ndarray):
+        if isinstance(sample, BY_POSITION):
             continue
         if isinstance(sample, set | frozenset):
             raise FrozenropeError(f"{name} is a set, which has no order to pair by; give a list.")
@@ -139,7 +140,7 @@ def whole_number(value: object, name: str, least: int) -> int:
 
 
 def _array(values: object, name: str) -> Array:
-    if not isinstance(values, list | tuple | np.ndarray):
+    if not isinstance(values, BY_POSITION):
         values = _materialised(values, name)
     elif isinstance(values, np.ma.MaskedArray) and values.dtype.kind in REAL_KINDS:
         return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))

@@ -3,12 +3,10 @@
 import math
 from fractions import Fraction
 
-import numpy as np
-
 from frozenrope.core.errors import FitError, FrozenropeError, counted
 from frozenrope.numeric.collinearity import FLAT
 from frozenrope.numeric.design import Design
-from frozenrope.numeric.exact import Dyadic, exact_products
+from frozenrope.numeric.exact import sums_with_one
 from frozenrope.numeric.inputs import Array, Sample, paired, require_finite, vector, whole_number
 from frozenrope.numeric.precision import in_float64, is_short
 from frozenrope.numeric.solution import Solution
@@ -23,10 +21,8 @@ FLAT_BITS = -2 * int(math.log2(FLAT))
 class SampleMoments:
     """A view of the cross-products of (1, xs, ys), each figure a fraction made when asked for."""
 
-    def __init__(self, n: int, sums: Dyadic) -> None:
-        self.n = n
-        self._sums: list[list[int]] = sums.integers.tolist()
-        self._exponent = sums.exponent
+    def __init__(self, n: int, sums: list[list[int]], exponent: int) -> None:
+        self.n, self._sums, self._exponent = n, sums, exponent
 
     @property
     def x_total(self) -> Fraction:
@@ -79,8 +75,9 @@ def moments_of(xs: Sample, *ys: Sample) -> SampleMoments:
     if not is_short(n, len(columns)):
         names = ("xs",) if ys else ()
         if trusted := in_float64(Design(names, columns[:-1], columns[-1]), _keeps_every_figure):
-            return SampleMoments(n, trusted[0].exactly())
-    return SampleMoments(n, _exact_sums(columns))
+            sums, exponent = trusted[0].exactly()
+            return SampleMoments(n, sums.tolist(), exponent)
+    return SampleMoments(n, *_exact_sums(columns))
 
 
 def require_values(sample: SampleMoments, least: int, what: str, ddof: int = 0) -> None:
@@ -104,9 +101,9 @@ def square_root(square: Fraction) -> Fraction:
     return Fraction(math.isqrt(top * bottom << 2 * ROOT_BITS), bottom << ROOT_BITS)
 
 
-def _exact_sums(columns: tuple[Array, ...]) -> Dyadic:
+def _exact_sums(columns: tuple[Array, ...]) -> tuple[list[list[int]], int]:
     try:
-        return exact_products([np.ones(len(columns[0])), *columns])
+        return sums_with_one(columns)
     except FrozenropeError:  # the sums refuse what is not finite, but can't say where it is
         for column, name in zip(columns, ("xs", "ys"), strict=False):
             require_finite(column, name)

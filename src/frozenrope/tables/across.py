@@ -17,6 +17,7 @@ from frozenrope.tables.stints import is_by_place, with_places_known
 from frozenrope.tables.store import Mark, Store
 
 VALUE = "value"
+MOST_POSITIONS = 2**16
 
 
 @frozen
@@ -148,6 +149,15 @@ def _in_own_order(keys: pl.DataFrame) -> pl.DataFrame:
 
 
 def _looked_up(own: pl.DataFrame, values: pl.DataFrame) -> Array:
+    """The value for each row's keys, or NaN. Small whole numbers are their own positions."""
+    key = own.to_series()
+    if own.width == 1 and key.dtype == values.dtypes[0] == pl.Int64 and 0 < key.count() == len(key):
+        at, known = key.to_numpy(), values.drop_nulls(key.name)
+        if at.view(np.uint64).max() < MOST_POSITIONS:
+            known = known.filter(pl.col(key.name).is_between(0, MOST_POSITIONS - 1))
+            by_position = np.full(MOST_POSITIONS, np.nan)
+            by_position[known[key.name].to_numpy()] = known[VALUE].to_numpy()
+            return by_position.take(at)
     known = values.with_columns(pl.col(c.name).cast(c.dtype, strict=False) for c in own)
     found = own.join(known, on=own.columns, how="left", maintain_order="left")[VALUE]
     return np.asarray(found.to_numpy(), np.float64)

@@ -20,7 +20,7 @@ from frozenrope.tables.nodes import (
     windows,
 )
 from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.reducers import ALWAYS, Complete, Pooled, Reducer
+from frozenrope.tables.reducers import ALWAYS, Complete, Pooled, Reducer, with_samples
 from frozenrope.tables.stints import counted_once, is_by_place
 from frozenrope.tables.store import Store
 
@@ -62,41 +62,60 @@ def grouped(
     batches: Iterable[tuple[Store, Provenance]], keys: Sequence[Node], folds: Sequence[Node]
 ) -> Groups:
     """Each group's figures. With more than one batch, every reducer must merge."""
-    reducers, key_names = reducers_of(*folds), [f"key {i}" for i in range(len(keys))]
+    reducers, names = reducers_of(*folds), [f"key {i}" for i in range(len(keys))]
     unknown: Counter[Node] = Counter()
     so_far, provenance = None, Provenance()
-
-    def aggregated(frame: pl.DataFrame, states: Sequence[Sequence[pl.Expr]]) -> pl.DataFrame:
-        named = [e.alias(f"{i} {j}") for i, state in enumerate(states) for j, e in enumerate(state)]
-        return frame.group_by(key_names).agg(named) if keys else frame.select(named)
-
-    def state_names(frame: pl.DataFrame, i: int) -> list[str]:
-        return [name for name in frame.columns if name.startswith(f"{i} ")]
-
     for batch, said in batches:
         rows, notes = ready_to_group(batch, keys, reducers)
+        part, unknowns = _states(rows, keys, reducers)
+        unknown.update(unknowns)
         provenance += said.noting(notes)
-        columns, states = list(key_frame(keys, rows)), []
-        for i, reducer in enumerate(reducers):
-            samples, unknowns = reducer.samples(rows)
-            unknown[reducer] += unknowns
-            columns += [each.alias(f"{i} {j}") for j, each in enumerate(samples)]
-            states.append(reducer.state([pl.col(f"{i} {j}") for j in range(len(samples))]))
-        part = aggregated(pl.DataFrame(columns or [pl.zeros(rows.height, eager=True)]), states)
-        if so_far is not None:
-            both = pl.concat([so_far, part], how="vertical_relaxed")
-            merging = [
-                r.merged([*map(pl.col, state_names(both, i))]) for i, r in enumerate(reducers)
-            ]
-            part = aggregated(both, merging)
-        so_far = part
+        so_far = part if so_far is None else _merged(so_far, part, names, reducers)
     assert so_far is not None  # a source always gives a batch, if an empty one
-    done = so_far.sort(key_names, nulls_last=True) if keys else so_far
+    done = so_far.sort(names, nulls_last=True) if keys else so_far
     results = [
-        (r, r.result([done[n] for n in state_names(done, i)])) for i, r in enumerate(reducers)
+        (r, r.result([done[n] for n in _state_names(done, i)])) for i, r in enumerate(reducers)
     ]
     figures = Store(pl.DataFrame(), done.height, margin=tuple(results))
-    return Groups(done.select(key_names), figures, unknown, provenance)
+    return Groups(done.select(names), figures, unknown, provenance)
+
+
+def _states(
+    rows: Store, keys: Sequence[Node], reducers: Sequence[Reducer]
+) -> tuple[pl.DataFrame, dict[Node, int]]:
+    """Each group's state for each reducer, and how many rows each found unknown."""
+    key_columns, prepared = key_frame(keys, rows), with_samples(rows, reducers)
+    sampled = [reducer.samples(prepared) for reducer in reducers]
+    # A sample that reducers share is one column, so that Polars can share their work on it.
+    columns = {f"sample {id(each)}": each for samples, _ in sampled for each in samples}
+    frame = pl.DataFrame(
+        {**key_columns.to_dict(), **columns} or [pl.zeros(rows.height, eager=True)]
+    )
+    states = [
+        reducer.state([pl.col(f"sample {id(each)}") for each in samples])
+        for reducer, (samples, _) in zip(reducers, sampled, strict=True)
+    ]
+    unknown: dict[Node, int] = {r: n for r, (_, n) in zip(reducers, sampled, strict=True)}
+    return _aggregated(frame, key_columns.columns, states), unknown
+
+
+def _merged(
+    a: pl.DataFrame, b: pl.DataFrame, keys: Sequence[str], reducers: Sequence[Reducer]
+) -> pl.DataFrame:
+    both = pl.concat([a, b], how="vertical_relaxed")
+    states = [r.merged([*map(pl.col, _state_names(both, i))]) for i, r in enumerate(reducers)]
+    return _aggregated(both, keys, states)
+
+
+def _aggregated(
+    frame: pl.DataFrame, keys: Sequence[str], states: Sequence[Sequence[pl.Expr]]
+) -> pl.DataFrame:
+    named = [e.alias(f"{i} {j}") for i, state in enumerate(states) for j, e in enumerate(state)]
+    return frame.group_by(keys).agg(named) if keys else frame.select(named)
+
+
+def _state_names(frame: pl.DataFrame, reducer: int) -> list[str]:
+    return [name for name in frame.columns if name.startswith(f"{reducer} ")]
 
 
 def restricted(fold: Node, condition: Node) -> Node:

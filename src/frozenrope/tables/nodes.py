@@ -28,6 +28,7 @@ from frozenrope.tables.store import Faults, Store
 
 N = TypeVar("N", bound="Node")
 
+NUMBERS = (int, float)
 JOINER = "/"  # between the labels of a row's parts, as in BOS/OAK
 
 
@@ -68,7 +69,9 @@ class Column(Node):
 
     def of_record(self, record: object) -> float:
         cell = field_of(record, self.name)
-        return float(cell) if isinstance(cell, int | float) else super().of_record(record)
+        if isinstance(cell, NUMBERS):
+            return float(cell)
+        return math.nan if cell is None else super().of_record(record)
 
 
 @frozen
@@ -82,7 +85,7 @@ class Constant(Node):
         return series_of([self.value]).new_from_index(0, rows.height)
 
     def of_record(self, record: object) -> float:
-        if not isinstance(self.value, int | float):
+        if not isinstance(self.value, NUMBERS):
             raise FrozenropeError(f"{self.value!r} is not a number.")
         return float(self.value)
 
@@ -97,13 +100,12 @@ class Apply(Node):
             return OPERATORS[self.operator](*operands)
 
     def of_record(self, record: object) -> float:
-        operands = [each.of_record(record) for each in self.operands]
-        if self.operator not in PLAIN or not all(map(math.isfinite, operands)):
+        if self.operator not in PLAIN:
             return super().of_record(record)
-        try:
-            return PLAIN[self.operator](*operands)
-        except ZeroDivisionError:
-            return math.nan
+        left, right = self.operands
+        a, b = left.of_record(record), right.of_record(record)
+        is_known = math.isfinite(a) and math.isfinite(b) and (b or self.operator != "/")
+        return PLAIN[self.operator](a, b) if is_known else math.nan
 
 
 @frozen

@@ -76,15 +76,16 @@ def field_of(record: object, name: str) -> object:
     """A record's cell by the name of its column, such as `now.hits`."""
     if isinstance(record, Row):
         return record[name]
-    head, _, rest = name.partition(".")
     try:
-        value = getattr(record, head)
+        if "." not in name:
+            return getattr(record, name)
+        head, _, rest = name.partition(".")
+        return field_of(getattr(record, head), rest)
     except AttributeError:
-        kind = type(record).__name__
         raise FrozenropeError(
-            f"A {kind} has no field {name!r}; call the stat on a table that has that column."
+            f"A {type(record).__name__} has no field {name!r}; "
+            "call the stat on a table that has that column."
         ) from None
-    return field_of(value, rest) if rest else value
 
 
 def fault_of(record: object, name: str) -> str | None:

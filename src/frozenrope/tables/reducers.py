@@ -4,6 +4,7 @@ Most do it by way of a small state, and two states merge into that of both sets 
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Literal, SupportsFloat
 
@@ -71,7 +72,10 @@ class Count(Reducer):
         return [pl.Series(truth == 1)], int(np.isnan(truth).sum())
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
-        return [(samples[0].sum() if samples else pl.len()).cast(pl.Int64)]
+        return [samples[0].sum() if samples else pl.len()]
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [states[0].cast(pl.Int64).sum()]
 
 
 @frozen
@@ -79,9 +83,11 @@ class Total(Reducer):
     """A sum, which is unknown if any row that it picks is."""
 
     def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        picks, values = self.operands[0], _sample(self.operands[1], rows).cast(pl.Float64)
+        picks, values = self.operands[0], _sample(self.operands[1], rows)
         if picks == ALWAYS:
-            return [values.fill_null(math.nan)], values.null_count()
+            return [
+                values.fill_null(math.nan) if values.has_nulls() else values
+            ], values.null_count()
         truth = numbers(picks, rows)
         picked = np.where(truth == 1, values.to_numpy(), 0)
         return [pl.Series(picked)], int((np.isnan(picked) | np.isnan(truth)).sum())
@@ -120,7 +126,7 @@ class Average(Reducer):
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         if len(samples) == 1:
-            return [samples[0].mean(), samples[0].count().cast(pl.Float64)]
+            return [samples[0].mean(), samples[0].count()]
         return _weighted(*(each.cast(pl.Float64) for each in samples))
 
     def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
@@ -129,20 +135,20 @@ class Average(Reducer):
 
 @frozen
 class Deviation(Reducer):
-    """The standard deviation, over n − 1. Its state is the average, n and the sum of squares."""
+    """The standard deviation, over n − 1. Its state is the average, n and the variance over n."""
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         (x,) = samples
-        return [x.mean(), x.count().cast(pl.Float64), x.var(ddof=0) * x.count()]
+        return [x.mean(), x.count(), x.var(ddof=0)]
 
     def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
-        averages, counts, squares = states
+        averages, counts, variances = states
         average, count = _weighted(averages, counts)
-        return [average, count, (squares + counts * (averages - average) ** 2).sum()]
+        return [average, count, _weighted(variances + (averages - average) ** 2, counts)[0]]
 
     def result(self, state: Sequence[pl.Series]) -> pl.Series:
-        _, count, squares = state
-        return (squares / (count - 1)).sqrt().set(count < 2, None)
+        count, variance = state[1].cast(pl.Float64), state[2]
+        return (variance * count / (count - 1)).sqrt().set(count < 2, None)
 
 
 @frozen
@@ -191,12 +197,20 @@ class Lifted(Reducer):
             return math.nan
 
 
+def with_samples(rows: Store, reducers: Sequence[Reducer]) -> Store:
+    """The rows, with each sample that several reducers share worked out once."""
+    uses = Counter(each for reducer in reducers for each in reducer.operands[1:])
+    return rows.marked({node: _sample(node, rows) for node, times in uses.items() if times > 1})
+
+
 def _sample(node: Node, rows: Store) -> pl.Series:
+    if node in rows.marks and rows.marks[node].dtype == pl.Float64:
+        return rows.marks[node]
     if isinstance(node, Column):  # it needs no trip through NumPy
-        values = rows.numeric(node.name)
-        return finite(values if values.dtype in (pl.Int64, pl.Float64) else values.cast(pl.Float64))
+        return finite(rows.numeric(node.name).cast(pl.Float64))
     return pl.Series(numbers(node, rows), nan_to_null=True)
 
 
 def _weighted(values: pl.Expr, weights: pl.Expr) -> list[pl.Expr]:
+    weights = weights.cast(pl.Float64)
     return [((values * weights).sum() / weights.sum()).fill_nan(None), weights.sum()]

@@ -90,7 +90,9 @@ class Table(Held[R_co]):
         own = store.frame.select(self.kind.fields) if self.kind.fields else store.frame
         faults = [(key.column, reasons.to_list()) for key, reasons in store.faults]
         for i, cells in enumerate(own.iter_rows(named=True)):
-            yield self.kind.build(cells, tuple((n, why[i]) for n, why in faults if why[i]))
+            yield self.kind.build(
+                cells, tuple((n, why[i]) for n, why in faults if why[i]) if faults else ()
+            )
 
     @overload
     def __getitem__(self, at: int) -> R_co: ...

@@ -1,0 +1,128 @@
+"""Chances, a term for every player, and shrinkage. R takes part only if it is found, with lme4."""
+
+import shutil
+import subprocess
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+import statsmodels.api as sm
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.timing import duration, race, reference, seconds
+from frozenrope import Batter, batters, column, fit, read_table
+
+LME4 = """
+suppressMessages(library(lme4)); rows <- read.csv("{path}")
+taken <- system.time(model <- {call})[["elapsed"]]
+cat(taken, fixef(model))
+"""
+
+
+def logistic():
+    random = np.random.default_rng(7)
+    x, names = random.normal(size=(1_000_000, 20)), [f"x{i}" for i in range(20)]
+    y = random.logistic(size=len(x)) < x @ random.normal(size=20) / 3
+    frame, with_ones = pl.DataFrame(x, names).with_columns(y=y), sm.add_constant(x)
+
+    def ours():
+        model = fit("y", names, frame, family="binomial")
+        assert min(model.standard_errors) > 0
+        return model.coefficients[1:]
+
+    def statsmodels():
+        result = sm.Logit(y, with_ones).fit(disp=False)
+        assert result.bse.min() > 0
+        return result.params[1:]
+
+    contenders = {
+        "frozenrope": ours,
+        "scikit-learn newton-cholesky": lambda: (
+            LogisticRegression(C=np.inf, solver="newton-cholesky").fit(x, y).coef_[0]
+        ),
+        "statsmodels Logit": statsmodels,
+    }
+    race(
+        "Logistic, 1 million x 20, with errors (scikit-learn has none)",
+        contenders,
+        runs=2,
+        rtol=2e-2,
+    )
+
+
+def player_terms():
+    import pyfixest
+
+    regulars = batters(1990, 2024).where(Batter.plate_appearances >= 100)
+    named = (
+        Batter.woba,
+        Batter.age,
+        (Batter.age**2).named("square"),
+        Batter.player,
+        Batter.plate_appearances.named("PA"),
+    )
+    frame = regulars.select(*named).to_pandas()
+
+    def ours():
+        on = [Batter.age, Batter.age**2, Batter.player]
+        age = fit(Batter.woba, on, regulars, weights=Batter.plate_appearances)[Batter.age]
+        return age.estimate, age.standard_error
+
+    def theirs():
+        model = pyfixest.feols(
+            "wOBA ~ age + square | player", frame, weights="PA", vcov="iid", fixef_rm="none"
+        )
+        return model.coef()["age"], model.se()["age"]
+
+    race(
+        "15,044 seasons with a term for each player",
+        {"frozenrope": ours, "pyfixest": theirs},
+        runs=5,
+        rtol=1e-6,
+    )
+
+
+def shrinkage():
+    if not (path := reference("savant/taken_pitches_2022.parquet")):
+        return
+    pitches, x, z = read_table(path), column("plate_x"), column("plate_z") - 2.5
+    speeds = pitches.where(~column("release_speed").is_missing()).select(
+        "release_speed", "pitcher", "batter"
+    )
+    _against_lme4(
+        "Release speed, with pitchers and batters shrunk",
+        lambda: fit("release_speed", [], speeds, shrink=["pitcher", "batter"]),
+        speeds,
+        "lmer(release_speed ~ 1 + (1 | pitcher) + (1 | batter), rows)",
+    )
+    strike = column("description").eq("called_strike").named("strike")
+    near = pitches.where((abs(x) < 1.5) & (abs(z) < 1.5)).select(
+        strike, x.named("x"), z.named("z"), "fielder_2_1"
+    )
+    on = [column("x") ** 2, "z", column("z") ** 2]
+    _against_lme4(
+        "Called strikes, with the catcher shrunk",
+        lambda: fit("strike", on, near, family="binomial", shrink=["fielder_2_1"]),
+        near,
+        'glmer(I(strike == "true") ~ I(x^2) + z + I(z^2) + (1 | fielder_2_1), rows, binomial)',
+    )
+
+
+def _against_lme4(title, ours, table, call):
+    taken = median(seconds(ours) for _ in range(3))
+    print(f"\n{title}, {len(table):,} pitches\n  {'frozenrope':<34}{duration(taken):>10}")
+    with TemporaryDirectory() as folder:
+        table.to_polars().write_csv(path := f"{folder}/rows.csv")
+        command = ["Rscript", "-e", LME4.format(path=path, call=call)]
+        done = (
+            subprocess.run(command, capture_output=True, text=True)
+            if shutil.which("Rscript")
+            else None
+        )
+    if done is None or done.returncode:
+        print("  Rscript with lme4 was not found")
+        return
+    theirs, *coefficients = map(float, done.stdout.split())
+    np.testing.assert_allclose(ours().coefficients, coefficients, rtol=1e-3)
+    print(f"  {'lme4':<34}{duration(theirs):>10}{theirs / taken:>9.2f}x")
