@@ -16,7 +16,7 @@ import psutil
 import statsmodels.api as sm
 
 from benchmarks.timing import duration, race, reference
-from frozenrope import fit, read_table, scan_table
+from frozenrope import fit, linear_regression, read_table, scan_table
 
 ROWS, SAMPLE = 690_000, "savant/one_pitcher_2025.csv.gz"
 FIT = """
@@ -45,11 +45,20 @@ def one_season():
         rows = pd.read_csv(path, usecols=["launch_speed", "bat_speed"]).dropna()
         return sm.OLS(rows["launch_speed"], sm.add_constant(rows["bat_speed"])).fit().params
 
+    def polars():
+        rows = pl.read_csv(path, columns=["bat_speed", "launch_speed"]).drop_nulls()
+        return linear_regression(rows["bat_speed"], rows["launch_speed"])[::-1]
+
     if not (sample := reference(SAMPLE)):
         return
     with season_file(sample) as path:
         title = f"A season of pitches to a model, {path.stat().st_size / 1e6:.0f} MB"
-        race(title, {"frozenrope scan_table": ours, "pandas, statsmodels": pandas}, runs=3)
+        contenders = {
+            "frozenrope scan_table": ours,
+            "pandas, statsmodels": pandas,
+            "polars.read_csv, unchecked": polars,
+        }
+        race(title, contenders, runs=3)
         contenders = {
             "frozenrope read_table": lambda: len(read_table(path)),
             "pandas.read_csv": lambda: len(pd.read_csv(path)),

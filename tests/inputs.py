@@ -24,3 +24,10 @@ def write_lahman(folder, is_kept, years=None):
             frame = frame.with_columns(pl.col("yearID").replace(years or {}))
         frame.write_csv(folder / f"{source.stem}.csv", include_bom=True)
     return folder
+
+
+def in_small_pieces(monkeypatch, size):
+    """Read files in blocks of so many bytes, and in parts of a block or two."""
+    monkeypatch.setattr("frozenrope.reading.opening.BLOCK_SIZE", size)
+    monkeypatch.setattr("frozenrope.reading.files.SCANNED_CELLS", size // 4)
+    monkeypatch.setattr("frozenrope.reading.files.LOADED_CELLS", size)

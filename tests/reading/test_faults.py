@@ -21,7 +21,8 @@ from frozenrope import (
     read_table,
     scan_table,
 )
-from frozenrope.reading import opening, parts
+from frozenrope.reading import parts
+from tests.inputs import in_small_pieces
 
 both = pytest.mark.parametrize("read", [read_table, scan_table])
 ON_A_LINE = "a,1,3\nb,2,5\nc,4,9\nd,7,15\n"  # y = 2x + 1
@@ -141,7 +142,7 @@ def test_a_short_row_with_a_figure_is_refused(saved, read):
 
 @both
 def test_one_word_among_booleans(saved, read, monkeypatch):
-    monkeypatch.setattr(opening, "BLOCK_SIZE", 2_000)
+    in_small_pieces(monkeypatch, 2_000)
     rows = read(saved("home,y\n" + "True,6\nFalse,1\n" * 900 + "Unknown,3\n"))
     with pytest.raises(FrozenropeError, match=r"row 1802.*'Unknown'"):
         fit("y", ["home"], rows)
@@ -271,7 +272,7 @@ def test_encodings(saved, encoding, names):
 
 @both
 def test_an_accent_long_after_the_start(saved, read, monkeypatch):
-    monkeypatch.setattr(opening, "BLOCK_SIZE", 1_000)
+    in_small_pieces(monkeypatch, 1_000)
     for encoding in ("utf-8", "cp1252"):
         rows = read(saved(("name,x\n" + "Al,1\n" * 900 + "José Peña,2\n").encode(encoding)))
         assert column("name").eq("José Peña").count()(rows) == 1
@@ -308,7 +309,7 @@ def test_a_scan_that_outgrows_memory_gives_the_same_models(saved, monkeypatch):
     x, side = random.normal(size=6_000).round(3), random.choice(["L", "R"], 6_000)
     frame = pl.DataFrame({"x": x, "side": side, "y": random.poisson(np.exp(x / 2))})
     path = saved(gzip.compress(frame.write_csv().encode()))
-    monkeypatch.setattr(opening, "BLOCK_SIZE", 10_000)
+    in_small_pieces(monkeypatch, 10_000)
     monkeypatch.setattr(parts, "MOST_HELD", 20_000)
     monkeypatch.setattr("frozenrope.models.complete.MOST_GATHERED", 100)
     for family in ("normal", "poisson"):

@@ -11,7 +11,7 @@ import pytest
 
 import frozenrope as fr
 from frozenrope import FileError, column, fit, read_table, scan_table
-from frozenrope.reading import opening
+from tests.inputs import in_small_pieces
 
 HEADER, *LINES = [
     "Tm,AB,R,OPS",
@@ -252,7 +252,7 @@ def test_several_files_match_by_name(saved, read):
 @pytest.fixture
 def long_file(saved, monkeypatch):
     """A file of many batches."""
-    monkeypatch.setattr(opening, "BLOCK_SIZE", 10_000)
+    in_small_pieces(monkeypatch, 10_000)
     rows = [
         f"p{i % 7},{'LR'[i > 8000]},{'' if i < 5000 else i % 89 / 8},{i % 13 + i % 89}\n"
         for i in range(9003)
@@ -332,7 +332,7 @@ def test_a_scan_of_only_some_columns(saved, form):
 
 
 def test_a_scan_refuses_a_late_change_of_encoding(saved, monkeypatch):
-    monkeypatch.setattr(opening, "BLOCK_SIZE", 10_000)
+    in_small_pieces(monkeypatch, 10_000)
     text = "Tm,x,y\nPeñas,0,1\n".encode() + b"a,1,3\n" * 9000 + "Peñas,2,5\n".encode("cp1252")
     with pytest.raises(FileError, match="encoding="):
         fit("y", ["x"], scan_table(saved(text)))

@@ -3,9 +3,11 @@
 import csv
 import io
 
+import pytest
 from hypothesis import given, settings, strategies as st
 
-from frozenrope import FileError
+from frozenrope import FileError, read_table
+from frozenrope.reading import splitting
 from frozenrope.reading.layout import Layout, Text
 from frozenrope.reading.splitting import split_rows
 from frozenrope.reading.strays import NOTE
@@ -80,3 +82,21 @@ def test_no_row_is_read_otherwise(tmp_path_factory, text, block):
             assert len(row) != len(HEADER)
         elif any(row):
             assert (cells, any(row[3:])) == (row[:3], False)
+
+
+@pytest.mark.parametrize("code", ["007", '"007"', " 007"])
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("at", [0, 1])
+def test_a_late_leading_zero_is_kept(tmp_path, code, separator, at):
+    last = ["5", "5"]
+    last[at] = code
+    rows = [["a", "b"], *([str(n), str(n + 1)] for n in range(1, 300)), last]
+    (tmp_path / "a.csv").write_text("".join(separator.join(row) + "\n" for row in rows))
+    assert read_table(tmp_path / "a.csv").to_polars().row(-1)[at] == "007"
+
+
+def test_a_sound_file_never_goes_row_by_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(splitting, "_by_rows", None)
+    (tmp_path / "a.csv").write_text('Name,n,x\n"Ames, Jr.",1,2.5\n"",2,\nCole,3,4\n')
+    rows = read_table(tmp_path / "a.csv").to_polars().rows()
+    assert rows == [("Ames, Jr.", 1, 2.5), (None, 2, None), ("Cole", 3, 4.0)]

@@ -8,14 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from frozenrope.core.errors import FileError
 from frozenrope.reading import opening
 from frozenrope.reading.opening import LONGEST_LINE, binary, encoding_of, format_of
 
-Fetch: TypeAlias = Callable[
-    [], bytes
-]  # called by the thread that uses the block, to cache it there
+# A block is fetched by the thread that uses it, so that it lands in that core's cache.
+Fetch: TypeAlias = Callable[[], bytes]
 
+CACHED = 2**18  # bytes
 OVERLONG = 4 * (LONGEST_LINE + 2)  # bytes, of which a character may take four
 
 
@@ -44,6 +46,18 @@ def blocks_of(path: Path, encoding: str, size: int) -> Iterator[Fetch]:
 def may_have_long_line(block: bytes) -> bool:
     half = LONGEST_LINE // 2
     return any(block.find(b"\n", at - half, at) < 0 for at in range(half, len(block), half))
+
+
+def has_leading_zero(block: bytes, separator: str) -> bool:
+    """Whether a cell may start as 007 does, which a parser of numbers would not report."""
+    everything = np.frombuffer(block, np.uint8)
+    for start in range(0, len(block), CACHED):
+        some = everything[start : start + CACHED + 2]
+        before, first, second = some[:-2], some[1:-1], some[2:]
+        starts_a_cell = (before <= ord('"')) | (before == ord(separator))
+        if (starts_a_cell & (first == ord("0")) & (second - ord("0") < 10)).any():
+            return True
+    return bool(re.match(rb"0\d", block))
 
 
 def _in_utf8(fetch: Fetch, path: Path) -> bytes:

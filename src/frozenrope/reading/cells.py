@@ -1,6 +1,7 @@
 """What one cell's text can mean: .329, 8.5%, 1,234, 0,302, (3), 5 1/3, TRUE or 2024-07-01."""
 
 import re
+from collections.abc import Collection
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -20,6 +21,7 @@ MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
 ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
 CLOCK = r"^\d\d:\d\d:\d\d\.\d{9}$"
 THIRDS = {"1/3": "3" * 20, "⅓": "3" * 20, "2/3": "6" * 20, "⅔": "6" * 20}
+LONGEST_NUMBER = 18  # characters; a longer one is looked at more closely
 HEAD = 500  # cells, which show most columns not to be plain numbers
 
 
@@ -31,18 +33,17 @@ def tidied(text: pl.Series) -> pl.Series:
     )
 
 
-def plain_numbers(cells: pl.Series, with_points: bool = True) -> pl.Series:
-    """Text as numbers if each cell plainly is one, or is blank. Codes such as 007 stay text."""
-    if cells.dtype != pl.String or not cells.count():
-        return cells
+def with_plain_numbers(
+    frame: pl.DataFrame, names: Collection[str], with_points: bool = True
+) -> pl.DataFrame:
+    """Each of these columns as numbers, if every cell plainly is one or is blank."""
     for dtype in (pl.Int64, pl.Float64) if with_points else (pl.Int64,):
-        if _converts(cells.head(HEAD), dtype) is not None:
-            converted = _converts(cells, dtype)
-            if converted is not None and converted.count():
-                is_whole = dtype == pl.Int64 or not cells.str.contains(".", literal=True).any()
-                is_code = is_whole and cells.str.contains(r"^(0\d|-?\d{19})").any()
-                return cells if is_code else converted
-    return cells
+        texts = [c for c in frame if c.name in names and c.dtype == pl.String and c.count()]
+        likely = _converted(pl.DataFrame(texts).head(HEAD), dtype)
+        numbers = _converted(pl.DataFrame([frame[each.name] for each in likely]), dtype)
+        codes = _codes(pl.DataFrame([frame[each.name] for each in numbers]), dtype)
+        frame = frame.with_columns(n for n in numbers if n.count() and n.name not in codes)
+    return frame
 
 
 def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
@@ -100,9 +101,23 @@ def unguarded_name(name: str) -> str:
     return re.sub(r"^'(?=[-=+@]|[\d.]+$)", "", name)
 
 
-def _converts(cells: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
-    converted = cells.cast(dtype, strict=False)
-    if converted.null_count() == cells.null_count():
-        return converted
-    failed = cells.filter(converted.is_null()).drop_nulls()
-    return converted if failed.is_in(NO_TEXT).all() else None
+def _converted(texts: pl.DataFrame, dtype: type[pl.DataType]) -> list[pl.Series]:
+    """Those of the columns that lose no cell but a blank when they are cast."""
+
+    def is_whole(text: pl.Series, numbers: pl.Series) -> bool:
+        if numbers.null_count() == text.null_count():
+            return True
+        return bool(text.filter(numbers.is_null()).is_in(NO_TEXT).all())
+
+    pairs = zip(texts, texts.cast(dtype, strict=False), strict=True)
+    return [numbers for text, numbers in pairs if is_whole(text, numbers)]
+
+
+def _codes(texts: pl.DataFrame, dtype: type[pl.DataType]) -> set[str]:
+    """The columns of whole numbers whose digits must be kept, as in 007 or a long id."""
+    text = pl.all().str
+    length = text.len_bytes()
+    is_code = ((text.starts_with("0") & (length > 1)) | (length > LONGEST_NUMBER)).any()
+    if dtype == pl.Float64:
+        is_code &= ~text.contains(".", literal=True).any()
+    return {each.name for each in texts.select(is_code) if each.item()}

@@ -139,7 +139,7 @@ def _innings(values: pl.Series, notation: Notation) -> pl.Series:
     exact = values.cast(pl.Float64)
     outs = 3 * exact.floor() + (exact % 1 * 10).round()
     thirds = pl.Series(values.name, outs.to_numpy() / 3, nan_to_null=True)
-    return thirds.zip_with(ends_in_a_third(values).fill_null(False), exact)
+    return thirds.zip_with(pl.Series(ends_in_a_third(values)), exact)
 
 
 def _times(text: pl.Series, evidence: Evidence) -> pl.Series:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from attrs import field, frozen
 
+from frozenrope.numeric.inputs import Indices, Mask
 from frozenrope.reading.cells import (
     CLOCK,
     DAY,
@@ -176,31 +177,38 @@ def _tallied(distinct: pl.DataFrame, signs: Mapping[Sign, pl.Series], part: Part
     return Evidence({s: seen(distinct.filter(shows)) for s, shows in signs.items() if shows.any()})
 
 
-def ends_in_a_third(values: pl.Series) -> pl.Series:
+@np.errstate(invalid="ignore")  # a blank or an infinity has no fraction
+def ends_in_a_third(values: pl.Series) -> Mask:
     """Which values are not negative and end in .1 or .2, allowing for single precision."""
-    tenths = values.cast(pl.Float64) % 1 * 10
-    slack = 1e-6 * values.abs() + 1e-6 if values.dtype == pl.Float32 else 1e-9
-    return (((tenths - 1).abs() < slack) | ((tenths - 2).abs() < slack)) & (values > 0)
+    x = values.cast(pl.Float64).to_numpy()
+    tenths = (x - np.floor(x)) * 10
+    slack = 1e-6 * abs(x) + 1e-6 if values.dtype == pl.Float32 else 1e-9
+    return np.asarray(((abs(tenths - 1) < slack) | (abs(tenths - 2) < slack)) & (x > 0))
+
+
+@np.errstate(invalid="ignore")
+def _signs_of_fractions(values: pl.Series) -> dict[Sign, Indices]:
+    """Where each sign is shown. A whole number that is not negative shows none."""
+    every = values.to_numpy()
+    at = np.flatnonzero(((every > np.floor(every)) | (every < 0)) & np.isfinite(every))
+    is_third = ends_in_a_third(pl.Series(every[at]))
+    is_true_third = abs(abs(every[at] % 1 - 0.5) - 1 / 6) < 0.004
+    is_other = ~is_third & ~is_true_third
+    return {
+        Sign.THIRD: at[is_third],
+        Sign.TRUE_THIRD: at[is_true_third],
+        Sign.NO_THIRD: at[is_other],
+    }
 
 
 def _of_fractions(values: pl.Series, part: Part) -> Evidence:
-    def signs(some: pl.Series) -> dict[Sign, pl.Series]:
-        fractions, is_third = some % 1, ends_in_a_third(some)
-        is_true_third = ((fractions - 0.5).abs() - 1 / 6).abs() < 0.004
-        is_other = ((fractions != 0) | (some < 0)) & some.is_finite() & ~is_third & ~is_true_third
-        return {Sign.THIRD: is_third, Sign.TRUE_THIRD: is_true_third, Sign.NO_THIRD: is_other}
-
     # More exceptions than a few settle the matter, unless the name says that these are innings.
-    shown = signs(values.head(HEAD))
-    if len(values) > HEAD and (
-        is_innings(values.name) or shown[Sign.NO_THIRD].sum() <= MOST_EXCEPTIONS
-    ):
-        shown = signs(values)
-    firsts = {sign: int(shows.arg_max() or 0) for sign, shows in shown.items() if shows.any()}
-    seen = {
-        s: Seen(int(shown[s].sum()), part.place(at), str(values[at])) for s, at in firsts.items()
-    }
-    thirds = np.unique(values[: len(shown[Sign.THIRD])].filter(shown[Sign.THIRD]).to_numpy())
+    shown = _signs_of_fractions(values.head(HEAD))
+    if is_innings(values.name) or len(shown[Sign.NO_THIRD]) <= MOST_EXCEPTIONS:
+        shown = _signs_of_fractions(values)
+    firsts = {sign: int(at[0]) for sign, at in shown.items() if len(at)}
+    seen = {s: Seen(len(shown[s]), part.place(at), str(values[at])) for s, at in firsts.items()}
+    thirds = np.unique(values.gather(shown[Sign.THIRD]).to_numpy())
     is_one = thirds % 1 < 0.15
     few = [*thirds[is_one][:ENOUGH_THIRDS].tolist(), *thirds[~is_one][:ENOUGH_THIRDS].tolist()]
     return Evidence(seen, frozenset(few))

@@ -10,18 +10,19 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FileError, listed
-from frozenrope.reading.cells import NO_NUMBER, plain_numbers
+from frozenrope.reading.cells import NO_NUMBER, with_plain_numbers
 from frozenrope.reading.frames import without_categories
 from frozenrope.reading.header import count_numbers
 from frozenrope.reading.layout import Layout, Options, layout_of
 from frozenrope.reading.opening import format_of, reading
-from frozenrope.reading.parts import Part
+from frozenrope.reading.parts import Part, gathered
 from frozenrope.reading.splitting import split_rows
 from frozenrope.reading.strays import ROW, without_strays
 from frozenrope.tables.columns import folded, numbered
 from frozenrope.tables.provenance import Provenance
 
-BATCH_CELLS, MOST_BATCH_ROWS = 2**22, 2**19
+SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a part of a file
+NARROWEST = 8  # columns: a row costs as much as this many, however few it has
 SAVANT_COLUMNS, SAVANT_LIMITS = {"pitch_type", "game_date"}, (25_000, 40_000)
 QUIET_SECONDS = 0.5
 EXACT = "frozenrope: as it is"  # an empty last column, in a Parquet file that must not be tidied
@@ -39,16 +40,17 @@ class File:
     is_exact: bool = False
 
     def parts(
-        self, wanted: Sequence[str], as_text: Collection[str], options: Options
+        self, wanted: Sequence[str], as_text: Collection[str], options: Options, cells: int
     ) -> Iterator[Part]:
+        size = cells // max(len(wanted), NARROWEST) + 1
         with reading(self.path):
             if _stamp(self.path) != self.stamp:
                 raise FileError(f"{self.path} has changed since it was scanned; scan it again.")
             rows = 0
             for part in (
-                self._of_text(self.layout, wanted, as_text, options)
+                self._of_text(self.layout, wanted, as_text, options, size)
                 if self.layout
-                else self._of_parquet(wanted)
+                else self._of_parquet(wanted, size)
             ):
                 rows += part.frame.height
                 yield part
@@ -60,23 +62,33 @@ class File:
             yield evolve(part, frame=part.frame.clear(), provenance=Provenance(notes=(note,)))
 
     def _of_text(
-        self, layout: Layout, wanted: Sequence[str], as_text: Collection[str], options: Options
+        self,
+        layout: Layout,
+        wanted: Sequence[str],
+        as_text: Collection[str],
+        options: Options,
+        size: int,
     ) -> Iterator[Part]:
         # Plain numbers are parsed at once, which is far quicker. 1.234 is plain only in some files.
         is_plain = layout.writes_points and options.decimal != ","
         early = [name for name in wanted if name not in as_text]
         frames = split_rows(layout, wanted, early if is_plain else ())
-        for frame, strays in without_strays(frames, layout, options.tidy):
-            cells = frame.select(ROW, *wanted).with_columns(
-                plain_numbers(frame[n], is_plain) for n in early
+        blocks = (
+            Part(
+                frame[[ROW, *wanted]],
+                self.path,
+                True,
+                layout.writes_points,
+                Provenance((), layout.notes, strays),
             )
-            said = Provenance(notes=layout.notes, set_aside=strays)
-            yield Part(cells, self.path, True, layout.writes_points, said)
+            for frame, strays in without_strays(frames, layout, options.tidy)
+        )
+        for part in gathered(blocks, size):
+            yield evolve(part, frame=with_plain_numbers(part.frame, early, is_plain))
 
-    def _of_parquet(self, wanted: Sequence[str]) -> Iterator[Part]:
+    def _of_parquet(self, wanted: Sequence[str], size: int) -> Iterator[Part]:
         chosen = [pl.nth(self.names.index(name)).alias(name) for name in wanted]
         whole = pl.scan_parquet(self.path, glob=False)
-        size = min(BATCH_CELLS // len(wanted) + 1, MOST_BATCH_ROWS)
         for start in range(0, max(whole.select(pl.len()).collect().item(), 1), size):
             frame = whole.select(chosen).slice(start, size).collect()
             cells = pl.DataFrame(map(without_categories, frame))
@@ -87,7 +99,7 @@ class File:
 class Files:
     files: tuple[File, ...]
     options: Options
-    shows_progress: bool = False
+    is_scanned: bool = False  # so memory is bounded, and progress is shown
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -130,7 +142,7 @@ class Files:
 
     def parts(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Part]:
         parts = (part for file in self.files for part in self._parts_of(file, wanted, as_text))
-        return _with_progress(parts) if self.shows_progress and sys.stderr.isatty() else parts
+        return _with_progress(parts) if self.is_scanned and sys.stderr.isatty() else parts
 
     def _parts_of(
         self, file: File, wanted: Sequence[str], as_text: Collection[str]
@@ -138,7 +150,8 @@ class Files:
         """A file's parts, with columns spelled as the first file has them, and blank if lacking."""
         own = self._own_names(file, wanted)
         as_text = {own[name] for name in as_text if name in own}
-        for part in file.parts(list(own.values()) or file.names[:1], as_text, self.options):
+        cells = SCANNED_CELLS if self.is_scanned else LOADED_CELLS
+        for part in file.parts(list(own.values()) or file.names[:1], as_text, self.options, cells):
             blank = pl.repeat(None, part.frame.height, eager=True)
             columns = {name: part.frame[own[name]] if name in own else blank for name in wanted}
             yield evolve(part, frame=pl.DataFrame({ROW: part.frame[ROW], **columns}))
@@ -162,9 +175,8 @@ def file_of(path: Path, options: Options) -> File:
         rows = [row for row in layout.sample if len(row) >= len(layout.names)]
 
         def has_words(at: int) -> bool:
-            return any(
-                row[at].lower() not in NO_NUMBER and not count_numbers([row[at]]) for row in rows
-            )
+            cells = {row[at].lower() for row in rows} - set(NO_NUMBER)
+            return count_numbers([*cells]) < len(cells)
 
         texts = (name for at, name in enumerate(layout.names) if has_words(at))
         return File(path, layout.names, tuple(texts), layout, _stamp(path))

@@ -30,15 +30,41 @@ class Part:
 
     def places(self) -> pl.Series:
         """Where each row is, as an error would say."""
-        return (f"{self.path}, row " if self.path else "row ") + self.frame[ROW].cast(pl.String)
+        return self._before_row + self.frame[ROW].cast(pl.String)
 
     def place(self, at: int) -> str:
-        return str(evolve(self, frame=self.frame[at : at + 1]).places()[0])
+        return f"{self._before_row}{self.frame[ROW][at]}"
+
+    @property
+    def _before_row(self) -> str:
+        return f"{self.path}, row " if self.path else "row "
 
     def without(self, rows: Mapping[Path | None, Collection[int]]) -> "Part":
         if not rows.get(self.path):
             return self
         return evolve(self, frame=self.frame.filter(~pl.col(ROW).is_in(list(rows[self.path]))))
+
+
+def gathered(parts: Iterable[Part], rows: int) -> Iterator[Part]:
+    """One file's parts, joined until they have so many rows, since each part has a fixed cost."""
+    waiting: list[Part] = []
+    for part in parts:
+        if waiting and part.frame.height and part.frame.dtypes != waiting[0].frame.dtypes:
+            yield _joined(waiting)
+            waiting = []
+        waiting.append(part)
+        if sum(each.frame.height for each in waiting) >= rows:
+            yield _joined(waiting)
+            waiting = []
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(parts: Sequence[Part]) -> Part:
+    frames = [part.frame for part in parts if part.frame.height] or [parts[0].frame]
+    frame = pl.concat(frames, rechunk=False)
+    said = sum((part.provenance for part in parts), Provenance())
+    return evolve(parts[0], frame=frame, provenance=said)
 
 
 class Raw(Protocol):

@@ -41,10 +41,12 @@ def read_table(
     """
     options = Options(encoding, separator, decimal, sheet, header, tidy)
     files = Files(tuple(file_of(path, options) for path in paths_of(paths)), options)
-    table = stacked(list(FileReader(files, is_bounded=False).read(None)))
+    table = stacked(list(FileReader(files).read(None)))
     layouts = [file.layout for file in files.files if file.layout]
     unnamed = {n for each in layouts for n, h in zip(each.names, each.header, strict=True) if not h}
     empty = [name for name in unnamed if name in table.columns and not table.frame[name].count()]
+    if not empty:
+        return table
     return evolve(table, store=evolve(table._store, frame=table.frame.drop(empty)))
 
 
@@ -66,13 +68,12 @@ def scan_table(
     """
     options = Options(encoding, separator, decimal, sheet, header, tidy)
     files = tuple(file_of(path.absolute(), options) for path in paths_of(paths))
-    return Scan(FileReader(Files(files, options, shows_progress=True), is_bounded=True))
+    return Scan(FileReader(Files(files, options, is_scanned=True)))
 
 
 @frozen
 class FileReader:
     files: Files
-    is_bounded: bool
 
     @property
     def title(self) -> str:
@@ -86,9 +87,9 @@ class FileReader:
         files, options = self.files, self.files.options
         with reading(files.files[-1].path):
             if options.tidy and not files.are_exact:
-                batches = tidied_rows(files, needed, options.decimal, self.is_bounded)
+                batches = tidied_rows(files, needed, options.decimal, files.is_scanned)
             else:
-                batches = untidied_rows(files, needed, self.is_bounded)
+                batches = untidied_rows(files, needed, files.is_scanned)
         return Titled(batches, Provenance((self.title,), files.gaps))
 
 

@@ -6,27 +6,28 @@ quotation mark in silence, so its reading of a block stands only where it can be
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import polars as pl
 
 from frozenrope.core.errors import FileError
-from frozenrope.reading.blocks import Fetch, blocks_of, may_have_long_line
-from frozenrope.reading.cells import plain_numbers
+from frozenrope.reading.blocks import Fetch, blocks_of, has_leading_zero, may_have_long_line
 from frozenrope.reading.header import YEAR, count_numbers
 from frozenrope.reading.layout import Layout, Text
 from frozenrope.reading.strays import NOTE, PROSE, ROW, may_be_a_footer
 
 A = TypeVar("A")
 B = TypeVar("B")
+Types: TypeAlias = Mapping[str, type[pl.DataType]]
 
 LAST = "\x1e"  # a cell added to each line, which lands under NOTE only if the line is whole
-DECIMAL = re.compile(r"-?\d*\.\d+")
+PLAIN_NUMBER = re.compile(r"-?(\d*\.)?\d+")
 MOST_THREADS = 4
 SLOW_ROWS = 20_000  # at a time, through the `csv` module
 
@@ -37,10 +38,11 @@ def split_rows(
     """Every row under the header, with its number as a spreadsheet would show it.
 
     A frame that may hold rows which are not data has every column and NOTE. Any other has only the
-    wanted columns, of which the `typed` ones are numbers if every cell is plainly one.
+    wanted columns, of which the `typed` ones may have been parsed as numbers.
     """
     for frame in _numbered(layout, wanted, typed):
-        yield frame[frame[ROW].search_sorted(layout.header_row, "right") :]
+        above = layout.header_row + 1 - frame[ROW][0]
+        yield frame.slice(above) if above > 0 else frame
 
 
 def _numbered(
@@ -51,13 +53,13 @@ def _numbered(
         yield from _by_rows(layout, text, row)
         return
     blocks = enumerate(blocks_of(layout.path, text.encoding, text.block_size))
-    read = _ahead(partial(_at_once, layout, text, wanted, typed), blocks)
+    read = _ahead(partial(_at_once, layout, text, wanted, _guessed_types(layout, typed)), blocks)
     for (_, fetch), quick in read:
         if quick is None:
             records = _records(layout, text, fetch, (later for (_, later), _ in read), row)
             frames = _by_rows(layout, records, row)
         else:
-            frames = iter([quick.with_row_index(ROW, row)])
+            frames = iter([quick.with_row_index(ROW, row)] if quick.height else [])
         for frame in frames:
             row += frame.height
             yield frame
@@ -67,7 +69,7 @@ def _at_once(
     layout: Layout,
     text: Text,
     wanted: Sequence[str],
-    typed: Collection[str],
+    guessed: Types,
     block: tuple[int, Fetch],
 ) -> pl.DataFrame | None:
     """Polars' reading, if each line proves to be one row with the header's number of cells."""
@@ -78,50 +80,61 @@ def _at_once(
     *head, body = data.split(b"\n", skipped)
     if len(head) < skipped or any(line.count(b'"') % 2 or b"\r" in line[:-1] for line in head):
         return None
+    # A byte-order mark hides a quotation mark from Polars. Its first byte is quicker to rule out.
+    if BOM_UTF8[:1] in body and BOM_UTF8 in body:
+        return None
     marked, lines = _with_cell(body, (text.separator + LAST).encode())
-    floats = _float_columns(layout, typed)
-    frame = _parsed(marked, layout, text, wanted, floats) if floats else None
-    frame = _parsed(marked, layout, text, wanted, ()) if frame is None else frame
+    if pl.Int64 in guessed.values() and has_leading_zero(body, text.separator):
+        guessed = {name: dtype for name, dtype in guessed.items() if dtype != pl.Int64}
+    frame = _parsed(marked, layout, text, wanted, guessed) if guessed else None
+    frame = _parsed(marked, layout, text, wanted, {}) if frame is None else frame
     if frame is None or frame.height != lines:
         return None
     last = next(text.records(layout.path, [body[body.rfind(b"\n", 0, -1) + 1 :].decode()]), [])
-    has_blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-    if has_blank or may_be_a_footer(last):
-        whole = _parsed(marked, layout, text, layout.names, ())
+    if _has_blank_row(frame) or may_be_a_footer(last):
+        whole = _parsed(marked, layout, text, layout.names, {})
         frame = None if whole is None else whole.with_columns(pl.lit(None, pl.String).alias(NOTE))
-    else:
-        frame = frame.with_columns(plain_numbers(frame[name]) for name in wanted if name in typed)
-    return None if frame is None else pl.concat([frame.clear(skipped), frame], rechunk=False)
+    if frame is None or not skipped:
+        return frame
+    return pl.concat([frame.clear(skipped), frame], rechunk=False)
 
 
-def _float_columns(layout: Layout, typed: Collection[str]) -> list[str]:
-    """The columns whose first rows hold decimals alone, which Polars can try to parse as such."""
+def _has_blank_row(frame: pl.DataFrame) -> bool:
+    if not all(cells.has_nulls() for cells in frame):
+        return False
+    return bool(frame.select(pl.all_horizontal(pl.all().is_null()).any()).item())
+
+
+def _guessed_types(layout: Layout, typed: Collection[str]) -> Types:
+    """The columns whose first rows hold plain numbers alone, which Polars can try to parse."""
     columns = zip(layout.names, zip(*layout.sample, strict=False), strict=False)
-    return [
-        name
+    types: Types = {
+        name: pl.Float64 if any("." in cell for cell in cells) else pl.Int64
         for name, cells in columns
-        if name in typed
-        and any(map(DECIMAL.fullmatch, cells))
-        and all(DECIMAL.fullmatch(cell) or cell.lstrip("-").isdigit() for cell in cells if cell)
-    ]
+        if name in typed and any(cells) and all(map(PLAIN_NUMBER.fullmatch, filter(None, cells)))
+    }
+    decimals = {name: dtype for name, dtype in types.items() if dtype == pl.Float64}
+    # Whole numbers need a search of every byte for leading zeros, which only many of them repay.
+    return types if 10 * (len(types) - len(decimals)) > len(layout.names) else decimals
 
 
 def _parsed(
-    marked: bytes, layout: Layout, text: Text, wanted: Sequence[str], floats: Collection[str]
+    marked: bytes, layout: Layout, text: Text, wanted: Sequence[str], types: Types
 ) -> pl.DataFrame | None:
-    schema = {name: pl.Float64 if name in floats else pl.String for name in (*layout.names, NOTE)}
-    words = pl.selectors.by_name(*wanted) & pl.selectors.string()
-    # A space or a byte-order mark before a quotation mark hides it from Polars.
-    padded = (words.str.starts_with(sign) for sign in " \ufeff")
-    is_sound = (pl.col(NOTE) == LAST) & ~pl.any_horizontal(False, *padded).fill_null(False)
+    schema = {name: types.get(name, pl.String) for name in (*layout.names, NOTE)}
     try:
-        rows = pl.scan_csv(
-            marked, has_header=False, separator=text.separator, schema=schema, null_values=[""]
-        )
-        frame = rows.select(*wanted, is_sound.alias(NOTE)).collect()
+        rows = pl.scan_csv(marked, has_header=False, separator=text.separator, schema=schema)
+        frame = rows.select(pl.selectors.by_name(*wanted, NOTE)).collect(engine="in-memory")
     except (pl.exceptions.PolarsError, OSError):
         return None
-    return frame if frame.drop_in_place(NOTE).sum() == frame.height else None
+    if frame.drop_in_place(NOTE).eq(LAST).sum() != frame.height:
+        return None
+    # An empty cell, and one that starts with a space, sort before any that starts with a sign.
+    firsts = frame.select(pl.selectors.string().min())
+    odd = [frame[first.name] for first in firsts if first.count() and first.item() < "!"]
+    if any(cells.str.starts_with(" ").any() for cells in odd):  # it may hide a quotation mark
+        return None
+    return frame.with_columns(cells.replace("", None) for cells in odd) if odd else frame
 
 
 def _with_cell(data: bytes, cell: bytes) -> tuple[bytes, int]:

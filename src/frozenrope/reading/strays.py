@@ -26,8 +26,9 @@ def without_strays(
     keeps_all = layout.is_ours or not is_tidied
     for frame in frames:
         if NOTE not in frame.columns:
-            yield from [_data(held, keeps_all)] if held.height else []
-            held = held.clear()
+            if held.height:
+                yield _data(held, keeps_all)
+                held = held.clear()
             yield frame, said
             said = ()
             continue
@@ -49,6 +50,8 @@ def may_be_a_footer(cells: Sequence[str]) -> bool:
 
 
 def _data(frame: pl.DataFrame, keeps_blanks: bool) -> tuple[pl.DataFrame, tuple[SetAside, ...]]:
+    if frame.is_empty():
+        return frame.drop(NOTE), ()
     notes = tuple(_note(text) for text in frame[NOTE].drop_nulls() if text)
     is_blank = pl.all_horizontal(pl.exclude(ROW, NOTE).str.strip_chars().fill_null("") == "")
     is_stray = pl.col(NOTE).is_not_null() if keeps_blanks else is_blank

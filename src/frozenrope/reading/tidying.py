@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.reading.cells import DecimalMark, plain_numbers
+from frozenrope.reading.cells import DecimalMark, with_plain_numbers
 from frozenrope.reading.converting import converted, faults_of
 from frozenrope.reading.evidence import Evidence, Sign, evidence_of
 from frozenrope.reading.parts import Part, Raw, Spool
@@ -90,8 +90,9 @@ def untidied_rows(
     parts = Spool(raw.parts(wanted, wanted), is_bounded)
     kinds: dict[str, set[pl.DataType]] = defaultdict(set)
     for part in (each for each in parts if each.was_text):
+        typed_cells = with_plain_numbers(part.frame, wanted)
         for cells in (each for each in part.columns if each.count()):
-            numbers = plain_numbers(cells)
+            numbers = typed_cells[cells.name]
             kinds[cells.name].add(
                 numbers.dtype if numbers.count() == cells.count() else cells.dtype
             )
