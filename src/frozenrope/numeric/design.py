@@ -125,14 +125,15 @@ class Design:
     def times(self, coefficients: Array, origin: Array | None = None) -> Array:
         """(rows − origin) times a coefficient, or a row of coefficients, for each term."""
         total = np.zeros((self.n, *coefficients.shape[1:]))
+        scratch, as_column = np.empty_like(total), (self.n, *[1] * (total.ndim - 1))
         if self.intercept:
             total += coefficients[0]
         for predictor, place in self.places():
             if isinstance(predictor, Levels):
                 total += predictor.times(coefficients[place])
             else:
-                shifted = _shifted(predictor, origin, place)
-                total += np.multiply.outer(shifted, coefficients[place.start])
+                shifted = _shifted(predictor, origin, place).reshape(as_column)
+                total += np.multiply(shifted, coefficients[place.start], out=scratch)
         return total
 
     def totals(self, by_row: Array, origin: Array | None = None) -> Array:

@@ -65,7 +65,7 @@ def _start(rows: Observations, family: Counting) -> Array:
     if isinstance(rows, Design) and rows.n > LONG and not is_wide(rows):
         few = rows.take(np.arange(0, rows.n, THINNED))
         try:
-            return _climb(few, family, _start(few, family))[0]
+            return _drawn_nearer(*_climb(few, family, _start(few, family)), rows, family)
         except FitError:
             pass  # what is wrong with a few of the rows may not be wrong with all
 
@@ -75,6 +75,25 @@ def _start(rows: Observations, family: Counting) -> Array:
         return evolve(step, response=step.response + scores)
 
     return solve(rows.mapped(from_responses), _keeps_errors).coefficients
+
+
+def _drawn_nearer(start: Array, of_few: Solution, rows: Design, family: Counting) -> Array:
+    """Two steps on all the rows that borrow the curvature of the few, which is the costly part."""
+
+    def step_from(coefficients: Array) -> tuple[Array, float]:
+        def slope(block: Design) -> Array:
+            misses, _ = family.misses_and_variances(block.times(coefficients), block)
+            return block.totals(misses * block.row_weights)
+
+        slopes = sum(map(slope, blocks_of(rows)), np.zeros(len(start)))
+        origin = of_few.origin[:-1]
+        step = of_few.whitener.times(slopes - origin * slopes[0]) / THINNED
+        step[0] -= origin @ step
+        return step, float(step @ slopes)
+
+    first, first_square = step_from(start)
+    second, second_square = step_from(start + first)
+    return start + first + second if second_square < first_square / 10 else start
 
 
 def _climb(rows: Observations, family: Counting, start: Array) -> tuple[Array, Solution]:

@@ -1,5 +1,6 @@
 """Cells as keys, compared without loss: long ids, whole floats, dates and times."""
 
+import math
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from numbers import Integral
@@ -44,9 +45,9 @@ def as_labels(cells: pl.Series) -> pl.Series:
 
 def finite(cells: pl.Series) -> pl.Series:
     """The cells, with NaN and the infinities missing."""
-    if not cells.dtype.is_float() or (is_finite := cells.is_finite()).all():
+    if not cells.dtype.is_float() or math.isfinite(cells.sum()):
         return cells
-    return cells.set(~is_finite.fill_null(True), None)
+    return cells.set(~cells.is_finite().fill_null(True), None)
 
 
 def as_text(cells: pl.Series) -> pl.Series:
