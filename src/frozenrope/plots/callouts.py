@@ -1,5 +1,7 @@
 """Names beside points, each where it covers no point and no other name."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
@@ -7,7 +9,7 @@ from matplotlib.text import Annotation
 from frozenrope.core.display import inert
 from frozenrope.core.errors import counted
 from frozenrope.numeric.inputs import Array, Mask
-from frozenrope.plots.layers import Callouts, Chart, Curve, Points
+from frozenrope.plots.layers import Callouts, Chart, Curve, Points, Rule
 
 REACHES = np.array([5, 11, 18, 27, 38, 52, 70, 95])  # in points
 ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])
@@ -26,7 +28,8 @@ def place_callouts(axes: Axes, chart: Chart) -> None:
     ]
     if not named:
         return
-    dots, curves = (_pixels(axes, chart, kind) for kind in (Points, Curve))
+    dots = _pixels(axes, chart, Points)
+    curves = np.vstack([_pixels(axes, chart, Curve), *_along_rules(axes, chart)])
     legend, anchors = axes.get_legend(), axes.transData.transform([at for at, _ in named])
     taken = [np.array(legend.get_window_extent().extents)] if legend else []
     leaders, placed = np.zeros((0, 2)), 0
@@ -61,6 +64,16 @@ def _pixels(axes: Axes, chart: Chart, kind: type[Points | Curve]) -> Array:
         np.column_stack([each.xs, each.ys])[:: len(each.xs) // MOST_AVOIDED + 1] for each in layers
     )
     return np.asarray(axes.transData.transform(np.vstack([np.zeros((0, 2)), *thinned])))
+
+
+def _along_rules(axes: Axes, chart: Chart) -> Iterator[Array]:
+    xs, ys = np.linspace(*axes.get_xlim(), 150), np.linspace(*axes.get_ylim(), 150)
+    for rule in (each for each in chart.layers if isinstance(each, Rule)):
+        if np.isinf(rule.slope):
+            yield axes.transData.transform(np.column_stack([np.full_like(ys, rule.xs[0]), ys]))
+        else:
+            heights = rule.ys[0] + rule.slope * (xs - rule.xs[0])
+            yield axes.transData.transform(np.column_stack([xs, heights]))
 
 
 def _label(axes: Axes, at: Array, text: str) -> Annotation:
@@ -106,6 +119,10 @@ def _place(
     crossed = _holds(taken, paths.reshape(-1, 2), 0).any(axis=0).reshape(len(boxes), -1).sum(axis=1)
     costs = reaches + 40 * covered + 15 * (crossed + _holds(boxes, leaders, 0).sum(axis=1))
     costs = costs + 3 * _holds(boxes, curves, 0).sum(axis=1)
+    if len(dots) <= MOST_NAMED:  # a leader through another point would seem to be that point's
+        others = dots[(dots != anchor).any(axis=1)]
+        gaps = np.linalg.norm(paths[:, :, None] - others, axis=-1).min(axis=1, initial=np.inf)
+        costs = costs + 30 * (gaps < CLEAR_OF_POINTS * pixels).sum(axis=1)
     if not is_free.any():
         return None
     best = int(np.where(is_free, costs, np.inf).argmin())

@@ -7,7 +7,7 @@ import numpy as np
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.models.model import ChanceModel
 from frozenrope.models.scores import ChanceScore
-from frozenrope.numeric.inputs import Array, whole_number
+from frozenrope.numeric.inputs import Array, Indices, whole_number
 from frozenrope.plots.basic import rule
 from frozenrope.plots.layers import Axis, Chart, Points
 from frozenrope.plots.picture import Plot
@@ -43,18 +43,15 @@ def observed_shares(xs: Array, score: ChanceScore) -> Points:
     return _shares(xs, groups, score)
 
 
-def _shares(
-    xs: Array, groups: np.ndarray[tuple[int, ...], np.dtype[np.intp]], score: ChanceScore
-) -> Points:
+def _shares(xs: Array, groups: Indices, score: ChanceScore) -> Points:
     trials, x_totals, successes = (
         np.bincount(groups, score.trials * each) for each in (1, xs, score.residuals["actual"])
     )
     at = trials > 0
-    title = "observed, larger for more rows"
     return Points(
         x_totals[at] / trials[at],
         successes[at] / trials[at],
-        title,
+        "observed",
         "blue",
         weights=trials[at].astype(float),
     )

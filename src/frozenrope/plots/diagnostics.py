@@ -7,7 +7,7 @@ import numpy as np
 
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.models.fitted import Fitted, require_models
-from frozenrope.models.model import Likeliest, Shrunk
+from frozenrope.models.model import ChanceModel, Likeliest, Shrunk
 from frozenrope.models.scores import Residual, Score
 from frozenrope.numeric.inference import Inference, critical_value
 from frozenrope.numeric.inputs import Array, whole_number
@@ -116,7 +116,8 @@ def plot_effects(
     name, which = getattr(label, "name", str(label)), ""
     if len(shown) < len(every):
         which = f": the highest and lowest {count} of {len(every):,}"
-    scale = ", in logs" if isinstance(model, Likeliest) else ""
+    logs = ", in log odds" if isinstance(model, ChanceModel) else ", in logs"
+    scale = logs if isinstance(model, Likeliest) else ""
     across = Axis(
         f"effect on {model.response.name}{scale}, with {100 * level:g}% intervals",
         "general" if scale else model.response.style,

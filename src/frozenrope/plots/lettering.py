@@ -1,6 +1,8 @@
 """Words and numbers on a matplotlib figure."""
 
+import math
 from collections.abc import Sequence
+from textwrap import fill
 from typing import TypedDict
 
 from matplotlib.axis import Axis as MatplotlibAxis
@@ -36,3 +38,9 @@ def letter(drawn: MatplotlibAxis, axis: Axis) -> None:
         drawn.axis_date()
     elif not axis.is_log:
         drawn.set_major_formatter(StyledTicks(axis.style))
+
+
+def wrapped(text: str, letters: int) -> str:
+    """The text on as few lines as it needs, of about equal length."""
+    lines = math.ceil(len(text) / letters)
+    return text if lines < 2 else fill(text, min(len(text) // lines + 6, letters))

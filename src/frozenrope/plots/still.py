@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from textwrap import fill
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -33,7 +32,7 @@ from frozenrope.plots.layers import (
     Series,
     Space,
 )
-from frozenrope.plots.lettering import AS_WRITTEN, StyledTicks, letter
+from frozenrope.plots.lettering import AS_WRITTEN, StyledTicks, letter, wrapped
 from frozenrope.plots.solid import draw_space
 from frozenrope.plots.ticks import tick_labels
 
@@ -56,8 +55,10 @@ def figure_of(panels: Sequence[Panel], title: str) -> Figure:
             down, across, i, projection="3d" if isinstance(panel, Space) else None
         )
         heading = draw_space(axes, panel) if isinstance(panel, Space) else _flat(axes, panel)
-        wrapped = fill(inert(heading), 70 if len(panels) == 1 else 42)
-        axes.set_title(wrapped, fontsize=12 if len(panels) == 1 else 11, **AS_WRITTEN)
+        letters, points = (70, 12) if len(panels) == 1 else (40, 11)
+        axes.set_title(wrapped(inert(heading), letters), fontsize=points, **AS_WRITTEN)
+        for label in (axes.xaxis.label, axes.yaxis.label):
+            label.set_text(wrapped(label.get_text(), letters))
         drawn.append((axes, panel))
     figure.draw_without_rendering()  # names are placed by measuring the finished layout
     for axes, panel in drawn:
@@ -126,15 +127,12 @@ def _chart(axes: Axes, chart: Chart) -> None:
     if titled:
         artists, titles = zip(*titled, strict=True)
         is_dense = any(len(layer.xs) > DENSE for layer in chart.layers)  # "best" visits every point
+        legend = axes.legend(artists, titles, fontsize=8.5, loc="best")
+        if is_dense or len(titled) > LONG_LEGEND:
+            legend.set_loc("upper left")
         if len(titled) > LONG_LEGEND:
-            legend = axes.legend(
-                artists, titles, fontsize=8.5, loc="upper left", bbox_to_anchor=(1, 1)
-            )
-        else:
-            legend = axes.legend(
-                artists, titles, fontsize=8.5, loc="upper left" if is_dense else "best"
-            )
-        legend.get_frame().set_linewidth(0)
+            legend.set_bbox_to_anchor((1, 1))
+        legend.get_frame().set_linewidth(0.6)  # without a frame, its keys pass for points
         for text in legend.get_texts():
             text.set(**AS_WRITTEN)
 
