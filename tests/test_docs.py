@@ -1,5 +1,6 @@
 """The README and the manual say what the product does."""
 
+import inspect
 import re
 import shutil
 import zipfile
@@ -16,7 +17,7 @@ from tests.transcripts import blocks, exchanges, output_of
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path.name: path.read_text("utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 
 
@@ -58,9 +59,14 @@ def test_every_export_and_stat_is_in_the_manual():
         assert [name for name in stats if f"`{name}`" not in PAGES["data.md"]] == []
 
 
+def test_every_public_function_has_an_example():
+    functions = filter(inspect.isfunction, (getattr(frozenrope, n) for n in dir(frozenrope)))
+    assert [each.__name__ for each in functions if ">>>" not in (each.__doc__ or "")] == []
+
+
 def test_links_lead_somewhere():
     for name, text in PAGES.items():
-        folder = ROOT if name == "README.md" else ROOT / "docs"
+        folder = ROOT if name in ("README.md", "CHANGELOG.md") else ROOT / "docs"
         assert [
             to for to in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (folder / to).exists()
         ] == []

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -63,6 +64,9 @@ def test_the_books_figures():
             6e-6,
         ),
         ("ageing", [27.04], 1e-9),
+        ("every_season", [0.0700562, 0.410464], 1e-9),
+        ("playoffs", [-46.7356, 0.529692, 0.469355, 0.430354, 0.069641, 0.1603], 1e-9),
+        ("ageing_curves", [26.98], 1e-9),
     ],
 )
 def test_studies(name, expected, within):
@@ -72,6 +76,60 @@ def test_studies(name, expected, within):
 def test_strikeouts_repeat_and_averages_do_not():
     strikeouts, *_, average = numbers(run("examples/what_repeats.py"))[1::2]
     assert strikeouts > 2 * average
+
+
+def test_luck_does_not_last():
+    text = run("examples/luck.py")
+    cleveland = 88 - 162 / (1 + (649 / 643) ** 1.83)
+    assert_says(text, [cleveland], 1e-5)
+    assert text.index("Cleveland") < text.index("Angels")
+    assert abs(numbers(text.partition("Of each lucky win")[2])[0]) < 0.15
+
+
+def test_talent_and_the_best_at_each_position():
+    text = run("examples/talent.py")
+    assert re.search(r"Luis Arraez +672 +4\.3% +\.062", text)
+    assert re.search("LF +Barry Bonds +2002", text)
+    assert re.search("C +Mike Piazza +1997", text)
+
+
+def test_framing_finds_a_generous_catcher(saved):
+    random = np.random.default_rng(0)
+    x, z = random.uniform(-1.4, 1.4, (2, 4_000))
+    catcher = random.integers(8, size=4_000)
+    is_strike = random.logistic(size=4_000) < 3 - 4 * x**2 - 4 * z**2 + 1.5 * (catcher == 5)
+    calls = np.where(is_strike, "called_strike", "ball")
+    rows = map("{:.3f},{:.3f},{},{}\n".format, x, z + 2.5, catcher, calls)
+    path = saved("plate_x,plate_z,fielder_2,description\n" + "".join(rows))
+    assert re.search(r"standard_error\n +5 +1\.\d", run("examples/framing.py", path))
+
+
+def test_framing_on_savants_file(reference):
+    text = run("examples/framing.py", reference / "savant/taken_pitches_2022.parquet")
+    assert_says(text, [5.82912, -5.87843, 0.19080, 0.5104], 1e-3)
+    assert re.search(r"standard_error\n +624431", text)
+
+
+def test_run_expectancy_by_hand(saved):
+    # One half-inning opens with a home run, and in the other three men go out in order.
+    header = "GAME_ID,INN_CT,BAT_HOME_ID,EVENT_ID,OUTS_CT,EVENT_OUTS_CT,EVENT_CD,BAT_DEST_ID"
+    header += "".join(f",BASE{n}_RUN_ID,RUN{n}_DEST_ID" for n in (1, 2, 3))
+    events = [(0, 0, 0, 23, 4), *((half, outs, 1, 2, 0) for half in (0, 1) for outs in range(3))]
+    rows = [
+        f"G,1,{half},{n},{outs},{made},{code},{base},,0,,0,,0\n"
+        for n, (half, outs, made, code, base) in enumerate(events)
+    ]
+    text = run("examples/run_expectancy.py", saved("".join([header, "\n", *rows])))
+    assert re.search(r"0 +0 +0\.333333 +3\n", text)
+    assert re.search(r"home run .* 1\n", text)
+
+
+def test_run_expectancy_in_2016(reference):
+    text = run("examples/run_expectancy.py", reference / "retrosheet/events_2016.parquet")
+    assert re.search(r"0 +0 +0\.498148 +45358", text)
+    assert_says(text, [2.110145], 1e-5)
+    hits = numbers(text.partition("run value by hit")[2])
+    assert (round(hits[0], 2), round(hits[-1], 2)) == (0.44, 1.38)
 
 
 def test_dask_partitions_give_the_one_process_answer():

@@ -18,6 +18,9 @@ import polars as pl
 from frozenrope import *
 clubs, rows = teams(2014), read_table("a.csv")
 model, loose = fit(Team.runs, on=[Team.ops], data=clubs), fit("y", on=["x"], data=rows)
+hitters, pairs = batters(2014), clubs.consecutive()
+chance = fit(Team.made_playoffs, on=[Team.wins], data=clubs)
+shrunk = fit(Team.runs, on=[], data=clubs, shrink=[Team.league])
 point, rates = {Team.ops: 0.781}, [Team.obp, Team.slg]
 """
 RIGHT = {
@@ -44,6 +47,27 @@ RIGHT = {
     "pipe(rows, where(column('x') < 1), top(3, 'x'))": "Table[Row]",
     "pipe(batters(), total_by(Batter.player), consecutive)": "Table[Pair[BatterSeason]]",
     "last(gradient_descent([1], [2]))": "Step",
+    "Batter.woba.pooled() / count()": "Fold[BatterSeason]",
+    "Batter.woba.pooled()(hitters)": "float",
+    "Batter.woba - Batter.woba.pooled().over(Batter.season)": "Stat[BatterSeason]",
+    "fold(pearson_r, Team.runs, Team.wins).where(Team.wins > 1)": "Fold[TeamSeason]",
+    "pipe(clubs, summarise(Team.runs.total(), count(), by=Team.season))": "Table[Row]",
+    "pipe(hitters, lookup(rows, on='name'), bottom(3, Batter.ops))": "Table[BatterSeason]",
+    "pipe(clubs, with_columns(Team.wins.lag(1)))": "Table[TeamSeason]",
+    "clubs.group_by(Team.season)[2014]": "Table[TeamSeason]",
+    "when(Team.wins > 90, Team.runs, 0)": "Stat[TeamSeason]",
+    "clubs[0].name": "str",
+    "fit(Team.wins.next, on=[Team.wins.now], data=pairs).forecast": "Stat[TeamSeason]",
+    "chance": "ChanceModel[TeamSeason]",
+    "chance.score(clubs).auc": "float",
+    "fit(Team.made_playoffs, on=rates, data=clubs, family='normal')": "Model[TeamSeason]",
+    "fit(Team.wins, on=rates, data=clubs, trials=Team.games)": "ChanceModel[TeamSeason]",
+    "fit('y', on=[spline('x', 3)], data=rows, family='poisson')": "CountModel[Row]",
+    "shrunk": "ShrunkModel[TeamSeason]",
+    "shrunk.effects(Team.league)": "Table[Row]",
+    "fit_each(Team.made_playoffs, rates, clubs, by=Team.league)['AL']": "ChanceModel[TeamSeason]",
+    "projected_batters(2026).top(1, Batter.woba)": "Table[BatterSeason]",
+    "scatter(Team.obp, Team.slg, clubs, label=Team.wins > 90, colour=Team.league)": "Plot",
 }
 WRONG = [
     "average('123')",
@@ -65,6 +89,24 @@ WRONG = [
     "pipe(clubs, where(Batter.ops > 1))",
     "Team.ops(clubs.consecutive())",
     "season(2014).year = 1",
+    "Batter.woba.pooled()(clubs)",
+    "clubs.summarise(Batter.hits.total())",
+    "pipe(clubs, summarise(Batter.hits.total(), by=Team.season))",
+    "clubs.summarise(Team.runs)",
+    "Team.runs.total().over(Batter.season)",
+    "Team.runs.total() + Batter.hits.total()",
+    "Team.runs - Team.runs.average()",
+    "clubs.stack(hitters)",
+    "model.forecast",
+    "model.odds_ratios",
+    "model.effects(Team.league)",
+    "chance.r_squared",
+    "chance.prediction_interval(clubs)",
+    "shrunk.spread(Batter.player)",
+    "fit(Team.runs, on=rates, data=clubs, family='gamma')",
+    "fit(Team.runs, on=[spline(Batter.age, 3)], data=clubs)",
+    "projected_batters(2026, method='zips')",
+    "scatter(Team.obp, Team.slg, clubs, colour=Batter.bats)",
 ]
 
 

@@ -17,6 +17,10 @@ def model():
     return fr.fit(Team.runs, on=[Team.ops, Team.league], data=TEAMS, errors="HC3")
 
 
+def chance():
+    return fr.fit(Team.made_playoffs, on=[Team.ops], data=TEAMS)
+
+
 RESULTS = {
     "Line": lambda: fr.linear_regression([1, 2], [3, 5]),
     "Regression": lambda: fr.least_squares([1, 2], [3, 5]),
@@ -40,6 +44,17 @@ RESULTS = {
     "FTest": lambda: fr.f_test(fr.fit(Team.runs, [], TEAMS), fr.fit(Team.runs, [Team.ops], TEAMS)),
     "Fits": lambda: fr.fit_each(Team.runs, [Team.ops], TEAMS, by=Team.franchise),
     "Bootstrap": lambda: fr.bootstrap(model(), resamples=20),
+    "Fold": lambda: (fr.fold(fr.pearson_r, Team.ops, Team.runs) / fr.count()).where(Team.wins > 1),
+    "Window": lambda: Team.runs.lag(1) - Team.runs.average().over(Team.season),
+    "Summary": lambda: TEAMS.summarise(Team.runs.median(), by=Team.league),
+    "Groups": lambda: TEAMS.group_by(Team.league, Team.season),
+    "Prediction": lambda: model().predicted,
+    "ChanceModel": chance,
+    "ChanceScore": lambda: chance().score(fr.teams(2015)),
+    "CountModel": lambda: fr.fit(Team.runs, [fr.spline(Team.ops, 2)], TEAMS, family="poisson"),
+    "ShrunkModel": lambda: fr.fit(Team.runs, [], TEAMS, shrink=[Team.franchise]),
+    "Projection": lambda: fr.projected_batters(1875, method="marcel"),
+    "Heat map": lambda: fr.heat_map(fr.fit(Team.runs, [Team.obp, Team.slg], TEAMS)),
     "Plot": lambda: fr.plot(fr.fit(Team.runs, [Team.obp, Team.slg], TEAMS)),
 }
 

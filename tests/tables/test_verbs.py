@@ -195,7 +195,8 @@ def test_nothing_reachable_changes_a_table():
     source = pl.DataFrame({"x": [1.5]})
     table = from_frame(source)
     source[0, "x"] = 9
-    table.to_pandas().iloc[0, 0] = 9
+    exported = table.to_pandas()
+    exported.iloc[0, 0] = 9
     assert table["x"].tolist() == [1.5]
 
 

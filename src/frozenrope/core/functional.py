@@ -119,5 +119,9 @@ def compose(*functions: object) -> object:
 
 
 def last(items: Iterable[A]) -> A:
-    """The last item, such as the step on which a descent ends."""
+    """The last item, such as the step on which a descent ends.
+
+    >>> last(iter([3, 1, 2]))
+    2
+    """
     return toolz.last(items)

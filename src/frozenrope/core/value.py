@@ -1,6 +1,6 @@
 """The contract of every result: frozen, comparable, picklable and readable."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Self, TypeVar
 
 import attrs
@@ -53,11 +53,11 @@ class Value:
         return as_html(self._blocks())
 
 
+@attrs.frozen(eq=False, repr=False)
 class FrozenMapping(Mapping[K, V]):
     """A dictionary that can't be changed. Unlike a mapping proxy, it pickles and hashes."""
 
-    def __init__(self, entries: Iterable[tuple[K, V]]) -> None:
-        self._entries = dict(entries)
+    _entries: dict[K, V]
 
     def __getitem__(self, key: K) -> V:
         return self._entries[key]

@@ -39,16 +39,24 @@ def origin_of(design: Design, far: float) -> Array:
 
 @np.errstate(all="ignore")  # NaN and overflow show in the sums, which are then not trusted
 def float_products(
-    columns: Sequence[Array], origin: Sequence[float], weights: Array | None = None
+    columns: Sequence[Array],
+    origin: Sequence[float],
+    weights: Array | None = None,
+    scratch: Array | None = None,
 ) -> Array:
-    """Σ w·zᵢ·zⱼ for each pair of z = columns − origin, in one block of rows."""
+    """Σ w·zᵢ·zⱼ for each pair of z = columns − origin, in one block of rows.
+
+    Blocks can share a scratch array, since asking the system for new memory is slow.
+    """
+    shape = len(columns), len(columns[0])
+    block = np.empty(shape) if scratch is None else scratch[:, : shape[1]]
     if len(columns) <= FEW_COLUMNS and weights is None:
-        z = [column - at if at else column for column, at in zip(columns, origin, strict=True)]
+        each = zip(block, columns, origin, strict=True)
+        z = [np.subtract(column, at, out=row) if at else column for row, column, at in each]
         products = np.empty((len(z), len(z)))
         for i, j in combinations_with_replacement(range(len(z)), 2):
             products[i, j] = products[j, i] = z[i].dot(z[j])
         return products
-    block = np.empty((len(columns), len(columns[0])))
     for row, column, at in zip(block, columns, origin, strict=True):
         np.subtract(column, at, out=row)
     if weights is not None:

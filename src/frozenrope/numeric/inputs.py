@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations
-from typing import Protocol, SupportsFloat, TypeAlias
+from typing import Protocol, SupportsFloat, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -139,10 +139,14 @@ def whole_number(value: object, name: str, least: int) -> int:
     return int(value)
 
 
+def _is_masked(values: object) -> "TypeGuard[np.ma.MaskedArray]":
+    return hasattr(values, "mask") and np.ma.isMaskedArray(values)  # `np.ma` is slow to import
+
+
 def _array(values: object, name: str) -> Array:
     if not isinstance(values, BY_POSITION):
         values = _materialised(values, name)
-    elif isinstance(values, np.ma.MaskedArray) and values.dtype.kind in REAL_KINDS:
+    elif _is_masked(values) and values.dtype.kind in REAL_KINDS:
         return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
     try:
         array = np.asarray(values)

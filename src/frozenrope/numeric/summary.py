@@ -60,10 +60,12 @@ def float_summary(rows: Observations, origin: Array) -> Summary:
     about = origin if rows.head.intercept else np.zeros(size)
 
     def sums(blocks: Iterable[Design]) -> Iterator[Array]:
-        ones, shifts = np.ones(0), about.tolist()
+        ones, scratch, shifts = np.ones(0), np.empty((size, 0)), about.tolist()
         for block in blocks:
-            ones = ones if len(ones) >= block.n else np.ones(block.n)
-            yield float_products([ones[: block.n], *block.columns()], shifts, block.weights)
+            if block.n > len(ones):
+                ones, scratch = np.ones(block.n), np.empty((size, block.n))
+            columns = [ones[: block.n], *block.columns()]
+            yield float_products(columns, shifts, block.weights, scratch)
 
     return Summary(rows.n, compensated_sum(sums(blocks_of(rows))), about, rounding_of(size))
 

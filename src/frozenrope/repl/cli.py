@@ -1,6 +1,7 @@
 """The `frozenrope` command."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -53,11 +54,16 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(expressions: list[str] | None, script: Path | None, arguments: list[str]) -> int:
-    # These take most of a second to import, which --help should not wait for.
+    # These take half a second to import, which --help should not wait for. What they make
+    # lasts until the exit, so the garbage collector need never look at it.
+    gc.disable()
     from frozenrope.repl.commands import Quit, enter
     from frozenrope.repl.entries import entries
     from frozenrope.repl.output import attempt
     from frozenrope.repl.session import Session
+
+    gc.freeze()
+    gc.enable()
 
     # Entries run in a fresh `__main__`, because that is where pickle looks for the user's classes.
     module = sys.modules["__main__"] = ModuleType("__main__")

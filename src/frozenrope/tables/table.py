@@ -162,7 +162,7 @@ class Table(Held[R_co]):
             how = ", ".join(f"{t.name} {show(c)}" for t, c in zip(terms, cells, strict=True))
             return cells[0] if is_single else cells, self._narrowed(rows.take(members), how, notes)
 
-        return FrozenMapping(map(entry, groups.drop("index").rows(), groups["index"]))
+        return FrozenMapping(dict(map(entry, groups.drop("index").rows(), groups["index"])))
 
     def total_by(self, key: "Keys[R_co]", *more: Term[R_co] | str) -> "Table[R_co]":
         """One row for each value of the keys, such as a career: counts summed, then rates."""
