@@ -9,7 +9,8 @@ import pytest
 
 import frozenrope as fr
 from frozenrope.numeric import precision, samples
-from frozenrope.numeric.floating import compensated_sum
+from frozenrope.numeric.design import Design, Stream
+from frozenrope.numeric.summary import float_summary
 
 LONG = 60_000
 SCALE = 2**120  # every float in these tests is a whole number of its reciprocal
@@ -92,14 +93,17 @@ def test_a_long_sample_whose_average_or_covariance_is_next_to_nothing():
     assert fr.covariance(xs, ys) == pytest.approx(float(products / (LONG - 1)), rel=1e-13, abs=0)
 
 
-def test_an_ordinary_long_input_needs_no_exact_sums(monkeypatch):
+@pytest.mark.parametrize("centre", [4, 20_000])
+def test_an_ordinary_long_input_needs_no_exact_sums(monkeypatch, centre):
     monkeypatch.setattr(precision, "exact_summary", None)
     monkeypatch.setattr(samples, "sums_with_one", None)
-    xs, misses = np.random.default_rng(5).normal(4, 0.5, (2, LONG))
+    xs, misses = np.random.default_rng(5).normal(centre, 0.5, (2, LONG))
     expected = np.polyfit(xs, xs + misses, 1)
     assert fr.linear_regression(xs, xs + misses) == pytest.approx(expected, rel=1e-10)
     assert fr.least_squares(xs, xs + misses).line == pytest.approx(expected, rel=1e-10)
 
 
-def test_the_error_of_a_sum_of_blocks_does_not_grow():
-    assert compensated_sum([np.array(0.1)] * 100_000) == math.fsum([0.1] * 100_000)
+def test_the_error_of_a_sum_of_batches_does_not_grow():
+    batch = Design((), (), np.array([0.1]))
+    summary = float_summary(Stream(batch, 20_000, lambda: [batch] * 20_000), np.zeros(2))
+    assert summary.sums[0, 1] == math.fsum([0.1] * 20_000)

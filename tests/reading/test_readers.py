@@ -336,3 +336,25 @@ def test_a_scan_refuses_a_late_change_of_encoding(saved, monkeypatch):
     text = "Tm,x,y\nPeñas,0,1\n".encode() + b"a,1,3\n" * 9000 + "Peñas,2,5\n".encode("cp1252")
     with pytest.raises(FileError, match="encoding="):
         fit("y", ["x"], scan_table(saved(text)))
+
+
+def test_a_byte_order_mark_in_mid_file_hides_no_quotation_mark(saved):
+    table = read_table(saved('Name,R\nAmes,1\n\ufeff"Cole",2\nDunn,3\n'))
+    assert table.to_polars()["Name"].to_list() == ["Ames", "Cole", "Dunn"]
+
+
+def test_figures_in_a_column_of_words_keep_their_spelling(saved, monkeypatch):
+    in_small_pieces(monkeypatch, 1_000)
+    path = saved("x,note\n" + "1,1.50\n" * 400 + "2,rain\n" * 900)
+    assert set(read_table(path).to_polars()["note"]) == {"1.50", "rain"}
+
+
+def test_a_scan_refuses_a_file_that_has_changed(saved):
+    scan = fr.scan_table(saved("x,y\n1,2\n3,4\n"))
+    saved("y,x\n1,2\n3,4\n5,6\n")
+    with pytest.raises(fr.FileError, match="has changed since"):
+        scan.collect()
+
+
+def test_a_table_of_nothing_but_totals_is_data(saved):
+    assert len(read_table(saved("Tm,R\nAL Average,700\nNL Average,650\n"))) == 2
