@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import zipfile
+from datetime import date
 
 import openpyxl
 import polars as pl
@@ -358,3 +359,31 @@ def test_a_scan_refuses_a_file_that_has_changed(saved):
 
 def test_a_table_of_nothing_but_totals_is_data(saved):
     assert len(read_table(saved("Tm,R\nAL Average,700\nNL Average,650\n"))) == 2
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["{m}/{d}/%Y", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y/%m/%d", "{d} %b %Y", '"%B {d}, %Y"'],
+)
+def test_dates_as_spreadsheets_save_them(saved, tmp_path, spelling):
+    days = [date(2024, 10, 1), date(2024, 4, 7), date(2024, 4, 13)]
+    cells = [day.strftime(spelling).format(m=day.month, d=day.day) for day in days]
+    table = read_table(saved("day,R\n" + "".join(f"{cell},1\n" for cell in cells)))
+    assert table.to_polars()["day"].to_list() == days
+    fr.write_table(fr.from_frame({"day": cells}, tidy=False), tmp_path / "text.csv")
+    assert read_table(tmp_path / "text.csv").to_polars()["day"].to_list() == cells
+
+
+@pytest.mark.parametrize(
+    "cells", [["7/1/2024", "8/2/2024"], ["13/1/2024", "1/13/2024"], ["7/13/24"]]
+)
+def test_dates_that_could_be_others_stay_text(saved, cells):
+    table = read_table(saved("day,R\n" + "".join(f"{cell},1\n" for cell in cells)))
+    assert table.to_polars()["day"].to_list() == cells
+    with pytest.raises(fr.FrozenropeError, match=cells[0]):
+        column("R").cumulative(order="day")(table)
+
+
+def test_a_separator_at_each_lines_end_makes_no_column(saved):
+    path = saved("x,y,\n1,2,\n3,4,\n")
+    assert read_table(path).columns == scan_table(path).collect().columns == ("x", "y")

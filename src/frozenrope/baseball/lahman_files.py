@@ -65,7 +65,8 @@ def trimmed(table: str, rows: Store) -> pl.DataFrame:
 
 
 def _table(name: str, path: Path) -> pl.DataFrame:
-    rows = read_table(path)._store
+    every = read_table(path)._store
+    rows = every.take(every.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
     if not rows.height and name in REQUIRED:
         raise FileError(f"{path} has no rows.")
     try:

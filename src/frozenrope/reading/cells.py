@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
+from frozenrope.reading.dates import SPELLED_DAY
 from frozenrope.reading.roles import DOUBTFUL, SURE
 
 DecimalMark: TypeAlias = Literal[".", ","]
@@ -88,7 +89,7 @@ def could_be_misread(text: pl.Series) -> pl.Series:
         (tidy != text)
         | tidy.str.to_lowercase().is_in([*NO_NUMBER, "true", "false"])
         | text.str.contains(
-            "|".join(f"(?:{p})" for p in (FORMULA, DAY, MOMENT, ZONED, SURE, DOUBTFUL))
+            "|".join(f"(?:{p})" for p in (FORMULA, DAY, SPELLED_DAY, MOMENT, ZONED, SURE, DOUBTFUL))
         )
         | as_number(tidy, ".")
         .fill_null(as_number(tidy, ","))

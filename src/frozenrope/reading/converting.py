@@ -11,6 +11,7 @@ from frozenrope.reading.cells import (
     is_guarded,
     tidied,
 )
+from frozenrope.reading.dates import as_days
 from frozenrope.reading.evidence import Evidence, Sign, ends_in_a_third
 from frozenrope.reading.parts import Part
 from frozenrope.reading.verdicts import Reading
@@ -143,14 +144,17 @@ def _innings(values: pl.Series, notation: Notation) -> pl.Series:
 
 
 def _times(text: pl.Series, evidence: Evidence) -> pl.Series:
-    spaced = text.str.replace("T", " ")
     if evidence[Sign.CLOCK]:
-        times = text.str.to_time("%H:%M:%S%.f", strict=False)
-    elif evidence[Sign.ZONED]:
-        times = spaced.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
-    elif evidence[Sign.MOMENT]:
-        in_full = spaced.str.replace(r"^(.{10})$", "$1 00:00").str.replace(r"^(.{16})$", "$1:00")
-        times = in_full.str.to_datetime("%F %T%.f", time_unit="us", strict=False)
-    else:
-        times = text.str.to_date("%F", strict=False)
-    return times
+        return text.str.to_time("%H:%M:%S%.f", strict=False)
+    if evidence[Sign.ZONED]:
+        return text.str.replace("T", " ").str.to_datetime(
+            "%F %T%.f%#z", time_unit="us", strict=False
+        )
+    if evidence[Sign.MOMENT]:
+        timed = text.str.replace("T", " ").str.replace(r"^(.{10})$", "$1 00:00")
+        in_full = timed.str.replace(r"^(.{16})$", "$1:00")
+        return in_full.str.to_datetime("%F %T%.f", time_unit="us", strict=False)
+    days = text.str.to_date("%F", strict=False)
+    if not evidence[Sign.SPELLED_DAY]:
+        return days
+    return as_days(text, is_day_first=bool(evidence[Sign.DAY_FIRST])).fill_null(days)

@@ -20,6 +20,7 @@ from frozenrope.reading.cells import (
     as_number,
     tidied,
 )
+from frozenrope.reading.dates import SPELLED_DAY, as_days
 from frozenrope.reading.parts import Part
 from frozenrope.reading.roles import is_innings
 
@@ -38,6 +39,10 @@ class Sign(Enum):
     MOMENT = auto()
     ZONED = auto()
     CLOCK = auto()
+    SPELLED_DAY = auto()  # a date that is not written as 2024-07-01; it is also a word
+    DAY_FIRST = auto()
+    MONTH_FIRST = auto()
+    EITHER_ORDER = auto()  # such as 7/1/2024
     LEAGUE = auto()
     DISGUISED = auto()  # a word that Python would take for a number
     NOT_WHOLE = auto()
@@ -121,6 +126,7 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
     }
     is_untidy = (tidy != distinct["raw"]) | tidy.is_in(NO_TEXT) | tidy.str.starts_with("'")
     found = _tallied(words, of_words, part) + _tallied(distinct, {Sign.UNTIDY: is_untidy}, part)
+    found += _of_spelled_days(distinct.filter(tidy.str.contains(SPELLED_DAY)), part)
     if figures.is_empty():
         return found
     signs, values = _signs_of_figures(figures["raw"], figures["tidy"], part, mark)
@@ -128,6 +134,19 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
     if not values.count():
         return found
     return found + _of_fractions(cells.replace_strict(figures["raw"], values, default=None), part)
+
+
+def _of_spelled_days(distinct: pl.DataFrame, part: Part) -> Evidence:
+    if distinct.is_empty():
+        return Evidence()
+    day_first, month_first = (as_days(distinct["tidy"], order) for order in (True, False))
+    signs = {
+        Sign.SPELLED_DAY: day_first.is_not_null() | month_first.is_not_null(),
+        Sign.DAY_FIRST: day_first.is_not_null() & month_first.is_null(),
+        Sign.MONTH_FIRST: month_first.is_not_null() & day_first.is_null(),
+        Sign.EITHER_ORDER: day_first != month_first,
+    }
+    return _tallied(distinct, signs, part)
 
 
 def _signs_of_figures(

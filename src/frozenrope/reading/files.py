@@ -114,6 +114,13 @@ class Files:
         return [name for name in self.names if folded(name) in texts]
 
     @property
+    def unnamed(self) -> set[str]:
+        layouts = (file.layout for file in self.files if file.layout)
+        return {
+            n for each in layouts for n, h in zip(each.names, each.header, strict=True) if not h
+        }
+
+    @property
     def headings(self) -> list[dict[str, str]]:
         found = []
         for file in self.files:

@@ -35,6 +35,7 @@ class RawFrame:
     text_names: Sequence[str]
     column: Callable[[str], pl.Series]
     index: pl.Series  # what the frame's owner calls each row
+    unnamed: Collection[str] = ()
 
     @property
     def headings(self) -> list[dict[str, str]]:

@@ -77,6 +77,10 @@ class Raw(Protocol):
         """The columns that may hold words."""
 
     @property
+    def unnamed(self) -> Collection[str]:
+        """The columns that have no heading, as a separator at each line's end makes."""
+
+    @property
     def headings(self) -> Sequence[Mapping[str, str]]:
         """The header, and any row of groups above it, either of which may come again."""
 

@@ -41,13 +41,7 @@ def read_table(
     """
     options = Options(encoding, separator, decimal, sheet, header, tidy)
     files = Files(tuple(file_of(path, options) for path in paths_of(paths)), options)
-    table = stacked(list(FileReader(files).read(None)))
-    layouts = [file.layout for file in files.files if file.layout]
-    unnamed = {n for each in layouts for n, h in zip(each.names, each.header, strict=True) if not h}
-    empty = [name for name in unnamed if name in table.columns and not table.frame[name].count()]
-    if not empty:
-        return table
-    return evolve(table, store=evolve(table._store, frame=table.frame.drop(empty)))
+    return stacked(list(FileReader(files).read(None)))
 
 
 def scan_table(

@@ -70,6 +70,8 @@ def tidied_rows(
     if as_text := [name for name, reading in readings.items() if reading.needs_text]:
         parts = Spool(raw.parts(names or wanted, as_text), is_bounded)
         readings = _readings(parts, in_full, dropped, mark, names)
+    idle = set(raw.unnamed) - set(needed or ())
+    readings = {n: each for n, each in readings.items() if each.evidence.seen or n not in idle}
     innings = [name for name, reading in readings.items() if reading.notation.in_thirds]
     notes = tuple(f"{name} is read as innings: .1 and .2 are thirds." for name in innings)
     in_order = tuple(

@@ -77,23 +77,26 @@ def _content(name: str, evidence: Evidence) -> Content:
     if not (numbers or others):
         return "words" if evidence.dtypes and is_league(name) else "numbers"
     if not numbers:
-        is_one_kind = times in (
-            evidence[Sign.DAY] + evidence[Sign.MOMENT],
-            evidence[Sign.ZONED],
-            evidence[Sign.CLOCK],
-        )
-        return (
-            "truths"
-            if truths == others
-            else "times"
-            if times == others and is_one_kind
-            else "words"
-        )
+        if truths == others:
+            return "truths"
+        return "times" if _times_of_one_kind(evidence) == others else "words"
     if evidence[Sign.CODE] and not evidence[Sign.NOT_WHOLE]:
         return "words"
     if others:
         return "figures" if numbers >= others else "words"
     return "numbers" if evidence[Sign.NOT_WHOLE] or evidence[Sign.EITHER_MARK] else "whole"
+
+
+def _times_of_one_kind(evidence: Evidence) -> int:
+    """How many cells can be read as dates or times together. 7/1/2024 needs others to show how."""
+    orders = sum(bool(evidence[sign]) for sign in (Sign.DAY_FIRST, Sign.MONTH_FIRST))
+    is_order_known = orders == 1 or not (orders or evidence[Sign.EITHER_ORDER])
+    return max(
+        evidence[Sign.DAY] + evidence[Sign.MOMENT],
+        evidence[Sign.DAY] + evidence[Sign.SPELLED_DAY] if is_order_known else 0,
+        evidence[Sign.ZONED],
+        evidence[Sign.CLOCK],
+    )
 
 
 def _marks_shown(evidence: Evidence) -> set[DecimalMark]:
