@@ -7,14 +7,7 @@ import polars_ds as pds
 import statsmodels.api as sm
 
 from benchmarks.timing import race
-from frozenrope import (
-    Team,
-    bootstrap,
-    fit,
-    fit_each,
-    least_squares,
-    teams,
-)
+from frozenrope import Team, bootstrap, fit, fit_each, least_squares, teams
 
 
 def wide():

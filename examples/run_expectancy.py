@@ -5,14 +5,7 @@ Usage: python run_expectancy.py FILE, where the file is the output of `cwevent -
 
 import sys
 
-from frozenrope import (
-    FrozenropeError,
-    Plot,
-    bars,
-    column,
-    from_frame,
-    read_table,
-)
+from frozenrope import FrozenropeError, Plot, bars, column, from_frame, read_table
 
 half_inning, order = ["GAME_ID", "INN_CT", "BAT_HOME_ID"], "EVENT_ID"
 first, second, third = (~column(f"BASE{n}_RUN_ID").is_missing() for n in (1, 2, 3))

@@ -98,8 +98,8 @@ from .plots.diagnostics import (
     plot_residuals as plot_residuals,
 )
 from .plots.histograms import histogram as histogram
-from .plots.natural import plot as plot
 from .plots.picture import Plot as Plot
+from .plots.subjects import plot as plot
 from .plots.surfaces import heat_map as heat_map
 from .reading.frames import from_frame as from_frame
 from .reading.readers import read_table as read_table, scan_table as scan_table

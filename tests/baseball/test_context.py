@@ -4,16 +4,7 @@ import polars as pl
 import pytest
 
 import frozenrope as fr
-from frozenrope import (
-    Batter,
-    FrozenropeError,
-    Pitcher,
-    Team,
-    batters,
-    column,
-    pitchers,
-    teams,
-)
+from frozenrope import Batter, FrozenropeError, Pitcher, Team, batters, column, pitchers, teams
 from tests.inputs import write_lahman
 
 B2024 = batters(2024)

@@ -8,7 +8,7 @@ import polars as pl
 from frozenrope.baseball.counts import MAJOR
 from frozenrope.baseball.kinds import BATTERS, PITCHERS, store_of
 from frozenrope.baseball.lahman import Lahman
-from frozenrope.baseball.players import SEASON, beside
+from frozenrope.baseball.players import SEASON, left_joined
 from frozenrope.baseball.stats import Batter, Pitcher
 from frozenrope.tables.functions import sqrt
 from frozenrope.tables.stat import column
@@ -54,7 +54,7 @@ PITCHERS_PAR = league_era * column("pitchers_park_factor") / 100 * Pitcher.innin
 
 def batters_par(stints: pl.DataFrame, database: Lahman) -> list[pl.Series]:
     """From every stint of some years."""
-    rows = beside(with_parks(stints, database), database._environments, ["year"])
+    rows = left_joined(with_parks(stints, database), database._environments, ["year"])
     added = rows.select(
         "park_factor",
         "woba_scale",
@@ -82,7 +82,7 @@ def is_pitcher(stints: pl.DataFrame, database: Lahman) -> pl.Series:
     """Whether each player pitched in at least half of his season's games."""
     years = pl.col("year").is_in(stints["year"].unique().implode())
     pitched, played = (
-        beside(
+        left_joined(
             stints.select(SEASON),
             database.table(name).filter(years).group_by(SEASON).agg(pl.sum("games")),
             SEASON,
@@ -96,4 +96,4 @@ def with_parks(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     parks = database.table("Teams").select(
         "year", "league", "park_factor", "pitchers_park_factor", team="team_id"
     )
-    return beside(stints, parks, ["year", "league", "team"])
+    return left_joined(stints, parks, ["year", "league", "team"])

@@ -25,7 +25,8 @@ def coverage(
 ) -> Coverage:
     known = database.years
     start = known[0] if first is None else _year(first, known)
-    stop = _year(last, known) if last is not None else known[-1] if first is None else start
+    usual_stop = known[-1] if first is None else start
+    stop = usual_stop if last is None else _year(last, known)
     if stop < start:
         raise FrozenropeError(f"The first year, {start}, is after the last, {stop}.")
     if not isinstance(exclude, Iterable) or isinstance(exclude, str):

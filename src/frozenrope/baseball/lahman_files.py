@@ -9,7 +9,7 @@ from frozenrope.core.errors import FileError, FrozenropeError, listed
 from frozenrope.reading.opening import PathLike
 from frozenrope.reading.readers import read_table
 from frozenrope.tables.columns import among, folded
-from frozenrope.tables.keys import as_text
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.store import Mark, Store
 
 # Rows are chosen and joined by these, so one that is misspelt would drop out in silence.
@@ -52,7 +52,7 @@ def trimmed(table: str, rows: Store) -> pl.DataFrame:
     def cells(name: str) -> pl.Series:
         theirs = next(iter(spelled(name)), name)
         if name in TEXT:
-            return as_text(rows.column(theirs)).replace("", None).alias(name)
+            return as_strings(rows.column(theirs)).replace("", None).alias(name)
         return pl.Series(name, rows.numbers(theirs), nan_to_null=True).round().cast(pl.Int64)
 
     may_lack = OPTIONAL.get(table, {}) if table in REQUIRED else {}

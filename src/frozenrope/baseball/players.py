@@ -9,7 +9,7 @@ SEASON, STINT = ["year", "player_id"], ["year", "player_id", "team"]
 LONGEST_SCHEDULE = 162
 
 
-def beside(frame: pl.DataFrame, other: pl.DataFrame, on: list[str]) -> pl.DataFrame:
+def left_joined(frame: pl.DataFrame, other: pl.DataFrame, on: list[str]) -> pl.DataFrame:
     return frame.join(other, on=on, how="left", maintain_order="left")
 
 
@@ -19,8 +19,8 @@ def with_people(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     stars, hall = database.table("AllstarFull").unique(), database.table("HallOfFame")
     inducted = hall.filter(inducted="Y", category="Player")["player_id"].implode()
     was_held = pl.col("year").is_in(stars["year"].unique().implode())
-    frame = beside(stints, database.table("People"), ["player_id"])
-    return beside(frame, stars.with_columns(was_picked=True), SEASON).with_columns(
+    frame = left_joined(stints, database.table("People"), ["player_id"])
+    return left_joined(frame, stars.with_columns(was_picked=True), SEASON).with_columns(
         name=pl.when(name == "").then("player_id").otherwise(name),
         last_year="year",
         age=pl.col("year") - pl.col("birth_year") - (pl.col("birth_month") > 6),  # on 30 June
@@ -35,7 +35,7 @@ def qualifies(stints: pl.DataFrame, database: Lahman, count: str, per_game: floa
     games = pl.col("schedule").last().over(SEASON).clip(upper_bound=LONGEST_SCHEDULE)
     is_enough = pl.col(count).sum().over(SEASON) >= (per_game * games).round()
     return (
-        beside(stints, schedules, ["year", "league", "team"])
+        left_joined(stints, schedules, ["year", "league", "team"])
         .select(qualified=is_enough)
         .to_series()
     )
@@ -44,7 +44,7 @@ def qualifies(stints: pl.DataFrame, database: Lahman, count: str, per_game: floa
 def salary_of(rows: pl.DataFrame, database: Lahman, by: list[str]) -> pl.Series:
     """A season's or a stint's. A traded player may be listed in full by both teams."""
     listed = salaries(database).group_by(by).agg(pl.col("salary").max())
-    paid = beside(rows.select(by), listed, by)
+    paid = left_joined(rows.select(by), listed, by)
     return paid.select(pl.when(pl.struct(by).is_first_distinct()).then("salary")).to_series()
 
 
@@ -57,4 +57,6 @@ def position_of(
     unplaced = (pl.col("OF") - pl.sum_horizontal("LF", "CF", "RF")).alias("OF")
     games, most = games.with_columns(unplaced), pl.max_horizontal(*POSITIONS, "OF")
     choices = (pl.when(most > 0, pl.col(p) == most).then(pl.lit(p)) for p in (*POSITIONS, "OF"))
-    return beside(rows.select(by), games.select(*by, position=pl.coalesce(choices)), by)["position"]
+    return left_joined(rows.select(by), games.select(*by, position=pl.coalesce(choices)), by)[
+        "position"
+    ]

@@ -9,7 +9,7 @@ from attrs import evolve
 from frozenrope.baseball import context, counts
 from frozenrope.baseball.kinds import BATTERS, PITCHERS, store_of
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.players import LONGEST_SCHEDULE, beside
+from frozenrope.baseball.players import LONGEST_SCHEDULE, left_joined
 from frozenrope.baseball.projecting import fitted, marcel
 from frozenrope.baseball.projecting.history import PLAYER, TIME, Role, stints_of
 from frozenrope.baseball.projecting.roles import BATTING, BATTING_LINE, PITCHING, PITCHING_LINE
@@ -103,7 +103,9 @@ def _lines(
 ) -> pl.DataFrame:
     """Each player's counts, dated the year before, whose weights and averages they take."""
     frame = past.frame
-    born = beside(frame.select("player_id"), database.table("People"), ["player_id"])["birth_year"]
+    born = left_joined(frame.select("player_id"), database.table("People"), ["player_id"])[
+        "birth_year"
+    ]
     parks = context.with_parks(frame, database).select("park_factor", "pitchers_park_factor")
     added = context.is_pitcher(frame, database), born.alias("born"), *parks
     clubs = teams(max(frame["year"][0] - 4, database.years[0]), year - 1, database=database)
@@ -117,7 +119,7 @@ def _lines(
     latest = frame.group_by("player_id").agg(
         *known, age=(pl.col("age") + year - pl.col("year")).last()
     )
-    return beside(whole.cast({pl.Int64: pl.Float64}), latest, ["player_id"]).with_columns(
+    return left_joined(whole.cast({pl.Int64: pl.Float64}), latest, ["player_id"]).with_columns(
         year=pl.lit(year - 1, pl.Int64)
     )
 

@@ -9,7 +9,7 @@ from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.records import Game
 from frozenrope.core.errors import FileError
 from frozenrope.reading import opening
-from frozenrope.reading.blocks import text_of
+from frozenrope.reading.blocks import decoded
 from frozenrope.reading.cells import NO_NUMBER, DecimalMark, as_number, tidied
 from frozenrope.reading.header import count_numbers
 from frozenrope.reading.layout import text_format
@@ -107,11 +107,11 @@ def _games(path: Path) -> pl.DataFrame:
 def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
     positions, rows = [at - 1 for at in (TEXT | COUNTS).values()], []
-    with opening.reading(path):
-        with opening.binary(path) as file:
+    with opening.errors_naming(path):
+        with opening.unpacked(path) as file:
             data = file.read()
         text = text_format(path, data, opening.encoding_of(data, path))
-        for number, row in enumerate(text.records(path, text_of(data, text.encoding)), 1):
+        for number, row in enumerate(text.records(path, decoded(data, text.encoding)), 1):
             if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
                 continue
             if len(row) < WIDTH or any(row[WIDTH:]):

@@ -123,10 +123,8 @@ def _formula(
     def number(name: str) -> AnyTerm | None:
         return number_for(given[name], subject, name) if name in given else None
 
-    response, shrink = (
-        number_for(y, subject, "The response"),
-        several(given.get("shrink", ()), "shrink"),
-    )
+    response = number_for(y, subject, "The response")
+    shrink = several(given.get("shrink", ()), "shrink")
     family = _family(response, given)
     if any(isinstance(each, Spline) for each in factors_of(*shrink)):
         raise FrozenropeError("shrink takes labels, and a spline has no levels.")

@@ -12,11 +12,11 @@ from frozenrope.core.value import Value
 from frozenrope.models.fitted import Fitted, require_models
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.families import Counting
-from frozenrope.numeric.inference import Interval, position_of, tail_of
+from frozenrope.numeric.inference import Interval, index_of_term, tail_of
 from frozenrope.numeric.inputs import Array, whole_number
+from frozenrope.numeric.many_fits import resampled_coefficients
 from frozenrope.numeric.newton import likeliest
 from frozenrope.numeric.precision import solve
-from frozenrope.numeric.stacks import resampled_coefficients
 from frozenrope.tables.records import Cell, Row
 from frozenrope.tables.stat import Term
 from frozenrope.tables.table import Table, rows_table
@@ -44,7 +44,9 @@ class Bootstrap(Value):
         return tuple(float(each.std(ddof=1)) if len(each) > 1 else np.nan for each in drawn)
 
     def __getitem__(self, term: Term[R] | str) -> Interval[float]:
-        return self._interval(position_of(term if isinstance(term, str) else term.name, self.terms))
+        return self._interval(
+            index_of_term(term if isinstance(term, str) else term.name, self.terms)
+        )
 
     def coefficient_table(self) -> Table[Row]:
         low, high = zip(*self.intervals, strict=True)

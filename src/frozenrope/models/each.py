@@ -16,9 +16,9 @@ from frozenrope.numeric.estimate import Estimate
 from frozenrope.numeric.families import NORMAL
 from frozenrope.numeric.inference import Inference
 from frozenrope.numeric.inputs import Array, Indices, Mask
+from frozenrope.numeric.many_fits import solve_groups
 from frozenrope.numeric.precision import MOST_EXPANDED, is_short
 from frozenrope.numeric.regression import least_squares_of
-from frozenrope.numeric.stacks import solve_groups
 from frozenrope.tables.grouping import key_frame
 from frozenrope.tables.keys import as_labels
 from frozenrope.tables.provenance import Provenance, SetAside

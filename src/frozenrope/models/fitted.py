@@ -17,7 +17,7 @@ from frozenrope.models.arguments import in_memory, spelled, term_for
 from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete import complete_rows
 from frozenrope.models.formula import Formula
-from frozenrope.models.points import Points, Values, points_at
+from frozenrope.models.points import NewRows, Values, points_at
 from frozenrope.models.predicting import Predictor, of_single_seasons, prediction_of
 from frozenrope.models.scores import Residual, Score, dropped_line, residual_table
 from frozenrope.models.scoring import actual_of, score_of
@@ -223,11 +223,11 @@ class Fitted(Inference, Generic[R]):
     def _design(self) -> Design:
         return design_of(self._formula, self._basis, self.rows._store)
 
-    def _points(self, at: object, *more: Term[Never]) -> Points:
+    def _points(self, at: object, *more: Term[Never]) -> NewRows:
         return points_at(at, self._predictor, self._data.subject, [*self._predictor.inputs, *more])
 
     def _interval(
-        self, points: Points, level: float, scatter: Array | float
+        self, points: NewRows, level: float, scatter: Array | float
     ) -> Interval[Vector] | Interval[float]:
         predictor, rows = self._predictor, points.rows
         ends = self._band(

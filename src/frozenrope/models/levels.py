@@ -13,7 +13,7 @@ from frozenrope.core.value import Value
 from frozenrope.numeric.design import BASELINE
 from frozenrope.numeric.inputs import Indices, Mask
 from frozenrope.tables.grouping import key_frame
-from frozenrope.tables.keys import as_labels, as_text, comparable
+from frozenrope.tables.keys import as_labels, as_strings, comparable
 from frozenrope.tables.nodes import JOINER
 from frozenrope.tables.stat import Term
 from frozenrope.tables.stints import SEVERAL_PLACES
@@ -48,7 +48,9 @@ class Cells(Value):
         if not is_new.any():
             return is_new
         for each in key_frame([label.node for label in self.labels], rows):
-            is_several = as_text(each).str.contains(f"{JOINER}|{SEVERAL_PLACES}").fill_null(False)
+            is_several = (
+                as_strings(each).str.contains(f"{JOINER}|{SEVERAL_PLACES}").fill_null(False)
+            )
             is_new &= ~is_several.to_numpy()
         return is_new
 
@@ -65,7 +67,7 @@ class Cells(Value):
         """What each level's value of one label is called."""
         keys = self.keys.to_series(label)
         short = [show(key) for key in keys] if keys.dtype != pl.String else keys.to_list()
-        return short if len(set(short)) == keys.n_unique() else as_text(keys).to_list()
+        return short if len(set(short)) == keys.n_unique() else as_strings(keys).to_list()
 
 
 def cells_of(labels: Sequence[Term[Never]], batches: Iterable[Store]) -> Cells:

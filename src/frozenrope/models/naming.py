@@ -5,7 +5,7 @@ from typing import Never
 
 import polars as pl
 
-from frozenrope.tables.keys import as_text
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.nodes import column_node
 from frozenrope.tables.stat import Term
 from frozenrope.tables.table import Table
@@ -19,10 +19,10 @@ def names_of(
     who = roles.identity or next(iter(roles.ids), None)
     if not (who and roles.name) or any(label.name == "name" for label in labels):
         return {}
-    ids = as_text(frame[who])
+    ids = as_strings(frame[who])
     is_latest = ids.is_last_distinct() & ids.is_not_null()
     latest = ids.filter(is_latest), frame[roles.name].filter(is_latest)
     for label, each in zip(labels, keys, strict=True):
         if label.node == column_node(who):
-            return {"name": as_text(each).replace_strict(*latest, default=None)}
+            return {"name": as_strings(each).replace_strict(*latest, default=None)}
     return {}

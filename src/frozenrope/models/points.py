@@ -14,7 +14,7 @@ from frozenrope.reading.converting import as_remembered, tidy_words
 from frozenrope.reading.frames import is_column, raw_frame, series_of, without_categories
 from frozenrope.tables.across import needs_other_rows
 from frozenrope.tables.columns import folded, resolve
-from frozenrope.tables.keys import as_key, series_of as series_of_keys
+from frozenrope.tables.keys import as_key, series_of_keys
 from frozenrope.tables.nodes import (
     Column,
     Node,
@@ -43,28 +43,28 @@ class Values(Protocol[K_co, V_co]):
     def items(self) -> Iterable[tuple[K_co, V_co]]: ...
 
 
-class Points(NamedTuple):
+class NewRows(NamedTuple):
     rows: Store
     are_many: bool
 
 
 def points_at(
     at: object, predictor: Predictor, subject: Subject, needed: Sequence[Term[Never]]
-) -> Points:
+) -> NewRows:
     """Rows on which the needed terms have values."""
     nodes, pandas = [term.node for term in needed], sys.modules.get("pandas")
     if isinstance(at, Table | Scan):
         for term in needed:
             term.require_subject(at.subject)
-        return Points(predictor.in_notation(in_memory(at, nodes)._store), True)
+        return NewRows(predictor.in_notation(in_memory(at, nodes)._store), True)
     if isinstance(at, Row | Pair) or subject_of(at) == subject:
         for term in needed:
             term.require_subject(subject_of(at))
         if any(windows(*nodes)):
             raise needs_other_rows("one record", "predict for the whole table")
-        return Points(store_of_record(at, *nodes), False)
+        return NewRows(store_of_record(at, *nodes), False)
     if subject is Row and pandas and isinstance(at, pandas.Series):
-        return Points(_of_frame(at.to_frame().T, predictor, nodes), False)
+        return NewRows(_of_frame(at.to_frame().T, predictor, nodes), False)
     if isinstance(at, Mapping) and (subject is not Row or not _is_a_frame(at)):
         return _given(
             {term_for(key, subject): value for key, value in at.items()}, predictor, needed
@@ -74,7 +74,7 @@ def points_at(
             f"Predict for a table of {subject_name(subject)}, for one of its records, or at one "
             f"value for each stat, as {{stat: value}}; not at a {type(at).__name__}."
         )
-    return Points(_of_frame(at, predictor, nodes), True)
+    return NewRows(_of_frame(at, predictor, nodes), True)
 
 
 def _is_a_frame(given: Mapping[object, object]) -> bool:
@@ -87,10 +87,8 @@ def _of_frame(frame: object, predictor: Predictor, nodes: Sequence[Node]) -> Sto
     notations = {folded(each.column): each for each in predictor.basis.notations}
 
     def read(name: str) -> pl.Series:
-        cells, notation = (
-            without_categories(raw.column(resolve(name, raw.names))),
-            notations.get(folded(name)),
-        )
+        cells = without_categories(raw.column(resolve(name, raw.names)))
+        notation = notations.get(folded(name))
         is_a_level = cells.dtype == pl.String and any(
             key.node == Column((), name) for key in predictor.keys
         )
@@ -103,7 +101,7 @@ def _of_frame(frame: object, predictor: Predictor, nodes: Sequence[Node]) -> Sto
 
 def _given(
     given: Mapping[Term[Never], object], predictor: Predictor, needed: Sequence[Term[Never]]
-) -> Points:
+) -> NewRows:
     """Each given value stands in for its formula wherever that occurs: age gives age² too."""
     spelling = {folded(name): name for name in column_names(*(term.node for term in needed))}
     numeric = set(column_names(*(term.node for term in needed if isinstance(term, Stat))))
@@ -138,7 +136,7 @@ def _given(
     margin = tuple(
         (k, v if len(v) == height else v.new_from_index(0, height)) for k, v in fixed.items()
     )
-    return Points(Store(pl.DataFrame(), height, margin=margin), bool(lengths))
+    return NewRows(Store(pl.DataFrame(), height, margin=margin), bool(lengths))
 
 
 def _is_determined(node: Node, fixed: Mapping[Hashable, pl.Series]) -> bool:

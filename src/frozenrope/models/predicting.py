@@ -16,7 +16,7 @@ from frozenrope.numeric.estimate import Estimate
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalised import with_labels
 from frozenrope.reading.converting import as_remembered
-from frozenrope.tables.across import Side
+from frozenrope.tables.across import OfSeason
 from frozenrope.tables.columns import folded
 from frozenrope.tables.nodes import Column, Node, cells, column_node, numbers, rewritten
 from frozenrope.tables.stat import Label, Term
@@ -104,11 +104,11 @@ def of_single_seasons(prediction: Prediction) -> Node:
     """A prediction from the first seasons of pairs, as one from seasons on their own."""
 
     def rule(node: Node) -> Node | None:
-        if isinstance(node, Side) and node.mark == Mark.NOW:
+        if isinstance(node, OfSeason) and node.mark == Mark.NOW:
             return node.window
         if isinstance(node, Column) and node.name.startswith("now."):
             return column_node(node.name.removeprefix("now."))
-        if isinstance(node, Side | Column):
+        if isinstance(node, OfSeason | Column):
             raise FrozenropeError(
                 "A forecast needs a model of .next on .now alone, "
                 "and this one uses more of the pair."

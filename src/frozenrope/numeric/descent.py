@@ -9,7 +9,7 @@ from attrs import frozen
 from frozenrope.core.display import Block, show
 from frozenrope.core.errors import FitError, FrozenropeError, counted
 from frozenrope.core.value import Value
-from frozenrope.numeric.design import Design, design_of, require_enough
+from frozenrope.numeric.design import Design, checked_design, require_enough
 from frozenrope.numeric.inputs import (
     Array,
     Rows,
@@ -131,6 +131,6 @@ def _require_arrived(theta: Array, goal: Array) -> None:
 
 def _checked(rows: Rows, ys: Sample) -> Design:
     require_aligned(rows=rows, ys=ys)
-    design = design_of(named_columns(rows), ys)
+    design = checked_design(named_columns(rows), ys)
     design.require_finite()
     return design

@@ -200,7 +200,7 @@ def blocks_of(rows: Observations) -> Iterator[Design]:
     return (part.take(block) for part in rows.parts() for block in part.slices(width))
 
 
-def design_of(
+def checked_design(
     predictors: Mapping[str, Array],
     ys: object,
     weights: object = None,

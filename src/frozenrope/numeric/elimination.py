@@ -162,10 +162,8 @@ def eliminate(design: Design, origin: Array, label: Levels, place: slice) -> Eli
         others_labels = [each for each in everything if isinstance(each, Levels)]
         labels = sparse_columns(others_labels)
         weighted = sparse_columns([evolve(e, values=e.scaled(weights)) for e in others_labels]).T
-        crossed, among = (
-            (weighted @ sparse_columns([label])).toarray(),
-            (weighted @ labels).toarray(),
-        )
+        crossed = (weighted @ sparse_columns([label])).toarray()
+        among = (weighted @ labels).toarray()
         averages[:, is_sparse] = (crossed / divisors).T
         products[np.ix_(is_sparse, is_sparse)] = among - crossed @ averages[:, is_sparse]
         with_numbers = np.array([weighted @ column for column in left])

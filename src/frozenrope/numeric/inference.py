@@ -152,7 +152,7 @@ class Inference(Value):
 
     def __getitem__(self, term: str) -> Coefficient:
         """A coefficient by its name."""
-        return self._coefficient(position_of(term, self.terms))
+        return self._coefficient(index_of_term(term, self.terms))
 
     @property
     def _slopes(self) -> slice:
@@ -206,7 +206,7 @@ class Inference(Value):
         ]
 
 
-def position_of(name: str, terms: Sequence[str]) -> int:
+def index_of_term(name: str, terms: Sequence[str]) -> int:
     """Where a term is, whatever its letter case."""
     if name in terms:
         return terms.index(name)

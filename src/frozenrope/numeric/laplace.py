@@ -16,7 +16,7 @@ from frozenrope.numeric.penalised import Penalised, labelled, penalised, with_la
 from frozenrope.numeric.shrinkage import Ruler, lowest_point, require_unspanned, shrinkages
 from frozenrope.numeric.solution import Covariance, triangle_of
 
-MOST_STEPS, STILL = 100, 1e-7
+MOST_STEPS, CONVERGED = 100, 1e-7
 LONGEST_STEP = 3.0  # in score; a longer one may overshoot to where the likelihood is flat
 NUDGE = 1e-3  # for differences of slopes, in about standard errors
 
@@ -67,9 +67,8 @@ def laplace_likelihood(design: Design, labels: tuple[Levels, ...], family: Count
     # The errors allow for doubt about the spreads too, but for a spread that is at its bound.
     varied = [i for i, each in enumerate(best) if i >= count or each > NUDGE]
     nudges = NUDGE * np.eye(len(best))[varied]
-    bends = np.array([criterion(best + by)[1] - criterion(best - by)[1] for by in nudges])[
-        :, varied
-    ]
+    changes = [criterion(best + by)[1] - criterion(best - by)[1] for by in nudges]
+    bends = np.array(changes)[:, varied]
     spread = np.linalg.inv((bends + bends.T) / (8 * NUDGE))[-len(free) :, -len(free) :]
 
     mode, whole = mode_at(best), with_labels(design, labels)
@@ -102,7 +101,7 @@ def _mode(labels: Design, family: Counting, offsets: Array, ratios: Array, start
         target = evolve(working, response=working.response + moves)
         fit = penalised(labelled(target, len(ratios), origin), ratios)
         step = fit.centred - effects
-        if abs(step).max() < STILL:
+        if abs(step).max() < CONVERGED:
             moves = labels.times(fit.centred)
             working = family.linearised(offsets + moves, labels)
             pulls = labels.totals(working.response * working.row_weights)
@@ -125,7 +124,7 @@ def _shortened(
         return float(deviance + at**2 @ (1 / np.where(each_ratio > 0, each_ratio, np.inf)))
 
     share, before = min(1.0, LONGEST_STEP / abs(step).max()), loss(0)
-    while loss(share) > before and share > STILL:
+    while loss(share) > before and share > CONVERGED:
         share /= 2
     return share
 

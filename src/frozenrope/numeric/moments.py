@@ -10,7 +10,7 @@ from attrs import frozen
 from frozenrope.core.display import Block
 from frozenrope.core.errors import FitError, FrozenropeError, counted, listed
 from frozenrope.core.value import Value
-from frozenrope.numeric.design import Design, design_of, require_enough
+from frozenrope.numeric.design import Design, checked_design, require_enough
 from frozenrope.numeric.estimate import normal_estimate
 from frozenrope.numeric.exact import Dyadic, exact_products
 from frozenrope.numeric.inputs import Rows, Sample, named_columns, require_aligned
@@ -40,7 +40,7 @@ class Moments(Value):
     def of(rows: Rows, ys: Sample, *, weights: Sample | None = None) -> "Moments":
         """The summary of some rows, given as to `least_squares`."""
         require_aligned(rows=rows, ys=ys, weights=weights)
-        design = design_of(named_columns(rows), ys, weights)
+        design = checked_design(named_columns(rows), ys, weights)
         if not design.n:
             return Moments()
         products = _fractions(exact_summary(design).exactly())

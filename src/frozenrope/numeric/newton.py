@@ -19,7 +19,7 @@ from frozenrope.numeric.solver import Doubt
 
 MOST_STEPS, MOST_HALVINGS = 200, 40
 NEAR = 1e-4  # a step's length, in standard errors, below which it may be the last
-STILL = 2e-8  # a step that moves no row's score by more than this is the last
+CONVERGED = 2e-8  # a step that moves no row's score by more than this is the last
 LONG, THINNED = 50_000, 16  # more rows than this start from a fit to every sixteenth
 
 
@@ -103,7 +103,7 @@ def _climb(rows: Observations, family: Counting, start: Array) -> tuple[Array, S
     for _ in range(MOST_STEPS):
         if step.fitted_norm < near:
             moved = _reach(step.coefficients, rows)
-            if moved < STILL or moved < 1e-12 * _reach(coefficients, rows):
+            if moved < CONVERGED or moved < 1e-12 * _reach(coefficients, rows):
                 return coefficients + step.coefficients, step
             if moved > 0.1:
                 require_overlap(rows, family, step.coefficients)

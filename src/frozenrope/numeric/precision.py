@@ -13,12 +13,7 @@ from frozenrope.numeric.collinearity import (
     require_independent_rows,
 )
 from frozenrope.numeric.design import Design, Observations, require_enough
-from frozenrope.numeric.elimination import (
-    Elimination,
-    eliminate,
-    largest_label,
-    solution_on_rows,
-)
+from frozenrope.numeric.elimination import Elimination, eliminate, largest_label, solution_on_rows
 from frozenrope.numeric.floating import EPSILON, FAR, FEW_COLUMNS, origin_of
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Solution

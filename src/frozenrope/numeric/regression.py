@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from frozenrope.numeric.design import Observations, design_of, require_enough
+from frozenrope.numeric.design import Observations, checked_design, require_enough
 from frozenrope.numeric.estimate import Estimate, normal_estimate
 from frozenrope.numeric.exact import powers
 from frozenrope.numeric.inputs import (
@@ -28,7 +28,7 @@ def least_squares(
     (1.0, 2.0, 3.0)
     """
     require_aligned(rows=rows, ys=ys, weights=weights)
-    design = design_of(named_columns(rows), ys, weights, intercept)
+    design = checked_design(named_columns(rows), ys, weights, intercept)
     return Regression(estimate=least_squares_of(design))
 
 
@@ -47,7 +47,7 @@ def polynomial_regression(
     columns = {"x" if i == 0 else f"x^{i + 1}": high for i, (high, _) in enumerate(terms)}
     low_parts = tuple(low for _, low in terms)
     return Polynomial(
-        estimate=least_squares_of(design_of(columns, ys, weights, intercept, low_parts))
+        estimate=least_squares_of(checked_design(columns, ys, weights, intercept, low_parts))
     )
 
 

@@ -71,10 +71,8 @@ def _binned(chart: Chart, sharing: Sequence[Tally]) -> Chart:
     if not own:
         return chart
     bins = next((each.bins for each in sharing if each.bins), None)
-    edges, numbers = (
-        edges_of(np.concatenate([each.xs for each in sharing]), bins),
-        iter(range(len(own))),
-    )
+    edges = edges_of(np.concatenate([each.xs for each in sharing]), bins)
+    numbers = iter(range(len(own)))
 
     def bars(tally: Tally) -> Bars:
         title = tally.title or (f"sample {next(numbers) + 1}" if len(own) > 1 else "")

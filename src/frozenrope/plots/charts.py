@@ -150,7 +150,8 @@ def lines(
     subject = subject_of_data(data)
     x, y = (number_for(each, subject, "What is drawn") for each in (xs, ys))
     identity = data._store.roles.identity if isinstance(data, Table) else None
-    keys = [term_for(by, subject)] if by is not None else [column(identity)] if identity else []
+    key = column(identity) if by is None and identity else by
+    keys = [] if key is None else [term_for(key, subject)]
     table = drawn_rows(data, [y], keys, [x])
     table = table.where(~x.is_missing()).sort_by(x)
     across, along = _along(x, table)

@@ -107,10 +107,8 @@ def plot_effects(
     if not isinstance(model, Shrunk):
         raise FrozenropeError("plot_effects takes a model that was fitted with shrink=.")
     shrunk: Shrunk[Any] = model
-    every, count = (
-        shrunk.effects(label).sort_by("effect", descending=True),
-        whole_number(ends, "ends", 1),
-    )
+    every = shrunk.effects(label).sort_by("effect", descending=True)
+    count = whole_number(ends, "ends", 1)
     shown = every if len(every) <= 3 * count else every[:count] + every[-count:]
     effects, reach = shown["effect"], critical_value(level, np.inf) * shown["standard_error"]
     name, which = getattr(label, "name", str(label)), ""

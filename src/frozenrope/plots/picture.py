@@ -50,7 +50,7 @@ class Plot(Value):
 
     def figure(self) -> "Figure":
         """A new matplotlib figure, to style further. pyplot knows nothing of it."""
-        from frozenrope.plots.still import figure_of
+        from frozenrope.plots.figures import figure_of
 
         return figure_of(arranged(self.panels, self.shared), self.title)
 
@@ -81,9 +81,8 @@ class Plot(Value):
     def __repr__(self) -> str:
         from frozenrope.plots.terminal import text_of
 
-        return text_of(
-            arranged(self.panels, self.shared), self.title, tinted=False
-        )  # other prompts escape colour codes
+        # Other prompts would show the colour codes as text.
+        return text_of(arranged(self.panels, self.shared), self.title, tinted=False)
 
     def __str__(self) -> str:
         from frozenrope.plots.terminal import text_of

@@ -84,9 +84,8 @@ def _chart(chart: Chart, marks: Marks, width: int, tinted: bool) -> str:
     ranges = chart.x.limits or across, chart.y.limits or up
     traces = [t for each in chart.coloured() for t in _traces(each, marks, supply, width, ranges)]
     is_dense = any(len(layer.xs) > DENSE for layer in chart.layers)
-    drawn = sorted(
-        (t for t in traces if len(t.xs)), key=lambda t: t.joined == is_dense
-    )  # last on top
+    # The last is drawn on top: lines over a cloud, and otherwise points over lines.
+    drawn = sorted((t for t in traces if len(t.xs)), key=lambda t: t.joined == is_dense)
     canvas = _canvas(drawn, width, ranges, chart.x, chart.y)
     if marks is ASCII:
         canvas = canvas.translate(FRAME_IN_ASCII)

@@ -12,7 +12,7 @@ import numpy as np
 
 from frozenrope.core.errors import FileError
 from frozenrope.reading import opening
-from frozenrope.reading.opening import LONGEST_LINE, binary, encoding_of, format_of
+from frozenrope.reading.opening import LONGEST_LINE, encoding_of, format_of, unpacked
 
 # A block is fetched by the thread that uses it, so that it lands in that core's cache.
 Fetch: TypeAlias = Callable[[], bytes]
@@ -22,11 +22,11 @@ OVERLONG = 4 * (LONGEST_LINE + 2)  # bytes, of which a character may take four
 
 
 def first_bytes(path: Path) -> bytes:
-    with binary(path) as file:
+    with unpacked(path) as file:
         return file.read(opening.BLOCK_SIZE)
 
 
-def text_of(data: bytes, encoding: str) -> io.TextIOWrapper:
+def decoded(data: bytes, encoding: str) -> io.TextIOWrapper:
     """Bytes as lines of text, each ending in a plain newline."""
     try:
         return io.TextIOWrapper(io.BytesIO(data), encoding)
@@ -34,7 +34,7 @@ def text_of(data: bytes, encoding: str) -> io.TextIOWrapper:
         raise FileError(f"There is no encoding {encoding!r}.") from None
 
 
-def blocks_of(path: Path, encoding: str, size: int) -> Iterator[Fetch]:
+def blocks_of_lines(path: Path, encoding: str, size: int) -> Iterator[Fetch]:
     is_plain = _is_plain(path, encoding)
     if encoding != "ascii":
         return _in_place(path, size) if is_plain else _recoded(path, encoding, size)
@@ -82,7 +82,7 @@ def _in_place(path: Path, size: int) -> Iterator[Fetch]:
 
 
 def _recoded(path: Path, encoding: str, size: int, to: str = "utf-8") -> Iterator[Fetch]:
-    with binary(path) as file, io.TextIOWrapper(file, encoding) as text:
+    with unpacked(path) as file, io.TextIOWrapper(file, encoding) as text:
         while lines := text.read(size):
             yield partial(str.encode, lines + text.readline(OVERLONG), to)
 

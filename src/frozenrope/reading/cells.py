@@ -66,7 +66,7 @@ def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
     return plain.set(~bare.str.contains(grammar).fill_null(False), None)
 
 
-def as_fraction(tidy: pl.Series) -> pl.Series:
+def thirds_as_decimals(tidy: pl.Series) -> pl.Series:
     """Each cell such as 5 1/3 as a decimal, or else null."""
     if not tidy.str.contains("/3|⅓|⅔").any():
         return tidy.clear(len(tidy))
@@ -93,7 +93,7 @@ def could_be_misread(text: pl.Series) -> pl.Series:
         )
         | as_number(tidy, ".")
         .fill_null(as_number(tidy, ","))
-        .fill_null(as_fraction(tidy))
+        .fill_null(thirds_as_decimals(tidy))
         .is_not_null()
     )
 

@@ -6,16 +6,16 @@ from frozenrope.core.errors import FileError, FrozenropeError
 from frozenrope.reading.cells import (
     NO_NUMBER,
     NO_TEXT,
-    as_fraction,
     as_number,
     is_guarded,
+    thirds_as_decimals,
     tidied,
 )
 from frozenrope.reading.dates import as_days
 from frozenrope.reading.evidence import Evidence, Sign, ends_in_a_third
 from frozenrope.reading.parts import Part
 from frozenrope.reading.verdicts import Reading
-from frozenrope.tables.keys import as_text, finite
+from frozenrope.tables.keys import as_strings, finite
 from frozenrope.tables.store import Faults, Notation
 
 
@@ -30,27 +30,25 @@ def converted(cells: pl.Series, reading: Reading) -> pl.Series:
             numbers = finite(text.cast(pl.Int64 if reading.content == "whole" else pl.Float64))
             return numbers if cells.dtype == pl.String else _innings(numbers, notation)
         case "figures":
-            return _figures(as_text(cells), notation, evidence)
+            return _figures(as_strings(cells), notation, evidence)
         case "truths":
             return (
-                _words(as_text(cells), reading)
+                _words(as_strings(cells), reading)
                 .str.to_lowercase()
                 .replace_strict(
                     {"true": True, "false": False}, default=None, return_dtype=pl.Boolean
                 )
             )
         case "times":
-            return _times(_words(as_text(cells), reading), evidence)
+            return _times(_words(as_strings(cells), reading), evidence)
         case "words":
-            return _words(as_text(cells), reading)
+            return _words(as_strings(cells), reading)
 
 
 def faults_of(cells: pl.Series, part: Part, reading: Reading) -> dict[Faults, pl.Series]:
     """For a column that stayed text but holds numbers, why some cells can't be used as those."""
-    evidence, key = (
-        reading.evidence,
-        Faults(cells.name, FileError if part.path else FrozenropeError),
-    )
+    evidence = reading.evidence
+    key = Faults(cells.name, FileError if part.path else FrozenropeError)
     if reading.refusal:
         return {key: pl.repeat(reading.refusal, len(cells), eager=True).set(cells.is_null(), None)}
     if cells.dtype != pl.String or not any(
@@ -59,7 +57,7 @@ def faults_of(cells: pl.Series, part: Part, reading: Reading) -> dict[Faults, pl
         return {}
     is_bad = cells.is_not_null() & cells.cast(pl.Float64, strict=False).is_null()
     if evidence[Sign.DISGUISED]:
-        written = tidied(as_text(part.frame[cells.name]))
+        written = tidied(as_strings(part.frame[cells.name]))
         is_odd = as_number(written, reading.notation.decimal_mark).is_null() & (
             written.str.strip_prefix("'") == cells
         )
@@ -105,7 +103,7 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
     is_nought = tidy.str.contains(r"^\$ *-$")
     if evidence[Sign.NUMBER] and not evidence[Sign.UNPADDED]:
         is_nought |= raw.str.contains(r"^ *- {2,}$")
-    read = plain.fill_null(as_fraction(tidy)).fill_null(_unguarded(raw, tidy))
+    read = plain.fill_null(thirds_as_decimals(tidy)).fill_null(_unguarded(raw, tidy))
     read = read.set(tidy.str.to_lowercase().is_in(NO_NUMBER), None).set(is_nought, "0")
     return text.replace(raw, read)
 

@@ -16,8 +16,8 @@ from frozenrope.reading.cells import (
     NO_TEXT,
     ZONED,
     DecimalMark,
-    as_fraction,
     as_number,
+    thirds_as_decimals,
     tidied,
 )
 from frozenrope.reading.dates import SPELLED_DAY, as_days
@@ -113,10 +113,8 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
     distinct = groups.agg(pl.col("at").min(), pl.len())
     tidy = tidied(distinct["raw"])
     distinct = distinct.with_columns(tidy=tidy)
-    is_blank, has_digit = (
-        tidy.str.to_lowercase().is_in(NO_NUMBER),
-        tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$][^a-df-zA-DF-SU-Y]*$"),
-    )
+    is_blank = tidy.str.to_lowercase().is_in(NO_NUMBER)
+    has_digit = tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$][^a-df-zA-DF-SU-Y]*$")
     figures, words = distinct.filter(has_digit), distinct.filter(~has_digit & ~is_blank)
     is_truth = words["tidy"].str.to_lowercase().is_in(["true", "false"])
     of_words = {
@@ -154,7 +152,7 @@ def _signs_of_figures(
 ) -> tuple[dict[Sign, pl.Series], pl.Series]:
     """The signs that each cell with a digit in it shows, and its value if that may be innings."""
     point, comma = as_number(tidy, mark or "."), as_number(tidy, mark or ",")
-    plain = point.fill_null(comma).fill_null(as_fraction(tidy))
+    plain = point.fill_null(comma).fill_null(thirds_as_decimals(tidy))
     values, is_number = plain.cast(pl.Float64), plain.is_not_null()
     is_either, is_percent = (point != comma).fill_null(False), is_number & tidy.str.contains("%")
     shows_point = point.is_not_null() & comma.is_null()

@@ -14,8 +14,8 @@ from frozenrope.reading.cells import NO_NUMBER, with_plain_numbers
 from frozenrope.reading.frames import without_categories
 from frozenrope.reading.header import count_numbers
 from frozenrope.reading.layout import Layout, Options, layout_of
-from frozenrope.reading.opening import format_of, reading
-from frozenrope.reading.parts import Part, gathered
+from frozenrope.reading.opening import errors_naming, format_of
+from frozenrope.reading.parts import Part, in_larger_parts
 from frozenrope.reading.splitting import split_rows
 from frozenrope.reading.strays import ROW, without_strays
 from frozenrope.tables.columns import folded, numbered
@@ -43,7 +43,7 @@ class File:
         self, wanted: Sequence[str], as_text: Collection[str], options: Options, cells: int
     ) -> Iterator[Part]:
         size = cells // max(len(wanted), NARROWEST) + 1
-        with reading(self.path):
+        with errors_naming(self.path):
             if _stamp(self.path) != self.stamp:
                 raise FileError(f"{self.path} has changed since it was scanned; scan it again.")
             rows = 0
@@ -83,7 +83,7 @@ class File:
             )
             for frame, strays in without_strays(frames, layout, options.tidy)
         )
-        for part in gathered(blocks, size):
+        for part in in_larger_parts(blocks, size):
             yield evolve(part, frame=with_plain_numbers(part.frame, early, is_plain))
 
     def _of_parquet(self, wanted: Sequence[str], size: int) -> Iterator[Part]:
@@ -170,7 +170,7 @@ class Files:
 
 
 def file_of(path: Path, options: Options) -> File:
-    with reading(path):
+    with errors_naming(path):
         if format_of(path) == "parquet":
             schema = pl.scan_parquet(path, glob=False).collect_schema()
             names = numbered(schema.names())

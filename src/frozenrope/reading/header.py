@@ -75,7 +75,7 @@ def _has_placeholders(rows: Sequence[Sequence[str]]) -> bool:
     return are_words and count_numbers(rows[2][1:]) > 0
 
 
-def column_names(header: Sequence[str]) -> tuple[str, ...]:
+def names_of_header(header: Sequence[str]) -> tuple[str, ...]:
     """A distinct name for each column."""
     tidy = [unguarded_name(" ".join(cell.split())) for cell in header]
     return numbered([name or f"column {i + 1}" for i, name in enumerate(tidy)])

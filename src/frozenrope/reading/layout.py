@@ -9,9 +9,9 @@ from attrs import frozen
 
 from frozenrope.core.errors import FileError, listed, nearest
 from frozenrope.reading import dialects, opening
-from frozenrope.reading.blocks import first_bytes, text_of
+from frozenrope.reading.blocks import decoded, first_bytes
 from frozenrope.reading.cells import DecimalMark
-from frozenrope.reading.header import column_names, count_numbers, header_index
+from frozenrope.reading.header import count_numbers, header_index, names_of_header
 from frozenrope.reading.workbooks import Grid, html_tables, worksheets
 
 SAMPLE_ROWS = 100
@@ -65,7 +65,7 @@ class Layout:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return column_names(self.header)
+        return names_of_header(self.header)
 
     @property
     def header_row(self) -> int:
@@ -86,10 +86,10 @@ def layout_of(path: Path, options: Options) -> Layout:
         return _of_grids(path, worksheets(path, options.decimal or "."), options)
     data = first_bytes(path)
     encoding = options.encoding or opening.encoding_of(data, path)
-    if dialects.HTML.match(text_of(data, encoding).read(200).lstrip("\ufeff")):
+    if dialects.HTML.match(decoded(data, encoding).read(200).lstrip("\ufeff")):
         return _of_page(path, encoding, options)
     text = text_format(path, data, encoding, options.separator)
-    records = text.records(path, text_of(data, encoding))
+    records = text.records(path, decoded(data, encoding))
     rows = [[cell.strip() for cell in row] for row in islice(records, SAMPLE_ROWS)]
     at = _header_at(path, rows, options)
     header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
@@ -102,7 +102,7 @@ def layout_of(path: Path, options: Options) -> Layout:
 
 def text_format(path: Path, data: bytes, encoding: str, separator: str | None = None) -> Text:
     """From a file's first bytes."""
-    text = text_of(data, encoding)
+    text = decoded(data, encoding)
     parts = iter(lambda: text.readline(opening.LONGEST_LINE + 2), "")
     lines = [
         line.lstrip("\ufeff").replace("\0", "") for line in islice(filter(str.strip, parts), 200)
@@ -110,10 +110,8 @@ def text_format(path: Path, data: bytes, encoding: str, separator: str | None = 
     for number in (i for i, line in enumerate(lines, 1) if len(line) > opening.LONGEST_LINE):
         raise FileError(f"{path}, line {number} is over {opening.LONGEST_LINE:,} characters long.")
     lines = [line for line in lines if line.strip()]
-    is_ours, is_wrapped = (
-        dialects.is_ours(data),
-        separator in (None, ",") and dialects.is_wrapped(lines),
-    )
+    is_ours = dialects.is_ours(data)
+    is_wrapped = separator in (None, ",") and dialects.is_wrapped(lines)
     separator = separator or ("," if is_wrapped else dialects.separator_of(path, lines, is_ours))
     is_ours = is_ours and separator == dialects.WRITTEN.get(path.suffix.lower())
     size = min(opening.BLOCK_SIZE, BLOCK_LINES * len(lines[-1]) if lines else 1)
@@ -121,8 +119,8 @@ def text_format(path: Path, data: bytes, encoding: str, separator: str | None = 
 
 
 def _of_page(path: Path, encoding: str, options: Options) -> Layout:
-    with opening.binary(path) as file:
-        tables = html_tables(text_of(file.read(), encoding).read())
+    with opening.unpacked(path) as file:
+        tables = html_tables(decoded(file.read(), encoding).read())
     of_figures = {title: rows for title, rows in tables.items() if _holds_figures(rows)}
     if not any(
         len(row) > 1 and not count_numbers(row) for rows in of_figures.values() for row in rows[:3]

@@ -41,7 +41,7 @@ def paths_of(given: Paths) -> tuple[Path, ...]:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
     """Turn whatever a library raises about a file into one line that names the file."""
     try:
         yield
@@ -64,11 +64,13 @@ def format_of(path: Path) -> Format:
     if magic == b"PK\x03\x04":
         with zipfile.ZipFile(path) as archive:
             return "workbook" if WORKBOOK_PARTS & set(archive.namelist()) else "zip"
-    return "parquet" if magic == b"PAR1" else "gzip" if magic[:2] == b"\x1f\x8b" else "text"
+    if magic == b"PAR1":
+        return "parquet"
+    return "gzip" if magic.startswith(b"\x1f\x8b") else "text"
 
 
 @contextmanager
-def binary(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+def unpacked(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     """A text file's bytes, unpacked."""
     packing = format_of(path)
     if packing in ("workbook", "parquet"):

@@ -45,7 +45,7 @@ class Part:
         return evolve(self, frame=self.frame.filter(~pl.col(ROW).is_in(list(rows[self.path]))))
 
 
-def gathered(parts: Iterable[Part], rows: int) -> Iterator[Part]:
+def in_larger_parts(parts: Iterable[Part], rows: int) -> Iterator[Part]:
     """One file's parts, joined until they have so many rows, since each part has a fixed cost."""
     waiting: list[Part] = []
     for part in parts:

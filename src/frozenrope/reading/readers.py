@@ -9,7 +9,7 @@ from frozenrope.core.errors import listed
 from frozenrope.reading.cells import DecimalMark
 from frozenrope.reading.files import Files, file_of
 from frozenrope.reading.layout import Options
-from frozenrope.reading.opening import Paths, paths_of, reading
+from frozenrope.reading.opening import Paths, errors_naming, paths_of
 from frozenrope.reading.tidying import tidied_rows, untidied_rows
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Row
@@ -79,7 +79,7 @@ class FileReader:
 
     def read(self, needed: Sequence[str] | None) -> Iterable[Table[Row]]:
         files, options = self.files, self.files.options
-        with reading(files.files[-1].path):
+        with errors_naming(files.files[-1].path):
             if options.tidy and not files.are_exact:
                 batches = tidied_rows(files, needed, options.decimal, files.is_scanned)
             else:

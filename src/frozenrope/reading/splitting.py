@@ -17,7 +17,7 @@ from typing import TypeAlias, TypeVar
 import polars as pl
 
 from frozenrope.core.errors import FileError
-from frozenrope.reading.blocks import Fetch, blocks_of, has_leading_zero, may_have_long_line
+from frozenrope.reading.blocks import Fetch, blocks_of_lines, has_leading_zero, may_have_long_line
 from frozenrope.reading.header import YEAR, count_numbers
 from frozenrope.reading.layout import Layout, Text
 from frozenrope.reading.strays import NOTE, PROSE, ROW, may_be_a_footer
@@ -52,7 +52,7 @@ def _numbered(
     if not isinstance(text, Text):
         yield from _by_rows(layout, text, row)
         return
-    blocks = enumerate(blocks_of(layout.path, text.encoding, text.block_size))
+    blocks = enumerate(blocks_of_lines(layout.path, text.encoding, text.block_size))
     read = _ahead(partial(_at_once, layout, text, wanted, _guessed_types(layout, typed)), blocks)
     for (_, fetch), quick in read:
         if quick is None:
@@ -66,11 +66,7 @@ def _numbered(
 
 
 def _at_once(
-    layout: Layout,
-    text: Text,
-    wanted: Sequence[str],
-    guessed: Types,
-    block: tuple[int, Fetch],
+    layout: Layout, text: Text, wanted: Sequence[str], guessed: Types, block: tuple[int, Fetch]
 ) -> pl.DataFrame | None:
     """Polars' reading, if each line proves to be one row with the header's number of cells."""
     number, data = block[0], block[1]()

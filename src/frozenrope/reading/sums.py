@@ -11,7 +11,7 @@ from frozenrope.reading.roles import LEAGUES, RANKS, YEARS
 from frozenrope.reading.strays import ROW
 from frozenrope.reading.totals import Place, rows_in
 from frozenrope.tables.columns import among
-from frozenrope.tables.keys import as_text
+from frozenrope.tables.keys import as_strings
 
 FILE, IS_MARKED = "\x00file", "\x00marked"
 # How unlikely a match must be by chance, for a row with a word such as AVG and for one without.
@@ -32,7 +32,7 @@ def that_add_up(
         keys = [FILE, *among(YEARS, names)[:1], *among(LEAGUES, names)[:1]]
         columns = [name for name in figures if name not in (*keys, *among(RANKS, names))]
         frame = pl.DataFrame(
-            [part.frame[ROW], *(as_text(part.frame[k]) for k in keys[1:])]
+            [part.frame[ROW], *(as_strings(part.frame[k]) for k in keys[1:])]
         ).with_columns(
             *(
                 part.frame[name].cast(pl.Float64, strict=False).alias(f"{i}")

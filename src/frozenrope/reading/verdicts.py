@@ -66,11 +66,9 @@ def reading_of(name: str, evidence: Evidence, usual: Collection[DecimalMark]) ->
 
 
 def _content(name: str, evidence: Evidence) -> Content:
-    numbers, truths, times = (
-        evidence[Sign.NUMBER],
-        evidence[Sign.TRUTH],
-        sum(evidence[s] for s in TIMES),
-    )
+    numbers = evidence[Sign.NUMBER]
+    truths = evidence[Sign.TRUTH]
+    times = sum(evidence[s] for s in TIMES)
     others = evidence[Sign.WORD] + truths + times
     if len(evidence.dtypes) == 1 and pl.String not in evidence.dtypes:
         return "as it is"
@@ -110,11 +108,9 @@ def _has_leagues(name: str, evidence: Evidence) -> bool:
 
 def _thirds(name: str, evidence: Evidence) -> tuple[bool, str | None]:
     """Whether .1 and .2 are thirds; or a refusal, if they would be but for a few cells."""
-    thirds, exceptions, distinct = (
-        evidence[Sign.THIRD],
-        evidence[Sign.NO_THIRD],
-        len(evidence.thirds),
-    )
+    thirds = evidence[Sign.THIRD]
+    exceptions = evidence[Sign.NO_THIRD]
+    distinct = len(evidence.thirds)
     if is_innings(name):
         is_shown = bool(thirds) and (distinct > 2 or not evidence[Sign.TRUE_THIRD])
         are_few = thirds >= 10 and thirds >= 5 * exceptions

@@ -108,7 +108,7 @@ class Cumulative(Ordered):
 
 
 @frozen
-class Side(Window):
+class OfSeason(Window):
     """A window's value for one season of each pair, among the rows that were paired."""
 
     window: Node
@@ -125,7 +125,7 @@ def on_side(node: Node, mark: Mark) -> Node:
 
     def rule(part: Node) -> Node | None:
         if part.looks_across_rows:
-            return Side((), part, mark)
+            return OfSeason((), part, mark)
         return column_node(f"{mark.name.lower()}.{part.name}") if isinstance(part, Column) else None
 
     return rewritten(node, rule)

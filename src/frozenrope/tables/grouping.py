@@ -20,7 +20,7 @@ from frozenrope.tables.nodes import (
     windows,
 )
 from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.reducers import ALWAYS, Complete, Pooled, Reducer, with_samples
+from frozenrope.tables.reducers import ALWAYS, KnownRows, Pooled, Reducer, with_samples
 from frozenrope.tables.stints import counted_once, is_by_place
 from frozenrope.tables.store import Store
 
@@ -148,7 +148,7 @@ def pooled(stat: Node, name: str) -> Node:
         return [node]
 
     counts = list(dict.fromkeys(counts_of(stat)))
-    picks = Complete(tuple(counts)) if is_rate else ALWAYS
+    picks = KnownRows(tuple(counts)) if is_rate else ALWAYS
     return rewritten(stat, lambda n: Pooled((picks, n), is_rate) if n in counts else None)
 
 

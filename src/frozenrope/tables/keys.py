@@ -50,7 +50,7 @@ def finite(cells: pl.Series) -> pl.Series:
     return cells.set(~cells.is_finite().fill_null(True), None)
 
 
-def as_text(cells: pl.Series) -> pl.Series:
+def as_strings(cells: pl.Series) -> pl.Series:
     """One spelling for each value, whatever its type and its neighbours."""
     if cells.dtype.is_float():
         known = finite(cells)
@@ -73,7 +73,7 @@ def comparable(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series]:
         _require_alike_zones(a, b)
     if pl.Boolean in (a.dtype, b.dtype):
         return _truths(a), _truths(b)
-    return as_text(a), as_text(b)
+    return as_strings(a), as_strings(b)
 
 
 def is_among(cells: pl.Series, keys: Sequence[Key]) -> pl.Series:
@@ -84,7 +84,7 @@ def is_among(cells: pl.Series, keys: Sequence[Key]) -> pl.Series:
     return found.set(cells.is_null(), None) if cells.has_nulls() else found
 
 
-def in_order(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
+def orderable(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
     """Times or whole numbers in one type that keeps their order; None for other numbers."""
     if a.dtype.is_temporal() or b.dtype.is_temporal():
         return _times_alike(a, b)
@@ -100,13 +100,13 @@ def fits_a_float(cells: pl.Series) -> bool:
     return cells.dtype.is_float() or cells.dtype == pl.Boolean
 
 
-def series_of(keys: Sequence[Key]) -> pl.Series:
+def series_of_keys(keys: Sequence[Key]) -> pl.Series:
     is_long = any(isinstance(key, int) and abs(key) >= 2**63 for key in keys)
     return pl.Series(list(map(str, keys)) if is_long else keys)
 
 
 def _is_among_alike(cells: pl.Series, keys: Sequence[Key]) -> pl.Series:
-    wanted = series_of(keys)
+    wanted = series_of_keys(keys)
     if wanted.dtype.is_temporal() or cells.dtype.is_temporal():
         cells, wanted = _times_alike(cells, wanted)
     elif cells.dtype == pl.String and wanted.dtype.is_float():
@@ -121,7 +121,7 @@ def _is_among_alike(cells: pl.Series, keys: Sequence[Key]) -> pl.Series:
 
 
 def _truths(cells: pl.Series) -> pl.Series:
-    return as_text(cells).str.to_lowercase().replace({"1": "true", "0": "false"})
+    return as_strings(cells).str.to_lowercase().replace({"1": "true", "0": "false"})
 
 
 def _holds_long_ids(cells: pl.Series) -> bool:

@@ -7,7 +7,7 @@ from typing import Generic, Never, TypeVar
 import polars as pl
 from attrs import field, frozen
 
-from frozenrope.tables.keys import as_text
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.records import Cell, Pair, PairOf, R_co, Row, Subject
 from frozenrope.tables.stat import Label, Stat, Term
 from frozenrope.tables.store import Mark, Roles, Store
@@ -44,8 +44,8 @@ def _row_labels(rows: Store) -> pl.Series:
     numbered, name = "row " + numbers.cast(pl.String), name_column(rows)
     if name is None:
         return numbered
-    years = [as_text(rows.frame[year]) for year in [rows.roles.year] if year in rows.names]
-    words = map(pl.lit, [*years, as_text(rows.frame[name]).fill_null(numbered)])
+    years = [as_strings(rows.frame[year]) for year in [rows.roles.year] if year in rows.names]
+    words = map(pl.lit, [*years, as_strings(rows.frame[name]).fill_null(numbered)])
     return pl.select(pl.concat_str(words, separator=" ", ignore_nulls=True)).to_series()
 
 

@@ -16,12 +16,12 @@ from frozenrope.core.errors import FrozenropeError
 from frozenrope.numeric.inputs import Array
 from frozenrope.tables.keys import (
     as_labels,
-    as_text,
+    as_strings,
     finite,
     fits_a_float,
-    in_order,
     is_among,
-    series_of,
+    orderable,
+    series_of_keys,
 )
 from frozenrope.tables.records import Key, fault_of, field_of
 from frozenrope.tables.store import Faults, Store
@@ -82,7 +82,7 @@ class Constant(Node):
         return np.full(rows.height, self.of_record(None))
 
     def cells(self, rows: Store) -> pl.Series:
-        return series_of([self.value]).new_from_index(0, rows.height)
+        return series_of_keys([self.value]).new_from_index(0, rows.height)
 
     def of_record(self, record: object) -> float:
         if not isinstance(self.value, NUMBERS):
@@ -117,7 +117,7 @@ class Comparison(Node):
         if all(isinstance(each, Column | Constant) for each in self.operands):
             a, b = cells(left, rows), cells(right, rows)
             both = (a, b) if self.sign == "=" and a.dtype == b.dtype == pl.String else None
-            if both := both or (None if fits_a_float(a) and fits_a_float(b) else in_order(a, b)):
+            if both := both or (None if fits_a_float(a) and fits_a_float(b) else orderable(a, b)):
                 return _truths(test(*both))
         x, y = numbers(left, rows), numbers(right, rows)
         return np.where(np.isnan(x) | np.isnan(y), np.nan, test(x, y))
@@ -136,7 +136,7 @@ class Includes(Node):
     part: str
 
     def cells(self, rows: Store) -> pl.Series:
-        return as_text(cells(self.operands[0], rows)).str.split(JOINER).list.contains(self.part)
+        return as_strings(cells(self.operands[0], rows)).str.split(JOINER).list.contains(self.part)
 
 
 @frozen
@@ -144,7 +144,7 @@ class Contains(Node):
     text: str
 
     def cells(self, rows: Store) -> pl.Series:
-        return as_text(cells(self.operands[0], rows)).str.contains(self.text, literal=True)
+        return as_strings(cells(self.operands[0], rows)).str.contains(self.text, literal=True)
 
 
 @frozen
@@ -165,7 +165,7 @@ class Choice(Node):
         test = pl.Series(numbers(self.operands[0], rows))
         yes, no = (cells(each, rows) for each in self.operands[1:])
         if yes.dtype != no.dtype and pl.String in (yes.dtype, no.dtype):
-            yes, no = as_text(yes), as_text(no)
+            yes, no = as_strings(yes), as_strings(no)
         return pl.select(pl.when(test == 1).then(yes).when(test == 0).then(no)).to_series()
 
 

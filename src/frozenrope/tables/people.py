@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from frozenrope.core.errors import FrozenropeError, listed, nearest
-from frozenrope.tables.keys import as_text
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.kinds import name_column
 from frozenrope.tables.provenance import Provenance, set_aside_lines
 from frozenrope.tables.store import Store
@@ -44,8 +44,8 @@ def rows_named(rows: Store, query: str, provenance: Provenance) -> pl.Series:
     name, roles = name_column(rows), rows.roles
     if name is None:
         raise FrozenropeError("This table has no column of names to search.")
-    names, query = as_text(rows.frame[name]), str(query)
-    ids = [as_text(rows.frame[each]) for each in roles.ids]
+    names, query = as_strings(rows.frame[name]), str(query)
+    ids = [as_strings(rows.frame[each]) for each in roles.ids]
     found = pl.select(
         pl.any_horizontal(names.is_null() & False, *(c == query for c in ids))
     ).to_series()

@@ -23,7 +23,7 @@ ALWAYS = constant(1)
 
 
 @frozen
-class Complete(Node):
+class KnownRows(Node):
     """A condition that holds where all of its operands are known, and elsewhere is unknown."""
 
     def numbers(self, rows: Store) -> Array:

@@ -11,7 +11,7 @@ from attrs import evolve
 from frozenrope.core.errors import FrozenropeError, counted, nearest
 from frozenrope.tables.columns import PATTERN, folded
 from frozenrope.tables.grouping import ready_to_group
-from frozenrope.tables.keys import as_text, in_order as in_one_type, is_among
+from frozenrope.tables.keys import as_strings, is_among, orderable
 from frozenrope.tables.nodes import (
     JOINER,
     Column,
@@ -106,7 +106,7 @@ def _sortable(term: Term[Never], rows: Store) -> pl.Series:
     values = cells(term.node, rows)
     if values.dtype != pl.String or not isinstance(term.node, Column):
         return values
-    if long_ids := in_one_type(values, values):
+    if long_ids := orderable(values, values):
         return long_ids[0]
     is_castable = values.cast(pl.Float64, strict=False).count() == values.count()
     is_mostly_figures = 2 * values.str.contains(r"^[\W\d]+$").sum() >= values.count()
@@ -124,6 +124,6 @@ def _strangers(condition: Node, rows: Store) -> Iterator[str]:
             continue
         known = cells(operand, rows).drop_nulls().unique()
         if isinstance(test, Includes):
-            known = as_text(known).str.split(JOINER).explode().drop_nulls().unique()
+            known = as_strings(known).str.split(JOINER).explode().drop_nulls().unique()
         for word in [word for word in words if not is_among(known, [word]).any()][:3]:
-            yield f"No row has {operand.name} {word!r}. {nearest(word, as_text(known.sort()))}"
+            yield f"No row has {operand.name} {word!r}. {nearest(word, as_strings(known.sort()))}"

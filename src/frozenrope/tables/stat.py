@@ -35,7 +35,7 @@ from frozenrope.tables.terms import (
     bracketed,
     of_column,
     of_constant,
-    paired,
+    of_pairs,
     shared_subject,
     unary,
 )
@@ -209,12 +209,12 @@ class Stat(Quantity[R_contra]):
     @property
     def now(self) -> "Stat[Pair[R_contra]]":
         """Its value in the first of two consecutive seasons."""
-        return Stat(*paired(self, Mark.NOW))
+        return Stat(*of_pairs(self, Mark.NOW))
 
     @property
     def next(self) -> "Stat[Pair[R_contra]]":
         """Its value in the second of two consecutive seasons."""
-        return Stat(*paired(self, Mark.NEXT))
+        return Stat(*of_pairs(self, Mark.NEXT))
 
     def lag(
         self,
@@ -333,12 +333,12 @@ class Condition(Quantity[R_contra]):
     @property
     def now(self) -> "Condition[Pair[R_contra]]":
         """Whether it holds in the first of two consecutive seasons."""
-        return Condition(*paired(self, Mark.NOW))
+        return Condition(*of_pairs(self, Mark.NOW))
 
     @property
     def next(self) -> "Condition[Pair[R_contra]]":
         """Whether it holds in the second of two consecutive seasons."""
-        return Condition(*paired(self, Mark.NEXT))
+        return Condition(*of_pairs(self, Mark.NEXT))
 
     def lag(
         self,
@@ -423,12 +423,12 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     @property
     def now(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the first of two consecutive seasons."""
-        return Label(*paired(self, Mark.NOW))
+        return Label(*of_pairs(self, Mark.NOW))
 
     @property
     def next(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the second of two consecutive seasons."""
-        return Label(*paired(self, Mark.NEXT))
+        return Label(*of_pairs(self, Mark.NEXT))
 
     def includes(self, part: str) -> Condition[R_contra]:
         """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""

@@ -145,7 +145,7 @@ def unary(function: str, operand: AnyExpression) -> Parts:
     return Parts(node, operand.subject, name, "", style if function == "abs" else "general")
 
 
-def paired(expression: AnyExpression, side: Mark) -> Parts:
+def of_pairs(expression: AnyExpression, side: Mark) -> Parts:
     """An expression of single seasons, as one of a pair's first or second."""
     prefix = "next " if side == Mark.NEXT else ""
     return Parts(

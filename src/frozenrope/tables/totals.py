@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from attrs import evolve
 
-from frozenrope.tables.keys import as_text
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.nodes import JOINER
 from frozenrope.tables.store import Mark, Store, Sums
 
@@ -30,7 +30,7 @@ def summed(rows: Store, keys: Sequence[pl.Series]) -> Store:
     parts = pl.col(PARTS).explode().implode()
     totals = frame.group_by(list(named), maintain_order=True).agg(*combined, parts)
     for name in filter(None, dict.fromkeys([roles.name, roles.identity])):
-        words = [as_text(totals[key]).fill_null("unknown") for key in named]
+        words = [as_strings(totals[key]).fill_null("unknown") for key in named]
         by_key = pl.concat_str(map(pl.lit, words), separator=" ")
         totals = totals.with_columns(pl.col(name).fill_null(by_key))
     has_several = pl.col(PARTS).list.len() > 1

@@ -15,7 +15,7 @@ from frozenrope.tables.terms import Source
 R = TypeVar("R")
 S = TypeVar("S")
 K = TypeVar("K")
-Rows = TypeVar("Rows", bound=Source[object])
+TableOrScan = TypeVar("TableOrScan", bound=Source[object])
 
 Step: TypeAlias = Callable[[Table[R]], Table[R]]
 
@@ -29,7 +29,7 @@ class TableStep(Protocol):
 class Filter(Protocol):
     """A step that fits a scan too."""
 
-    def __call__(self, rows: Rows, /) -> Rows: ...
+    def __call__(self, rows: TableOrScan, /) -> TableOrScan: ...
 
 
 @overload

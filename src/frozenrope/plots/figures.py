@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, is_color_like, to_rgba
 from matplotlib.figure import Figure
@@ -15,10 +16,12 @@ from matplotlib.ticker import MaxNLocator
 
 from frozenrope.core.display import inert, show
 from frozenrope.core.errors import FrozenropeError, nearest
+from frozenrope.numeric.inputs import Array
 from frozenrope.plots.arranging import MARGIN, extent
 from frozenrope.plots.callouts import place_callouts
 from frozenrope.plots.layers import (
     PALETTE,
+    Axis,
     Band,
     Bars,
     Callouts,
@@ -33,7 +36,7 @@ from frozenrope.plots.layers import (
     Space,
 )
 from frozenrope.plots.lettering import AS_WRITTEN, StyledTicks, letter, wrapped
-from frozenrope.plots.solid import draw_space
+from frozenrope.plots.three_d import draw_space
 from frozenrope.plots.ticks import tick_labels
 
 PER_ROW = 3
@@ -71,12 +74,11 @@ def _least_height(panel: Panel) -> float:
     """In inches, for a panel that has many names to fit."""
     if isinstance(panel, Ranking):
         return 1.1 + 0.19 * len(panel.names)
-    layers = panel.layers if isinstance(panel, Chart) else ()
-    return (
-        6.5
-        if sum(len(each.xs) for each in layers if isinstance(each, Callouts)) > MANY_NAMES
-        else 0
-    )
+    return 6.5 if isinstance(panel, Chart) and _has_many_names(panel) else 0
+
+
+def _has_many_names(chart: Chart) -> bool:
+    return sum(len(each.xs) for each in chart.layers if isinstance(each, Callouts)) > MANY_NAMES
 
 
 def _flat(axes: Axes, panel: Chart | Ranking) -> str:
@@ -138,27 +140,22 @@ def _chart(axes: Axes, chart: Chart) -> None:
 
 
 def _set_limits(axes: Axes, chart: Chart) -> None:
+    margin = 2 * MARGIN if _has_many_names(chart) else MARGIN
     is_a_map = any(isinstance(each, Heat) for each in chart.layers)
-    has_names = (
-        sum(len(each.xs) for each in chart.layers if isinstance(each, Callouts)) > MANY_NAMES
-    )
-    across, up = extent(chart.layers, 1e-9 if is_a_map else 2 * MARGIN if has_names else MARGIN)
+    across, up = extent(chart.layers, 1e-9 if is_a_map else margin)
     axes.set_xlim(chart.x.limits or across)
     if not chart.y.is_log:
         axes.set_ylim(chart.y.limits or up)
     solid = [each for each in chart.layers if isinstance(each, Points | Curve | Bars)]
     xs = [each.xs + 0.5 if isinstance(each, Bars) else each.xs for each in solid]
-    for drawn, axis, values in (
-        (axes.xaxis, chart.x, xs),
-        (axes.yaxis, chart.y, [each.ys for each in solid]),
-    ):
-        if (
-            values
-            and not (np.concatenate(values) % 1).any()
-            and not axis.is_log
-            and axis.style != "date"
-        ):
-            drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    _keep_ticks_whole(axes.xaxis, chart.x, xs)
+    _keep_ticks_whole(axes.yaxis, chart.y, [each.ys for each in solid])
+
+
+def _keep_ticks_whole(drawn: MatplotlibAxis, axis: Axis, values: Sequence[Array]) -> None:
+    are_whole = bool(values) and not (np.concatenate(values) % 1).any()
+    if are_whole and not axis.is_log and axis.style != "date":
+        drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
 def _layer(axes: Axes, layer: Series, is_overlaid: bool) -> Artist | None:

@@ -1,4 +1,4 @@
-"""The natural picture of a season, a model, a descent or a pair of samples."""
+"""`plot`, which picks the picture that suits a season, a model, a descent or two samples."""
 
 from collections.abc import Iterable
 from typing import TypeVar, overload

@@ -20,7 +20,7 @@ from frozenrope.numeric.summary import Summary
 
 RESAMPLED_CELLS = 2**18  # at a time
 FADED = 1e-5  # a squared length, of a direction whose length is 1 in all the rows
-MOST_STEPS, STILL = 12, 1e-6  # a Newton step this short leaves an error of about its square
+MOST_STEPS, CONVERGED = 12, 1e-6  # a Newton step this short leaves an error of about its square
 
 
 @np.errstate(all="ignore")  # an overflow is not trusted
@@ -90,7 +90,7 @@ def _moves(design: Design, estimate: Estimate, whitened: Array, weights: Array) 
         along = (((weights * misses) @ whitened)[:, None, :] @ basis)[:, 0] / squares
         step = (basis @ along[..., None])[..., 0]
         moves = np.where((squares > FADED).all(axis=1, keepdims=True), moves + step, np.nan)
-        is_moving = abs(step).max(axis=1) > STILL * np.sqrt(design.row_weights.mean())
+        is_moving = abs(step).max(axis=1) > CONVERGED * np.sqrt(design.row_weights.mean())
         if estimate.family == NORMAL or not is_moving[~np.isnan(moves[:, 0])].any():
             return moves
         scores = start + moves @ columns
@@ -115,10 +115,8 @@ def _without_absent_levels(drawn: Design) -> tuple[Design, Mask, Mask]:
     if not (largest and is_wide(drawn)):
         return drawn, is_kept, is_kept
     label, place = largest
-    is_present, is_known = (
-        np.bincount(label.codes + 1, minlength=label.count + 1) > 0,
-        is_kept.copy(),
-    )
+    is_present = np.bincount(label.codes + 1, minlength=label.count + 1) > 0
+    is_known = is_kept.copy()
     if drawn.intercept and label.values is None and not is_present[0]:
         is_present[is_present.argmax()] = False  # this level stands in for the absent baseline
         is_known[0] = is_known[place] = False
