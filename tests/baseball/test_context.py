@@ -174,3 +174,8 @@ def test_a_folder_of_four_files(tmp_path):
     ]:
         with pytest.raises(FrozenropeError, match=rf"{file}\.csv"):
             stat(rows)
+
+
+def test_a_careers_position_and_qualifying():
+    (career,) = batters(2005, 2023).find("cruzne02").total_by(Batter.player)
+    assert (career.position, career.qualified) == ("DH", None)

@@ -104,3 +104,22 @@ def test_the_first_and_last_years():
 def test_ours_beats_marcel(rows_of):
     verdict = back_test.verdict(back_test.errors(rows_of, [2012, 2018, 2024]))
     assert (verdict["gain"] > 0.02, verdict["lower"]) == (True, 3)
+
+
+@pytest.mark.parametrize("year", [1872, 1885, 1995, 2026])
+def test_lines_are_possible_in_any_era(year):
+    lines, last = fr.projected_batters(year), fr.batters(year - 1)
+    time = fr.Batter.plate_appearances
+    assert (time / fr.Batter.games).max()(lines) < 4.7
+    assert time.max()(lines) > 0.8 * time.max()(last)
+    assert fr.Batter.qualified.count()(lines) > 10
+    if year > 1900:
+        assert fr.Batter.ops_plus.is_missing().count()(lines) == 0
+
+
+def test_four_files_are_enough(tmp_path):
+    write_lahman(tmp_path, lambda year: year.is_between(2011, 2013))
+    (tmp_path / "Appearances.csv").unlink()
+    lines = fr.projected_batters(2014, method="marcel", database=fr.read_lahman(tmp_path))
+    expected = fr.projected_batters(2014, method="marcel")
+    assert fr.Batter.hits(lines) == pytest.approx(fr.Batter.hits(expected))

@@ -116,3 +116,17 @@ def test_weights_come_from_the_database_that_is_given(saved, tmp_path):
     then, now = standings(read_game_log(logs[0])), standings(read_game_log(logs[1]), database=newer)
     assert fr.Team.woba(now.teams).tolist() == fr.Team.woba(then.teams).tolist()
     assert Games.home.woba(read_game_log(logs[1], database=newer))[0] == fr.Team.woba(then.teams)[0]
+
+
+def test_a_teams_games_start_again_each_season(saved):
+    days = [(20130401, 100), (20140401, 200), (20140402, 400)]
+    log = "".join(game(day, "ANA", "SEA", 1, 2, more={18: crowd}) for day, crowd in days)
+    games, stats = fr.read_game_log(saved(log)), fr.TeamGames
+    angels = fr.team_games(games).where(stats.team_id.eq("LAA"))
+    assert (
+        stats.runs.cumulative()(angels).tolist() == stats.game_number(angels).tolist() == [1, 1, 2]
+    )
+    assert stats.attendance(angels).tolist() == [100, 200, 400]
+    assert set(stats.opponent(fr.team_games(games))) == {"LAA", "SEA"}
+    season = fr.standings(games.where(fr.Games.year.eq(2014)))
+    assert [team.attendance for team in season.teams] == [0, 600]

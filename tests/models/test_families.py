@@ -333,3 +333,11 @@ def test_resamples_that_lack_some_of_many_levels():
         result.draws[:, 1],
         [smf.ols("hits ~ x + C(who)", table.iloc[rows]).fit().params.x for rows in draws],
     )
+
+
+def test_models_of_different_exposures_are_not_nested():
+    rows, runs = fr.teams(2019, 2020), fr.Team.runs
+    plain = fr.fit(runs, [], rows, family="poisson")
+    exposed = fr.fit(runs, [fr.Team.ops], rows, family="poisson", exposure=fr.Team.games)
+    with pytest.raises(fr.FrozenropeError, match="not nested"):
+        fr.likelihood_ratio_test(plain, exposed)

@@ -189,3 +189,23 @@ def test_catchers(reference):
         1e-3,
     )
     assert best["fielder_2_1"] == 624431
+
+
+def test_the_units_of_the_weights_change_no_chance():
+    rows = fr.teams(2005, 2019)
+    a, b = (
+        fr.fit(
+            fr.Team.made_playoffs, [], rows, shrink=[fr.Team.franchise], weights=k * fr.Team.runs
+        )
+        for k in (1, 1 / 700)
+    )
+    assert a.spread(fr.Team.franchise) == pytest.approx(b.spread(fr.Team.franchise), rel=1e-6)
+
+
+def test_the_average_of_all_levels_is_surer_than_a_new_ones():
+    model = fr.fit(fr.Team.runs, [], fr.teams(2005, 2019), shrink=[fr.Team.franchise])
+    low, high = model.confidence_interval({})
+    assert (high - low) / 2 == pytest.approx(1.959964 * model.standard_errors[0])
+    assert model.confidence_interval({fr.Team.franchise: "NEW"}).high > high + 30
+    with pytest.raises(fr.FrozenropeError, match="give 'NYY'"):
+        model.predict({fr.Team.franchise: "New York Yankees"})

@@ -61,7 +61,7 @@ PLAIN = {
     (x / w).pooled(): lambda rows: (
         sum(known(rows)) / (sum(w for _, x, w in rows if x is not None) or NAN)
     ),
-    (x > 0).count(): lambda rows: sum(x > 0 for x in known(rows)),
+    (x > 0).count(): lambda rows: or_nan(sum, [x > 0 for x in known(rows)]),
     (x > 0).share(): lambda rows: or_nan(statistics.mean, [x > 0 for x in known(rows)]),
     count(): len,
     count().where(w > 2): lambda rows: sum(w > 2 for _, _, w in rows),

@@ -96,4 +96,9 @@ def with_parks(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     parks = database.table("Teams").select(
         "year", "league", "park_factor", "pitchers_park_factor", team="team_id"
     )
-    return left_joined(stints, parks, ["year", "league", "team"])
+    # A projected player's last team may be gone, and then his park is neutral.
+    factors = pl.col("park_factor", "pitchers_park_factor")
+    neutral = pl.when(_is_projected(stints)).then(100)
+    return left_joined(stints, parks, ["year", "league", "team"]).with_columns(
+        factors.fill_null(neutral)
+    )

@@ -45,7 +45,7 @@ def coverage(
         has = f"it has {listed(present, most=20)}"
         raise FrozenropeError(f"{span} has no league {listed(asked) or 'among those'}; {has}.")
     others = [league for league in present if league not in asked]
-    example = f"leagues={others[:3]} or "
+    example = f"leagues={others} or " if len(others) <= 3 else f"leagues={others[:1]}, say, or "
     note = f"Also played then: {listed(others, most=20)}. Ask with {example}leagues='all'."
     said = Provenance((f"{span}, {listed(chosen, most=20)}",))
     if others:

@@ -141,7 +141,8 @@ def standings(
             "choose with .where(Games.year.eq(...))."
         )
     counted_lines = lines if side == "both" else lines.filter(at_home=side == "home")
-    rows = store_of(TEAMS, counted_lines, database)
+    at_home = pl.when("at_home").then("attendance").otherwise(0)  # as Lahman counts a season's
+    rows = store_of(TEAMS, counted_lines.with_columns(at_home), database)
     totals = evolve(summed(rows, [counted_lines["team"]]), margin=())
     which = counted(len(games), "game") + ("" if side == "both" else f", {side} side only")
     covers = (f"{years[0]}, {listed(sorted(totals.frame['league'].unique()))}", which)
@@ -158,12 +159,13 @@ def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:
     numbered = games.frame.with_row_index("game")
     lines = pl.concat(_line(numbered, side) for side in OPPONENT).sort("game", maintain_order=True)
     pitched = lines.with_columns(walks="walks_allowed", strikeouts="strikeouts_pitched")
-    in_order = pl.struct("date", "game").rank("ordinal").over("franchise").cast(pl.Int64)
+    in_order = pl.struct("date", "game").rank("ordinal").over("franchise", "year").cast(pl.Int64)
     return _named(lines, database).with_columns(
         *counts.batting_parts(lines, database._environments),
         counts.fip_points(pitched, database._environments, database._fip_constants),
         game_number=in_order,
         games_scored="games",
+        opponent=pl.col("team_id").reverse().over("game"),
     )
 
 
@@ -179,12 +181,9 @@ def _line(games: pl.DataFrame, side: str) -> pl.DataFrame:
         ),
         team=f"{side}.team",
         league=f"{side}.league",
-        opponent=f"{OPPONENT[side]}.team",
         at_home=pl.lit(side == "home"),
         last_year="year",
-        attendance=pl.col("attendance")
-        if side == "home"
-        else pl.lit(0, pl.Int64),  # as Lahman's is
+        attendance="attendance",
         games=(~WAS_NOT_PLAYED).cast(pl.Int64),
         wins=pl.col("winner").eq_missing(side).cast(pl.Int64),
         losses=pl.col("winner").eq_missing(OPPONENT[side]).cast(pl.Int64),

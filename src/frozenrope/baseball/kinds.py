@@ -69,8 +69,10 @@ def store_of(kind: Kind[R], frame: pl.DataFrame, database: Lahman) -> Store:
     roles = Roles(
         name="name",
         ids=("team_id", "franchise") if is_a_team else ("player_id", "bbref_id", "retro_id"),
+        person=None if is_a_team else "player_id",
         identity="franchise" if is_a_team else "player_id",
         year="year",
+        weight="games",
         order="game_number" if kind.subject is TeamGame else "year",
         places=("league", "team_id", "franchise", "division") if is_a_team else ("league", "team"),
         sums=tuple((name, each.sums) for name, each in fields.items()),

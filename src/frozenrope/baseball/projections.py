@@ -21,6 +21,7 @@ from frozenrope.baseball.queries import (
     teams,
 )
 from frozenrope.baseball.records import BatterSeason, PitcherSeason
+from frozenrope.baseball.stats import Team
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.numeric.inputs import whole_number
 from frozenrope.tables.kinds import Kind
@@ -51,9 +52,8 @@ def projected_batters(
     chosen = fitted.FOR_BATTERS if method == "fitted" else marcel.FOR_BATTERS
     lines = _lines(BATTING, chosen, BATTING_LINE, past, year, database)
     lines = lines.with_columns(*counts.batting_parts(lines, database._environments))
-    is_qualified = pl.col("plate_appearances") >= round(
-        QUALIFYING_PLATE_APPEARANCES * LONGEST_SCHEDULE
-    )
+    enough = round(QUALIFYING_PLATE_APPEARANCES * _schedule(year, database))
+    is_qualified = pl.col("plate_appearances") >= enough
     lines = _with_par(
         lines.with_columns(qualified=is_qualified), past, context.batters_par, database
     )
@@ -75,7 +75,7 @@ def projected_pitchers(
     lines = lines.with_columns(
         counts.fip_points(lines, database._environments, database._fip_constants),
         counts.BALLS_IN_PLAY,
-        qualified=pl.col("outs_pitched") >= QUALIFYING_OUTS * LONGEST_SCHEDULE,
+        qualified=pl.col("outs_pitched") >= QUALIFYING_OUTS * _schedule(year, database),
     )
     return _table(
         PITCHERS, _with_par(lines, past, context.pitchers_par, database), year, method, database
@@ -91,6 +91,12 @@ def _span(year: int, method: str, database: Lahman) -> tuple[int, int]:
     if method not in YEARS_SEEN:
         raise FrozenropeError(f"method is 'fitted' or 'marcel', not {method!r}.")
     return max(year - YEARS_SEEN[method], first), year - 1
+
+
+def _schedule(year: int, database: Lahman) -> float:
+    """The games that a team can expect: the longest schedule of the last five years."""
+    clubs = teams(max(year - 5, database.years[0]), year - 1, database=database)
+    return min(Team.games.median().over(Team.season).max()(clubs), LONGEST_SCHEDULE)
 
 
 def _lines(
@@ -109,7 +115,8 @@ def _lines(
     parks = context.with_parks(frame, database).select("park_factor", "pitchers_park_factor")
     added = context.is_pitcher(frame, database), born.alias("born"), *parks
     clubs = teams(max(frame["year"][0] - 4, database.years[0]), year - 1, database=database)
-    stints = stints_of(role, evolve(past, store=past._store.with_columns(added)), clubs)
+    rows = evolve(past._store.with_columns(added), roles=evolve(past._store.roles, absent=()))
+    stints = stints_of(role, evolve(past, store=rows), clubs)  # it does without what is absent
     rates = method.rates(stints, list(role.events), year)
     events = rates.select(
         PLAYER, TIME, *((column(name) * TIME).named(name) for name in role.events)

@@ -79,7 +79,7 @@ class TeamGame(TeamSeason):
     """One team's part in one game, as a season of a single game."""
 
     date: Annotated[datetime.date, Field(sums="first")]
-    game_number: Annotated[int, Field(sums="first")]  # among the franchise's games in the table
+    game_number: Annotated[int, Field(sums="first")]  # among its season's games in the table
     opponent: Annotated[str, JOINED]
     at_home: Annotated[bool | None, SAME]
 
@@ -103,7 +103,7 @@ class PlayerSeason:
     salary: Annotated[int | None, Field(needs=("Salaries",))] = None
     all_star: Annotated[bool | None, Field(sums="any", needs=("AllstarFull",))] = None
     in_hall_of_fame: Annotated[bool | None, Field(sums="same", needs=("HallOfFame",))] = None
-    qualified: Annotated[bool | None, SAME] = None
+    qualified: Annotated[bool | None, Field(sums="season")] = None
 
 
 @frozen(kw_only=True)

@@ -16,7 +16,7 @@ from attrs import frozen
 from frozenrope.core.errors import counted
 
 Style: TypeAlias = Literal[
-    "general", "rate", "decimal", "percent", "innings", "signed", "p", "whole", "date"
+    "general", "rate", "tenths", "decimal", "percent", "innings", "signed", "p", "whole", "date"
 ]
 
 DASH = "-"
@@ -54,6 +54,8 @@ def show(value: object, style: Style = "general") -> str:
     match style:
         case "rate":
             return re.sub(r"^(-?)0\.", r"\1.", f"{value:z.3f}")
+        case "tenths":
+            return f"{value:z.1f}"
         case "decimal":
             return f"{value:z.2f}"
         case "percent":

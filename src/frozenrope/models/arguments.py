@@ -91,6 +91,8 @@ def term_for(given: object, subject: Subject) -> AnyTerm:
             "a stat or a column's name" if subject is Row else f"a stat of {subject_name(subject)}"
         )
         mend = "; for a fold, write .over(keys)" if hasattr(given, "over") else ""
+        if isinstance(given, str):
+            mend = f"; for a column that was added, write column({given!r:.60})"
         raise FrozenropeError(f"Each term must be {wanted}, not {given!r:.60}{mend}.")
     given.require_subject(subject)
     return given

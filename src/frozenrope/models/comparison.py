@@ -148,6 +148,7 @@ def _nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
     _require_comparable([small, large])
     shrunk = [{term.node for term in model._formula.shrink} for model in (small, large)]
     is_inside = shrunk[0] <= shrunk[1] and _is_spanned(small._design(), large._design())
+    is_inside &= small._formula.sizes == large._formula.sizes
     if small._parameters == large._parameters or not is_inside:
         raise FrozenropeError(
             f"{small.title} is not nested in {large.title}; rank them with compare instead."

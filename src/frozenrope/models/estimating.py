@@ -80,7 +80,9 @@ def plain_estimate(formula: AnyFormula, design: Observations) -> Estimate:
 
 def _shrunk(formula: AnyFormula, design: Design, labels: tuple[Levels, ...]) -> Estimate:
     if isinstance(formula.family, Counting):
-        return laplace_likelihood(design, labels, formula.family)
+        # These families have no scale of their own to take up the weights' units.
+        weights = None if design.weights is None else design.weights / design.weights.mean()
+        return laplace_likelihood(evolve(design, weights=weights), labels, formula.family)
     return restricted_likelihood(design, labels)
 
 

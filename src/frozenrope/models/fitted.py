@@ -18,7 +18,7 @@ from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete import complete_rows
 from frozenrope.models.formula import Formula
 from frozenrope.models.points import NewRows, Values, points_at
-from frozenrope.models.predicting import Predictor, of_single_seasons, prediction_of
+from frozenrope.models.predicting import Predictor, Seen, of_single_seasons, prediction_of
 from frozenrope.models.scores import Residual, Score, dropped_line, residual_table
 from frozenrope.models.scoring import actual_of, score_of
 from frozenrope.numeric.design import Design
@@ -28,7 +28,7 @@ from frozenrope.numeric.influence import diagnostics, influence_of
 from frozenrope.numeric.inputs import Array, Mask, Vector, read_only
 from frozenrope.numeric.penalised import with_labels
 from frozenrope.reading.frames import Frame
-from frozenrope.tables.nodes import Member, parts_of
+from frozenrope.tables.nodes import Member, parts_of, windows
 from frozenrope.tables.provenance import Provenance, SetAside
 from frozenrope.tables.records import Cell, Key, Pair, PairOf, Row
 from frozenrope.tables.scan import Scan
@@ -129,7 +129,7 @@ class Fitted(Inference, Generic[R]):
         self, at: object, level: float = 0.95
     ) -> Interval[Vector] | Interval[float]:
         """Limits for the average response."""
-        return self._interval(self._points(at), level, 0.0)
+        return self._interval(self._points(at), level, None)
 
     @property
     def predicted(self) -> Stat[R]:
@@ -210,7 +210,11 @@ class Fitted(Inference, Generic[R]):
     @cached_property
     def _predictor(self) -> Predictor:
         exposure = self._formula.sizes if self._formula.family == POISSON else None
-        return Predictor(self._basis, self._estimate, exposure)
+        seen: tuple[Seen, ...] = ()
+        if isinstance(self._data, Table) and not isinstance(self._data.subject, PairOf):
+            across = dict.fromkeys(windows(*self._formula.nodes))
+            seen = tuple(Seen.of(each, self._data._store) for each in across)
+        return Predictor(self._basis, self._estimate, exposure, seen)
 
     @property
     def _subject(self) -> type | PairOf | None:
@@ -227,12 +231,13 @@ class Fitted(Inference, Generic[R]):
         return points_at(at, self._predictor, self._data.subject, [*self._predictor.inputs, *more])
 
     def _interval(
-        self, points: NewRows, level: float, scatter: Array | float
+        self, points: NewRows, level: float, scatter: Array | float | None
     ) -> Interval[Vector] | Interval[float]:
+        """For the average response; or, given the scatter about that, for one new row."""
         predictor, rows = self._predictor, points.rows
-        ends = self._band(
-            predictor.design(rows), level, np.hypot(scatter, predictor.unseen_spread(rows))
-        )
+        unseen = predictor.unseen_spread(rows, of_one_row=scatter is not None)
+        extra = unseen if scatter is None else np.hypot(scatter, unseen)
+        ends = self._band(predictor.design(rows), level, extra)
         low, high = (predictor.on_scale(end, rows) for end in ends)
         if points.are_many:
             return Interval(read_only(low), read_only(high))

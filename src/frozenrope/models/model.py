@@ -4,8 +4,8 @@
 # mypy: disable-error-code="overload-overlap"
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import TypeVar, overload
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Never, TypeVar, overload
 
 import numpy as np
 import polars as pl
@@ -16,14 +16,16 @@ from frozenrope.core.errors import FrozenropeError, counted, listed
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.fitted import Fitted
 from frozenrope.models.naming import names_of
-from frozenrope.models.points import Values
+from frozenrope.models.points import NewRows, Values
 from frozenrope.models.scores import ChanceScore
 from frozenrope.models.scoring import score_of
 from frozenrope.numeric.inference import Interval
 from frozenrope.numeric.inputs import Array, Vector
 from frozenrope.numeric.results import Fit, scatter_at
 from frozenrope.reading.frames import Frame
-from frozenrope.tables.nodes import numbers
+from frozenrope.tables.keys import as_strings
+from frozenrope.tables.nodes import cells, numbers
+from frozenrope.tables.people import plain_names
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Key, Row
 from frozenrope.tables.scan import Scan
@@ -188,15 +190,30 @@ class Shrunk(Fitted[R]):
     def effects(self, label: Term[R] | str) -> Table[Row]:
         """Each level, with its name if it is a player or a team, its `effect` and its error."""
         at = self._position(label)
-        (title, cells), shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
-        keys = {term.name: each for term, each in zip(cells.labels, cells.keys, strict=True)}
-        names = names_of(self.rows, cells.labels, cells.keys)
+        (title, levels), shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
+        keys = {term.name: each for term, each in zip(levels.labels, levels.keys, strict=True)}
+        names = names_of(self.rows, levels.labels, levels.keys)
         figures = {"effect": shrinkage.effects, "standard_error": shrinkage.standard_errors}
         columns = keys | names | {name: pl.Series(each) for name, each in figures.items()}
         covers = Provenance((f"effects of {title} on {self._formula.left_side}",))
         table = rows_table(columns, provenance=covers)
         roles = Roles(name=next(iter(names or keys)), ids=(table.columns[0],))
         return evolve(table, store=evolve(table._store, roles=roles))
+
+    def _points(self, at: object, *more: Term[Never]) -> NewRows:
+        """A player's name, given for his id, would pass for a new level and predict as average."""
+        points = super()._points(at, *more)
+        for _, levels in self._basis.shrunk if isinstance(at, Mapping) else ():
+            given = as_strings(cells(levels.labels[0].node, points.rows))
+            new = plain_names(given.filter(levels.are_strangers(points.rows)))
+            for names in names_of(self.rows, levels.labels, levels.keys).values():
+                for key in levels.keys.to_series().filter(plain_names(names).is_in(new.implode()))[
+                    :1
+                ]:
+                    raise FrozenropeError(
+                        f"{levels.labels[0].name} is an id, not a name; give {key!r}."
+                    )
+        return points
 
     def _position(self, label: Term[R] | str) -> int:
         node = spelled(term_for(label, self._data.subject), self._data.columns).node

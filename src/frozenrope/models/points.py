@@ -8,7 +8,7 @@ import polars as pl
 
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.models.arguments import in_memory, term_for
-from frozenrope.models.predicting import Predictor
+from frozenrope.models.predicting import NO_LEVEL, Predictor
 from frozenrope.numeric.inputs import finite_vector, vector
 from frozenrope.reading.converting import as_remembered, tidy_words
 from frozenrope.reading.frames import is_column, raw_frame, series_of, without_categories
@@ -34,8 +34,6 @@ from frozenrope.tables.table import Table
 K_co = TypeVar("K_co", covariant=True)
 V_co = TypeVar("V_co", covariant=True)
 
-NO_LEVEL = "\x00"  # a shrunk label that is not given is one that was never seen
-
 
 class Values(Protocol[K_co, V_co]):
     """A dictionary from terms to their values. Unlike `Mapping`, it is covariant in its keys."""
@@ -56,7 +54,7 @@ def points_at(
     if isinstance(at, Table | Scan):
         for term in needed:
             term.require_subject(at.subject)
-        return NewRows(predictor.in_notation(in_memory(at, nodes)._store), True)
+        return NewRows(predictor.as_fitted(in_memory(at, nodes)._store), True)
     if isinstance(at, Row | Pair) or subject_of(at) == subject:
         for term in needed:
             term.require_subject(subject_of(at))

@@ -6,6 +6,7 @@ from typing import Never
 import numpy as np
 import polars as pl
 from attrs import field, frozen
+from toolz import merge
 
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.core.value import Value
@@ -15,21 +16,68 @@ from frozenrope.numeric.design import BASELINE, Design
 from frozenrope.numeric.estimate import Estimate
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalised import with_labels
-from frozenrope.reading.converting import as_remembered
-from frozenrope.tables.across import OfSeason
+from frozenrope.reading.converting import reread
+from frozenrope.tables.across import OfSeason, needs_other_rows
 from frozenrope.tables.columns import folded
-from frozenrope.tables.nodes import Column, Node, cells, column_node, numbers, rewritten
+from frozenrope.tables.keys import as_strings, comparable
+from frozenrope.tables.nodes import (
+    Column,
+    Node,
+    cells,
+    column_names,
+    column_node,
+    numbers,
+    rewritten,
+)
 from frozenrope.tables.stat import Label, Term
 from frozenrope.tables.store import Mark, Store
+
+AT = "\x00at"
+NO_LEVEL = "\x00"  # stands for a shrunk label that is not given
+
+
+@frozen(eq=False, repr=False)
+class Seen(Value):
+    """The values that a stat which looks at other rows had in the fit, beside what it looked at."""
+
+    window: Node
+    inputs: pl.DataFrame
+    values: pl.Series
+
+    @staticmethod
+    def of(window: Node, rows: Store) -> "Seen":
+        roles = rows.roles
+        names = dict.fromkeys(
+            [*column_names(window), *filter(None, [roles.identity, roles.order, roles.year])]
+        )
+        inputs = pl.DataFrame([rows.column(name).alias(name) for name in names])
+        is_first = inputs.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+        return Seen(window, inputs.filter(is_first), cells(window, rows).filter(is_first))
+
+    def on(self, rows: Store) -> dict[Hashable, pl.Series]:
+        """The same values again, if every one of these rows was among the fit's."""
+        if not {*map(folded, self.inputs.columns)} <= {*map(folded, rows.names)}:
+            return {}
+        pairs = (comparable(rows.column(each.name).alias(each.name), each) for each in self.inputs)
+        given, fitted = (pl.DataFrame(side) for side in zip(*pairs, strict=True))
+        at = given.join(
+            fitted.with_row_index(AT),
+            on=given.columns,
+            how="left",
+            nulls_equal=True,
+            maintain_order="left",
+        )[AT]
+        return {} if at.has_nulls() else {self.window: self.values.gather(at)}
 
 
 @frozen(eq=False, repr=False)
 class Predictor(Value):
-    """All that a prediction needs of a model, which is none of its rows."""
+    """All that a prediction needs of a model."""
 
     basis: Basis
     estimate: Estimate
     exposure: Term[Never] | None
+    seen: tuple[Seen, ...] = ()
 
     @property
     def keys(self) -> list[Term[Never]]:
@@ -60,23 +108,36 @@ class Predictor(Value):
             averages = averages * numbers(self.exposure.node, rows)
         return np.where(self.basis.have_levels(rows), averages, np.nan)
 
-    def unseen_spread(self, rows: Store) -> Array:
-        """How far each row's score may be off because a shrunk level of it is new."""
-        both = zip(self.basis.shrunk_levels(rows), self.estimate.shrunk, strict=True)
-        variances = (np.where(levels.codes == BASELINE, each.spread**2, 0) for levels, each in both)
-        return np.asarray(np.sqrt(sum(variances, np.zeros(rows.height))))
+    def unseen_spread(self, rows: Store, of_one_row: bool) -> Array:
+        """How far each row's score may be off because a shrunk level of it is new.
 
-    def in_notation(self, rows: Store) -> Store:
-        """The rows, with innings in thirds if the fitted ones were and these don't show it."""
-        theirs = {folded(each.column) for each in rows.notations if not each.in_thirds}
-        names = {folded(name): name for name in rows.names}
-        ours = [n for n in self.basis.notations if n.in_thirds and folded(n.column) in theirs]
-        columns = ((rows.frame[names[folded(each.column)]], each) for each in ours)
-        return (
-            rows.with_columns(as_remembered(c, n) for c, n in columns if c.dtype.is_float())
-            if ours
-            else rows
-        )
+        With no level given, one row is a new level's, but the average is of all the levels.
+        """
+        variance = np.zeros(rows.height)
+        for (_, levels), shrinkage in zip(self.basis.shrunk, self.estimate.shrunk, strict=True):
+            is_new = levels.codes(rows) == BASELINE
+            if not of_one_row:
+                is_new &= (
+                    as_strings(cells(levels.labels[0].node, rows)).ne_missing(NO_LEVEL).to_numpy()
+                )
+            variance += np.where(is_new, shrinkage.spread**2, 0)
+        return np.asarray(np.sqrt(variance))
+
+    def as_fitted(self, rows: Store) -> Store:
+        """The rows as the fit would have had them, whichever others they come with."""
+        read = self._in_notation(rows)
+        return read.marked(merge(each.on(read) for each in self.seen)) if self.seen else read
+
+    def _in_notation(self, rows: Store) -> Store:
+        """The rows, with each column read as the fitted one was, and not on its own evidence."""
+        fitted = {folded(each.column): each for each in self.basis.notations}
+        pairs = ((own, fitted.get(folded(own.column))) for own in rows.notations)
+        columns = [
+            reread(rows.frame[own.column], own, ours)
+            for own, ours in pairs
+            if ours and own != ours and own.column in rows.names
+        ]
+        return rows.with_columns(columns) if columns else rows
 
 
 @frozen
@@ -86,7 +147,7 @@ class Prediction(Node):
     predictor: Predictor = field(hash=False)
 
     def numbers(self, rows: Store) -> Array:
-        rows, keys = self.predictor.in_notation(rows), self.predictor.keys
+        rows, keys = self.predictor.as_fitted(rows), self.predictor.keys
         values: dict[Hashable, pl.Series] = {
             term.node: cells(node, rows) if term in keys else pl.Series(numbers(node, rows))
             for term, node in zip(self.predictor.inputs, self.operands, strict=True)
@@ -96,8 +157,19 @@ class Prediction(Node):
         )
 
 
+@frozen
+class PredictionAcross(Prediction):
+    """One whose terms look at other rows, and which is therefore fixed as a whole."""
+
+    looks_across_rows = True
+
+    def of_record(self, record: object) -> float:
+        raise needs_other_rows("one record", "predict for the whole table")
+
+
 def prediction_of(predictor: Predictor) -> Prediction:
-    return Prediction(tuple(term.node for term in predictor.inputs), predictor)
+    kind = PredictionAcross if predictor.seen else Prediction
+    return kind(tuple(term.node for term in predictor.inputs), predictor)
 
 
 def of_single_seasons(prediction: Prediction) -> Node:

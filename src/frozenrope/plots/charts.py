@@ -150,7 +150,8 @@ def lines(
     subject = subject_of_data(data)
     x, y = (number_for(each, subject, "What is drawn") for each in (xs, ys))
     identity = data._store.roles.identity if isinstance(data, Table) else None
-    key = column(identity) if by is None and identity else by
+    has_series = isinstance(data, Table) and identity and data.frame[identity].is_duplicated().any()
+    key = column(identity) if by is None and identity and has_series else by
     keys = [] if key is None else [term_for(key, subject)]
     table = drawn_rows(data, [y], keys, [x])
     table = table.where(~x.is_missing()).sort_by(x)
@@ -185,7 +186,7 @@ def bars(label: object, stat: object, data: object) -> Plot:
     home runs by name
     name                                                       home runs
     Baltimore Orioles  ██████████████████████████████████████        211
-    Colorado Rockies   ██████████████████████████████████            186
+    Colorado Rockies   █████████████████████████████████             186
     Toronto Blue Jays  ████████████████████████████████              177
     """
     subject = subject_of_data(data)

@@ -107,7 +107,7 @@ def _ranking(axes: Axes, ranking: Ranking) -> None:
             for each in ranking.values.tolist()
         ]
         axes.bar_label(drawn, texts, padding=3, fontsize=8.5)
-        axes.margins(x=0.12)
+        axes.margins(x=0.2 if ranking.values.min() < 0 else 0.12)
         axes.axvline(0, color=PALETTE["black"], linewidth=0.8)
     else:
         axes.axvline(0, color=PALETTE["grey"], linestyle="--", linewidth=1)
@@ -122,8 +122,7 @@ def _chart(axes: Axes, chart: Chart) -> None:
     if chart.y.is_log:
         axes.set_yscale("log")
     letter(axes.yaxis, chart.y)
-    is_overlaid = sum(isinstance(each, Bars) for each in chart.layers) > 1
-    keys = [(_layer(axes, each, is_overlaid), inert(each.title)) for each in chart.coloured()]
+    keys = [(_layer(axes, each, chart), inert(each.title)) for each in chart.coloured()]
     _set_limits(axes, chart)
     titled = [(artist, title) for artist, title in keys if artist and title]
     if titled:
@@ -158,14 +157,15 @@ def _keep_ticks_whole(drawn: MatplotlibAxis, axis: Axis, values: Sequence[Array]
         drawn.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
-def _layer(axes: Axes, layer: Series, is_overlaid: bool) -> Artist | None:
+def _layer(axes: Axes, layer: Series, chart: Chart) -> Artist | None:
     """Draw a layer, and give what stands for it in the legend."""
     colour = PALETTE.get(str(layer.colour).lower(), str(layer.colour))
     if not is_color_like(colour):
         raise FrozenropeError(f"There is no colour {colour!r}. {nearest(colour, PALETTE)}")
     match layer:
         case Points(shades=None):
-            return _points(axes, layer, colour)
+            in_all = sum(len(each.xs) for each in chart.layers if isinstance(each, Points))
+            return _points(axes, layer, colour, in_all)
         case Points():
             _shaded(axes, layer)
         case Curve():
@@ -183,6 +183,7 @@ def _layer(axes: Axes, layer: Series, is_overlaid: bool) -> Artist | None:
                 layer.xs, layer.ys, layer.highs, color=colour, alpha=0.22, linewidth=0
             )
         case Bars():
+            is_overlaid = sum(isinstance(each, Bars) for each in chart.layers) > 1
             alpha, widths = 0.55 if is_overlaid else 0.85, np.diff(layer.xs)
             axes.bar(
                 layer.xs[:-1],
@@ -200,7 +201,7 @@ def _layer(axes: Axes, layer: Series, is_overlaid: bool) -> Artist | None:
     return None
 
 
-def _points(axes: Axes, layer: Points, colour: str) -> Artist:
+def _points(axes: Axes, layer: Points, colour: str, in_all: int) -> Artist:
     if len(layer.xs) > DENSE:
         fading = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour)])
         cells = axes.hexbin(
@@ -208,9 +209,7 @@ def _points(axes: Axes, layer: Points, colour: str) -> Artist:
         )
         axes.figure.colorbar(cells, ax=axes, label="points in each cell")
         return Patch(color=colour)
-    size, alpha = (
-        (38, 1.0) if len(layer.xs) <= 100 else (max(3, 400 / math.sqrt(len(layer.xs))), 0.5)
-    )
+    size, alpha = (38, 1.0) if in_all <= 100 else (max(3, 400 / math.sqrt(in_all)), 0.5)
     sizes = (
         size if layer.weights is None else 10 + 70 * np.sqrt(layer.weights / layer.weights.max())
     )

@@ -265,12 +265,14 @@ def _ranking(ranking: Ranking, marks: Marks, width: int) -> str:
     low, high = min(known.min(), 0), max(known.max(), 0)
 
     def cell(value: float) -> int:
-        return round((value - low) / (high - low or 1) * (width - 1))
+        return round((value - low) / (high - low or 1) * (width if has_bars else width - 1))
 
     def drawn(value: float, *ends: float) -> str:
-        span = range(cell(min(ends or (value, 0))), cell(max(ends or (value, 0))) + 1)
-        cells = dict.fromkeys(span if value or ends else (), marks.bars[0] if has_bars else "-")
-        cells |= {} if has_bars else {cell(0): "|", cell(value): marks.points[0]}
+        if has_bars:
+            cells = dict.fromkeys(range(*sorted([cell(0), cell(value)])), marks.bars[0])
+        else:
+            cells = dict.fromkeys(range(cell(min(ends)), cell(max(ends)) + 1), "-")
+            cells |= {cell(0): "|", cell(value): marks.points[0]}
         return "".join(cells.get(i, " ") for i in range(width))
 
     rows = [

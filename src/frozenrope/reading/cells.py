@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import polars as pl
 
 from frozenrope.reading.dates import SPELLED_DAY
-from frozenrope.reading.roles import DOUBTFUL, SURE
+from frozenrope.reading.roles import SUMMING_UP
 
 DecimalMark: TypeAlias = Literal[".", ","]
 
@@ -17,6 +17,8 @@ NO_NUMBER = [
     *(sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")),
 ]
 FORMULA = r"^(\s*[-=+@]|[\t\r])"
+NOUGHT = r"^([$€£] *-|- *€)$"  # in Excel's accounting format
+ODD_NAME = r"[-=+@]|[\d.,$€£%() ]+$"  # a heading that would pass for a formula or a figure
 DAY = r"^\d{4}-\d\d-\d\d$"
 MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
 ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
@@ -89,7 +91,7 @@ def could_be_misread(text: pl.Series) -> pl.Series:
         (tidy != text)
         | tidy.str.to_lowercase().is_in([*NO_NUMBER, "true", "false"])
         | text.str.contains(
-            "|".join(f"(?:{p})" for p in (FORMULA, DAY, SPELLED_DAY, MOMENT, ZONED, SURE, DOUBTFUL))
+            "|".join(f"(?:{p})" for p in (FORMULA, DAY, SPELLED_DAY, MOMENT, ZONED, SUMMING_UP))
         )
         | as_number(tidy, ".")
         .fill_null(as_number(tidy, ","))
@@ -99,7 +101,7 @@ def could_be_misread(text: pl.Series) -> pl.Series:
 
 
 def unguarded_name(name: str) -> str:
-    return re.sub(r"^'(?=[-=+@]|[\d.]+$)", "", name)
+    return re.sub(f"^'(?={ODD_NAME})", "", name)
 
 
 def _converted(texts: pl.DataFrame, dtype: type[pl.DataType]) -> list[pl.Series]:

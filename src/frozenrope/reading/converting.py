@@ -6,6 +6,7 @@ from frozenrope.core.errors import FileError, FrozenropeError
 from frozenrope.reading.cells import (
     NO_NUMBER,
     NO_TEXT,
+    NOUGHT,
     as_number,
     is_guarded,
     thirds_as_decimals,
@@ -83,6 +84,19 @@ def as_remembered(cells: pl.Series, notation: Notation) -> pl.Series:
     return truths.fill_null(figures)
 
 
+def reread(cells: pl.Series, used: Notation, wanted: Notation) -> pl.Series:
+    """A column that was read in one notation, as it would have been in another."""
+    if used.is_mark_assumed and used.decimal_mark != wanted.decimal_mark:
+        raise FrozenropeError(
+            f"Column {used.column!r} was read with the decimal mark {used.decimal_mark!r}, and the "
+            f"model's with {wanted.decimal_mark!r}; read it with decimal=, or pass a frame."
+        )
+    if not (used.in_thirds and wanted.has_tenths and cells.dtype.is_float()):
+        return cells if used.in_thirds else _innings(cells, wanted)
+    whole = cells.floor()
+    return whole + ((cells - whole) * 3).round() / 10
+
+
 def tidy_words(cells: pl.Series) -> pl.Series:
     """A new column of labels, without the spacing that a reader takes off."""
     return tidied(cells).replace("", None) if cells.dtype == pl.String else finite(cells)
@@ -100,7 +114,7 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
     if notation.in_thirds:
         plain = plain.str.replace(r"\.10*$", "." + "3" * 20).str.replace(r"\.20*$", "." + "6" * 20)
     # Excel's accounting format writes zero as a dash, padded to where the decimals would be.
-    is_nought = tidy.str.contains(r"^\$ *-$")
+    is_nought = tidy.str.contains(NOUGHT)
     if evidence[Sign.NUMBER] and not evidence[Sign.UNPADDED]:
         is_nought |= raw.str.contains(r"^ *- {2,}$")
     read = plain.fill_null(thirds_as_decimals(tidy)).fill_null(_unguarded(raw, tidy))
@@ -145,9 +159,11 @@ def _times(text: pl.Series, evidence: Evidence) -> pl.Series:
     if evidence[Sign.CLOCK]:
         return text.str.to_time("%H:%M:%S%.f", strict=False)
     if evidence[Sign.ZONED]:
-        return text.str.replace("T", " ").str.to_datetime(
-            "%F %T%.f%#z", time_unit="us", strict=False
-        )
+        # A column has one zone. In UTC a night game would move to the next day; in the west, none.
+        west = min(evidence.offsets)
+        spaced = text.str.replace("T", " ")
+        moments = spaced.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
+        return moments.dt.convert_time_zone(f"Etc/GMT{-west:+}" if west else "UTC")
     if evidence[Sign.MOMENT]:
         timed = text.str.replace("T", " ").str.replace(r"^(.{10})$", "$1 00:00")
         in_full = timed.str.replace(r"^(.{16})$", "$1:00")

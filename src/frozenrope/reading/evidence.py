@@ -14,6 +14,7 @@ from frozenrope.reading.cells import (
     MOMENT,
     NO_NUMBER,
     NO_TEXT,
+    NOUGHT,
     ZONED,
     DecimalMark,
     as_number,
@@ -51,6 +52,9 @@ class Sign(Enum):
     POINT = auto()
     COMMA = auto()
     EITHER_MARK = auto()
+    HAS_COMMA = auto()
+    OF_POINTS_FILE = auto()  # it is in a file whose format shows that a point is decimal
+    OF_OTHER_FILE = auto()
     PERCENT = auto()
     NO_PERCENT = auto()
     UNPADDED = auto()  # a number that is not as Excel's accounting format pads one
@@ -75,11 +79,17 @@ class Evidence:
     seen: Mapping[Sign, Seen] = field(factory=dict)
     thirds: frozenset[float] = frozenset()  # a few of the values that end in .1 and .2
     dtypes: frozenset[pl.DataType] = frozenset()
+    offsets: frozenset[int] = frozenset()  # of its times, in hours east of UTC
 
     def __add__(self, other: "Evidence") -> "Evidence":
         firsts = {**other.seen, **self.seen}
         seen = {s: Seen(self[s] + other[s], first.place, first.text) for s, first in firsts.items()}
-        return Evidence(seen, self.thirds | other.thirds, self.dtypes | other.dtypes)
+        return Evidence(
+            seen,
+            self.thirds | other.thirds,
+            self.dtypes | other.dtypes,
+            self.offsets | other.offsets,
+        )
 
     def __getitem__(self, sign: Sign) -> int:
         return self.seen[sign].count if sign in self.seen else 0
@@ -104,7 +114,7 @@ def _of_typed(cells: pl.Series, part: Part) -> Evidence:
         signs.append(Sign.NO_PERCENT)
     if not cells.dtype.is_float():
         return Evidence(dict.fromkeys(signs, every))
-    signs += [Sign.NOT_WHOLE, *([Sign.POINT] if part.was_text else [])]
+    signs += [Sign.NOT_WHOLE, *([Sign.POINT, _kind_of_file(part)] if part.was_text else [])]
     return Evidence(dict.fromkeys(signs, every)) + _of_fractions(cells, part)
 
 
@@ -114,7 +124,7 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
     tidy = tidied(distinct["raw"])
     distinct = distinct.with_columns(tidy=tidy)
     is_blank = tidy.str.to_lowercase().is_in(NO_NUMBER)
-    has_digit = tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$][^a-df-zA-DF-SU-Y]*$")
+    has_digit = tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$€£][^a-df-zA-DF-SU-Y]*$")
     figures, words = distinct.filter(has_digit), distinct.filter(~has_digit & ~is_blank)
     is_truth = words["tidy"].str.to_lowercase().is_in(["true", "false"])
     of_words = {
@@ -129,6 +139,9 @@ def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence
         return found
     signs, values = _signs_of_figures(figures["raw"], figures["tidy"], part, mark)
     found = _tallied(figures, signs, part) + found
+    if found[Sign.ZONED]:
+        hours = figures["tidy"].filter(signs[Sign.ZONED]).str.extract(r"([-+]\d\d):?\d\d$")
+        found += Evidence(offsets=frozenset(hours.cast(pl.Int64).fill_null(0)))
     if not values.count():
         return found
     return found + _of_fractions(cells.replace_strict(figures["raw"], values, default=None), part)
@@ -164,7 +177,7 @@ def _signs_of_figures(
         CLOCK
     )
     signs = {sign: tidy.str.contains(pattern) & is_real for sign, pattern in times.items()}
-    is_nought = tidy.str.contains(r"^\$ *-$")
+    is_nought = tidy.str.contains(NOUGHT)
     signs |= {
         Sign.NUMBER: is_number | is_nought,
         Sign.WORD: ~pl.select(pl.any_horizontal(is_number, is_nought, *signs.values())).to_series(),
@@ -177,6 +190,8 @@ def _signs_of_figures(
         Sign.POINT: shows_point,
         Sign.COMMA: comma.is_not_null() & point.is_null(),
         Sign.EITHER_MARK: is_either,
+        Sign.HAS_COMMA: is_number & tidy.str.contains(",", literal=True),
+        _kind_of_file(part): is_number & tidy.str.contains("[.,]"),
         Sign.PERCENT: is_percent,
         Sign.NO_PERCENT: ~is_percent & (values != 0),
         Sign.UNPADDED: is_number & ~raw.str.contains(r"(\S |\))$"),
@@ -184,6 +199,10 @@ def _signs_of_figures(
     # An exponent is how `write_table` says that 6.1 is only 6.1.
     is_innings_like = ~is_either & ~is_percent & ~tidy.str.contains("[eE$€£]")
     return signs, values.set(~is_innings_like, None)
+
+
+def _kind_of_file(part: Part) -> Sign:
+    return Sign.OF_POINTS_FILE if part.writes_points else Sign.OF_OTHER_FILE
 
 
 def _tallied(distinct: pl.DataFrame, signs: Mapping[Sign, pl.Series], part: Part) -> Evidence:

@@ -72,7 +72,7 @@ def _has_placeholders(rows: Sequence[Sequence[str]]) -> bool:
         return False
     names = [cell for cell in rows[1][1:] if not YEAR.match(cell)]
     are_words = not count_numbers(names) and not any(cell.lower() in NO_NUMBER for cell in names)
-    return are_words and count_numbers(rows[2][1:]) > 0
+    return are_words and count_numbers([c for c in rows[2][1:] if not YEAR.match(c)]) > 0
 
 
 def names_of_header(header: Sequence[str]) -> tuple[str, ...]:

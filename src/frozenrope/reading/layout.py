@@ -1,5 +1,6 @@
 """Where the table is in a text file, a workbook or a web page, and how it is written."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -16,6 +17,7 @@ from frozenrope.reading.workbooks import Grid, html_tables, worksheets
 
 SAMPLE_ROWS = 100
 BLOCK_LINES = 200_000
+DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d\d?|\d{4,})) ?%?")
 
 
 @frozen
@@ -75,10 +77,17 @@ class Layout:
     def is_ours(self) -> bool:
         return isinstance(self.cells, Text) and self.cells.is_ours
 
-    @property
+    @cached_property
     def writes_points(self) -> bool:
         """Whether the format itself shows that 1.234 is a little more than one."""
-        return not isinstance(self.cells, Text) or self.cells.separator in ", " or self.is_ours
+        if not isinstance(self.cells, Text):
+            return True
+        columns = ([*filter(None, cells)] for cells in zip(*self.sample, strict=False))
+        has_commas = any(
+            any(map(DECIMAL_COMMA.fullmatch, cells)) and count_numbers(cells) == len(cells)
+            for cells in columns
+        )
+        return (self.cells.separator in ", " or self.is_ours) and not has_commas
 
 
 def layout_of(path: Path, options: Options) -> Layout:
@@ -94,7 +103,9 @@ def layout_of(path: Path, options: Options) -> Layout:
     at = _header_at(path, rows, options)
     header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
     row_names = [row[0] for row in body if len(row) == len(header) + 1 and row[-1]]
-    could_be_names = text.separator != "," or all(map(str.isdigit, row_names))
+    # With commas, an unquoted "Judge, Aaron" would make one more cell too.
+    are_quoted = all(line.startswith('"') for line in islice(decoded(data, encoding), len(rows)))
+    could_be_names = text.separator != "," or are_quoted or all(map(str.isdigit, row_names))
     if body and could_be_names and len(set(row_names)) == len(body):
         header = ["", *header]  # R's write.table gives its row names no heading
     return Layout(path, _frozen(rows[:at]), tuple(header), _frozen(body), text)

@@ -26,6 +26,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp949", "cp932", "gb18030", "big5"),
 )
+BARE_GUESS = 0.06  # a few names such as Peña get less than this as Chinese, and Chinese gets more
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -90,10 +91,10 @@ def unpacked(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
 def encoding_of(data: bytes, path: Path) -> str:
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
-    if found is None:
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    if found["encoding"] is None:
         raise FileError(f"{path} is not a table: it is neither text, Parquet nor a workbook.")
-    return found
+    return found["encoding"] if found["confidence"] > BARE_GUESS else "cp1252"
 
 
 def records(path: Path, lines: Iterable[str], separator: str, row: int = 1) -> Iterator[list[str]]:

@@ -12,28 +12,37 @@ PLAYERS = (
 )
 TEAMS = ("team", "tm", "team_name", "team name", "teamid", "club")
 LEAGUES = ("lg", "league", "lgid")
-YEARS = ("year", "season", "yearid", "game_year")
+YEARS = ("year", "season", "yearid", "year_id", "yr", "game_year")
 RANKS = ("rk", "rank", "#")
-IDS = (
+PERSONS = (
     *("player_id", "playerid", "player-additional", "name-additional", "-9999", "bbref_id"),
-    *("mlbamid", "mlb_id", "idfg", "team_id", "id"),
+    *("mlbamid", "mlb_id", "idfg"),
 )
+IDS = (*PERSONS, "team_id", "id")
 INNINGS = re.compile(r"(^|[^a-z/])(ip|inn|inns|innings)$|^(ip|innings)[ _]?(pitched|\(\d\))$")
 
 # In the column that names the rows, these leave no doubt.
 SURE = (
-    r"(?i)^[^\w']*((league|lg|mlb|al|nl|team)[\s._-]*(average|avg|mean)s?"
+    r"(?i)^[^\w']*(((\w+ )?league|lg|mlb|al|nl|team|season|grand|(?-i:[A-Z]{2,3} ))"
+    r"[\s._-]*(average|avg|mean)s?"
     r"|([\w .-]{1,30}[\s_]|lg|sub|grand)?totals?|opponents?|career|rank in \d+ .*|\d+ game avg"
     r"|(\w+ \()?\d+ (yrs?|seasons?))\W*(\(.*\)|per \w+.*)?$"
 )
 # These may as well be a stat, a league or a team's code, so the row's figures must bear them out.
-DOUBTFUL = r"(?i)^[^\w']*(averages?|avg|mean|sum|all|overall|mlb|league|tot)\b"
+DOUBTFUL = (
+    r"(?i)^[^\w']*(averages?|avg|mean|sum|all|overall|mlb|league|tot|total\w*|gesamt\w*|summe|somme"
+    r"|suma|mittelwert|durchschnitt|moyenne|promedio|media|合[計计]|[總総][計计]|平均|합계|평균)\b"
+)
+# A spreadsheet's other summaries. They are no data if the same file has a total or an average.
+OTHER_SUMMARY = r"^([Mm](in|ax)|(?i:minimum|maximum|median|count|std|st(an)?d?\w*\.? ?dev\w*))\.?$"
+SUMMING_UP = f"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})"
 
 
 def roles_of(names: Sequence[str]) -> Roles:
     return Roles(
         name=next(iter(naming_columns(names)), None),
         ids=tuple(among(IDS, names)),
+        person=next(iter(among(PERSONS, names)), None),
         year=next(iter(among(YEARS, names)), None),
         places=tuple(among(TEAMS, names)[:1] + among(LEAGUES, names)[:1]),
     )
@@ -46,7 +55,9 @@ def naming_columns(names: Sequence[str]) -> list[str]:
 
 def is_innings(name: str) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
-    return bool(INNINGS.search(folded(spaced))) and not re.search(r"(?i)per|/", name)
+    return bool(INNINGS.search(folded(spaced))) and not re.search(
+        r"(?i)per|/|avg|average|mean", name
+    )
 
 
 def is_league(name: str) -> bool:

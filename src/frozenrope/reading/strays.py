@@ -14,7 +14,8 @@ ROW = "\x00row"
 NOTE = "\x00note"  # the text of a line that is not as wide as the table
 
 LONGEST_FOOTER = 50  # rows
-PROSE = re.compile(r"^[*#`©]|\D:|(\S+\s+){3}")
+REMARK = re.compile(r"^[*#`©]|\D:")
+PROSE = re.compile(rf"{REMARK.pattern}|(\S+\s+){{3}}")
 
 
 def without_strays(
@@ -39,7 +40,10 @@ def without_strays(
             rows, notes = _data(both[: both.height - held.height], keeps_all)
             yield rows, said + notes
             said = ()
-    footer = {} if keeps_all else _footer(held, layout.names)
+    footer = _footer(held, layout.names) if is_tidied else {}
+    if layout.is_ours and footer:  # pandas can start a file as we do, but we write no remarks
+        keeps_all = not any(REMARK.search(each.label[1:]) for each in footer.values())
+        footer = {} if keeps_all else footer
     rows, notes = _data(held.filter(~pl.col(ROW).is_in(list(footer))), keeps_all)
     yield rows, (*said, *notes, *(footer[row] for row in sorted(footer)))
 
@@ -75,5 +79,7 @@ def _footer(frame: pl.DataFrame, names: Sequence[str]) -> dict[int, SetAside]:
             prose |= found
         elif words:
             found[row[ROW]] = _note(", ".join(words))
-            prose |= {row[ROW]: found[row[ROW]]} if PROSE.search(cells[0]) else {}
+            # Beside another cell, four words may be a name, such as Elly De La Cruz.
+            if (PROSE if len(words) == 1 else REMARK).search(cells[0]):
+                prose[row[ROW]] = found[row[ROW]]
     return prose

@@ -106,7 +106,8 @@ def _is_beyond_chance(values: Array, n: Array, total: Array, squares: Array, lim
     is_sum &= abs(total - average) > slack
     is_figure = ~np.isnan(values) & (n > 1) & ((spread > 0) | (abs(values - average) > slack))
     is_average = is_figure & (abs(values - average) <= slack)
-    agrees = is_sum | is_average | (is_figure & (abs(values - average) <= NEAR * spread))
+    is_near_rate = is_figure & (values % 1 != 0) & (abs(values - average) <= NEAR * spread)
+    agrees = is_sum | is_average | is_near_rate
 
     # An ordinary row lands on the average about this often, and on a far-off sum less often.
     lands = np.minimum(slack / spread / 1.25, 1)

@@ -15,16 +15,27 @@ from frozenrope.reading.parts import Part, Raw, Spool
 from frozenrope.reading.roles import roles_of
 from frozenrope.reading.strays import ROW
 from frozenrope.reading.sums import that_add_up
-from frozenrope.reading.totals import Place, marked_rows, naming_of, repeated_headers, witnesses
+from frozenrope.reading.totals import (
+    Place,
+    marked_rows,
+    naming_of,
+    other_summaries,
+    repeated_headers,
+    witnesses,
+)
 from frozenrope.reading.trades import lists_trades, with_trades
-from frozenrope.reading.verdicts import Reading, needs_other_columns, reading_of, usual_marks
+from frozenrope.reading.verdicts import (
+    Content,
+    Reading,
+    needs_other_columns,
+    reading_of,
+    usual_marks,
+)
 from frozenrope.tables.kinds import ROWS
 from frozenrope.tables.provenance import Provenance, SetAside
 from frozenrope.tables.records import Row
 from frozenrope.tables.store import Mark, Store
 from frozenrope.tables.table import Table, stacked
-
-FEWEST_READ = 3  # columns, so that a repeated header shows in one of them
 
 
 @frozen(eq=False)
@@ -53,7 +64,6 @@ def tidied_rows(
     """The needed columns or all, and those that name the rows. The others change nothing."""
     shown = {*(raw.names if needed is None else needed), *naming_of(raw)}
     chosen = shown | set(witnesses(raw))
-    chosen |= set(raw.names[:FEWEST_READ]) if len(chosen) < FEWEST_READ else set()
     wanted = [name for name in raw.names if name in chosen]
     parts = Spool(raw.parts(wanted), is_bounded)
 
@@ -127,25 +137,31 @@ def _not_data(
         if each.evidence[Sign.NUMBER] and each.content != "words"
     ]
 
-    def as_figures(part: Part) -> Part:
-        kept = part.without(dropped)
-        columns = (
-            converted(kept.frame[n], evolve(readings[n], content="figures"))
-            if kept.frame.schema[n] == pl.String
-            else converted(kept.frame[n], evolve(readings[n], content="numbers"))
-            for n in figures
-        )
-        return evolve(kept, frame=kept.frame.with_columns(columns))
+    def adding_up(in_thirds: bool) -> list[Place]:
+        def as_figures(cells: pl.Series) -> pl.Series:
+            reading = readings[cells.name]
+            notation = evolve(reading.notation, in_thirds=reading.notation.in_thirds and in_thirds)
+            content: Content = "figures" if cells.dtype == pl.String else "numbers"
+            return converted(cells, evolve(reading, content=content, notation=notation))
 
-    def named(place: Place) -> SetAside:
-        word = doubtful[place]
-        return (
-            SetAside(word, "a total or an average")
-            if word
-            else SetAside(f"row {place[1]}", "a total with no name")
+        kept = (part.without(dropped) for part in in_full())
+        read = (
+            evolve(each, frame=each.frame.with_columns(as_figures(each.frame[n]) for n in figures))
+            for each in kept
         )
+        return that_add_up(read, doubtful, figures)
 
-    return found | {p: named(p) for p in that_add_up(map(as_figures, in_full()), doubtful, figures)}
+    totals = adding_up(in_thirds=True)
+    if any(readings[name].notation.in_thirds for name in figures):
+        totals += adding_up(in_thirds=False)  # as a spreadsheet adds 6.1 and 5.2
+    totals += other_summaries(doubtful, [*sure, *totals])
+    return found | {place: _total(place, doubtful[place]) for place in totals}
+
+
+def _total(place: Place, word: str | None) -> SetAside:
+    if word is None:
+        return SetAside(f"row {place[1]}", "a total with no name")
+    return SetAside(word, "a total or an average")
 
 
 def _readings(

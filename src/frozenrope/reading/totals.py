@@ -5,16 +5,26 @@ most of its figures are the other rows' sums or averages.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
+from toolz import merge, unique
 
 from frozenrope.reading.cells import tidied
 from frozenrope.reading.header import count_numbers
 from frozenrope.reading.parts import Part, Raw
-from frozenrope.reading.roles import DOUBTFUL, RANKS, SURE, YEARS, naming_columns
+from frozenrope.reading.roles import (
+    OTHER_SUMMARY,
+    RANKS,
+    SUMMING_UP,
+    SURE,
+    YEARS,
+    is_league,
+    naming_columns,
+)
 from frozenrope.reading.strays import ROW
 from frozenrope.tables.columns import among
 from frozenrope.tables.provenance import SetAside
@@ -22,6 +32,7 @@ from frozenrope.tables.provenance import SetAside
 Place: TypeAlias = tuple[Path | None, int]
 
 MOST_MARKED = 2_000  # if more rows than this share a mark, it doesn't mark them out
+FIRST_COLUMNS = 3
 MOSTLY_DISTINCT = 0.75
 
 
@@ -38,55 +49,41 @@ def naming_of(raw: Raw) -> list[str]:
 
 def witnesses(raw: Raw) -> list[str]:
     """The columns that can mark a row out, which even a partial read loads."""
-    naming = naming_columns(raw.names) or [*raw.text_names, *raw.names[:1]]
-    return [*naming, *among(YEARS, raw.names)[:1], *among(RANKS, raw.names)]
+    return [*_speakers(raw), *among(RANKS, raw.names)]
 
 
 def marked_rows(parts: Iterable[Part], raw: Raw) -> Marked:
     known, years = naming_columns(raw.names), among(YEARS, raw.names)[:1]
-    naming = known or [name for name in raw.text_names if name not in years]
-    # A row with none of the first of these has no name, and one without the second has no rank.
-    ranks = among(RANKS, raw.names) + ([] if known else [*raw.names[:1]])
-    sure: dict[str, dict[Place, str]] = {name: {} for name in (*naming, *years)}
-    worded: dict[Place, str | None] = {}
+    worded: dict[str, dict[Place, str]] = {name: {} for name in _speakers(raw)}
     bare: dict[Place, str | None] = {}
     echoes: set[Place] = set()
     rows = 0
     for part in parts:
         rows += part.frame.height
-        is_unnamed = pl.repeat(True, part.frame.height, eager=True)
-        for name in (*naming, *years):
-            cells = part.frame[name]
-            speaks = (
-                cells.set(~is_unnamed, None)
-                if name in known[1:] and cells.dtype == pl.String
-                else cells
-            )
-            words = _words_of_totals(speaks)
-            if len(sure[name]) <= MOST_MARKED or name in known:
-                sure[name] |= _found(part, speaks, words.filter(words.str.contains(SURE)))
-            worded |= _found(part, speaks, words) if len(worded) <= MOST_MARKED else {}
-            if name in (known or naming[:1]):
-                is_unnamed &= cells.is_null()
-        is_bare = pl.any_horizontal(
-            pl.lit(is_unnamed) & bool(naming), *(pl.col(r).is_null() for r in ranks)
-        )
+        for cells in _speaking(part, list(worded), known):
+            if len(worded[cells.name]) <= MOST_MARKED or cells.name in known:
+                worded[cells.name] |= _with_words_of_totals(part, cells)
         if len(bare) <= MOST_MARKED:
-            found = part.frame.select(pl.col(ROW).filter(is_bare).head(MOST_MARKED + 1)).to_series()
-            bare |= dict.fromkeys(((part.path, row) for row in found), None)
+            bare |= dict.fromkeys((part.path, row) for row in _bare_rows(part, raw))
         echoes |= {(part.path, row) for row in _echoes(part, raw.headings)}
 
-    trusted = [*known, *years] or []
-    trusted += [n for n in naming if not known and sure[n] and _names_the_rows(parts, n, sure[n])][
-        :1
-    ]
-    labels = {place: word for name in trusted for place, word in sure[name].items()}
+    sure = {name: _matching(SURE, each) for name, each in worded.items()}
+    others = (n for n in worded if not known and sure[n] and _names_the_rows(parts, n, sure[n]))
+    labels = merge(sure[name] for name in (*known, *years, *islice(others, 1)))
     totals = {place: SetAside(word, "a total or an average") for place, word in labels.items()}
     if len(totals) == rows:  # a table of nothing but totals is data
         return Marked({}, {}, echoes)
-    few = (each for each in (bare, worded) if len(each) <= MOST_MARKED)
-    doubtful = {place: word for each in few for place, word in each.items() if place not in totals}
-    return Marked(totals, doubtful, echoes)
+    kinds: list[Mapping[Place, str | None]] = [bare, *worded.values()]
+    marks = merge(each for each in kinds if len(each) <= MOST_MARKED)
+    return Marked(totals, {at: word for at, word in marks.items() if at not in totals}, echoes)
+
+
+def other_summaries(marked: Mapping[Place, str | None], totals: Iterable[Place]) -> list[Place]:
+    """The rows such as Median, in files that have a total. Max is a name unless there's a Min."""
+    paths, found = {path for path, _ in totals}, _matching(OTHER_SUMMARY, marked)
+    starts = {word[:3].casefold() for word in found.values()}
+    lone = set() if {"min", "max"} <= starts else {"min", "max"}
+    return [at for at, word in found.items() if at[0] in paths and word.casefold() not in lone]
 
 
 def repeated_headers(parts: Iterable[Part], raw: Raw, echoes: set[Place]) -> dict[Place, SetAside]:
@@ -113,14 +110,43 @@ def rows_in(part: Part, places: Iterable[Place]) -> list[int]:
     return [row for path, row in places if path == part.path]
 
 
-def _words_of_totals(cells: pl.Series) -> pl.Series:
-    if cells.dtype != pl.String:
-        return pl.Series([], dtype=pl.String)
+def _speakers(raw: Raw) -> list[str]:
+    """The columns in which a word such as Total is looked for."""
+    known = naming_columns(raw.names)
+    words = raw.text_names[:FIRST_COLUMNS] if known else raw.text_names
+    first = raw.names[:FIRST_COLUMNS]  # one of numbers may have a word far down
+    others = [name for name in raw.names if name in (*first, *words)]
+    return list(unique([*known, *others, *among(YEARS, raw.names)[:1]]))
+
+
+def _speaking(part: Part, names: Sequence[str], known: Sequence[str]) -> Iterator[pl.Series]:
+    """Those columns' words. A team called TOT says nothing of a row that has a player's name."""
+    for cells in (part.frame[name] for name in names if part.frame.schema[name] == pl.String):
+        better = known[: known.index(cells.name)] if cells.name in known else ()
+        for name in better:
+            cells = cells.set(part.frame[name].is_not_null(), None)
+        yield cells.replace("MLB", None) if known and is_league(cells.name) else cells
+
+
+def _bare_rows(part: Part, raw: Raw) -> pl.Series:
+    """The rows that have no name, or no rank."""
+    known, years = naming_columns(raw.names), among(YEARS, raw.names)[:1]
+    names = known or [name for name in raw.text_names if name not in years][:1]
+    ranks = among(RANKS, raw.names) + ([] if known else [*raw.names[:1]])
+    is_unnamed = pl.all_horizontal(bool(names), *(pl.col(name).is_null() for name in names))
+    is_bare = pl.any_horizontal(is_unnamed, *(pl.col(rank).is_null() for rank in ranks))
+    return part.frame.select(pl.col(ROW).filter(is_bare).head(MOST_MARKED + 1)).to_series()
+
+
+def _matching(pattern: str, words: Mapping[Place, str | None]) -> dict[Place, str]:
+    matches = pl.Series(words.values(), dtype=pl.String).str.contains(pattern)
+    found = zip(words.items(), matches, strict=True)
+    return {place: word for (place, word), is_match in found if word and is_match}
+
+
+def _with_words_of_totals(part: Part, cells: pl.Series) -> dict[Place, str]:
     distinct = cells.drop_nulls().unique()
-    return distinct.filter(distinct.str.contains(SURE) | distinct.str.contains(DOUBTFUL))
-
-
-def _found(part: Part, cells: pl.Series, words: pl.Series) -> dict[Place, str]:
+    words = distinct.filter(distinct.str.contains(SUMMING_UP))
     if words.is_empty():
         return {}
     at = cells.is_in(words.implode()).fill_null(False).arg_true()

@@ -1,53 +1,41 @@
 """Finding traded players, whom an export lists once for each team and once more in total."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 import polars as pl
 
-from frozenrope.numeric.inputs import Array
-from frozenrope.reading.roles import IDS, LEAGUES, PLAYERS, TEAMS, YEARS
+from frozenrope.numeric.inputs import Array, Mask
+from frozenrope.reading.roles import IDS, LEAGUES, PERSONS, PLAYERS, RANKS, TEAMS, YEARS
 from frozenrope.tables.columns import among
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.people import plain_names
 from frozenrope.tables.store import Mark, Store
 
-SEVERAL_TEAMS = r"(?i)^\s*(TOT|TOTAL|\d+ ?TMS?|\d+ TEAMS|- - -|-{2,})\s*$"
+# Baseball-Reference lists the stints under such a row. FanGraphs writes dashes, and may not.
+COUNTED_TEAMS = r"(?i)^['\s]*(TOT|\d+ ?TMS?|\d+ TEAMS)\s*$"
+SEVERAL_TEAMS = rf"{COUNTED_TEAMS}|^['\s]*(TOTAL|- - -|-{{2,}})\s*$"
+WHO, AT = "\x00who", "\x00at"
 MOST_SEARCHED = 10  # rows of one name, among whose subsets to look for the stints
 
 
 def lists_trades(frame: pl.DataFrame, names: Sequence[str]) -> bool:
-    """Whether a table of players, or of one player's years, has a team such as TOT or 2TM."""
-    teams = [frame[name] for name in among(TEAMS, frame.columns)[:1]]
-    is_of_players = among(PLAYERS + IDS[:-2], names) or (
-        among(["age"], names) and among(YEARS, names)
-    )
-    return bool(is_of_players) and any(
-        each.dtype == pl.String and each.unique().str.contains(SEVERAL_TEAMS).any()
-        for each in teams
-    )
+    """Whether the column of teams has one such as TOT or 2TM."""
+    marks = SEVERAL_TEAMS if among(PLAYERS + PERSONS, names) else COUNTED_TEAMS
+    teams = (frame[name] for name in among(TEAMS, frame.columns)[:1])
+    return any(c.dtype == pl.String and c.unique().str.contains(marks).any() for c in teams)
 
 
 def with_trades(rows: Store) -> Store:
     """The rows, each total marked as one and each stint with the totals that include it."""
     frame = rows.frame
-    is_total = frame[among(TEAMS, rows.names)[0]].str.contains(SEVERAL_TEAMS).fill_null(False)
-    leagues = next(
-        (frame[name].to_list() for name in among(LEAGUES, rows.names)), [None] * rows.height
-    )
+    teams = frame[among(TEAMS, rows.names)[0]]
+    is_total = teams.str.contains(SEVERAL_TEAMS).fill_null(False)
     totals = is_total.to_numpy()
     people = [group for group in _people(frame) if totals[group].any()]
-
-    def candidates(total: int, group: list[int]) -> list[int]:
-        stints = [row for row in group if not totals[row]]
-        return [row for row in stints if leagues[row] == leagues[total]] or stints
-
-    possible = {t: candidates(t, group) for group in people for t in group if totals[t]}
-    counts = _counts(frame, possible)
-    members = {total: set(_stints(total, each, counts)) for total, each in possible.items()}
-    ids = (
-        frame.hash_rows() // 2 + pl.int_range(rows.height, dtype=pl.UInt64, eager=True)
-    ).to_list()
+    members = _members(frame, teams, _candidates(frame, people, totals))
+    ids = (frame.hash_rows() // 2 + pl.arange(0, rows.height, eager=True).cast(pl.UInt64)).to_list()
     within: list[list[int]] = [[] for _ in ids]
     for group in people:
         for total in (row for row in group if totals[row]):
@@ -60,33 +48,80 @@ def with_trades(rows: Store) -> Store:
 
 def _people(frame: pl.DataFrame) -> list[list[int]]:
     """The rows of each player's season, as far as an id or a name, a year and an age can tell."""
-    names = frame.columns
-    ids = [frame[name] for name in among(IDS[:-2], names)[:1]]
-    who = ids or [plain_names(frame[name].cast(pl.String)) for name in among(PLAYERS, names)[:1]]
-    keys = pl.DataFrame(
-        [*who, *(frame[name] for name in among(YEARS, names)[:1] + among(["age"], names))]
-    )
-    groups: list[list[int]] = (
-        keys.with_row_index("\x00").group_by(keys.columns).agg("\x00")["\x00"].to_list()
-    )
+    ids = [as_strings(frame[name]) for name in among(PERSONS, frame.columns)[:1]]
+    names = [plain_names(as_strings(frame[name])) for name in _name_columns(frame)[:1]]
+    who = pl.coalesce(*ids, *names, pl.lit(""))
+    keys = frame.select(who.alias(WHO), *_seasons(frame)).with_row_index(AT)
+    groups: list[list[int]] = keys.group_by(pl.exclude(AT)).agg(AT)[AT].to_list()
     return groups
 
 
-def _counts(frame: pl.DataFrame, possible: dict[int, list[int]]) -> Array:
-    """The columns in which most totals are the sums of their stints."""
-    whole = [c.cast(pl.Float64).to_numpy() for c in frame if c.dtype.is_integer()]
-    figures = np.array(whole).reshape(len(whole), frame.height).T
-    split = {total: rows for total, rows in possible.items() if len(rows) > 1}
-    adds_up = [figures[rows].sum(axis=0) == figures[total] for total, rows in split.items()]
-    return figures[:, 2 * np.sum(adds_up, axis=0) > len(split)] if split else figures[:, :0]
+def _name_columns(frame: pl.DataFrame) -> list[str]:
+    """A column that is called a name; or else one of words before the team, such as Batter."""
+    before = frame.columns[: frame.columns.index(among(TEAMS, frame.columns)[0])]
+    words = [name for name in before if frame.schema[name] == pl.String]
+    return among(PLAYERS, frame.columns) or [n for n in words if not among(YEARS + LEAGUES, [n])]
 
 
-def _stints(total: int, rows: list[int], counts: Array) -> Sequence[int]:
-    """Those of one name's rows that make up a total. The rest are a namesake's."""
-    sizes = range(len(rows), 1, -1) if len(rows) <= MOST_SEARCHED else [len(rows)]
-    for some in (some for size in sizes for some in combinations(rows, size)):
-        if np.array_equal(counts[list(some)].sum(axis=0), counts[total], equal_nan=True):
-            return some
-    return [
-        row for row in rows if not (counts[row] > counts[total]).any()
-    ]  # some were filtered out
+def _seasons(frame: pl.DataFrame) -> list[str]:
+    return among(YEARS, frame.columns)[:1] + among(["age"], frame.columns)
+
+
+def _candidates(frame: pl.DataFrame, people: list[list[int]], totals: Mask) -> dict[int, list[int]]:
+    """For each total, the same person's other rows: only those of its league, if it has one."""
+    leagues = next((frame[n].to_list() for n in among(LEAGUES, frame.columns)), [""] * len(totals))
+
+    def of_total(total: int, group: list[int]) -> list[int]:
+        stints = [row for row in group if not totals[row]]
+        return [row for row in stints if leagues[row] == leagues[total]] or stints
+
+    return {row: of_total(row, group) for group in people for row in group if totals[row]}
+
+
+def _members(
+    frame: pl.DataFrame, teams: pl.Series, candidates: dict[int, list[int]]
+) -> dict[int, set[int]]:
+    """Each total's stints. Its other candidates are a namesake's, or of another season."""
+    counts = _counts(frame)
+    found = {total: _adding_up(counts[total], counts[rows]) for total, rows in candidates.items()}
+    split = [total for total, rows in candidates.items() if len(rows) > 1]
+    adding = [total for total in split if found[total].any()]
+    lists_stints = 2 * len(adding) > len(split)  # or else what adds up does so by chance
+    sums = [counts[candidates[t]][found[t]].sum(axis=0) == counts[t] for t in adding]
+    is_summed = (
+        2 * np.sum(sums, axis=0) > len(adding) if adding else np.zeros(counts.shape[1], bool)
+    )
+    is_counted = teams.str.contains(COUNTED_TEAMS).to_list()
+    is_one_season = bool(_seasons(frame)) or lists_stints or not split
+    is_of_people = bool(_name_columns(frame) or among([*PERSONS, "age"], frame.columns))
+
+    def members(total: int) -> set[int]:
+        rows = np.array(candidates[total], dtype=np.intp)
+        if found[total].any() and (lists_stints or is_counted[total]):
+            return set(rows[found[total]].tolist())
+        if is_counted[total] and is_one_season and is_of_people:  # some stints were filtered out
+            return set(rows[~(counts[rows] > counts[total])[:, is_summed].any(axis=1)].tolist())
+        return set()
+
+    return {total: members(total) for total in candidates}
+
+
+def _counts(frame: pl.DataFrame) -> Array:
+    """The columns of whole numbers that stints might add up to."""
+    others = among((*YEARS, *RANKS, *IDS, "age"), frame.columns)
+    figures = (c.cast(pl.Float64) for c in frame if c.dtype.is_numeric() and c.name not in others)
+    whole = [cells.to_numpy() for cells in figures if (cells % 1 == 0).all()]
+    return np.array(whole).reshape(len(whole), frame.height).T
+
+
+def _adding_up(total: Array, rows: Array) -> Mask:
+    """Which rows, two or more, add up to most of a total's counts; if none do, no row."""
+    if len(rows) > MOST_SEARCHED:
+        subsets = np.ones((1, len(rows)), bool)
+    else:
+        subsets = np.array([*product([True, False], repeat=len(rows))], bool)
+    is_telling = np.nan_to_num(total) != 0
+    matches = (subsets @ np.nan_to_num(rows) == total)[:, is_telling].sum(axis=1)
+    best = int(np.argmax(np.where(subsets.sum(axis=1) > 1, matches, 0)))
+    is_found = subsets[best].sum() > 1 and 2 * matches[best] >= max(is_telling.sum(), 1)
+    return np.asarray(subsets[best] & is_found)

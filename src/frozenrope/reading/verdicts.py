@@ -51,9 +51,18 @@ def reading_of(name: str, evidence: Evidence, usual: Collection[DecimalMark]) ->
     marks = _marks_shown(evidence) or set(usual)
     in_thirds, exception = _thirds(name, evidence)
     mark: DecimalMark = "," if marks == {","} else "."
-    notation = Notation(name, mark, bool(evidence[Sign.PERCENT]), in_thirds)
+    notation = Notation(
+        name,
+        mark,
+        in_thirds=in_thirds,
+        has_tenths=bool(evidence[Sign.NO_THIRD]) and not in_thirds,
+        is_mark_assumed=needs_other_columns(evidence),
+    )
     refusal = _two_scales(name, evidence) or exception
-    if evidence[Sign.EITHER_MARK] and len(marks) != 1:
+    files_differ = all(
+        evidence[s] for s in (Sign.OF_POINTS_FILE, Sign.OF_OTHER_FILE, Sign.HAS_COMMA)
+    )
+    if evidence[Sign.EITHER_MARK] and (len(marks) != 1 or files_differ):
         refusal = _named(name, evidence, Sign.EITHER_MARK) + (
             " may hold a decimal mark or a thousands mark, and the other cells don't settle "
             "which; pass decimal='.' or decimal=','."
@@ -112,7 +121,7 @@ def _thirds(name: str, evidence: Evidence) -> tuple[bool, str | None]:
     exceptions = evidence[Sign.NO_THIRD]
     distinct = len(evidence.thirds)
     if is_innings(name):
-        is_shown = bool(thirds) and (distinct > 2 or not evidence[Sign.TRUE_THIRD])
+        is_shown = bool(thirds)
         are_few = thirds >= 10 and thirds >= 5 * exceptions
     else:
         has_both = len({round(10 * (each % 1)) for each in evidence.thirds}) == 2

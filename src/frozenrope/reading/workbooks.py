@@ -1,6 +1,8 @@
 """The sheets of a workbook or the tables of a web page, as the text that a CSV file would hold."""
 
+from collections import defaultdict
 from datetime import datetime
+from itertools import count, product
 from pathlib import Path
 from typing import TypeAlias
 
@@ -38,12 +40,22 @@ def worksheets(path: Path, decimal_mark: str) -> dict[str, Grid]:
 def html_tables(page: str) -> dict[str, Grid]:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-    def cells(row: LexborNode) -> list[str]:
-        found = []
-        for cell in (each for each in row.iter() if each.tag in ("td", "th")):
-            span = cell.attributes.get("colspan") or ""
-            found += [cell.text().strip(), *[""] * (int(span[:3]) - 1 if span.isdigit() else 0)]
-        return found
+    def span(cell: LexborNode, name: str) -> int:
+        given = cell.attributes.get(name) or ""
+        return max(int(given[:3]), 1) if given.isdigit() else 1
 
-    tables = LexborHTMLParser(page).css("table")
-    return {f"table {i}": [*map(cells, table.css("tr"))] for i, table in enumerate(tables, 1)}
+    def grid(table: LexborNode) -> Grid:
+        """A cell that spans rows is repeated in each; one that spans columns is in the first."""
+        rows, placed = table.css("tr"), defaultdict[int, dict[int, str]](dict)
+        for i, row in enumerate(rows):
+            for cell in (each for each in row.iter() if each.tag in ("td", "th")):
+                start = next(j for j in count() if j not in placed[i])
+                for down, across in product(
+                    range(span(cell, "rowspan")), range(span(cell, "colspan"))
+                ):
+                    placed[i + down][start + across] = "" if across else cell.text().strip()
+        return [[text for _, text in sorted(placed[i].items())] for i in range(len(rows))]
+
+    document = LexborHTMLParser(page)
+    document.strip_tags(["sup"])  # a footnote's number is no digit of the cell's
+    return {f"table {i}": grid(table) for i, table in enumerate(document.css("table"), 1)}

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from frozenrope.core.errors import FileError, FrozenropeError, listed
-from frozenrope.reading.cells import FORMULA, could_be_misread, is_guarded
+from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_guarded
 from frozenrope.reading.converting import converted
 from frozenrope.reading.dialects import WRITTEN
 from frozenrope.reading.evidence import evidence_of
@@ -17,7 +17,7 @@ from frozenrope.reading.files import EXACT
 from frozenrope.reading.frames import from_frame, without_categories
 from frozenrope.reading.opening import PathLike
 from frozenrope.reading.parts import Part
-from frozenrope.reading.roles import DOUBTFUL, SURE
+from frozenrope.reading.roles import SUMMING_UP
 from frozenrope.reading.strays import ROW
 from frozenrope.reading.verdicts import reading_of
 from frozenrope.tables.table import Table
@@ -43,7 +43,7 @@ def write_table(table: Table[object], path: PathLike) -> None:
         is_tidy = from_frame(frame).frame.equals(frame)
         marked = frame if is_tidy else frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
         return save(path, marked.write_parquet)
-    names = pl.Series(frame.columns, dtype=pl.String).str.replace(r"^([-=+@]|[\d.]+$)", "'$1")
+    names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
     safe = pl.DataFrame([_guarded(cells).alias(n) for cells, n in zip(frame, names, strict=True)])
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
@@ -83,7 +83,7 @@ def _guarded(cells: pl.Series) -> pl.Series:
         return cells
     is_number = cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
     is_risky = cells.str.contains(FORMULA) & ~is_number
-    is_risky |= cells.str.contains(SURE) | cells.str.contains(DOUBTFUL) | is_guarded(cells)
+    is_risky |= cells.str.contains(SUMMING_UP) | is_guarded(cells)
     if not converted(cells, reading).equals(cells, check_dtypes=True):
         is_risky |= could_be_misread(cells)
     return ("'" + cells).zip_with(is_risky.fill_null(False), cells).alias(cells.name)

@@ -59,6 +59,8 @@ def doc(session: Session, name: str) -> str:
             if n in MEANINGS
         ]
         formula = _formula(value.node) if _is_arithmetic(value.node) else None
+        if parts and isinstance(value.node, Column):
+            return as_text(each.strip() for each in parts)
         return as_text([f"{value.name} = {formula}" if formula else value.name, *parts])
     return inspect.getdoc(value) or f"{name} has no documentation."
 

@@ -9,9 +9,18 @@ from attrs import frozen
 from frozenrope.core.display import show
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.numeric.inputs import Array
-from frozenrope.tables.grouping import grouped, key_frame, ready_to_group
+from frozenrope.tables.columns import folded
+from frozenrope.tables.grouping import divides, grouped, key_frame, ready_to_group
 from frozenrope.tables.keys import as_labels
-from frozenrope.tables.nodes import Column, Node, cells, column_node, numbers, rewritten
+from frozenrope.tables.nodes import (
+    Column,
+    Node,
+    cells,
+    column_names,
+    column_node,
+    numbers,
+    rewritten,
+)
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.stints import is_by_place, with_places_known
 from frozenrope.tables.store import Mark, Store
@@ -24,6 +33,15 @@ MOST_POSITIONS = 2**16
 class Window(Node):
     looks_across_rows = True
 
+    def across(self, rows: Store) -> Array:
+        raise NotImplementedError
+
+    def numbers(self, rows: Store) -> Array:
+        context = context_for(self, rows)
+        if context is None:
+            return self.across(rows)
+        return np.take(numbers(self, context), rows.marks[Mark.AT].to_numpy())
+
     def of_record(self, record: object) -> float:
         raise needs_other_rows("one record", "call the stat on the whole table")
 
@@ -32,7 +50,7 @@ class Window(Node):
 class Over(Window):
     """A fold, which is the first operand, on the rows that share the others."""
 
-    def numbers(self, rows: Store) -> Array:
+    def across(self, rows: Store) -> Array:
         fold, *keys = self.operands
         groups = grouped([(rows, Provenance())], keys, [fold])
         figures = numbers(fold, groups.figures)
@@ -67,6 +85,8 @@ class Ordered(Window):
             order = [column_node(roles.order)]
         if roles.identity and not self.has_keys:
             keys = [column_node(roles.identity)]
+        if not self.has_order and roles.year not in (None, roles.order):  # games, within a season
+            keys = [*keys, column_node(str(roles.year))]
         counting, _ = ready_to_group(rows, keys, [stat, *order])
         for each in order:
             if isinstance(each, Column) and rows.column(each.name).dtype == pl.String:
@@ -83,7 +103,7 @@ class Lag(Ordered):
 
     steps: int
 
-    def numbers(self, rows: Store) -> Array:
+    def across(self, rows: Store) -> Array:
         own, source = self.sides(rows)
         *keys, order = own.columns
         _require_single(source.drop(VALUE))
@@ -94,12 +114,29 @@ class Lag(Ordered):
             moved = source.sort(order).with_columns(earlier.over(keys) if keys else earlier)
         return _looked_up(own, moved)
 
+    def holds_for(self, parts: Store, wholes: Store) -> pl.Series:
+        """Last year's rate goes with each of this year's stints. A count would be counted twice."""
+        return pl.repeat(divides(self.operands[0]), parts.height, eager=True)
+
+
+@frozen
+class LaggedLabel(Lag):
+    def cells(self, rows: Store) -> pl.Series:
+        if (context := context_for(self, rows)) is not None:
+            return cells(self, context).gather(rows.marks[Mark.AT])
+        label = self.operands[0]
+        positions = self.across(rows.marked({label: pl.arange(0, rows.height, eager=True)}))
+        return cells(label, rows).gather(pl.Series(positions, nan_to_null=True).cast(pl.Int64))
+
+    def holds_for(self, parts: Store, wholes: Store) -> pl.Series:
+        return pl.repeat(True, parts.height, eager=True)
+
 
 @frozen
 class Cumulative(Ordered):
     """Rows that tie in the order all get the total that includes them all."""
 
-    def numbers(self, rows: Store) -> Array:
+    def across(self, rows: Store) -> Array:
         own, source = self.sides(rows)
         *keys, order = own.columns
         steps = source.group_by(own.columns).agg(pl.col(VALUE).sum()).sort(order)
@@ -114,7 +151,7 @@ class OfSeason(Window):
     window: Node
     mark: Mark
 
-    def numbers(self, rows: Store) -> Array:
+    def across(self, rows: Store) -> Array:
         if rows.source is None:
             raise needs_other_rows("these pairs", "fix the stat with with_columns before pairing")
         return np.take(numbers(self.window, rows.source), rows.marks[self.mark].to_numpy())
@@ -129,6 +166,19 @@ def on_side(node: Node, mark: Mark) -> Node:
         return column_node(f"{mark.name.lower()}.{part.name}") if isinstance(part, Column) else None
 
     return rewritten(node, rule)
+
+
+def context_for(window: Node, rows: Store) -> Store | None:
+    """The rows that these were sliced from, if the window's columns are as they were there."""
+    context = rows.context
+    if context is None or Mark.AT not in rows.marks:
+        return None
+    theirs, at = {folded(name) for name in context.names}, rows.marks[Mark.AT]
+    is_unchanged = all(
+        folded(name) in theirs and context.column(name).gather(at).equals(rows.column(name))
+        for name in column_names(window)
+    )
+    return context if is_unchanged else None
 
 
 def needs_other_rows(given: str, mend: str) -> FrozenropeError:

@@ -21,8 +21,8 @@ from frozenrope.tables.nodes import (
 )
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.reducers import ALWAYS, KnownRows, Pooled, Reducer, with_samples
-from frozenrope.tables.stints import counted_once, is_by_place
-from frozenrope.tables.store import Store
+from frozenrope.tables.stints import Once, counted_once, is_by_place
+from frozenrope.tables.store import Mark, Store
 
 
 class Groups(NamedTuple):
@@ -50,7 +50,17 @@ def ready_to_group(
 
 
 def key_frame(keys: Sequence[Node], rows: Store) -> pl.DataFrame:
-    return pl.DataFrame([cells(key, rows).alias(f"key {i}") for i, key in enumerate(keys)])
+    return pl.DataFrame([_key_cells(key, rows).alias(f"key {i}") for i, key in enumerate(keys)])
+
+
+def _key_cells(key: Node, rows: Store) -> pl.Series:
+    """Two players of one name are two groups, and the name of each is followed by his id."""
+    name, person = rows.roles.name, rows.roles.person
+    if not (name and person and person == rows.roles.identity and key == Column((), name)):
+        return cells(key, rows)
+    is_shared = pl.col(person).n_unique().over(name) > 1
+    apart = pl.when(is_shared).then(pl.format("{} ({})", name, person)).otherwise(name)
+    return rows.frame.select(apart).to_series()
 
 
 def merges(*folds: Node) -> bool:
@@ -66,9 +76,9 @@ def grouped(
     unknown: Counter[Node] = Counter()
     so_far, provenance = None, Provenance()
     for batch, said in batches:
-        rows, notes = ready_to_group(batch, keys, reducers)
-        part, unknowns = _states(rows, keys, reducers)
-        unknown.update(unknowns)
+        rows, notes, counting = _counting_once(batch, keys, reducers)
+        part, unknowns = _states(rows, keys, counting)
+        unknown.update(dict(zip(reducers, unknowns, strict=True)))
         provenance += said.noting(notes)
         so_far = part if so_far is None else _merged(so_far, part, names, reducers)
     assert so_far is not None  # a source always gives a batch, if an empty one
@@ -80,9 +90,20 @@ def grouped(
     return Groups(done.select(names), figures, unknown, provenance)
 
 
+def _counting_once(
+    rows: Store, keys: Sequence[Node], reducers: Sequence[Reducer]
+) -> tuple[Store, list[str], Sequence[Reducer]]:
+    """The rows to fold. Where a fold picks by team, a stint counts if its total is not picked."""
+    picks = [each.operands[0] for each in reducers]
+    if Mark.TOTAL not in rows.marks or is_by_place(rows, keys) or not is_by_place(rows, picks):
+        return *ready_to_group(rows, keys, reducers), reducers
+    once = [r.with_operands([Once(r.operands[:1]), *r.operands[1:]]) for r in reducers]
+    return fixed(rows, *keys, *reducers), [], once
+
+
 def _states(
     rows: Store, keys: Sequence[Node], reducers: Sequence[Reducer]
-) -> tuple[pl.DataFrame, dict[Node, int]]:
+) -> tuple[pl.DataFrame, list[int]]:
     """Each group's state for each reducer, and how many rows each found unknown."""
     key_columns, prepared = key_frame(keys, rows), with_samples(rows, reducers)
     sampled = [reducer.samples(prepared) for reducer in reducers]
@@ -95,8 +116,7 @@ def _states(
         reducer.state([pl.col(f"sample {id(each)}") for each in samples])
         for reducer, (samples, _) in zip(reducers, sampled, strict=True)
     ]
-    unknown: dict[Node, int] = {r: n for r, (_, n) in zip(reducers, sampled, strict=True)}
-    return _aggregated(frame, key_columns.columns, states), unknown
+    return _aggregated(frame, key_columns.columns, states), [unknown for _, unknown in sampled]
 
 
 def _merged(
@@ -133,14 +153,14 @@ def restricted(fold: Node, condition: Node) -> Node:
 
 def pooled(stat: Node, name: str) -> Node:
     """The same formula, of its counts' totals. A rate takes only the rows that have them all."""
-    is_rate = _divides(stat)
+    is_rate = divides(stat)
 
     def counts_of(node: Node) -> list[Node]:
         if isinstance(node, Constant):
             return []
-        if isinstance(node, Apply) and (_is_arithmetic(node) or _divides(node)):
+        if isinstance(node, Apply) and (_is_arithmetic(node) or divides(node)):
             return [count for each in node.operands for count in counts_of(each)]
-        if not isinstance(node, Column) and (_divides(node) or any(windows(node)) or not is_rate):
+        if not isinstance(node, Column) and (divides(node) or any(windows(node)) or not is_rate):
             raise FrozenropeError(
                 f"pooled sums a rate's counts, and {name} is not made of counts alone; "
                 "use .average(weights=...)."
@@ -156,6 +176,6 @@ def _is_arithmetic(node: Node) -> bool:
     return all(isinstance(each, Apply | Column | Constant) for each in parts_of(node, Node))
 
 
-def _divides(node: Node) -> bool:
+def divides(node: Node) -> bool:
     divisors = (each.operands[1] for each in parts_of(node, Apply) if each.operator == "/")
     return bool(column_names(*divisors))

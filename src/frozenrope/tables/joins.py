@@ -9,9 +9,10 @@ from attrs import evolve
 from frozenrope.core.display import show
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.tables.columns import folded
-from frozenrope.tables.keys import as_labels, comparable
+from frozenrope.tables.keys import as_labels, as_strings, comparable
+from frozenrope.tables.kinds import name_column
 from frozenrope.tables.nodes import Column, cells
-from frozenrope.tables.people import plain_names
+from frozenrope.tables.people import alike_names
 from frozenrope.tables.stat import Term
 from frozenrope.tables.stints import counted_once
 from frozenrope.tables.store import Mark, Roles, Store
@@ -32,15 +33,21 @@ def keyed(
     """Both sides' keys, in types that compare without loss, and names in one spelling."""
     if len(on) != len(right_on) or not on:
         raise FrozenropeError("on and right_on must have the same number of keys, one or more.")
-    ours, theirs, spellings = {}, {}, None
+    ours, theirs = {}, {}
+    spellings: tuple[pl.Series | None, pl.Series | None] = None, None
     for i, (key, right_key) in enumerate(zip(on, right_on, strict=True)):
         a, b = comparable(cells(key.node, left), cells(right_key.node, right))
-        if _holds_names(a, key, left) or _holds_names(b, right_key, right):
-            spellings, a, b = (a, b), plain_names(a), plain_names(b)
+        sides = (a, key, left), (b, right_key, right)
+        if a.dtype == pl.String and any(_is_name(k, s) or _are_names(c) for c, k, s in sides):
+            spellings = (
+                (a if _is_name(key, left) else None),
+                (b if _is_name(right_key, right) else None),
+            )
+            a, b = alike_names(a, _years(left), b, _years(right))
         ours[f"key {i}"], theirs[f"key {i}"] = a, b
-    our_names, their_names = spellings or (None, None)
-    return _keyed(pl.DataFrame(ours), left, our_names), _keyed(
-        pl.DataFrame(theirs), right, their_names
+    return (
+        _keyed(pl.DataFrame(ours), left, spellings[0]),
+        _keyed(pl.DataFrame(theirs), right, spellings[1]),
     )
 
 
@@ -133,19 +140,30 @@ def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
     )
 
 
-def _holds_names(values: pl.Series, key: Term[Never], rows: Store) -> bool:
-    if values.dtype != pl.String:
-        return False
-    if isinstance(key.node, Column) and rows.column(key.node.name).name == rows.roles.name:
-        return True
+def _is_name(key: Term[Never], rows: Store) -> bool:
+    """Whether a key is the column that names the rows."""
+    return isinstance(key.node, Column) and rows.column(key.node.name).name == name_column(rows)
+
+
+def _are_names(values: pl.Series) -> bool:
     has_two_words = values.drop_nulls().str.contains(r"^\D+[\s,]\D+$")
     return 2 * has_two_words.sum() > len(has_two_words)
 
 
+def _years(rows: Store) -> pl.Series:
+    if rows.roles.year not in rows.names:
+        return pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+    return as_strings(rows.frame[rows.roles.year])
+
+
 def _keyed(keys: pl.DataFrame, rows: Store, spellings: pl.Series | None) -> Keyed:
+    """Two ids under one name are two people. Without ids, so are two spellings in one year."""
     if spellings is None:
         return Keyed(keys, pl.repeat(False, keys.height, eager=True))
-    has_id = rows.roles.identity or next(iter(rows.roles.ids), None)
-    people = keys.with_columns(who=rows.frame[has_id] if has_id else spellings)
-    is_shared = people.select(pl.col("who").drop_nulls().n_unique().over(keys.columns) > 1)
-    return Keyed(keys, is_shared.to_series())
+    if rows.roles.person in rows.names:
+        people, scope = keys.with_columns(who=rows.frame[rows.roles.person]), keys.columns
+    else:
+        people, scope = keys.with_columns(who=spellings, year=_years(rows)), [*keys.columns, "year"]
+    is_shared = pl.col("who").drop_nulls().n_unique().over(scope) > 1
+    marked = people.with_columns(is_shared=is_shared)
+    return Keyed(keys, marked.select(pl.col("is_shared").any().over(keys.columns)).to_series())

@@ -60,6 +60,8 @@ def as_strings(cells: pl.Series) -> pl.Series:
         if cells.dtype.time_zone:
             return cells.dt.convert_time_zone("UTC").dt.to_string("%F %T%.f UTC")
         return cells.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
+    if cells.dtype.is_nested():
+        return pl.Series(cells.name, map(str, cells.to_list()), pl.String)
     return cells.cast(pl.String)
 
 

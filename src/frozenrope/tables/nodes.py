@@ -148,6 +148,15 @@ class Contains(Node):
 
 
 @frozen
+class Month(Node):
+    def cells(self, rows: Store) -> pl.Series:
+        days = cells(self.operands[0], rows)
+        if days.dtype not in (pl.Date, pl.Datetime):
+            raise FrozenropeError(f"{days.name or 'This stat'} is not a date, so it has no month.")
+        return days.dt.month().cast(pl.Int64)
+
+
+@frozen
 class Missing(Node):
     def cells(self, rows: Store) -> pl.Series:
         return cells(self.operands[0], rows).is_null()

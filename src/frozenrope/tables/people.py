@@ -35,8 +35,27 @@ def words_of(name: str) -> list[str]:
 def plain_names(names: pl.Series) -> pl.Series:
     """Each name in one spelling, so that those of one person are equal."""
     distinct = names.drop_nulls().unique()
-    plain = [" ".join(words_of(name)) or name for name in distinct]
-    return names.replace(distinct, pl.Series(plain, dtype=pl.String))
+    return names.replace(distinct, pl.Series(map(_plain, distinct), dtype=pl.String))
+
+
+def alike_names(
+    ours: pl.Series, our_years: pl.Series, theirs: pl.Series, their_years: pl.Series
+) -> tuple[pl.Series, pl.Series]:
+    """Two sources' names, spelled alike. Some sources leave out Jr.
+
+    A name loses its suffix if each source has it in one form only, and both in the same year.
+    """
+    a, b = (
+        pl.DataFrame({"full": plain_names(names), "year": years}).with_columns(
+            bare=pl.col("full").str.replace(f" ({'|'.join(SUFFIXES)})$", "")
+        )
+        for names, years in ((ours, our_years), (theirs, their_years))
+    )
+    single = [each.filter(pl.col("full").n_unique().over("bare") == 1).unique() for each in (a, b)]
+    met = single[0].join(single[1], on=["bare", "year"])
+    same = met.filter((pl.col("full") == pl.col("bare")) | (pl.col("full_right") == pl.col("bare")))
+    spelled = pl.when(pl.col("bare").is_in(same["bare"].implode())).then("bare").otherwise("full")
+    return a.select(spelled).to_series(), b.select(spelled).to_series()
 
 
 def rows_named(rows: Store, query: str, provenance: Provenance) -> pl.Series:
@@ -70,11 +89,16 @@ def rows_named(rows: Store, query: str, provenance: Provenance) -> pl.Series:
     return found
 
 
+def _plain(name: str) -> str:
+    is_a_grade = re.search(r"\b[A-Za-z]?[A-Z]+[-+]$", name)  # OPS+ and Class A+ are no one's name
+    return name.casefold() if is_a_grade else " ".join(words_of(name)) or name
+
+
 def _called(query: str, names: Sequence[str]) -> list[str]:
     """The names that are the query, or else are but for a suffix, or else have all its words."""
     wanted, words = words_of(query), {name: words_of(name) for name in names}
     bare = [word for word in wanted if word not in SUFFIXES]
-    exact = [name for name in names if words[name] == wanted] if bare != wanted else []
+    exact = [name for name in names if words[name] == wanted]
     alike = [name for name in names if [w for w in words[name] if w not in SUFFIXES] == bare]
     return exact or alike or [name for name in names if bare and set(bare) <= set(words[name])]
 

@@ -29,7 +29,13 @@ def grid_of(rows: Store, terms: Sequence[Term[Never]], spare: Sequence[int]) -> 
     if is_long:
         lines.insert(ENDS, ("…",) * len(terms))
     words = [i for i, cells in enumerate(columns) if not cells.dtype.is_numeric()]
-    return [Grid([t.heading or t.name for t in terms], lines, words, spare)] if terms else []
+    names = [term.heading or term.name for term in terms]
+    # A column that was added under a stat's name is told from it by quotation marks.
+    headings = [
+        repr(name) if names.count(name) > 1 and term.subject is None else name
+        for name, term in zip(names, terms, strict=True)
+    ]
+    return [Grid(headings, lines, words, spare)] if terms else []
 
 
 def values_of(term: Term[Never], rows: Store) -> pl.Series:
@@ -52,4 +58,6 @@ def _style(term: Term[Never], cells: pl.Series) -> Style:
         return "general"
     if (known.abs() < LARGEST_RATE).all() and (known.round(3) == known).all():
         return "rate"
+    if (known.round(1) == known).all():
+        return "tenths"
     return "decimal" if (known.round(2) == known).all() else "general"

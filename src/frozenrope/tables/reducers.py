@@ -6,6 +6,7 @@ Most do it by way of a small state, and two states merge into that of both sets 
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from statistics import StatisticsError
 from typing import ClassVar, Literal, SupportsFloat
 
 import numpy as np
@@ -62,38 +63,51 @@ class Reducer(Node):
 
 
 @frozen
-class Count(Reducer):
-    """How many rows are picked."""
+class Sum(Reducer):
+    """A sum over the rows that are picked. It is unknown if that is not known of any row."""
+
+    def addends(self, rows: Store, truth: Array) -> Array:
+        raise NotImplementedError
 
     def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        if self.operands[0] == ALWAYS:
-            return [], 0
         truth = numbers(self.operands[0], rows)
-        return [pl.Series(truth == 1)], int(np.isnan(truth).sum())
+        addends, is_undecided = self.addends(rows, truth), np.isnan(truth)
+        unknown = int((np.isnan(addends) | is_undecided).sum())
+        return [pl.Series(addends), pl.Series(is_undecided)], unknown
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
-        return [samples[0].sum() if samples else pl.len()]
+        return [each.sum().cast(pl.Float64) for each in samples] + [pl.len().cast(pl.Float64)]
 
-    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
-        return [states[0].cast(pl.Int64).sum()]
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        if self.operands[0] == ALWAYS:
+            return state[0]
+        total, undecided, rows = state
+        return total.set((undecided == rows) & (rows > 0), None)
 
 
 @frozen
-class Total(Reducer):
-    """A sum, which is unknown if any row that it picks is."""
+class Count(Sum):
+    """How many rows are picked."""
+
+    def addends(self, rows: Store, truth: Array) -> Array:
+        return np.where(truth == 1, 1.0, 0.0)
 
     def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        picks, values = self.operands[0], _sample(self.operands[1], rows)
-        if picks == ALWAYS:
-            return [
-                values.fill_null(math.nan) if values.has_nulls() else values
-            ], values.null_count()
-        truth = numbers(picks, rows)
-        picked = np.where(truth == 1, values.to_numpy(), 0)
-        return [pl.Series(picked)], int((np.isnan(picked) | np.isnan(truth)).sum())
+        return ([], 0) if self.operands[0] == ALWAYS else super().samples(rows)
 
-    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
-        return [samples[0].sum()]
+
+@frozen
+class Total(Sum):
+    """A sum, which is unknown if any row that it picks is."""
+
+    def addends(self, rows: Store, truth: Array) -> Array:
+        return np.where(truth == 1, _sample(self.operands[1], rows).to_numpy(), 0)
+
+    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+        if self.operands[0] != ALWAYS:
+            return super().samples(rows)
+        values = _sample(self.operands[1], rows)
+        return [values.fill_null(math.nan) if values.has_nulls() else values], values.null_count()
 
 
 @frozen
@@ -193,7 +207,7 @@ class Lifted(Reducer):
             return math.nan
         try:
             return float(self.function(*(read_only(each.to_numpy()) for each in samples)))
-        except FrozenropeError:  # too few rows or too flat, as a correlation of one row is
+        except (FrozenropeError, StatisticsError):  # too few rows or too flat
             return math.nan
 
 

@@ -10,7 +10,7 @@ from attrs import evolve
 
 from frozenrope.core.errors import FrozenropeError, counted, nearest
 from frozenrope.tables.columns import PATTERN, folded
-from frozenrope.tables.grouping import ready_to_group
+from frozenrope.tables.grouping import key_frame, ready_to_group
 from frozenrope.tables.keys import as_strings, is_among, orderable
 from frozenrope.tables.nodes import (
     JOINER,
@@ -27,7 +27,7 @@ from frozenrope.tables.nodes import (
 )
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.stat import Label, Stat, Term
-from frozenrope.tables.stints import is_by_place
+from frozenrope.tables.stints import beside_their_totals, is_by_place, met_in_part
 from frozenrope.tables.store import Faults, Store
 
 
@@ -38,8 +38,9 @@ def meeting(rows: Store, condition: Term[Never]) -> tuple[Store, list[str]]:
     notes = [
         *unknown_note(int(np.isnan(truth).sum()), condition.name),
         *_strangers(condition.node, rows),
+        *met_in_part(rows, condition.node),
     ]
-    return rows.take(truth == 1), notes
+    return rows.take(truth == 1).on_their_own(), notes
 
 
 def unknown_note(count: int, name: str) -> list[str]:
@@ -57,7 +58,26 @@ def in_order(rows: Store, terms: Sequence[Term[Never]], descending: bool) -> Sto
 
 def by_place(rows: Store, keys: Sequence[Node]) -> tuple[Store, list[str]]:
     """Every row, but as its stints if the keys tell places apart."""
-    return ready_to_group(rows, keys) if is_by_place(rows, keys) else (fixed(rows, *keys), [])
+    if is_by_place(rows, keys):
+        return ready_to_group(rows, keys)
+    rows = fixed(rows, *keys)
+    return beside_their_totals(rows, key_frame(keys, rows)), []
+
+
+def still_fixed(whole: Store, stores: Sequence[Store]) -> Store:
+    """Stacked rows, where those that had a value fixed keep it, and the others see all the rows."""
+    nodes = {key for each in stores for key in each.marks if isinstance(key, Node)} - {*whole.marks}
+    ends = np.cumsum([each.height for each in stores]).tolist()
+
+    def values(node: Node) -> pl.Series:
+        fresh = cells(node, whole)
+        parts = (
+            each.marks.get(node, fresh[end - each.height : end]).to_frame("cells")
+            for each, end in zip(stores, ends, strict=True)
+        )
+        return pl.concat(parts, how="vertical_relaxed").to_series()
+
+    return whole.marked({node: values(node) for node in nodes if node.looks_across_rows})
 
 
 def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:

@@ -16,7 +16,7 @@ from frozenrope.core.display import Style, show
 from frozenrope.core.errors import FrozenropeError, listed
 from frozenrope.numeric.inputs import Vector, read_only
 from frozenrope.tables import nodes, reducers
-from frozenrope.tables.across import Cumulative, Lag, Over, needs_other_rows
+from frozenrope.tables.across import Cumulative, Lag, LaggedLabel, Over, needs_other_rows
 from frozenrope.tables.grouping import pooled, restricted
 from frozenrope.tables.keys import as_key
 from frozenrope.tables.nodes import Node, labels, numbers, store_of_record, windows
@@ -176,17 +176,6 @@ class Quantity(Valued[R_contra]):
         name = f"cumulative {bracketed(self)}"
         return Stat(node, shared_subject(self, *others), name, style=self.style)
 
-    def _lagged(
-        self, n: int, by: "Keys[R_contra] | None", order: "Term[R_contra] | str | None"
-    ) -> Parts:
-        if isinstance(n, bool) or not isinstance(steps := as_key(n), int):
-            raise FrozenropeError(f"lag takes a whole number of steps, not {n!r}.")
-        others = _ordering(by, order)
-        operands = tuple(each.node for each in (self, *others))
-        node = Lag(operands, order is not None, by is not None, steps)
-        name = f"{bracketed(self)} {abs(steps)} {'before' if steps >= 0 else 'after'}"
-        return Parts(node, shared_subject(self, *others), name, style=self.style)
-
     def _folded(self, node: Node, word: str, style: Style | None = None) -> "Fold[R_contra]":
         return Fold(node, self.subject, f"{word} {bracketed(self)}", style=style or self.style)
 
@@ -228,7 +217,7 @@ class Stat(Quantity[R_contra]):
         On a user's table, say `by` and `order`. An order of whole numbers goes back n in value,
         and any other, such as dates, goes back n rows.
         """
-        return Stat(*self._lagged(n, by, order))
+        return Stat(*_lagged(self, n, by, order))
 
     @overload
     def or_else(self: "Stat[object]", default: Quantity[R]) -> "Stat[R]": ...
@@ -259,6 +248,11 @@ class Stat(Quantity[R_contra]):
         both = (self >= low) & (self <= high)
         name = f"{self.name} is between {_compared(low).name} and {_compared(high).name}"
         return Condition(both.node, both.subject, name, tightness=COMPARISON)
+
+    @property
+    def month(self) -> "Stat[R_contra]":
+        """Of a date: its month, from 1 to 12."""
+        return Stat(nodes.Month((self.node,)), self.subject, "month")
 
     def pooled(self) -> "Fold[R_contra]":
         """The rate of the summed counts, as a league's is, from the rows that have them all."""
@@ -348,7 +342,7 @@ class Condition(Quantity[R_contra]):
         order: "Term[R_contra] | str | None" = None,
     ) -> "Condition[R_contra]":
         """Whether it held n seasons before, as for a stat."""
-        return Condition(*self._lagged(n, by, order))
+        return Condition(*_lagged(self, n, by, order))
 
     def or_else(self, default: bool) -> "Condition[R_contra]":
         """Whether it holds, or the default where that is unknown."""
@@ -429,6 +423,16 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     def next(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the second of two consecutive seasons."""
         return Label(*of_pairs(self, Mark.NEXT))
+
+    def lag(
+        self,
+        n: int = 1,
+        *,
+        by: "Keys[R_contra] | None" = None,
+        order: "Term[R_contra] | str | None" = None,
+    ) -> "Label[R_contra, K_co | None]":
+        """Its value n seasons before, as for a stat."""
+        return Label(*_lagged(self, n, by, order))
 
     def includes(self, part: str) -> Condition[R_contra]:
         """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""
@@ -549,6 +553,16 @@ def require_condition(condition: object) -> None:
         )
 
 
+def _lagged(term: Term[R], n: int, by: "Keys[R] | None", order: Term[R] | str | None) -> Parts:
+    if isinstance(n, bool) or not isinstance(steps := as_key(n), int):
+        raise FrozenropeError(f"lag takes a whole number of steps, not {n!r}.")
+    others, kind = _ordering(by, order), LaggedLabel if isinstance(term, Label) else Lag
+    operands = tuple(each.node for each in (term, *others))
+    node = kind(operands, order is not None, by is not None, steps)
+    name = f"{bracketed(term)} {abs(steps)} {'before' if steps >= 0 else 'after'}"
+    return Parts(node, shared_subject(term, *others), name, style=term.style)
+
+
 def _ordering(by: "Keys[R] | None", order: Term[R] | str | None) -> list[Term[R]]:
     ordering = [] if order is None else terms_of(order)
     if len(ordering) > 1:
@@ -562,7 +576,10 @@ def _operand(value: object) -> AnyExpression:
     if isinstance(value, Fold):
         raise _is_a_fold(value)
     if not isinstance(value, SupportsFloat) or getattr(value, "ndim", 0) > 0:
-        raise FrozenropeError(f"A stat combines with stats and numbers, not with {value!r:.40}.")
+        mend = "; for a date, write datetime.date(2024, 7, 1)" if isinstance(value, str) else ""
+        raise FrozenropeError(
+            f"A stat combines with stats and numbers, not with {value!r:.40}{mend}."
+        )
     return of_constant(value)
 
 
@@ -573,7 +590,7 @@ def _compared(value: object) -> AnyExpression:
 def _is_a_fold(fold: AnyExpression) -> FrozenropeError:
     return FrozenropeError(
         f"{fold.name} is a fold, which has one value for many rows; write .over(keys) to put it "
-        "on each row, or .over() for the whole table's."
+        "on each row, or .over() for the whole table's. In a summary, give its name in quotes."
     )
 
 

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from attrs import evolve
+from attrs import evolve, frozen
 
 from frozenrope.core.errors import counted
+from frozenrope.numeric.inputs import Array
 from frozenrope.tables.columns import folded
-from frozenrope.tables.nodes import JOINER, Node, column_names
+from frozenrope.tables.keys import as_strings
+from frozenrope.tables.nodes import JOINER, Node, column_names, numbers
 from frozenrope.tables.store import Mark, Store
 
 SEVERAL_PLACES = r"^(TOT|TOTAL|MLB|\d+ ?(TM|LG)S?|\d+ (TEAMS|LEAGUES)|- - -|-+)$"
@@ -49,6 +51,59 @@ def with_places_known(rows: Store) -> Store:
     return rows.with_columns(known(name) for name in rows.roles.places if name in rows.names)
 
 
+def met_in_part(rows: Store, condition: Node) -> list[str]:
+    """A note, if a condition on places holds for only some of the stints of some rows."""
+    if not (_has_parts(rows) and is_by_place(rows, [condition])):
+        return []
+    several = rows.take(rows.marks[Mark.PARTS].is_not_null())
+    split = _exploded(several.marked({Mark.ROW: pl.arange(0, several.height, eager=True)}))
+    truths = pl.DataFrame({"row": split.marks[Mark.ROW], "met": numbers(condition, split) == 1})
+    mixed = truths.n_unique() - several.height
+    note = f"It holds for only some stints of {counted(mixed, 'row')}; stints=True has those apart."
+    return [note] if mixed else []
+
+
+def also_in(rows: Store, other: Store) -> pl.Series:
+    """Which rows of seasons have a stint that the other rows have too."""
+    roles = rows.roles
+    if not (roles.identity and roles.order):
+        return pl.repeat(False, rows.height, eager=True)
+    named = (roles.identity, roles.order, roles.year, roles.weight, *roles.places)
+    keys = list(dict.fromkeys(filter(None, named)))
+    at = pl.arange(0, rows.height, eager=True)
+    ours, theirs = _exploded(rows.marked({Mark.ROW: at})), _exploded(other)
+    stints = ours.frame.select(*map(as_strings, ours.frame[keys]), at=ours.marks[Mark.ROW])
+    others = pl.DataFrame(map(as_strings, theirs.frame[keys]))
+    return at.is_in(stints.join(others, on=keys, how="semi", nulls_equal=True)["at"].implode())
+
+
+def beside_their_totals(rows: Store, keys: pl.DataFrame) -> Store:
+    """The rows, without any stint that has other keys than a total which includes it."""
+    if Mark.TOTAL not in rows.marks:
+        return rows
+    totals = keys.with_columns(total=rows.marks[Mark.TOTAL]).drop_nulls("total")
+    stints = keys.with_columns(total=rows.marks[Mark.WITHIN]).with_row_index().explode("total")
+    covered = stints.join(totals, on="total", how="semi")["index"]
+    together = stints.join(totals, on=totals.columns, how="semi", nulls_equal=True)["index"]
+    at = pl.arange(0, rows.height, dtype=pl.UInt32, eager=True)
+    return rows.take(~at.is_in(covered.implode()) | at.is_in(together.implode()))
+
+
+@frozen
+class Once(Node):
+    """Its operand, but false for the parts of any total that the operand holds for."""
+
+    def numbers(self, rows: Store) -> Array:
+        truth = numbers(self.operands[0], rows)
+        return np.where(_is_covered(rows, pl.Series(truth == 1)), 0, truth)
+
+
+def _is_covered(rows: Store, among: pl.Series) -> pl.Series:
+    totals = rows.marks[Mark.TOTAL].filter(among).drop_nulls().implode()
+    is_covered = rows.marks[Mark.WITHIN].list.eval(pl.element().is_in(totals)).list.any()
+    return is_covered.fill_null(False)
+
+
 def _has_parts(rows: Store) -> bool:
     return Mark.PARTS in rows.marks and bool(rows.marks[Mark.PARTS].count())
 
@@ -56,9 +111,7 @@ def _has_parts(rows: Store) -> bool:
 def _without_parts(rows: Store) -> tuple[Store, list[str]]:
     if Mark.TOTAL not in rows.marks:
         return rows, []
-    totals = rows.marks[Mark.TOTAL].drop_nulls().implode()
-    is_covered = rows.marks[Mark.WITHIN].list.eval(pl.element().is_in(totals)).list.any()
-    kept = rows.take(~is_covered.fill_null(False))
+    kept = rows.take(~_is_covered(rows, rows.marks[Mark.TOTAL].is_not_null()))
     left_out = rows.height - kept.height
     note = f"Took traded players' totals, and not the {counted(left_out, 'row')} that they add up."
     return kept, [note] if left_out else []

@@ -15,8 +15,9 @@ from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.tables.columns import folded, resolve
 
 # How a field of several rows becomes one: added up, the least, the greatest, whether any is true,
-# the value that all share or else unknown, the commonest, or every label joined as in BOS/OAK.
-Sums: TypeAlias = Literal["count", "first", "last", "any", "same", "usual", "joined"]
+# the value that all share or else unknown, that value but only within one season, the one of most
+# of the games, or every label joined as in BOS/OAK.
+Sums: TypeAlias = Literal["count", "first", "last", "any", "same", "season", "usual", "joined"]
 Selection: TypeAlias = Indices | Mask | slice | pl.Series
 
 
@@ -27,6 +28,7 @@ class Mark(Enum):
     PARTS = "the rows that it is the sum of"
     TOTAL = "an id, if other rows of the table are its parts"
     WITHIN = "the ids of the totals that it is a part of"
+    AT = "where it is in the context"
     NOW = "where a pair's first row is in the source"
     NEXT = "where a pair's second row is in the source"
 
@@ -45,8 +47,9 @@ class Notation:
 
     column: str
     decimal_mark: Literal[".", ","] = "."
-    in_percent: bool = False
     in_thirds: bool = False
+    has_tenths: bool = False  # fractions such as .5, which show that .1 is no third
+    is_mark_assumed: bool = False  # its cells, such as 1,234, could have been read with the other
 
 
 @frozen
@@ -55,9 +58,11 @@ class Roles:
 
     name: str | None = None
     ids: tuple[str, ...] = ()  # the first tells apart two rows of one name
+    person: str | None = None  # the id that tells apart two people of one name
     identity: str | None = None  # what stays the same from one season to the next
     year: str | None = None
     order: str | None = None  # what an identity's rows follow each other by
+    weight: str | None = None  # how much of a season a row is
     places: tuple[str, ...] = ()  # labels, such as the team, in which a row's parts may differ
     sums: tuple[tuple[str, Sums], ...] = ()
     absent: tuple[tuple[str, str], ...] = ()  # columns that the source lacked, each with the mend
@@ -71,6 +76,7 @@ class Store(Value):
     margin: tuple[tuple[Hashable, pl.Series], ...] = ()
     notations: tuple[Notation, ...] = ()
     source: "Store | None" = None  # the rows that pairs were made of
+    context: "Store | None" = None  # the rows that these were sliced from, which windows look at
 
     @staticmethod
     def of(frame: pl.DataFrame, roles: Roles | None = None) -> "Store":
@@ -120,6 +126,15 @@ class Store(Value):
         margin = tuple((key, cells.gather(rows)) for key, cells in self.margin)
         return evolve(self, frame=frame, height=len(rows), margin=margin)
 
+    def in_context(self) -> "Store":
+        """The rows, such that any which are taken from them remember the rest."""
+        if Mark.AT in self.marks:
+            return self
+        return evolve(self.marked({Mark.AT: pl.arange(0, self.height, eager=True)}), context=self)
+
+    def on_their_own(self) -> "Store":
+        return self if self.context is None else evolve(self.unmarked([Mark.AT]), context=None)
+
     def marked(self, marks: Mapping[Hashable, pl.Series]) -> "Store":
         return evolve(self, margin=tuple({**self.marks, **marks}.items()))
 
@@ -142,6 +157,7 @@ class Store(Value):
         roles = Roles(
             name=names.get(was.name or ""),
             ids=tuple(names[each] for each in was.ids if each in names),
+            person=names.get(was.person or ""),
             year=names.get(was.year or ""),
             places=tuple(names[each] for each in was.places if each in names),
         )
@@ -163,9 +179,9 @@ class Store(Value):
 
 def end_to_end(stores: Sequence[Store]) -> Store:
     """All the rows, with columns matched by name and missing where a store lacks them."""
-    first, *rest = stores
-    if not rest:
-        return first
+    if len(stores) == 1:
+        return stores[0]
+    first, *rest = stores = [store.on_their_own() for store in stores]
     spelling = {folded(name): name for store in reversed(stores) for name in store.names}
     alike = [_spelled(store, spelling) for store in stores]
     try:

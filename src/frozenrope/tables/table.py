@@ -33,7 +33,7 @@ from frozenrope.tables.stat import (
     require_condition,
     terms_of,
 )
-from frozenrope.tables.stints import counted_once
+from frozenrope.tables.stints import also_in, counted_once
 from frozenrope.tables.store import Mark, Selection, Store, end_to_end
 from frozenrope.tables.summaries import summarised
 from frozenrope.tables.terms import Held, Source
@@ -110,7 +110,7 @@ class Table(Held[R_co]):
                 "for a condition use .where, and for labels or several columns .select."
             )
         if isinstance(at, slice):
-            return self._narrowed(self._store.take(at), "a slice")
+            return self._narrowed(self._store.in_context().take(at), "a slice")
         if not -len(self) <= at < len(self):
             raise IndexError(f"There is no row {at} in a table of {counted(len(self), 'row')}.")
         return next(iter(self._taken(np.array([at % len(self)]))))
@@ -140,7 +140,7 @@ class Table(Held[R_co]):
     def find(self, name: str) -> "Table[R_co]":
         """One player's or team's rows, by name, part of it, or id, however it is written."""
         found = rows_named(self._store, name, self.provenance)
-        return self._narrowed(self._store.take(found), str(name))
+        return self._narrowed(self._store.in_context().take(found), str(name))
 
     @overload
     def group_by(self, key: Label[R_co, K]) -> "Mapping[K, Table[R_co]]": ...  # type: ignore[overload-overlap]  # a label's own type of key must win
@@ -160,7 +160,9 @@ class Table(Held[R_co]):
 
         def entry(cells: tuple[Cell, ...], members: pl.Series) -> tuple[object, Table[R_co]]:
             how = ", ".join(f"{t.name} {show(c)}" for t, c in zip(terms, cells, strict=True))
-            return cells[0] if is_single else cells, self._narrowed(rows.take(members), how, notes)
+            return cells[0] if is_single else cells, self._narrowed(
+                rows.take(members).on_their_own(), how, notes
+            )
 
         return FrozenMapping(dict(map(entry, groups.drop("index").rows(), groups["index"])))
 
@@ -259,12 +261,10 @@ class Table(Held[R_co]):
         if not isinstance(other, Table) or other.kind != self.kind:
             what = f"{other.kind.noun}s" if isinstance(other, Table) else type(other).__name__
             raise FrozenropeError(f"A table of {self.kind.noun}s can't be stacked on {what}.")
+        for label in other._taken(also_in(other._store, self._store))[:1].labels:
+            raise FrozenropeError(f"Both tables have {label}, which would be counted twice.")
         both = stacked([self, other])
-        if both._store.roles.identity:
-            own = both._store.frame.select(self.kind.fields)
-            for label in both._taken(own.is_duplicated())[:1].labels:
-                raise FrozenropeError(f"Both tables have {label}, which would be counted twice.")
-        return both
+        return evolve(both, store=selection.still_fixed(both._store, [self._store, other._store]))
 
     __add__ = stack
 
@@ -295,7 +295,7 @@ class Table(Held[R_co]):
 
     def _ranked(self, count: int, by: Quantity[R_co] | str, end: str) -> "Table[R_co]":
         stat, count = self._term(by), whole_number(count, "count", 0)
-        store = fixed(self._store, stat.node)
+        store = fixed(self._store, stat.node).in_context()
         is_known = ~np.isnan(numbers(stat.node, store))
         ranked = selection.in_order(store.take(is_known), [stat], descending=end == "highest")
         notes = selection.unknown_note(int((~is_known).sum()), stat.name)

@@ -84,6 +84,8 @@ class Expression(Generic[R_contra]):
         if self.subject is not None and not applies_to(self.subject, subject):
             is_paired = subject == PairOf(self.subject)
             mend = "add .now or .next" if is_paired else "use stats of the same kind as the rows"
+            if self.subject == PairOf(subject):
+                mend = "pair them with .consecutive(), or use a model's .forecast"
             raise FrozenropeError(
                 f"{self.name} is a stat of {subject_name(self.subject)}, "
                 f"but the rows are {subject_name(subject)}; {mend}."

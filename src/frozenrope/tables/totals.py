@@ -7,7 +7,7 @@ from attrs import evolve
 
 from frozenrope.tables.keys import as_strings
 from frozenrope.tables.nodes import JOINER
-from frozenrope.tables.store import Mark, Store, Sums
+from frozenrope.tables.store import Mark, Roles, Store, Sums
 
 KEY = "\x00key"  # no user's column is called this
 PARTS = "\x00parts"
@@ -26,7 +26,7 @@ def summed(rows: Store, keys: Sequence[pl.Series]) -> Store:
     roles, sums = rows.roles, dict(rows.roles.sums)
     named = {f"{KEY} {i}": key for i, key in enumerate(keys)}
     frame = rows.frame.with_columns(**named, **{PARTS: _finest_parts(rows, list(sums))})
-    combined = [_combined(name, sums.get(name, "same")) for name in rows.names]
+    combined = [_combined(name, sums.get(name, "same"), roles) for name in rows.names]
     parts = pl.col(PARTS).explode().implode()
     totals = frame.group_by(list(named), maintain_order=True).agg(*combined, parts)
     for name in filter(None, dict.fromkeys([roles.name, roles.identity])):
@@ -44,7 +44,7 @@ def _finest_parts(rows: Store, fields: Sequence[str]) -> pl.Series:
     return itself if parts is None else parts.zip_with(parts.is_not_null(), itself)
 
 
-def _combined(name: str, how: Sums) -> pl.Expr:
+def _combined(name: str, how: Sums, roles: Roles) -> pl.Expr:
     cells = pl.col(name)
     match how:
         case "count":
@@ -56,11 +56,11 @@ def _combined(name: str, how: Sums) -> pl.Expr:
         case "any":
             return cells.any(ignore_nulls=False)
         case "usual":
-            known = cells.drop_nulls()
-            distinct = known.unique(maintain_order=True)
-            return distinct.sort_by(
-                known.unique_counts(), descending=True, maintain_order=True
-            ).first()
+            weights = pl.col(str(roles.weight)).sum().over(name)
+            return cells.sort_by(weights, descending=True, maintain_order=True).drop_nulls().first()
+        case "season":
+            is_one_year = pl.col(roles.year or name).n_unique() == 1
+            return pl.when(is_one_year & (cells.n_unique() == 1)).then(cells.first()).alias(name)
         case "same":
             return pl.when(cells.n_unique() == 1).then(cells.first()).alias(name)
         case "joined":

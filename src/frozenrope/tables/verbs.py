@@ -4,9 +4,10 @@
 # mypy: disable-error-code="overload-overlap"
 
 from collections.abc import Callable, Mapping
-from operator import methodcaller
-from typing import Protocol, TypeAlias, TypeVar, overload
+from functools import partial
+from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
+from frozenrope.core.errors import FrozenropeError
 from frozenrope.tables.records import Cell, Pair, Row
 from frozenrope.tables.stat import Condition, Fold, Keys, Label, Quantity, Term, require_condition
 from frozenrope.tables.table import Table
@@ -43,7 +44,7 @@ def where(condition: Condition[R]) -> object:
     ('Baltimore Orioles', 'Los Angeles Angels of Anaheim', 'Washington Nationals')
     """
     require_condition(condition)
-    return methodcaller("where", condition)
+    return _step("where", condition)
 
 
 @overload
@@ -60,7 +61,7 @@ def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> S
     >>> pipe(teams(2014), sort_by(Team.league, Team.wins), Team.name)[0]
     'Texas Rangers'
     """
-    return methodcaller("sort_by", key, *more, descending=descending)
+    return _step("sort_by", key, *more, descending=descending)
 
 
 @overload
@@ -73,7 +74,7 @@ def top(count: int, by: Quantity[R] | str) -> Step[R]:
     >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
     ('Babe Ruth', 'Lou Gehrig')
     """
-    return methodcaller("top", count, by)
+    return _step("top", count, by)
 
 
 @overload
@@ -86,7 +87,7 @@ def bottom(count: int, by: Quantity[R] | str) -> Step[R]:
     >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
     ('New York Mets',)
     """
-    return methodcaller("bottom", count, by)
+    return _step("bottom", count, by)
 
 
 def find(name: str) -> TableStep:
@@ -95,7 +96,7 @@ def find(name: str) -> TableStep:
     >>> pipe(batters(1961), find("Maris, Roger"), Batter.home_runs)
     array([61.])
     """
-    return methodcaller("find", name)
+    return _step("find", name)
 
 
 @overload
@@ -112,7 +113,7 @@ def group_by(key: "Keys[R]", *more: Term[R] | str) -> object:
     >>> len(pipe(teams(2014), group_by(Team.league))["AL"])
     15
     """
-    return methodcaller("group_by", key, *more)
+    return _step("group_by", key, *more)
 
 
 def total_by(key: "Keys[R]", *more: Term[R] | str) -> Callable[[Table[R]], Table[R]]:
@@ -121,7 +122,7 @@ def total_by(key: "Keys[R]", *more: Term[R] | str) -> Callable[[Table[R]], Table
     >>> pipe(batters(), find("Babe Ruth"), total_by(Batter.player), Batter.home_runs)
     array([714.])
     """
-    return methodcaller("total_by", key, *more)
+    return _step("total_by", key, *more)
 
 
 def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]:
@@ -133,7 +134,7 @@ def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Tabl
     AL            .706     15
     NL            .694     15
     """
-    return methodcaller("summarise", *folds, by=by)
+    return _step("summarise", *folds, by=by)
 
 
 @overload
@@ -147,7 +148,7 @@ def with_columns(*stats: Term[R]) -> Step[R]:
     >>> pipe(teams(2013, 2014), with_columns(before), where(Team.year > 2013), find("Cubs"), before)
     array([66.])
     """
-    return methodcaller("with_columns", *stats)
+    return _step("with_columns", *stats)
 
 
 def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]:
@@ -156,7 +157,7 @@ def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]:
     >>> pipe(teams(2014), select(Team.name, Team.ops)).columns
     ('name', 'OPS')
     """
-    return methodcaller("select", *terms)
+    return _step("select", *terms)
 
 
 @overload
@@ -172,7 +173,7 @@ def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) ->
     >>> pipe(batters(2024), lookup(speeds, on=Batter.name), find("Judge"))["bat_speed"]
     array([77.2])
     """
-    return methodcaller("lookup", other, on, right_on)
+    return _step("lookup", other, on, right_on)
 
 
 def join(
@@ -183,7 +184,7 @@ def join(
     >>> len(pipe(teams(2013), join(teams(2014), on=Team.franchise)))
     30
     """
-    return methodcaller("join", other, on, right_on)
+    return _step("join", other, on, right_on)
 
 
 def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
@@ -192,7 +193,7 @@ def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
     >>> len(pipe(teams(1927), stack(teams(2014))))
     46
     """
-    return methodcaller("stack", other)
+    return _step("stack", other)
 
 
 def consecutive(table: Table[R]) -> Table[Pair[R]]:
@@ -202,3 +203,16 @@ def consecutive(table: Table[R]) -> Table[Pair[R]]:
     array([73.])
     """
     return table.consecutive()
+
+
+def _step(verb: str, *arguments: object, **options: object) -> Callable[..., Any]:
+    return partial(_applied, verb, arguments, options)
+
+
+def _applied(
+    verb: str, arguments: tuple[object, ...], options: Mapping[str, object], rows: object
+) -> object:
+    if not (isinstance(rows, Source) and hasattr(rows, verb)):
+        mend = "call .collect() first" if isinstance(rows, Source) else "use from_frame"
+        raise FrozenropeError(f"{verb} takes a table, not a {type(rows).__name__}; {mend}.")
+    return getattr(rows, verb)(*arguments, **options)

@@ -27,7 +27,7 @@ from frozenrope.tables.records import Row
 from frozenrope.tables.stat import Stat, column
 from frozenrope.tables.table import Table
 
-NEXT_TIME = column("next time")
+NEXT_TIME, NEXT_FULL_TIME = column("next time"), column("next full time")
 IS_REGULAR = column("in his job").or_else(0) >= 0.5  # and not a pitcher at bat, or the reverse
 FEWEST_ROWS = 1_000  # to learn from
 RAREST = 0.05  # of the league's rate
@@ -64,9 +64,11 @@ class Method:
 
         recent = 0.5 * column("time 1") + 0.1 * column("time 2")
         older = [column("time 2"), column("time 3")]
-        time = _learned(column("next full time"), [*terms, *older], regulars, recent, None)
-        least = column("next full time").quantile(0.05)(regulars) if len(regulars) else 1
-        in_all = when(IS_REGULAR, time.clip(low=least), recent.clip(low=1))
+        as_before = column("time 1").clip(low=recent)
+        time = _learned(NEXT_FULL_TIME, [*terms, *older], regulars, as_before, None)
+        if len(regulars) >= FEWEST_ROWS:  # a line runs on past what anyone plays
+            time = time.clip(*(NEXT_FULL_TIME.quantile(q)(regulars) for q in (0.05, 0.99)))
+        in_all = when(IS_REGULAR, time, recent).clip(low=1)
         return ahead.select(PLAYER, in_all.named("time"), *map(rate, events))
 
     def _past(self, stints: Table[Row], events: Sequence[str]) -> Table[Row]:

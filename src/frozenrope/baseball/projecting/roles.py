@@ -6,6 +6,8 @@ from frozenrope.baseball.records import BatterSeason, PitcherSeason
 from frozenrope.baseball.stats import Batter, Pitcher
 from frozenrope.tables.stat import column
 
+MOST_TURNS = 4.6  # at bat in a game, on average, of one who leads off for a good team
+
 BATTING = Role[BatterSeason](
     time=Batter.plate_appearances,
     events={
@@ -41,7 +43,7 @@ _hits = column("singles") + column("doubles") + column("triples") + column("home
 _walks = column("earned walks") + column("intentional_walks").or_else(0)
 _others = sum(column(n).or_else(0) for n in ("hit_by_pitch", "sacrifice_hits", "sacrifice_flies"))
 BATTING_LINE = {
-    "games": column("games").clip(high=LONGEST_SCHEDULE),
+    "games": column("games").clip(low=TIME / MOST_TURNS, high=LONGEST_SCHEDULE),
     "hits": _hits,
     "walks": _walks,
     "at_bats": TIME - _walks - _others,

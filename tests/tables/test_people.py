@@ -1,0 +1,50 @@
+"""One person is matched however he is written, and two are never merged."""
+
+import frozenrope as fr
+from frozenrope import Batter, count, from_frame
+
+
+def matched(left, right, on="Name"):
+    return from_frame(left).lookup(from_frame(right), on).to_polars()["x"].to_list()
+
+
+def test_a_key_of_two_words_need_not_be_a_name():
+    players = {"player_id": [1, 2], "Name": ["Al Ames", "Cy Cole"], "Team": ["New York"] * 2}
+    assert matched(players, {"Team": ["New York"], "x": [7]}, "Team") == [7, 7]
+    senators = from_frame({"name": ["Washington Senators"], "x": [1]})
+    assert len(fr.teams(1950, 1975).join(senators, on="name")) == 22
+
+
+def test_a_plus_is_a_mark_only_on_a_name():
+    theirs = {"Name": ["Class A+", "OPS", "Al Ames"], "x": [1, 2, 3]}
+    ours = {"Name": ["Class A", "Class A+", "OPS+", "Al Ames+"]}
+    assert matched(ours, theirs) == [None, 1, None, 3]
+
+
+def test_spellings_tell_people_apart_only_within_a_year():
+    names, theirs = ["Al Ames#", "Al Ames*"], {"Name": ["Al Ames"], "x": [1]}
+    assert matched({"id": [1, 2], "Name": names, "Year": [2020, 2021]}, theirs) == [1, 1]
+    assert matched({"Name": names, "Year": [2020, 2020]}, theirs) == [None, None]
+
+
+def test_a_missing_suffix_matches_only_in_the_same_year():
+    son = from_frame({"player": ["Witt Jr., Bobby"], "year": [2024], "x": [1]})
+
+    def found(year):
+        return fr.batters(year).lookup(son, Batter.name, "player").to_polars()["x"].count()
+
+    assert (found(2024), found(1997)) == (1, 0)
+
+
+def test_a_father_is_found_beside_his_son():
+    both = from_frame({"Name": ["Ken Griffey", "Ken Griffey Jr."], "x": [1, 2]})
+    assert [both.find(name)[0]["x"] for name in both.labels] == [1, 2]
+
+
+def test_grouping_by_name_keeps_namesakes_apart():
+    thomases = fr.batters(1951, 2008).where(Batter.name.eq("Frank Thomas"))
+    assert Batter.home_runs(thomases.total_by(Batter.name)).tolist() == [286, 521]
+    assert thomases.summarise(count(), by=Batter.name).to_polars().rows() == [
+        ("Frank Thomas (thomafr03)", 16),
+        ("Frank Thomas (thomafr04)", 19),
+    ]
