@@ -84,6 +84,7 @@ def test_a_traded_player_counts_once_when_written_and_read_back(saved, tmp_path,
         (["Name,Team,HR / Ames,- - -,22 / Bell,TOR,30", "Name,Team,HR / Ames,NYY,15"], 67),
         ([TRADED.replace("Name", "Batter")], 60),
         (["Name,Tm,HR / Ames,TOT,20 / Ames,BOS,12 / Bell,TOR,30"], 50),
+        (["Name,Tm,Lg,HR / Ames,TOT,MLB,20 / Ames,TOT,AL,18 / Ames,BOS,AL,12"], 20),
         (["Season,Team,HR / 2021,WSN,29 / 2022,2 Teams,27 / 2022,WSN,21 / 2022,SDP,6"], 56),
         (
             [
@@ -93,7 +94,14 @@ def test_a_traded_player_counts_once_when_written_and_read_back(saved, tmp_path,
             18,
         ),
     ],
-    ids=["dashes alone", "another heading", "a stint hidden", "one player", "ids in one file"],
+    ids=[
+        "dashes alone",
+        "another heading",
+        "a stint hidden",
+        "two totals",
+        "one player",
+        "ids in one file",
+    ],
 )
 def test_a_total_takes_only_its_own_stints(saved, files, total):
     paths = [saved(lines(text), f"{i}.csv") for i, text in enumerate(files)]

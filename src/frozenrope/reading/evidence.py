@@ -7,27 +7,11 @@ import numpy as np
 import polars as pl
 from attrs import field, frozen
 
-from frozenrope.numeric.inputs import Indices, Mask
-from frozenrope.reading.cells import (
-    CLOCK,
-    DAY,
-    MOMENT,
-    NO_NUMBER,
-    NO_TEXT,
-    NOUGHT,
-    ZONED,
-    DecimalMark,
-    as_number,
-    thirds_as_decimals,
-    tidied,
-)
-from frozenrope.reading.dates import SPELLED_DAY, as_days
+from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.reading.parts import Part
-from frozenrope.reading.roles import is_innings
 
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3
-HEAD = 200
 
 
 class Sign(Enum):
@@ -95,122 +79,8 @@ class Evidence:
         return self.seen[sign].count if sign in self.seen else 0
 
 
-def evidence_of(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence:
-    """From one column of a part. `mark` is the decimal mark that the user gave, if any."""
-    if not cells.count():
-        return Evidence()
-    found = _of_text(cells, part, mark) if cells.dtype == pl.String else _of_typed(cells, part)
-    return found + Evidence(dtypes=frozenset([cells.dtype]))
-
-
-def _of_typed(cells: pl.Series, part: Part) -> Evidence:
-    first = 0 if cells[0] is not None else int(cells.is_not_null().arg_max() or 0)
-    every = Seen(cells.count(), part.place(first), str(cells[first]))
-    if not cells.dtype.is_numeric():
-        kinds = {pl.Boolean: Sign.TRUTH, pl.Date: Sign.DAY, pl.Datetime: Sign.MOMENT}
-        return Evidence({kinds.get(type(cells.dtype), Sign.WORD): every})
-    signs = [Sign.NUMBER, Sign.UNPADDED, *([Sign.PARSED] if part.was_text else [])]
-    if cells[first] or (cells != 0).any():
-        signs.append(Sign.NO_PERCENT)
-    if not cells.dtype.is_float():
-        return Evidence(dict.fromkeys(signs, every))
-    signs += [Sign.NOT_WHOLE, *([Sign.POINT, _kind_of_file(part)] if part.was_text else [])]
-    return Evidence(dict.fromkeys(signs, every)) + _of_fractions(cells, part)
-
-
-def _of_text(cells: pl.Series, part: Part, mark: DecimalMark | None) -> Evidence:
-    groups = cells.to_frame("raw").with_row_index("at").drop_nulls().group_by("raw")
-    distinct = groups.agg(pl.col("at").min(), pl.len())
-    tidy = tidied(distinct["raw"])
-    distinct = distinct.with_columns(tidy=tidy)
-    is_blank = tidy.str.to_lowercase().is_in(NO_NUMBER)
-    has_digit = tidy.str.contains(r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$€£][^a-df-zA-DF-SU-Y]*$")
-    figures, words = distinct.filter(has_digit), distinct.filter(~has_digit & ~is_blank)
-    is_truth = words["tidy"].str.to_lowercase().is_in(["true", "false"])
-    of_words = {
-        Sign.TRUTH: is_truth,
-        Sign.WORD: ~is_truth,
-        Sign.LEAGUE: words["tidy"].is_in(["AL", "NL"]),
-    }
-    is_untidy = (tidy != distinct["raw"]) | tidy.is_in(NO_TEXT) | tidy.str.starts_with("'")
-    found = _tallied(words, of_words, part) + _tallied(distinct, {Sign.UNTIDY: is_untidy}, part)
-    found += _of_spelled_days(distinct.filter(tidy.str.contains(SPELLED_DAY)), part)
-    if figures.is_empty():
-        return found
-    signs, values = _signs_of_figures(figures["raw"], figures["tidy"], part, mark)
-    found = _tallied(figures, signs, part) + found
-    if found[Sign.ZONED]:
-        hours = figures["tidy"].filter(signs[Sign.ZONED]).str.extract(r"([-+]\d\d):?\d\d$")
-        found += Evidence(offsets=frozenset(hours.cast(pl.Int64).fill_null(0)))
-    if not values.count():
-        return found
-    return found + _of_fractions(cells.replace_strict(figures["raw"], values, default=None), part)
-
-
-def _of_spelled_days(distinct: pl.DataFrame, part: Part) -> Evidence:
-    if distinct.is_empty():
-        return Evidence()
-    day_first, month_first = (as_days(distinct["tidy"], order) for order in (True, False))
-    signs = {
-        Sign.SPELLED_DAY: day_first.is_not_null() | month_first.is_not_null(),
-        Sign.DAY_FIRST: day_first.is_not_null() & month_first.is_null(),
-        Sign.MONTH_FIRST: month_first.is_not_null() & day_first.is_null(),
-        Sign.EITHER_ORDER: day_first != month_first,
-    }
-    return _tallied(distinct, signs, part)
-
-
-def _signs_of_figures(
-    raw: pl.Series, tidy: pl.Series, part: Part, mark: DecimalMark | None
-) -> tuple[dict[Sign, pl.Series], pl.Series]:
-    """The signs that each cell with a digit in it shows, and its value if that may be innings."""
-    point, comma = as_number(tidy, mark or "."), as_number(tidy, mark or ",")
-    plain = point.fill_null(comma).fill_null(thirds_as_decimals(tidy))
-    values, is_number = plain.cast(pl.Float64), plain.is_not_null()
-    is_either, is_percent = (point != comma).fill_null(False), is_number & tidy.str.contains("%")
-    shows_point = point.is_not_null() & comma.is_null()
-    if part.writes_points:
-        shows_point |= is_either & tidy.str.contains(".", literal=True)
-    times = {Sign.DAY: DAY, Sign.MOMENT: MOMENT, Sign.ZONED: ZONED, Sign.CLOCK: CLOCK}
-    # What only looks like a date, such as 2024-13-45, is a word.
-    is_real = tidy.str.head(10).str.to_date("%F", strict=False).is_not_null() | tidy.str.contains(
-        CLOCK
-    )
-    signs = {sign: tidy.str.contains(pattern) & is_real for sign, pattern in times.items()}
-    is_nought = tidy.str.contains(NOUGHT)
-    signs |= {
-        Sign.NUMBER: is_number | is_nought,
-        Sign.WORD: ~pl.select(pl.any_horizontal(is_number, is_nought, *signs.values())).to_series(),
-        Sign.DISGUISED: ~is_number
-        & tidy.str.strip_prefix("'").cast(pl.Float64, strict=False).is_not_null(),
-        Sign.NOT_WHOLE: is_number & ~is_either & ~plain.str.contains(r"^[-+]?\d+$"),
-        Sign.NOT_PLAIN: is_number & ((plain != tidy) | is_either),
-        Sign.CODE: tidy.str.contains(r"^(0\d+|-?\d{19,})$")
-        & (tidy.str.starts_with("0") | tidy.cast(pl.Int64, strict=False).is_null()),
-        Sign.POINT: shows_point,
-        Sign.COMMA: comma.is_not_null() & point.is_null(),
-        Sign.EITHER_MARK: is_either,
-        Sign.HAS_COMMA: is_number & tidy.str.contains(",", literal=True),
-        _kind_of_file(part): is_number & tidy.str.contains("[.,]"),
-        Sign.PERCENT: is_percent,
-        Sign.NO_PERCENT: ~is_percent & (values != 0),
-        Sign.UNPADDED: is_number & ~raw.str.contains(r"(\S |\))$"),
-    }
-    # An exponent is how `write_table` says that 6.1 is only 6.1.
-    is_innings_like = ~is_either & ~is_percent & ~tidy.str.contains("[eE$€£]")
-    return signs, values.set(~is_innings_like, None)
-
-
-def _kind_of_file(part: Part) -> Sign:
+def kind_of_file(part: Part) -> Sign:
     return Sign.OF_POINTS_FILE if part.writes_points else Sign.OF_OTHER_FILE
-
-
-def _tallied(distinct: pl.DataFrame, signs: Mapping[Sign, pl.Series], part: Part) -> Evidence:
-    def seen(showing: pl.DataFrame) -> Seen:
-        first = showing.row(int(showing["at"].arg_min() or 0), named=True)
-        return Seen(int(showing["len"].sum()), part.place(first["at"]), first["tidy"])
-
-    return Evidence({s: seen(distinct.filter(shows)) for s, shows in signs.items() if shows.any()})
 
 
 @np.errstate(invalid="ignore")  # a blank or an infinity has no fraction
@@ -223,7 +93,7 @@ def ends_in_a_third(values: pl.Series) -> Mask:
 
 
 @np.errstate(invalid="ignore")
-def _signs_of_fractions(values: pl.Series) -> dict[Sign, Indices]:
+def signs_of_fractions(values: pl.Series) -> dict[Sign, Indices]:
     """Where each sign is shown. A whole number that is not negative shows none."""
     every = values.to_numpy()
     at = np.flatnonzero(((every > np.floor(every)) | (every < 0)) & np.isfinite(every))
@@ -237,14 +107,10 @@ def _signs_of_fractions(values: pl.Series) -> dict[Sign, Indices]:
     }
 
 
-def _of_fractions(values: pl.Series, part: Part) -> Evidence:
-    # More exceptions than a few settle the matter, unless the name says that these are innings.
-    shown = _signs_of_fractions(values.head(HEAD))
-    if is_innings(values.name) or len(shown[Sign.NO_THIRD]) <= MOST_EXCEPTIONS:
-        shown = _signs_of_fractions(values)
-    firsts = {sign: int(at[0]) for sign, at in shown.items() if len(at)}
-    seen = {s: Seen(len(shown[s]), part.place(at), str(values[at])) for s, at in firsts.items()}
-    thirds = np.unique(values.gather(shown[Sign.THIRD]).to_numpy())
-    is_one = thirds % 1 < 0.15
-    few = [*thirds[is_one][:ENOUGH_THIRDS].tolist(), *thirds[~is_one][:ENOUGH_THIRDS].tolist()]
-    return Evidence(seen, frozenset(few))
+def few_of(thirds: Array) -> frozenset[float]:
+    """Enough different values of each kind, .1 and .2, to show that a column is of innings."""
+    distinct = np.unique(thirds)
+    is_one = distinct % 1 < 0.15
+    return frozenset(
+        np.r_[distinct[is_one][:ENOUGH_THIRDS], distinct[~is_one][:ENOUGH_THIRDS]].tolist()
+    )

@@ -11,7 +11,8 @@ from attrs import evolve, field, frozen
 from frozenrope.reading.strays import ROW
 from frozenrope.tables.provenance import Provenance
 
-MOST_HELD = 2**26  # bytes
+MOST_HELD = 90_000_000  # bytes
+TEXT_CELL = 16  # bytes, which Polars' estimate leaves out
 
 
 @frozen(eq=False)
@@ -97,7 +98,8 @@ class Spool:
         held = 0.0
         for part in parts:
             if is_bounded:
-                held += part.frame.estimated_size() + 16 * part.frame.height * part.frame.width
+                text_cells = part.frame.height * part.frame.dtypes.count(pl.String())
+                held += part.frame.estimated_size() + TEXT_CELL * text_cells
             self._parts.append((part, None) if held <= MOST_HELD else self._spilled(part))
 
     def __iter__(self) -> Iterator[Part]:

@@ -10,11 +10,12 @@ from attrs import evolve, frozen
 
 from frozenrope.reading.cells import DecimalMark, with_plain_numbers
 from frozenrope.reading.converting import converted, faults_of
-from frozenrope.reading.evidence import Evidence, Sign, evidence_of
+from frozenrope.reading.evidence import Evidence, Sign
 from frozenrope.reading.parts import Part, Raw, Spool
 from frozenrope.reading.roles import roles_of
 from frozenrope.reading.strays import ROW
 from frozenrope.reading.sums import that_add_up
+from frozenrope.reading.surveying import surveyed
 from frozenrope.reading.totals import (
     Place,
     marked_rows,
@@ -174,8 +175,9 @@ def _readings(
     def survey(some: Spool, columns: Sequence[str] | None) -> dict[str, Evidence]:
         found: dict[str, Evidence] = defaultdict(Evidence)
         for part in (each.without(dropped) for each in some):
-            for cells in part.columns if columns is None else map(part.frame.get_column, columns):
-                found[cells.name] += evidence_of(cells, part, mark)
+            every = [cells.name for cells in part.columns]
+            for name, each in surveyed(part, every if columns is None else columns, mark).items():
+                found[name] += each
         return found
 
     evidence, usual = survey(parts, names), {mark or "."}

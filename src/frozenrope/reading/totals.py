@@ -113,9 +113,11 @@ def rows_in(part: Part, places: Iterable[Place]) -> list[int]:
 def _speakers(raw: Raw) -> list[str]:
     """The columns in which a word such as Total is looked for."""
     known = naming_columns(raw.names)
-    words = raw.text_names[:FIRST_COLUMNS] if known else raw.text_names
-    first = raw.names[:FIRST_COLUMNS]  # one of numbers may have a word far down
-    others = [name for name in raw.names if name in (*first, *words)]
+    first = raw.names[:FIRST_COLUMNS]
+    if known:
+        others = [name for name in first if name in raw.text_names]
+    else:  # a column of numbers may have a word far down
+        others = [name for name in raw.names if name in (*first, *raw.text_names)]
     return list(unique([*known, *others, *among(YEARS, raw.names)[:1]]))
 
 

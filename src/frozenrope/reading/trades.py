@@ -30,20 +30,32 @@ def lists_trades(frame: pl.DataFrame, names: Sequence[str]) -> bool:
 def with_trades(rows: Store) -> Store:
     """The rows, each total marked as one and each stint with the totals that include it."""
     frame = rows.frame
-    teams = frame[among(TEAMS, rows.names)[0]]
-    is_total = teams.str.contains(SEVERAL_TEAMS).fill_null(False)
+    is_total = _teams(frame).str.contains(SEVERAL_TEAMS).fill_null(False)
     totals = is_total.to_numpy()
     people = [group for group in _people(frame) if totals[group].any()]
-    members = _members(frame, teams, _candidates(frame, people, totals))
+    counts = _counts(frame)
+    members = _members(frame, counts, _candidates(frame, people, totals))
+
+    def is_inside(row: int, total: int) -> bool:
+        """Whether one total is part of another, as that of a league is of both leagues'."""
+        if not (totals[row] and members[row] and members[row] <= members[total]):
+            return False
+        lead = np.nansum(np.sign(counts[total] - counts[row]))
+        return bool(members[row] < members[total] or lead > 0 or (lead == 0 and total < row))
+
     ids = (frame.hash_rows() // 2 + pl.arange(0, rows.height, eager=True).cast(pl.UInt64)).to_list()
     within: list[list[int]] = [[] for _ in ids]
     for group in people:
         for total in (row for row in group if totals[row]):
-            smaller = [t for t in group if totals[t] and members[t] and members[t] < members[total]]
+            smaller = [row for row in group if is_inside(row, total)]
             for row in (*members[total], *smaller):
                 within[row].append(ids[total])
     own = pl.Series(ids, dtype=pl.UInt64).set(~is_total, None)
     return rows.marked({Mark.TOTAL: own, Mark.WITHIN: pl.Series(within, dtype=pl.List(pl.UInt64))})
+
+
+def _teams(frame: pl.DataFrame) -> pl.Series:
+    return frame[among(TEAMS, frame.columns)[0]]
 
 
 def _people(frame: pl.DataFrame) -> list[list[int]]:
@@ -58,7 +70,7 @@ def _people(frame: pl.DataFrame) -> list[list[int]]:
 
 def _name_columns(frame: pl.DataFrame) -> list[str]:
     """A column that is called a name; or else one of words before the team, such as Batter."""
-    before = frame.columns[: frame.columns.index(among(TEAMS, frame.columns)[0])]
+    before = frame.columns[: frame.columns.index(_teams(frame).name)]
     words = [name for name in before if frame.schema[name] == pl.String]
     return among(PLAYERS, frame.columns) or [n for n in words if not among(YEARS + LEAGUES, [n])]
 
@@ -79,10 +91,9 @@ def _candidates(frame: pl.DataFrame, people: list[list[int]], totals: Mask) -> d
 
 
 def _members(
-    frame: pl.DataFrame, teams: pl.Series, candidates: dict[int, list[int]]
+    frame: pl.DataFrame, counts: Array, candidates: dict[int, list[int]]
 ) -> dict[int, set[int]]:
     """Each total's stints. Its other candidates are a namesake's, or of another season."""
-    counts = _counts(frame)
     found = {total: _adding_up(counts[total], counts[rows]) for total, rows in candidates.items()}
     split = [total for total, rows in candidates.items() if len(rows) > 1]
     adding = [total for total in split if found[total].any()]
@@ -91,7 +102,7 @@ def _members(
     is_summed = (
         2 * np.sum(sums, axis=0) > len(adding) if adding else np.zeros(counts.shape[1], bool)
     )
-    is_counted = teams.str.contains(COUNTED_TEAMS).to_list()
+    is_counted = _teams(frame).str.contains(COUNTED_TEAMS).to_list()
     is_one_season = bool(_seasons(frame)) or lists_stints or not split
     is_of_people = bool(_name_columns(frame) or among([*PERSONS, "age"], frame.columns))
 

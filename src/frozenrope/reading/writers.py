@@ -12,13 +12,14 @@ from frozenrope.core.errors import FileError, FrozenropeError, listed
 from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_guarded
 from frozenrope.reading.converting import converted
 from frozenrope.reading.dialects import WRITTEN
-from frozenrope.reading.evidence import evidence_of
+from frozenrope.reading.evidence import Evidence
 from frozenrope.reading.files import EXACT
 from frozenrope.reading.frames import from_frame, without_categories
 from frozenrope.reading.opening import PathLike
 from frozenrope.reading.parts import Part
 from frozenrope.reading.roles import SUMMING_UP
 from frozenrope.reading.strays import ROW
+from frozenrope.reading.surveying import surveyed
 from frozenrope.reading.verdicts import reading_of
 from frozenrope.tables.table import Table
 
@@ -44,7 +45,10 @@ def write_table(table: Table[object], path: PathLike) -> None:
         marked = frame if is_tidy else frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
         return save(path, marked.write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
-    safe = pl.DataFrame([_guarded(cells).alias(n) for cells, n in zip(frame, names, strict=True)])
+    plain = pl.DataFrame(map(without_categories, frame))
+    evidence = surveyed(Part(plain.with_row_index(ROW), writes_points=True), plain.columns, None)
+    guarded = (_guarded(cells, evidence[cells.name]) for cells in plain)
+    safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
 
@@ -71,11 +75,9 @@ def save(path: PathLike, write: Callable[[Path], object]) -> None:
         raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
 
 
-def _guarded(cells: pl.Series) -> pl.Series:
+def _guarded(cells: pl.Series, evidence: Evidence) -> pl.Series:
     """A column as it must be written to stay what it is."""
-    cells = without_categories(cells)
-    part = Part(cells.to_frame().with_row_index(ROW), writes_points=True)
-    reading = reading_of(cells.name, evidence_of(cells, part, None), ["."])
+    reading = reading_of(cells.name, evidence, ["."])
     if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal):
         text = cells.cast(pl.String)
         return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
