@@ -78,3 +78,11 @@ def test_months():
 def test_a_verb_that_a_scan_lacks_says_what_to_do(saved):
     with pytest.raises(FrozenropeError, match="collect"):
         fr.pipe(fr.scan_table(saved("x\n1\n")), fr.top(1, "x"))
+
+
+def test_a_frames_rows_keep_their_values_too():
+    rows = {"g": ["a", "a", "b", "b"], "x": [1, 3, 10, 20], "y": [-2, 2, -10, 10]}
+    model = fit("y", [column("x") - column("x").average().over("g")], rows)
+    some = {name: cells[1:3] for name, cells in rows.items()}
+    assert model.predict(some) == pytest.approx([2, -10])
+    assert model.score(some).rmse < 1e-12

@@ -19,7 +19,7 @@ from frozenrope.tables.scan import Scan
 from frozenrope.tables.store import Store, end_to_end
 from frozenrope.tables.table import Table
 
-MOST_GATHERED = 2**23  # values of a scan, beyond which its batches are gone through for each pass
+MOST_GATHERED = 2**22  # values of a scan, beyond which its batches are gone through for each pass
 
 
 class Complete(NamedTuple):

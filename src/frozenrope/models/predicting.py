@@ -47,9 +47,8 @@ class Seen(Value):
     @staticmethod
     def of(window: Node, rows: Store) -> "Seen":
         roles = rows.roles
-        names = dict.fromkeys(
-            [*column_names(window), *filter(None, [roles.identity, roles.order, roles.year])]
-        )
+        whose = [roles.identity, roles.order, roles.year] if roles.identity else []
+        names = dict.fromkeys([*column_names(window), *filter(None, whose)])
         inputs = pl.DataFrame([rows.column(name).alias(name) for name in names])
         is_first = inputs.select(pl.struct(pl.all()).is_first_distinct()).to_series()
         return Seen(window, inputs.filter(is_first), cells(window, rows).filter(is_first))

@@ -54,6 +54,8 @@ def _table_of(data: object, formula: AnyFormula, predictor: Predictor) -> AnyTab
     """A frame's totals are set aside as ever, but its cells are read as the fitted ones were."""
     if isinstance(data, Table | Scan):
         table = in_memory(data, formula.nodes)
-        return evolve(table, store=predictor.as_fitted(table._store))
-    names = column_names(*formula.nodes)
-    return frame_table(data, names, remembered=predictor.basis.notations)
+    else:
+        table = frame_table(
+            data, column_names(*formula.nodes), remembered=predictor.basis.notations
+        )
+    return evolve(table, store=predictor.as_fitted(table._store))

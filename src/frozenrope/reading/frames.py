@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import polars as pl
+import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FrozenropeError
@@ -76,6 +77,8 @@ def frame_table(
         for name in among([folded(notation.column)], store.names):
             cells = as_remembered(without_categories(raw.column(name)).gather(kept), notation)
             store = store.with_columns([cells]).unmarked([Faults(name)])
+    notations = toolz.unique([*remembered, *store.notations], key=lambda each: folded(each.column))
+    store = evolve(store, notations=tuple(notations))
     return evolve(table, store=store.marked({Mark.ROW: raw.index.gather(kept)}))
 
 
