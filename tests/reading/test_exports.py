@@ -44,6 +44,11 @@ ROWS_OF_DATA = {
         5,
     ),
     "a player called Max": ("Name,HR / Al,1 / Max,5 / Cy,2 / Totals,8", 3),
+    "players called Max and Min": ("Name,H / Max,12 / Min,9 / Leo,10 / Sam,5 / Total,36", 4),
+    "a .500 team": ("Team,W,L / All Stars,10,10 / A,14,6 / B,6,14 / C,12,8 / D,8,12", 5),
+    "a level called MLB": ("Name,Level,G,HR / Al,AA,40,5 / Al,AAA,60,10 / Al,MLB,50,7", 3),
+    "ages": ("Age,n,Velo / 9-10 yrs,30,48 / 11-12 yrs,25,55 / 13 yrs,40,62 / 15-16 yrs,12,72", 4),
+    "stats": ("Stat,r / Team OBP,.90 / Team SLG,.91 / Team AVG,.72 / Team OPS,.95", 4),
     "a league's average": (f"{CLUBS} / American League Average,690,.706", 5),
     "a total in German": (f"{CLUBS} / Gesamtergebnis,3549,3.591", 5),
     "a last player of four words": ("Name,Team,HR,R / Al,NYY,58,122 / Elly De La Cruz,CIN,,", 2),
@@ -85,6 +90,10 @@ def test_a_traded_player_counts_once_when_written_and_read_back(saved, tmp_path,
         ([TRADED.replace("Name", "Batter")], 60),
         (["Name,Tm,HR / Ames,TOT,20 / Ames,BOS,12 / Bell,TOR,30"], 50),
         (["Name,Tm,Lg,HR / Ames,TOT,MLB,20 / Ames,TOT,AL,18 / Ames,BOS,AL,12"], 20),
+        (["Name,Tm,Lg,HR / Ford,TOT,MLB,4 / Ford,TOT,AL,3 / Bell,TOR,AL,30"], 34),
+        (["Name,Team,PA,HR / Puig,CIN,444,23", "Name,Team,PA,HR / Puig,2 Tms,611,24"], 47),
+        (["Age,Tm,HR / 25,TOT,20 / 25,BOS,12 / 25,TOR,9 / 25,SEA,8"], 29),
+        (["Bats,Hitter,Tm,HR / R,Al,TOT,20 / R,Al,BOS,12 / R,Cy,TOR,9"], 29),
         (["Season,Team,HR / 2021,WSN,29 / 2022,2 Teams,27 / 2022,WSN,21 / 2022,SDP,6"], 56),
         (
             [
@@ -93,14 +102,6 @@ def test_a_traded_player_counts_once_when_written_and_read_back(saved, tmp_path,
             ],
             18,
         ),
-    ],
-    ids=[
-        "dashes alone",
-        "another heading",
-        "a stint hidden",
-        "two totals",
-        "one player",
-        "ids in one file",
     ],
 )
 def test_a_total_takes_only_its_own_stints(saved, files, total):
@@ -192,3 +193,23 @@ def test_headings_like_figures_read_back(tmp_path):
     table = from_frame({"Team": ["A", "B"], "25%": [1, 2], "50%": [3, 4], "75%": [3, 4]})
     fr.write_table(table, tmp_path / "a.csv")
     assert read_table(tmp_path / "a.csv").columns == table.columns
+
+
+def test_stints_add_up_in_innings(saved):
+    text = "Name,Tm,IP,ERA / Al,TOT,100.1,3.5 / Al,BOS,60.1,3.1 / Al,NYY,40.0,4.1 / Bo,TOR,50.0,2.2"
+    assert column("IP").total()(read_table(saved(lines(text)))) == pytest.approx(451 / 3)
+
+
+def test_one_cell_with_a_comma_rescales_nothing(saved):
+    text = 'Name,Pos,OPS,Pay / A,"3,7",1.090,"$750,000" / B,2,1.012,"$900,000" / C,5,1.1,"$820,000"'
+    table = read_table(saved(lines(text)))
+    assert table["OPS"].tolist() == [1.09, 1.012, 1.1]
+    with pytest.raises(fr.FileError, match="decimal="):
+        table["Pay"]
+
+
+@pytest.mark.parametrize("offsets", [("-05:00", "-04:00"), ("+05:30", "+05:30")])
+def test_midnight_stays_on_its_day(offsets):
+    days = ["2024-03-01 00:00:00", "2024-07-01 00:00:00"]
+    table = from_frame({"t": list(map(str.__add__, days, offsets))})
+    assert column("t").month(table).tolist() == [3, 7]

@@ -120,7 +120,8 @@ def test_order_and_idle_words_change_no_fit(columns, seed, first):
     frame, shuffler = as_frame(columns), random.Random(seed)
     order = shuffler.sample(range(len(frame["x"])), len(frame["x"]))
     shuffled = {name: [cells[i] for i in order] for name, cells in frame.items()}
-    pair = shuffler.sample(WORDS, 2)
+    # Blanks and 1,2 alone would make a column of numbers, which is evidence of a decimal mark.
+    pair = [shuffler.choice([word for word in WORDS if word[:1].isalpha()]), shuffler.choice(WORDS)]
     words = {"market": [pair[i % 2] or None for i in order]}
     assert outcome(shuffled) == outcome(frame)
     if len(order) > 5:

@@ -1,5 +1,7 @@
 """One person is matched however he is written, and two are never merged."""
 
+import pytest
+
 import frozenrope as fr
 from frozenrope import Batter, count, from_frame
 
@@ -34,6 +36,8 @@ def test_a_missing_suffix_matches_only_in_the_same_year():
         return fr.batters(year).lookup(son, Batter.name, "player").to_polars()["x"].count()
 
     assert (found(2024), found(1997)) == (1, 0)
+    both = fr.batters(1997, 2024).lookup(son, Batter.name, "player").top(9, "x")
+    assert [batter.year for batter in both] == [2024]
 
 
 def test_a_father_is_found_beside_his_son():
@@ -48,3 +52,5 @@ def test_grouping_by_name_keeps_namesakes_apart():
         ("Frank Thomas (thomafr03)", 16),
         ("Frank Thomas (thomafr04)", 19),
     ]
+    with pytest.raises(fr.FitError, match="Two players are called Frank Thomas"):
+        fr.fit(Batter.hits, [], thomases, shrink=[Batter.name])

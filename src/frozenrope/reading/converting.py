@@ -159,8 +159,10 @@ def _times(text: pl.Series, evidence: Evidence) -> pl.Series:
     if evidence[Sign.CLOCK]:
         return text.str.to_time("%H:%M:%S%.f", strict=False)
     if evidence[Sign.ZONED]:
-        # A column has one zone. In UTC a night game would move to the next day; in the west, none.
-        west = min(evidence.offsets)
+        # A column has one zone. It is the westernmost, in which no night game moves to the next
+        # day, unless that would move an early hour to the day before.
+        own, least = zip(*evidence.offsets, strict=True)
+        west = max(min(own), *least)
         spaced = text.str.replace("T", " ")
         moments = spaced.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
         return moments.dt.convert_time_zone(f"Etc/GMT{-west:+}" if west else "UTC")

@@ -63,7 +63,8 @@ class Evidence:
     seen: Mapping[Sign, Seen] = field(factory=dict)
     thirds: frozenset[float] = frozenset()  # a few of the values that end in .1 and .2
     dtypes: frozenset[pl.DataType] = frozenset()
-    offsets: frozenset[int] = frozenset()  # of its times, in hours east of UTC
+    # Of each time, in hours east of UTC: its offset, and the least one that keeps its day.
+    offsets: frozenset[tuple[int, int]] = frozenset()
 
     def __add__(self, other: "Evidence") -> "Evidence":
         firsts = {**other.seen, **self.seen}

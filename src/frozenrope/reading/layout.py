@@ -82,11 +82,7 @@ class Layout:
         """Whether the format itself shows that 1.234 is a little more than one."""
         if not isinstance(self.cells, Text):
             return True
-        columns = ([*filter(None, cells)] for cells in zip(*self.sample, strict=False))
-        has_commas = any(
-            any(map(DECIMAL_COMMA.fullmatch, cells)) and count_numbers(cells) == len(cells)
-            for cells in columns
-        )
+        has_commas = any(map(_has_decimal_commas, zip(*self.sample, strict=False)))
         return (self.cells.separator in ", " or self.is_ours) and not has_commas
 
 
@@ -156,6 +152,12 @@ def _of_grids(path: Path, grids: Mapping[str, Grid], options: Options) -> Layout
 def _header_at(path: Path, rows: Grid, options: Options) -> int:
     first = next((i for i, row in enumerate(rows, 1) if any(row)), None)
     return header_index(path, rows, options.header if options.tidy else options.header or first)
+
+
+def _has_decimal_commas(column: Sequence[str]) -> bool:
+    cells = [cell for cell in column if cell]
+    clear = [cell for cell in cells if DECIMAL_COMMA.fullmatch(cell)]
+    return bool(clear) and 2 * len(clear) >= len(cells) == count_numbers(cells)
 
 
 def _holds_figures(rows: Grid) -> bool:

@@ -19,21 +19,24 @@ PERSONS = (
     *("mlbamid", "mlb_id", "idfg"),
 )
 IDS = (*PERSONS, "team_id", "id")
-INNINGS = re.compile(r"(^|[^a-z/])(ip|inn|inns|innings)$|^(ip|innings)[ _]?(pitched|\(\d\))$")
+INNINGS = re.compile(r"(^|[^a-z/])(ip|inn|inns|innings)([ _.]?(pitched|\(\d\)|[xy]|\d{4})|\.\d)?$")
 
 # In the column that names the rows, these leave no doubt.
 SURE = (
     r"(?i)^[^\w']*(((\w+ )?league|lg|mlb|al|nl|team|season|grand|(?-i:[A-Z]{2,3} ))"
     r"[\s._-]*(average|avg|mean)s?"
-    r"|([\w .-]{1,30}[\s_]|lg|sub|grand)?totals?|opponents?|career|rank in \d+ .*|\d+ game avg"
+    r"|([\w .-]{1,30}[\s_]|lg|sub|grand)?totals?|opponents|career|rank in \d+ .*|\d+ game avg"
     r"|(\w+ \()?\d+ (yrs?|seasons?))\W*(\(.*\)|per \w+.*)?$"
 )
+# Under a heading that says nothing, such as `stat`, Team AVG may be data, and only these are sure.
+SURE_ANYWHERE = r"(?i)^[^\w']*((league|lg)[\s._-]*(average|avg)|((team|grand|league) )?totals?)\W*$"
 # These may as well be a stat, a league or a team's code, so the row's figures must bear them out.
 DOUBTFUL = (
-    r"(?i)^[^\w']*(averages?|avg|mean|sum|all|overall|mlb|league|tot|total\w*|gesamt\w*|summe|somme"
-    r"|suma|mittelwert|durchschnitt|moyenne|promedio|media|合[計计]|[總総][計计]|平均|합계|평균)\b"
+    r"(?i)^[^\w']*((averages?|avg|mean|overall|gesamt\w*|total g[eé]n[eé]ral)\b"
+    r"|(sum|all( teams| players)?|mlb|league|tot|totale|summe|somme|suma|mittelwert|durchschnitt"
+    r"|moyenne|promedio|media|合[計计]|[總総][計计]|平均|합계|평균)\W*$)"
 )
-# A spreadsheet's other summaries. They are no data if the same file has a total or an average.
+# A spreadsheet's other summaries. They are no data if the same file has a row of averages.
 OTHER_SUMMARY = r"^([Mm](in|ax)|(?i:minimum|maximum|median|count|std|st(an)?d?\w*\.? ?dev\w*))\.?$"
 SUMMING_UP = f"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})"
 

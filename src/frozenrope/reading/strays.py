@@ -42,7 +42,9 @@ def without_strays(
             said = ()
     footer = _footer(held, layout.names) if is_tidied else {}
     if layout.is_ours and footer:  # pandas can start a file as we do, but we write no remarks
-        keeps_all = not any(REMARK.search(each.label[1:]) for each in footer.values())
+        is_remark = any(REMARK.search(each.label[1:]) for each in footer.values())
+        has_gap = _data(held, keeps_blanks=False)[0].height < held.height
+        keeps_all = not (is_remark and has_gap)
         footer = {} if keeps_all else footer
     rows, notes = _data(held.filter(~pl.col(ROW).is_in(list(footer))), keeps_all)
     yield rows, (*said, *notes, *(footer[row] for row in sorted(footer)))

@@ -1,5 +1,7 @@
 """Gathering each column's evidence from some of its rows."""
 
+import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -141,8 +143,16 @@ def _of_figures(
     ):
         yield name, Evidence(thirds=few_of(rows["x"].to_numpy()))
     for (name,), rows in figures.filter(signs[Sign.ZONED]).group_by("column"):
-        hours = rows["tidy"].str.extract(r"([-+]\d\d):?\d\d$").cast(pl.Int64).fill_null(0)
-        yield name, Evidence(offsets=frozenset(hours))
+        yield name, Evidence(offsets=frozenset(map(_offsets, rows["tidy"])))
+
+
+def _offsets(moment: str) -> tuple[int, int]:
+    hours, zone = (
+        int(moment[11:13]) + int(moment[14:16]) / 60,
+        re.search(r"([-+]\d\d):?(\d\d)$", moment),
+    )
+    offset = 0 if zone is None else int(zone[1]) + math.copysign(int(zone[2]) / 60, float(zone[1]))
+    return math.floor(offset), math.ceil(offset - hours)
 
 
 def _signs_of_figures(

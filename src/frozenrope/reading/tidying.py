@@ -92,7 +92,8 @@ def tidied_rows(
     if not has_trades:
         return batches
     whole = stacked(list(batches))
-    return [evolve(whole, store=with_trades(whole._store))]
+    store, said = with_trades(whole._store)
+    return [evolve(whole, store=store, provenance=whole.provenance.noting(said))]
 
 
 def untidied_rows(
@@ -155,8 +156,10 @@ def _not_data(
     totals = adding_up(in_thirds=True)
     if any(readings[name].notation.in_thirds for name in figures):
         totals += adding_up(in_thirds=False)  # as a spreadsheet adds 6.1 and 5.2
-    totals += other_summaries(doubtful, [*sure, *totals])
-    return found | {place: _total(place, doubtful[place]) for place in totals}
+    found |= {place: _total(place, doubtful[place]) for place in totals}
+    return found | {
+        place: _total(place, doubtful[place]) for place in other_summaries(doubtful, found)
+    }
 
 
 def _total(place: Place, word: str | None) -> SetAside:
@@ -183,7 +186,9 @@ def _readings(
     evidence, usual = survey(parts, names), {mark or "."}
     if any(map(needs_other_columns, evidence.values())):
         has_default = all(part.writes_points or not part.was_text for part in parts)
-        usual = usual_marks(survey(in_full(), None)) or (usual if has_default else set())
+        shown = usual_marks(survey(in_full(), None))
+        are_points = all(part.writes_points for part in parts)
+        usual = shown | usual if are_points else shown or (usual if has_default else set())
     return {name: reading_of(name, each, usual) for name, each in evidence.items()}
 
 

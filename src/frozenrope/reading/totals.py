@@ -21,8 +21,8 @@ from frozenrope.reading.roles import (
     RANKS,
     SUMMING_UP,
     SURE,
+    SURE_ANYWHERE,
     YEARS,
-    is_league,
     naming_columns,
 )
 from frozenrope.reading.strays import ROW
@@ -67,7 +67,10 @@ def marked_rows(parts: Iterable[Part], raw: Raw) -> Marked:
             bare |= dict.fromkeys((part.path, row) for row in _bare_rows(part, raw))
         echoes |= {(part.path, row) for row in _echoes(part, raw.headings)}
 
-    sure = {name: _matching(SURE, each) for name, each in worded.items()}
+    sure = {
+        name: _matching(SURE if name in (*known, *years) else SURE_ANYWHERE, each)
+        for name, each in worded.items()
+    }
     others = (n for n in worded if not known and sure[n] and _names_the_rows(parts, n, sure[n]))
     labels = merge(sure[name] for name in (*known, *years, *islice(others, 1)))
     totals = {place: SetAside(word, "a total or an average") for place, word in labels.items()}
@@ -78,12 +81,13 @@ def marked_rows(parts: Iterable[Part], raw: Raw) -> Marked:
     return Marked(totals, {at: word for at, word in marks.items() if at not in totals}, echoes)
 
 
-def other_summaries(marked: Mapping[Place, str | None], totals: Iterable[Place]) -> list[Place]:
-    """The rows such as Median, in files that have a total. Max is a name unless there's a Min."""
-    paths, found = {path for path, _ in totals}, _matching(OTHER_SUMMARY, marked)
-    starts = {word[:3].casefold() for word in found.values()}
-    lone = set() if {"min", "max"} <= starts else {"min", "max"}
-    return [at for at, word in found.items() if at[0] in paths and word.casefold() not in lone]
+def other_summaries(
+    marked: Mapping[Place, str | None], totals: Mapping[Place, SetAside]
+) -> list[Place]:
+    """The rows such as Min and Median, in the files that have a row of averages."""
+    averages = _matching("(?i)average|avg|mean", {at: each.label for at, each in totals.items()})
+    paths = {path for path, _ in averages}
+    return [place for place in _matching(OTHER_SUMMARY, marked) if place[0] in paths]
 
 
 def repeated_headers(parts: Iterable[Part], raw: Raw, echoes: set[Place]) -> dict[Place, SetAside]:
@@ -127,7 +131,8 @@ def _speaking(part: Part, names: Sequence[str], known: Sequence[str]) -> Iterato
         better = known[: known.index(cells.name)] if cells.name in known else ()
         for name in better:
             cells = cells.set(part.frame[name].is_not_null(), None)
-        yield cells.replace("MLB", None) if known and is_league(cells.name) else cells
+        is_beside_names = known and cells.name not in known  # and then MLB is a league or a level
+        yield cells.replace("MLB", None) if is_beside_names else cells
 
 
 def _bare_rows(part: Part, raw: Raw) -> pl.Series:

@@ -1,6 +1,6 @@
 """Finding traded players, whom an export lists once for each team and once more in total."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import product
 
 import numpy as np
@@ -13,9 +13,11 @@ from frozenrope.tables.keys import as_strings
 from frozenrope.tables.people import plain_names
 from frozenrope.tables.store import Mark, Store
 
-# Baseball-Reference lists the stints under such a row. FanGraphs writes dashes, and may not.
-COUNTED_TEAMS = r"(?i)^['\s]*(TOT|\d+ ?TMS?|\d+ TEAMS)\s*$"
+# Baseball-Reference always lists the stints under such a row. FanGraphs, with its marks, may not.
+ABOVE_STINTS = r"(?i)^['\s]*(TOT|\d+TM)\s*$"
+COUNTED_TEAMS = rf"{ABOVE_STINTS}|^\s*\d+ ?(TMS?|TEAMS)\s*$"
 SEVERAL_TEAMS = rf"{COUNTED_TEAMS}|^['\s]*(TOTAL|- - -|-{{2,}})\s*$"
+NAMES = (*PLAYERS, "batter", "hitter", "pitcher")
 WHO, AT = "\x00who", "\x00at"
 MOST_SEARCHED = 10  # rows of one name, among whose subsets to look for the stints
 
@@ -27,18 +29,20 @@ def lists_trades(frame: pl.DataFrame, names: Sequence[str]) -> bool:
     return any(c.dtype == pl.String and c.unique().str.contains(marks).any() for c in teams)
 
 
-def with_trades(rows: Store) -> Store:
+def with_trades(rows: Store) -> tuple[Store, list[str]]:
     """The rows, each total marked as one and each stint with the totals that include it."""
     frame = rows.frame
     is_total = _teams(frame).str.contains(SEVERAL_TEAMS).fill_null(False)
-    totals = is_total.to_numpy()
+    totals, counts = is_total.to_numpy(), _counts(frame)
     people = [group for group in _people(frame) if totals[group].any()]
-    counts = _counts(frame)
     members = _members(frame, counts, _candidates(frame, people, totals))
+    leagues, is_one_season = _leagues(frame), bool(_seasons(frame)) and _is_of_people(frame)
 
     def is_inside(row: int, total: int) -> bool:
-        """Whether one total is part of another, as that of a league is of both leagues'."""
-        if not (totals[row] and members[row] and members[row] <= members[total]):
+        """Whether one total is part of another, as that of one league is of both leagues'."""
+        if not (totals[row] and members[row] <= members[total]):
+            return False
+        if not (members[row] or is_one_season or leagues[total] == "MLB" != leagues[row]):
             return False
         lead = np.nansum(np.sign(counts[total] - counts[row]))
         return bool(members[row] < members[total] or lead > 0 or (lead == 0 and total < row))
@@ -47,11 +51,16 @@ def with_trades(rows: Store) -> Store:
     within: list[list[int]] = [[] for _ in ids]
     for group in people:
         for total in (row for row in group if totals[row]):
-            smaller = [row for row in group if is_inside(row, total)]
-            for row in (*members[total], *smaller):
+            for row in (*members[total], *(row for row in group if is_inside(row, total))):
                 within[row].append(ids[total])
     own = pl.Series(ids, dtype=pl.UInt64).set(~is_total, None)
-    return rows.marked({Mark.TOTAL: own, Mark.WITHIN: pl.Series(within, dtype=pl.List(pl.UInt64))})
+    marks: dict[Hashable, pl.Series] = {
+        Mark.TOTAL: own,
+        Mark.WITHIN: pl.Series(within, dtype=pl.List(pl.UInt64)),
+    }
+    is_in_doubt = not _is_of_people(frame) and not all(members.values())
+    note = "With no column of names, rows such as TOT can't be tied to their stints, so both count."
+    return rows.marked(marks), [note] if is_in_doubt else []
 
 
 def _teams(frame: pl.DataFrame) -> pl.Series:
@@ -69,10 +78,19 @@ def _people(frame: pl.DataFrame) -> list[list[int]]:
 
 
 def _name_columns(frame: pl.DataFrame) -> list[str]:
-    """A column that is called a name; or else one of words before the team, such as Batter."""
-    before = frame.columns[: frame.columns.index(_teams(frame).name)]
-    words = [name for name in before if frame.schema[name] == pl.String]
-    return among(PLAYERS, frame.columns) or [n for n in words if not among(YEARS + LEAGUES, [n])]
+    """A column that is called a name; or else one of words that differ in many of the rows."""
+    others = among(TEAMS + YEARS + LEAGUES, frame.columns)
+    words = (cells for cells in frame if cells.dtype == pl.String and cells.name not in others)
+    varied = [cells.name for cells in words if 2 * cells.n_unique() > frame.height]
+    return among(NAMES, frame.columns) or varied
+
+
+def _is_of_people(frame: pl.DataFrame) -> bool:
+    return bool(among(NAMES + PERSONS, frame.columns))
+
+
+def _leagues(frame: pl.DataFrame) -> list[str]:
+    return next((frame[n].to_list() for n in among(LEAGUES, frame.columns)), [""] * frame.height)
 
 
 def _seasons(frame: pl.DataFrame) -> list[str]:
@@ -81,7 +99,7 @@ def _seasons(frame: pl.DataFrame) -> list[str]:
 
 def _candidates(frame: pl.DataFrame, people: list[list[int]], totals: Mask) -> dict[int, list[int]]:
     """For each total, the same person's other rows: only those of its league, if it has one."""
-    leagues = next((frame[n].to_list() for n in among(LEAGUES, frame.columns)), [""] * len(totals))
+    leagues = _leagues(frame)
 
     def of_total(total: int, group: list[int]) -> list[int]:
         stints = [row for row in group if not totals[row]]
@@ -102,15 +120,15 @@ def _members(
     is_summed = (
         2 * np.sum(sums, axis=0) > len(adding) if adding else np.zeros(counts.shape[1], bool)
     )
-    is_counted = _teams(frame).str.contains(COUNTED_TEAMS).to_list()
-    is_one_season = bool(_seasons(frame)) or lists_stints or not split
-    is_of_people = bool(_name_columns(frame) or among([*PERSONS, "age"], frame.columns))
+    has_stints = _teams(frame).str.contains(ABOVE_STINTS).to_list()
+    is_one_season = bool(_seasons(frame)) or lists_stints or not (split and counts.size)
+    may_be_filtered = is_one_season and _is_of_people(frame)
 
     def members(total: int) -> set[int]:
         rows = np.array(candidates[total], dtype=np.intp)
-        if found[total].any() and (lists_stints or is_counted[total]):
+        if found[total].any() and (lists_stints or has_stints[total]):
             return set(rows[found[total]].tolist())
-        if is_counted[total] and is_one_season and is_of_people:  # some stints were filtered out
+        if has_stints[total] and may_be_filtered:  # the rest of his stints were filtered out
             return set(rows[~(counts[rows] > counts[total])[:, is_summed].any(axis=1)].tolist())
         return set()
 
@@ -121,7 +139,8 @@ def _counts(frame: pl.DataFrame) -> Array:
     """The columns of whole numbers that stints might add up to."""
     others = among((*YEARS, *RANKS, *IDS, "age"), frame.columns)
     figures = (c.cast(pl.Float64) for c in frame if c.dtype.is_numeric() and c.name not in others)
-    whole = [cells.to_numpy() for cells in figures if (cells % 1 == 0).all()]
+    in_thirds = (3 * cells for cells in figures)  # so that innings are whole too
+    whole = [c.round().to_numpy() for c in in_thirds if ((c - c.round()).abs() < 1e-9).all()]
     return np.array(whole).reshape(len(whole), frame.height).T
 
 

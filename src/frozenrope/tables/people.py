@@ -43,7 +43,8 @@ def alike_names(
 ) -> tuple[pl.Series, pl.Series]:
     """Two sources' names, spelled alike. Some sources leave out Jr.
 
-    A name loses its suffix if each source has it in one form only, and both in the same year.
+    A bare name takes the suffix that the other source gives it in the same year, unless either
+    source has both forms in that year.
     """
     a, b = (
         pl.DataFrame({"full": plain_names(names), "year": years}).with_columns(
@@ -51,11 +52,15 @@ def alike_names(
         )
         for names, years in ((ours, our_years), (theirs, their_years))
     )
-    single = [each.filter(pl.col("full").n_unique().over("bare") == 1).unique() for each in (a, b)]
-    met = single[0].join(single[1], on=["bare", "year"])
-    same = met.filter((pl.col("full") == pl.col("bare")) | (pl.col("full_right") == pl.col("bare")))
-    spelled = pl.when(pl.col("bare").is_in(same["bare"].implode())).then("bare").otherwise("full")
-    return a.select(spelled).to_series(), b.select(spelled).to_series()
+    keys = ["bare", "year"]
+    is_alone = pl.col("full").n_unique().over(keys) == 1
+
+    def completed(own: pl.DataFrame, other: pl.DataFrame) -> pl.Series:
+        both = own.join(other.filter(is_alone).unique(), on=keys, how="left", maintain_order="left")
+        suffixed = pl.when(is_alone & (pl.col("full") == pl.col("bare"))).then("full_right")
+        return both.select(suffixed.fill_null(pl.col("full"))).to_series()
+
+    return completed(a, b), completed(b, a)
 
 
 def rows_named(rows: Store, query: str, provenance: Provenance) -> pl.Series:
@@ -99,6 +104,8 @@ def _called(query: str, names: Sequence[str]) -> list[str]:
     wanted, words = words_of(query), {name: words_of(name) for name in names}
     bare = [word for word in wanted if word not in SUFFIXES]
     exact = [name for name in names if words[name] == wanted]
+    if bare != wanted:  # Jr. is not Sr., though he may be listed with no suffix
+        names = [name for name in names if set(words[name]) & SUFFIXES <= set(wanted)]
     alike = [name for name in names if [w for w in words[name] if w not in SUFFIXES] == bare]
     return exact or alike or [name for name in names if bare and set(bare) <= set(words[name])]
 

@@ -181,7 +181,9 @@ def end_to_end(stores: Sequence[Store]) -> Store:
     """All the rows, with columns matched by name and missing where a store lacks them."""
     if len(stores) == 1:
         return stores[0]
-    first, *rest = stores = [store.on_their_own() for store in stores]
+    if len({id(store.context and store.context.frame) for store in stores}) > 1:
+        stores = [store.on_their_own() for store in stores]
+    first, *rest = stores
     spelling = {folded(name): name for store in reversed(stores) for name in store.names}
     alike = [_spelled(store, spelling) for store in stores]
     try:
