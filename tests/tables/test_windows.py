@@ -80,9 +80,27 @@ def test_a_verb_that_a_scan_lacks_says_what_to_do(saved):
         fr.pipe(fr.scan_table(saved("x\n1\n")), fr.top(1, "x"))
 
 
-def test_a_frames_rows_keep_their_values_too():
-    rows = {"g": ["a", "a", "b", "b"], "x": [1, 3, 10, 20], "y": [-2, 2, -10, 10]}
+def test_a_models_other_stats_keep_them_too():
+    dodgers = CLUBS.where(Team.franchise.eq("LAD"))
+    model = fit(RELATIVE, [Team.wins], CLUBS)
+    assert model.residual(dodgers) == pytest.approx(model.residual(CLUBS.find("Dodgers")))
+    ahead = fit(Team.win_percentage.next, [RELATIVE.now], CLUBS.consecutive())
+    assert ahead.forecast(dodgers) == pytest.approx(ahead.line.at(RELATIVE(CLUBS.find("Dodgers"))))
+
+
+def test_values_that_the_fit_lacked_come_from_the_table():
+    before = Team.wins.lag(1)
+    model, wider = fit(Team.wins, [before], CLUBS), fr.teams(2012, 2016)
+    for rows in (wider.find("Cubs")[1:], wider.with_columns(before).where(Team.year.eq(2013))):
+        assert model.predict(rows) == pytest.approx(model.line.at(before(rows)))
+
+
+def test_new_rows_that_resemble_the_fitted_ones_are_new():
+    rows = from_frame({"g": ["a", "a", "b", "b"], "x": [1, 3, 10, 20], "y": [-2, 2, -10, 10]})
     model = fit("y", [column("x") - column("x").average().over("g")], rows)
-    some = {name: cells[1:3] for name, cells in rows.items()}
-    assert model.predict(some) == pytest.approx([2, -10])
-    assert model.score(some).rmse < 1e-12
+    assert model.predict(rows.where(column("x").between(3, 10))) == pytest.approx([2, -10])
+    assert model.predict(from_frame({"g": ["a", "b"], "x": [3, 10]})) == pytest.approx([0, 0])
+
+
+def test_stacked_slices_of_one_table_still_look_at_it():
+    assert CAREER(RUTH[:2] + RUTH[-1:]).tolist() == [0, 4, 714]

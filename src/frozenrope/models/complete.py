@@ -12,7 +12,7 @@ from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
 from frozenrope.numeric.design import require_no_negative
 from frozenrope.numeric.families import BINOMIAL, NORMAL
 from frozenrope.numeric.inputs import Array, Mask
-from frozenrope.tables.grouping import ready_to_group
+from frozenrope.tables.grouping import key_frame, ready_to_group
 from frozenrope.tables.nodes import Column, Node, cells, numbers
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.scan import Scan
@@ -83,6 +83,7 @@ def complete_rows(formula: AnyFormula, table: AnyTable) -> Complete:
     store, notes = ready_to_group(table._store, keys, formula.nodes)
     figures = {term.node: numbers(term.node, store) for term in formula.figures}
     labels = {node: cells(node, store) for node in keys}
+    _require_no_namesakes(formula, store)
     is_complete = np.ones(store.height, bool)
     for values in figures.values():
         is_complete &= ~np.isnan(values)
@@ -118,6 +119,14 @@ def _require_a_family(problem: Problem, table: AnyTable) -> None:
             f"{response.name} is true or false; pass family='binomial' for the chance that it "
             "is true, or family='normal' for a straight line."
         )
+
+
+def _require_no_namesakes(formula: AnyFormula, rows: Store) -> None:
+    for term in (*formula.factors, *formula.shrink):
+        if term.node == Column((), rows.roles.name or "") and rows.roles.person:
+            names = cells(term.node, rows)
+            for name in names.filter(names != key_frame([term.node], rows).to_series())[:1]:
+                raise FitError(f"Two players are called {name}; use the stat player, not name.")
 
 
 def _require_possible(

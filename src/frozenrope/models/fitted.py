@@ -18,9 +18,10 @@ from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete import complete_rows
 from frozenrope.models.formula import Formula
 from frozenrope.models.points import NewRows, Values, points_at
-from frozenrope.models.predicting import Predictor, Seen, of_single_seasons, prediction_of
+from frozenrope.models.predicting import Predictor, of_single_seasons, prediction_of
 from frozenrope.models.scores import Residual, Score, dropped_line, residual_table
 from frozenrope.models.scoring import actual_of, score_of
+from frozenrope.models.seen import remembering, seen_in
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.families import BINOMIAL, POISSON
 from frozenrope.numeric.inference import Coefficient, Inference, Interval
@@ -28,7 +29,7 @@ from frozenrope.numeric.influence import diagnostics, influence_of
 from frozenrope.numeric.inputs import Array, Mask, Vector, read_only
 from frozenrope.numeric.penalised import with_labels
 from frozenrope.reading.frames import Frame
-from frozenrope.tables.nodes import Member, parts_of, windows
+from frozenrope.tables.nodes import Member, parts_of
 from frozenrope.tables.provenance import Provenance, SetAside
 from frozenrope.tables.records import Cell, Key, Pair, PairOf, Row
 from frozenrope.tables.scan import Scan
@@ -135,13 +136,15 @@ class Fitted(Inference, Generic[R]):
     def predicted(self) -> Stat[R]:
         """The prediction as a stat, to select, sort, filter, fold or plot."""
         name = f"predicted {self.response.name}"
-        return Stat(prediction_of(self._predictor), self._subject, name, style=self._style)
+        node = remembering(prediction_of(self._predictor), self._predictor.seen)
+        return Stat(node, self._subject, name, style=self._style)
 
     @property
     def residual(self) -> Stat[R]:
         """The response less the prediction, as a stat."""
         residual = (self.response - self.predicted).named("residual")
-        return evolve(residual, style="signed" if self._style == "rate" else self._style)
+        node = remembering(residual.node, self._predictor.seen)
+        return evolve(residual, node=node, style="signed" if self._style == "rate" else self._style)
 
     @property
     def forecast(self: "Fitted[Pair[S]]") -> Stat[S]:
@@ -153,7 +156,7 @@ class Fitted(Inference, Generic[R]):
                 "for this model, use .predicted."
             )
         name = f"forecast {self.response.name.removeprefix('next ')}"
-        node = of_single_seasons(prediction_of(self._predictor))
+        node = remembering(of_single_seasons(prediction_of(self._predictor)), self._predictor.seen)
         return Stat(
             node, None if subject.subject is Row else subject.subject, name, style=self._style
         )
@@ -210,10 +213,9 @@ class Fitted(Inference, Generic[R]):
     @cached_property
     def _predictor(self) -> Predictor:
         exposure = self._formula.sizes if self._formula.family == POISSON else None
-        seen: tuple[Seen, ...] = ()
-        if isinstance(self._data, Table) and not isinstance(self._data.subject, PairOf):
-            across = dict.fromkeys(windows(*self._formula.nodes))
-            seen = tuple(Seen.of(each, self._data._store) for each in across)
+        seen = (
+            seen_in(self._data._store, self._formula.nodes) if isinstance(self._data, Table) else ()
+        )
         return Predictor(self._basis, self._estimate, exposure, seen)
 
     @property

@@ -72,7 +72,7 @@ def points_at(
             f"Predict for a table of {subject_name(subject)}, for one of its records, or at one "
             f"value for each stat, as {{stat: value}}; not at a {type(at).__name__}."
         )
-    return NewRows(predictor.as_fitted(_of_frame(at, predictor, nodes)), True)
+    return NewRows(_of_frame(at, predictor, nodes), True)
 
 
 def _is_a_frame(given: Mapping[object, object]) -> bool:

@@ -6,25 +6,24 @@ from typing import Never
 import numpy as np
 import polars as pl
 from attrs import field, frozen
-from toolz import merge
 
 from frozenrope.core.errors import FrozenropeError
 from frozenrope.core.value import Value
 from frozenrope.models.basis import Basis
 from frozenrope.models.formula import factors_of
+from frozenrope.models.seen import Seen, as_seen
 from frozenrope.numeric.design import BASELINE, Design
 from frozenrope.numeric.estimate import Estimate
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalised import with_labels
 from frozenrope.reading.converting import reread
-from frozenrope.tables.across import OfSeason, needs_other_rows
+from frozenrope.tables.across import OfSeason
 from frozenrope.tables.columns import folded
-from frozenrope.tables.keys import as_strings, comparable
+from frozenrope.tables.keys import as_strings
 from frozenrope.tables.nodes import (
     Column,
     Node,
     cells,
-    column_names,
     column_node,
     numbers,
     rewritten,
@@ -32,41 +31,7 @@ from frozenrope.tables.nodes import (
 from frozenrope.tables.stat import Label, Term
 from frozenrope.tables.store import Mark, Store
 
-AT = "\x00at"
 NO_LEVEL = "\x00"  # stands for a shrunk label that is not given
-
-
-@frozen(eq=False, repr=False)
-class Seen(Value):
-    """The values that a stat which looks at other rows had in the fit, beside what it looked at."""
-
-    window: Node
-    inputs: pl.DataFrame
-    values: pl.Series
-
-    @staticmethod
-    def of(window: Node, rows: Store) -> "Seen":
-        roles = rows.roles
-        whose = [roles.identity, roles.order, roles.year] if roles.identity else []
-        names = dict.fromkeys([*column_names(window), *filter(None, whose)])
-        inputs = pl.DataFrame([rows.column(name).alias(name) for name in names])
-        is_first = inputs.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-        return Seen(window, inputs.filter(is_first), cells(window, rows).filter(is_first))
-
-    def on(self, rows: Store) -> dict[Hashable, pl.Series]:
-        """The same values again, if every one of these rows was among the fit's."""
-        if not {*map(folded, self.inputs.columns)} <= {*map(folded, rows.names)}:
-            return {}
-        pairs = (comparable(rows.column(each.name).alias(each.name), each) for each in self.inputs)
-        given, fitted = (pl.DataFrame(side) for side in zip(*pairs, strict=True))
-        at = given.join(
-            fitted.with_row_index(AT),
-            on=given.columns,
-            how="left",
-            nulls_equal=True,
-            maintain_order="left",
-        )[AT]
-        return {} if at.has_nulls() else {self.window: self.values.gather(at)}
 
 
 @frozen(eq=False, repr=False)
@@ -124,10 +89,9 @@ class Predictor(Value):
 
     def as_fitted(self, rows: Store) -> Store:
         """The rows as the fit would have had them, whichever others they come with."""
-        read = self._in_notation(rows)
-        return read.marked(merge(each.on(read) for each in self.seen)) if self.seen else read
+        return as_seen(self.in_notation(rows), self.seen)
 
-    def _in_notation(self, rows: Store) -> Store:
+    def in_notation(self, rows: Store) -> Store:
         """The rows, with each column read as the fitted one was, and not on its own evidence."""
         fitted = {folded(each.column): each for each in self.basis.notations}
         pairs = ((own, fitted.get(folded(own.column))) for own in rows.notations)
@@ -146,7 +110,7 @@ class Prediction(Node):
     predictor: Predictor = field(hash=False)
 
     def numbers(self, rows: Store) -> Array:
-        rows, keys = self.predictor.as_fitted(rows), self.predictor.keys
+        rows, keys = self.predictor.in_notation(rows), self.predictor.keys
         values: dict[Hashable, pl.Series] = {
             term.node: cells(node, rows) if term in keys else pl.Series(numbers(node, rows))
             for term, node in zip(self.predictor.inputs, self.operands, strict=True)
@@ -156,19 +120,8 @@ class Prediction(Node):
         )
 
 
-@frozen
-class PredictionAcross(Prediction):
-    """One whose terms look at other rows, and which is therefore fixed as a whole."""
-
-    looks_across_rows = True
-
-    def of_record(self, record: object) -> float:
-        raise needs_other_rows("one record", "predict for the whole table")
-
-
 def prediction_of(predictor: Predictor) -> Prediction:
-    kind = PredictionAcross if predictor.seen else Prediction
-    return kind(tuple(term.node for term in predictor.inputs), predictor)
+    return Prediction(tuple(term.node for term in predictor.inputs), predictor)
 
 
 def of_single_seasons(prediction: Prediction) -> Node:

@@ -14,7 +14,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from frozenrope.core.display import inert, show
+from frozenrope.core.display import inert
 from frozenrope.core.errors import FrozenropeError, nearest
 from frozenrope.numeric.inputs import Array
 from frozenrope.plots.arranging import MARGIN, extent
@@ -37,7 +37,7 @@ from frozenrope.plots.layers import (
 )
 from frozenrope.plots.lettering import AS_WRITTEN, StyledTicks, letter, wrapped
 from frozenrope.plots.three_d import draw_space
-from frozenrope.plots.ticks import tick_labels
+from frozenrope.plots.ticks import bar_labels, tick_labels
 
 PER_ROW = 3
 DENSE = 20_000  # points, beyond which they are drawn as a density
@@ -102,10 +102,7 @@ def _ranking(axes: Axes, ranking: Ranking) -> None:
             0.7,
             color=np.where(ranking.values < 0, PALETTE["red"], blue).tolist(),
         )
-        texts = [
-            show(float(f"{each:.4g}") if abs(each) < 1e3 else each, ranking.x.style)
-            for each in ranking.values.tolist()
-        ]
+        texts = bar_labels(ranking.values.tolist(), ranking.x.style)
         axes.bar_label(drawn, texts, padding=3, fontsize=8.5)
         axes.margins(x=0.2 if ranking.values.min() < 0 else 0.12)
         axes.axvline(0, color=PALETTE["black"], linewidth=0.8)

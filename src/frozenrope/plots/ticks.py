@@ -1,5 +1,6 @@
 """The numbers along an axis, written as baseball writes them."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -24,6 +25,19 @@ def tick_labels(ticks: Sequence[float], style: Style) -> list[str]:
     if largest >= 1e15 or 0 < largest < 1e-5:
         return [f"{tick:z.6g}" for tick in ticks]
     return _evenly(ticks, 0)
+
+
+def bar_labels(values: Sequence[float], style: Style) -> list[str]:
+    """Each bar's value, to the places that give the longest three digits.
+
+    >>> bar_labels([7.688, -0.0487], "general"), bar_labels([274.0, 9.0], "general")
+    (['7.69', '-0.05'], ['274', '9'])
+    """
+    largest = max(map(abs, values))
+    if style != "general" or not largest or not any(value % 1 for value in values):
+        return [show(value, style) for value in values]
+    places = max(2 - math.floor(math.log10(largest)), 0)
+    return [f"{value:z.{places}f}" for value in values]
 
 
 def _evenly(ticks: Sequence[float], fewest: int) -> list[str]:
