@@ -28,7 +28,7 @@ def short():
         "statistics": lambda: statistics.linear_regression(xs, ys),
         "scipy.stats.linregress": lambda: linregress(xs, ys)[:2],
     }
-    race("linear_regression, lists of 30", contenders, runs=1000)
+    race("linear_regression, lists of 30", contenders, runs=1000, rounds=15)
     contenders = {
         "statistics.stdev": lambda: statistics.stdev(xs),
         "average": lambda: average(xs),
@@ -41,6 +41,7 @@ def short():
         contenders,
         runs=1000,
         rtol=None,
+        rounds=15,
     )
 
 

@@ -22,10 +22,10 @@ def grouped():
             pandas_frame.groupby("key")["x"].agg(["mean", "std", "sum", "size"]).reset_index()
         ),
     }
-    race("summarise: average, deviation, total and count", contenders, runs=9)
+    race("summarise: average, deviation, total and count", contenders, runs=9, rounds=9)
     contenders = {
         "frozenrope": lambda: x.average().over("key")(table),
         "Polars": lambda: frame.select(theirs.mean().over("key")).to_series(),
         "pandas": lambda: pandas_frame.groupby("key")["x"].transform("mean"),
     }
-    race("over: each row's group average", contenders, runs=9)
+    race("over: each row's group average", contenders, runs=9, rounds=9)

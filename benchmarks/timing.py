@@ -8,18 +8,21 @@ from statistics import median
 
 import numpy as np
 
-ROUNDS = 3
 SETTLE = 0.2  # seconds for one library's idle threads to stop spinning, before the next one's turn
 
 
 def race(
-    title: str, contenders: Mapping[str, Callable[[], object]], runs: int, rtol: float | None = 1e-8
+    title: str,
+    contenders: Mapping[str, Callable[[], object]],
+    runs: int,
+    rtol: float | None = 1e-8,
+    rounds: int = 3,
 ) -> None:
     """Check that all agree with the first, which is ours; then print medians and their ratios."""
     if rtol is not None:
         _require_agreement(contenders, rtol)
     times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS):  # taking turns spreads the machine's moods over all of them
+    for _ in range(rounds):  # taking turns spreads the machine's moods over all of them
         for name, run in contenders.items():
             time.sleep(SETTLE)
             times[name] += [seconds(run) for _ in range(runs)]

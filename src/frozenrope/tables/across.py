@@ -207,7 +207,7 @@ def _looked_up(own: pl.DataFrame, values: pl.DataFrame) -> Array:
             known = known.filter(pl.col(key.name).is_between(0, MOST_POSITIONS - 1))
             by_position = np.full(MOST_POSITIONS, np.nan)
             by_position[known[key.name].to_numpy()] = known[VALUE].to_numpy()
-            return by_position.take(at)
+            return np.asarray(by_position[at])  # `take` would copy positions that are read-only
     known = values.with_columns(pl.col(c.name).cast(c.dtype, strict=False) for c in own)
     found = own.join(known, on=own.columns, how="left", maintain_order="left")[VALUE]
     return np.asarray(found.to_numpy(), np.float64)
