@@ -90,7 +90,7 @@ def _directions(linearised: Design, labels: tuple[Levels, ...], ratios: Array) -
     """Changes of the coefficients that are each about a standard error, and about independent."""
     rows = with_labels(linearised, labels)
     fit = penalised(labelled(rows, len(labels), np.zeros(len(rows.terms) + 1)), ratios)
-    return triangle_of(fit.covariance.factor[: len(linearised.terms)].T).T
+    return triangle_of(fit.covariance().factor[: len(linearised.terms)].T).T
 
 
 def _mode(labels: Design, family: Counting, offsets: Array, ratios: Array, start: Array) -> Mode:
@@ -134,7 +134,7 @@ def _slopes(mode: Mode, family: Counting, places: tuple[slice, ...]) -> tuple[Ar
 
     A score changes its row's weight and so the determinant, both itself and through the mode.
     """
-    labels, covariance, weights = mode.working, mode.fit.covariance, mode.working.row_weights
+    labels, covariance, weights = mode.working, mode.fit.covariance(), mode.working.row_weights
     direct = weights * family.skews(mode.scores) * _row_variances(labels, covariance)
     in_all = direct - weights * labels.times(covariance.times(labels.totals(direct)))
     by_level = (labels.totals(in_all) - mode.pulls) * mode.pulls
@@ -155,7 +155,7 @@ def _row_variances(labels: Design, covariance: Covariance) -> Array:
 
 def _with_effects(factor: Array, mode: Mode, rows: Design) -> Covariance:
     """The covariance of coefficients and effects, from that of the coefficients alone."""
-    labels, given = mode.working, mode.fit.covariance
+    labels, given = mode.working, mode.fit.covariance()
     pushes = [labels.totals(labels.row_weights * rows.times(each)) for each in factor.T]
     unshared = np.zeros((len(factor), given.factor.shape[1]))
     joint = np.block([[factor, unshared], [-given.times(np.transpose(pushes)), given.factor]])

@@ -4,6 +4,9 @@ Each such label has a ratio: the variance of its effects over that of the rows. 
 is eliminated once, and any ratios then take only a small dense system.
 """
 
+from collections.abc import Callable
+from functools import cache, partial
+
 import numpy as np
 from attrs import evolve, frozen
 
@@ -30,7 +33,7 @@ class Penalised:
     """The solution for one set of ratios."""
 
     centred: Array
-    covariance: Covariance
+    covariance: Callable[[], Covariance]  # costly, and a search for the ratios can do without it
     squares: float  # of the residuals, with the penalty
     log_determinant: float
     traces: Array  # for each label, the slope of the log determinant in its ratio
@@ -84,7 +87,7 @@ def penalised(problem: Labelled, ratios: Array) -> Penalised:
     traces, pulls = np.transpose(each_label)
     return Penalised(
         eliminated.lifted(mix, ratio * left)[:-1],
-        eliminated.covariance(factor, np.sqrt(ratio / growths), ratio * left),
+        cache(partial(eliminated.covariance, factor, np.sqrt(ratio / growths), ratio * left)),
         float(-products[-1] @ mix),
         float(np.log(growths).sum() + 2 * np.log(np.diagonal(lower)).sum()),
         traces,

@@ -67,7 +67,7 @@ def restricted_likelihood(design: Design, labels: tuple[Levels, ...]) -> Estimat
     ratios = ruler.ratios(best)
     fit = penalised(problem, ratios)
     scale = math.sqrt(fit.squares / freedom)
-    solution = solution_on_rows(rows, problem.eliminated.origin, fit.centred, fit.covariance)
+    solution = solution_on_rows(rows, problem.eliminated.origin, fit.centred, fit.covariance())
     return Estimate(
         terms=design.terms,
         has_intercept=design.intercept,

@@ -130,6 +130,7 @@ def _merged(
 def _aggregated(
     frame: pl.DataFrame, keys: Sequence[str], states: Sequence[Sequence[pl.Expr]]
 ) -> pl.DataFrame:
+    """Eagerly: the streaming engine is quicker, but its sums differ from one run to the next."""
     named = [e.alias(f"{i} {j}") for i, state in enumerate(states) for j, e in enumerate(state)]
     return frame.group_by(keys).agg(named) if keys else frame.select(named)
 
