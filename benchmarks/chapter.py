@@ -19,6 +19,9 @@ from frozenrope import (
     standard_deviation,
 )
 
+# Short jobs use no threads, so turns can follow closely enough to share the machine's moods.
+QUICK_TURNS = {"runs": 50, "rounds": 200, "settle": 0}
+
 
 def short():
     xs, ys = season(2014).runs_per_game.tolist(), season(2014).win_percentage.tolist()
@@ -28,7 +31,7 @@ def short():
         "statistics": lambda: statistics.linear_regression(xs, ys),
         "scipy.stats.linregress": lambda: linregress(xs, ys)[:2],
     }
-    race("linear_regression, lists of 30", contenders, runs=1000, rounds=15)
+    race("linear_regression, lists of 30", contenders, **QUICK_TURNS)
     contenders = {
         "statistics.stdev": lambda: statistics.stdev(xs),
         "average": lambda: average(xs),
@@ -39,9 +42,8 @@ def short():
     race(
         "The other functions on lists of 30, as shares of one peer",
         contenders,
-        runs=1000,
         rtol=None,
-        rounds=15,
+        **QUICK_TURNS,
     )
 
 

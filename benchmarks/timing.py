@@ -17,6 +17,7 @@ def race(
     runs: int,
     rtol: float | None = 1e-8,
     rounds: int = 3,
+    settle: float = SETTLE,
 ) -> None:
     """Check that all agree with the first, which is ours; then print medians and their ratios."""
     if rtol is not None:
@@ -24,7 +25,7 @@ def race(
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds):  # taking turns spreads the machine's moods over all of them
         for name, run in contenders.items():
-            time.sleep(SETTLE)
+            time.sleep(settle)
             times[name] += [seconds(run) for _ in range(runs)]
     medians = {name: median(each) for name, each in times.items()}
     print(f"\n{title}")
