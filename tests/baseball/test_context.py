@@ -108,6 +108,7 @@ def test_adjusted_stats_average_100_and_add_up():
         (Batter.ops_plus, regulars),
         (Batter.wrc_plus, regulars),
         (Pitcher.era_plus, pitchers(2024)),
+        (Pitcher.era_minus, pitchers(2024)),
     ]:
         assert stat.pooled()(rows) == pytest.approx(100, abs=1)
     assert Batter.ops_plus(batters(2022).find("Aaron Judge")[0]) == pytest.approx(212, abs=3)
@@ -117,6 +118,14 @@ def test_adjusted_stats_average_100_and_add_up():
     assert Batter.wrc_plus(batters(2024, leagues="AL").find("Judge")[0]) == Batter.wrc_plus(
         B2024.find("Judge")[0]
     )
+
+
+def test_a_pitchers_rates_are_those_of_his_line():
+    # In 2022 he struck out 185, walked 29 and gave up 12 home runs, in 175 innings.
+    (verlander,) = pitchers(2022).find("Verlander")
+    rates = Pitcher.strikeouts_per_nine, Pitcher.walks_per_nine, Pitcher.home_runs_per_nine
+    assert [rate(verlander) for rate in rates] == pytest.approx([9.514, 1.491, 0.617], abs=1e-3)
+    assert Pitcher.era_minus(verlander) == pytest.approx(10_000 / 223, abs=1)
 
 
 def test_against_published_figures(reference):

@@ -143,6 +143,12 @@ def test_scores_of_chances():
     close(model.odds_ratios[1:], np.exp(theirs("chance").params[1:]))
 
 
+def test_a_rate_ratio_of_two_groups_is_the_ratio_of_their_rates():
+    rows = {"n": [2, 4, 9, 15], "games": [1, 2, 1, 3], "x": [0, 0, 1, 1]}
+    model = fit("n", ["x"], rows, family="poisson", exposure="games")
+    close(model.rate_ratios, [6 / 3, (24 / 4) / (6 / 3)])
+
+
 def test_long_fits_start_from_a_few_rows_and_end_in_the_same_place():
     random = np.random.default_rng(1)
     rows = random.normal(size=(60_000, 3))

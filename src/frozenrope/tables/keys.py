@@ -12,7 +12,6 @@ from frozenrope.core.errors import FrozenropeError
 from frozenrope.tables.records import Key
 
 EXACT = 2**53  # floats hold every whole number up to here
-ISO_DAY = r"^\d{4}-\d\d-\d\d"
 
 
 def as_key(value: object) -> Key:
