@@ -157,6 +157,11 @@ def test_awkward_tables_read_back(tmp_path, suffix):
         {"name": ["Total", None, "NA"], "x": [1, None, 2]},
         {"a, b": ["x, y", "z"], "note": ["two\nlines", " padded "]},
         {"Name": ["Los Angeles Angels of Anaheim"], "x": [1.125], "y": [None]},
+        {"Name": ["a", "b", "=c", None], "HR": [10, 20, 33, 63], "R": [5, 7, 9, 21]},
+        {"Rk": [1, 2, 3, None], "Tm": list("abcd"), "HR": [10, 20, 33, 63], "R": [5, 7, 9, 21]},
+        {"Name": ["a", "Name", "b"], "Team": ["x", "Team", "y"]},
+        {"vs: left": ["x", "y"], "c": ["p", "q"]},
+        {"name": ["a", "b", "c"], "team": ["x", "y", "z"], "vs: left": [None, 1, 2]},
         fr.teams(1871).to_polars(),
     ]
     for frame in frames:
@@ -164,3 +169,20 @@ def test_awkward_tables_read_back(tmp_path, suffix):
         fr.write_table(table, tmp_path / f"out.{suffix}")
         back = read_table(tmp_path / f"out.{suffix}")
         assert (back.columns, back.to_polars().rows()) == (table.columns, table.to_polars().rows())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
+def test_a_written_row_is_kept_beside_another_files_total(tmp_path, suffix):
+    rows = {"Name": ["a", "b", "c", None], "HR": [10, 20, 33, 63], "R": [5, 7, 9, 21]}
+    paths = [tmp_path / f"ours.{suffix}", tmp_path / "theirs.csv"]
+    fr.write_table(from_frame(rows, tidy=False), paths[0])
+    paths[1].write_text("Name,HR,R\nd,1,2\ne,3,4\nTotals,4,6\n")
+    assert read_table(paths).to_polars()["HR"].to_list() == [10, 20, 33, 63, 1, 3]
+    assert fit("R", ["HR"], scan_table(paths)).n == 6
+
+
+def test_an_ordinary_table_is_written_with_no_extra_column(tmp_path):
+    fr.write_table(
+        from_frame({"x": [1, None, 3], "y": [2, None, 4]}, tidy=False), tmp_path / "a.csv"
+    )
+    assert (tmp_path / "a.csv").read_text("utf-8-sig") == "x,y\n1,2\n,\n3,4\n"

@@ -25,7 +25,7 @@ SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a part of a file
 NARROWEST = 8  # columns: a row costs as much as this many, however few it has
 SAVANT_COLUMNS, SAVANT_LIMITS = {"pitch_type", "game_date"}, (25_000, 40_000)
 QUIET_SECONDS = 0.5
-EXACT = "frozenrope: as it is"  # an empty last column, in a Parquet file that must not be tidied
+EXACT = "as written by frozenrope"  # an empty last column, in a file that tidying would alter
 
 
 @frozen
@@ -134,7 +134,12 @@ class Files:
 
     @property
     def are_exact(self) -> bool:
-        return all(file.is_exact for file in self.files)
+        """Whether no cell needs reading. Those of a text file always do."""
+        return all(file.is_exact and not file.layout for file in self.files)
+
+    @property
+    def kept_whole(self) -> set[Path]:
+        return {file.path for file in self.files if file.is_exact}
 
     @property
     def gaps(self) -> tuple[str, ...]:
@@ -186,7 +191,8 @@ def file_of(path: Path, options: Options) -> File:
             return count_numbers([*cells]) < len(cells)
 
         texts = (name for at, name in enumerate(layout.names) if has_words(at))
-        return File(path, layout.names, tuple(texts), layout, _stamp(path))
+        own = tuple(name for name in layout.names if name != EXACT)
+        return File(path, own, tuple(texts), layout, _stamp(path), EXACT in layout.names)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -37,6 +38,7 @@ class RawFrame:
     column: Callable[[str], pl.Series]
     index: pl.Series  # what the frame's owner calls each row
     unnamed: Collection[str] = ()
+    kept_whole: Collection[Path] = ()
 
     @property
     def headings(self) -> list[dict[str, str]]:

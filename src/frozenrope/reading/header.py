@@ -12,6 +12,7 @@ from frozenrope.tables.columns import numbered
 
 NUMBER = re.compile(r"[-+−(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")
+CAPTION = re.compile("(?!').*: ")  # such as "Season: 2024", unless it is guarded as a name
 FULL = 0.75
 YEAR = re.compile(r"(18|19|20)\d\d$")
 
@@ -54,7 +55,7 @@ def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -
     of_figures = [j for j, cell in enumerate(rows[first_data or 0]) if j and count_numbers([cell])]
 
     def likeness(i: int) -> tuple[bool, ...]:
-        is_caption = any(": " in cell for cell in rows[i])
+        is_caption = first_data is not None and any(map(CAPTION.match, rows[i]))
         lacks_figures = any(
             cell.lower() in NO_NUMBER for j, cell in enumerate(rows[i]) if j in of_figures
         )

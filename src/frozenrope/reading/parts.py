@@ -85,6 +85,10 @@ class Raw(Protocol):
     def headings(self) -> Sequence[Mapping[str, str]]:
         """The header, and any row of groups above it, either of which may come again."""
 
+    @property
+    def kept_whole(self) -> Collection[Path]:
+        """The files that say that each of their rows is data."""
+
     def parts(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Part]:
         """The wanted columns, in one part or more."""
 

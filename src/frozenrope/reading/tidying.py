@@ -75,7 +75,8 @@ def tidied_rows(
     has_trades = any(lists_trades(part.frame, raw.names) for part in parts)
     if has_trades:  # any column may be the one that shows which rows add up to which
         parts, shown = in_full(), set(raw.names)
-    set_aside = _not_data(parts, in_full, raw, mark)
+    found = _not_data(parts, in_full, raw, mark)
+    set_aside = {place: why for place, why in found.items() if place[0] not in raw.kept_whole}
     dropped, names = _by_file(set_aside), [name for name in raw.names if name in shown]
     readings = _readings(parts, in_full, dropped, mark, names)
     if as_text := [name for name, reading in readings.items() if reading.needs_text]:

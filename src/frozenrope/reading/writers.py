@@ -42,13 +42,14 @@ def write_table(table: Table[object], path: PathLike) -> None:
     frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet"])
     if suffix == ".parquet":
         is_tidy = from_frame(frame).frame.equals(frame)
-        marked = frame if is_tidy else frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
-        return save(path, marked.write_parquet)
+        return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
     plain = pl.DataFrame(map(without_categories, frame))
     evidence = surveyed(Part(plain.with_row_index(ROW), writes_points=True), plain.columns, None)
     guarded = (_guarded(cells, evidence[cells.name]) for cells in plain)
     safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
+    if len(from_frame(safe)) < safe.height:  # a total with no name has no text to guard
+        safe = _marked_exact(safe)
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
 
@@ -73,6 +74,10 @@ def save(path: PathLike, write: Callable[[Path], object]) -> None:
     except (OSError, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
+
+
+def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
 
 
 def _guarded(cells: pl.Series, evidence: Evidence) -> pl.Series:
