@@ -162,6 +162,7 @@ def test_awkward_tables_read_back(tmp_path, suffix):
         {"Name": ["a", "Name", "b"], "Team": ["x", "Team", "y"]},
         {"vs: left": ["x", "y"], "c": ["p", "q"]},
         {"name": ["a", "b", "c"], "team": ["x", "y", "z"], "vs: left": [None, 1, 2]},
+        {"x": [None, 2, 1], "Tm": ["a", "b", "c"], "NA": [2024, 2023, 2024]},
         fr.teams(1871).to_polars(),
     ]
     for frame in frames:

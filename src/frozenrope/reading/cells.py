@@ -18,8 +18,7 @@ NO_NUMBER = [
 ]
 FORMULA = r"^(\s*[-=+@]|[\t\r])"
 NOUGHT = r"^([$€£] *-|- *€)$"  # in Excel's accounting format
-# A heading that would pass for a caption, a formula or a figure.
-ODD_NAME = r".*: |[-=+@]|[\d.,$€£%() ]+$"
+ODD_NAME = r"[-=+@]|[\d.,$€£%() ]+$"  # a heading that would pass for a formula or a figure
 DAY = r"^\d{4}-\d\d-\d\d$"
 MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
 ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from frozenrope.core.errors import FileError, listed
 from frozenrope.reading.cells import NO_NUMBER, with_plain_numbers
 from frozenrope.reading.frames import without_categories
-from frozenrope.reading.header import count_numbers
+from frozenrope.reading.header import EXACT, count_numbers
 from frozenrope.reading.layout import Layout, Options, layout_of
 from frozenrope.reading.opening import errors_naming, format_of
 from frozenrope.reading.parts import Part, in_larger_parts
@@ -25,7 +25,6 @@ SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a part of a file
 NARROWEST = 8  # columns: a row costs as much as this many, however few it has
 SAVANT_COLUMNS, SAVANT_LIMITS = {"pitch_type", "game_date"}, (25_000, 40_000)
 QUIET_SECONDS = 0.5
-EXACT = "as written by frozenrope"  # an empty last column, in a file that tidying would alter
 
 
 @frozen

@@ -12,7 +12,7 @@ from frozenrope.tables.columns import numbered
 
 NUMBER = re.compile(r"[-+−(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")
-CAPTION = re.compile("(?!').*: ")  # such as "Season: 2024", unless it is guarded as a name
+EXACT = "as written by frozenrope"  # an empty last column, in a file that tidying would alter
 FULL = 0.75
 YEAR = re.compile(r"(18|19|20)\d\d$")
 
@@ -31,6 +31,8 @@ def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -
         if not (0 < given <= len(rows) and any(rows[given - 1])):
             raise FileError(f"{path} has no header in row {given}; rows count from 1.")
         return given - 1
+    if EXACT in rows[0]:
+        return 0
     if _has_placeholders(rows):
         return 1
     # R and pandas leave the first column unnamed, and a year may name a column.
@@ -55,7 +57,7 @@ def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -
     of_figures = [j for j, cell in enumerate(rows[first_data or 0]) if j and count_numbers([cell])]
 
     def likeness(i: int) -> tuple[bool, ...]:
-        is_caption = first_data is not None and any(map(CAPTION.match, rows[i]))
+        is_caption = first_data is not None and any(": " in cell for cell in rows[i])
         lacks_figures = any(
             cell.lower() in NO_NUMBER for j, cell in enumerate(rows[i]) if j in of_figures
         )

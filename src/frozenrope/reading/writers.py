@@ -13,8 +13,9 @@ from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_gua
 from frozenrope.reading.converting import converted
 from frozenrope.reading.dialects import WRITTEN
 from frozenrope.reading.evidence import Evidence
-from frozenrope.reading.files import EXACT
 from frozenrope.reading.frames import from_frame, without_categories
+from frozenrope.reading.header import EXACT, header_index
+from frozenrope.reading.layout import SAMPLE_ROWS
 from frozenrope.reading.opening import PathLike
 from frozenrope.reading.parts import Part
 from frozenrope.reading.roles import SUMMING_UP
@@ -48,7 +49,7 @@ def write_table(table: Table[object], path: PathLike) -> None:
     evidence = surveyed(Part(plain.with_row_index(ROW), writes_points=True), plain.columns, None)
     guarded = (_guarded(cells, evidence[cells.name]) for cells in plain)
     safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
-    if len(from_frame(safe)) < safe.height:  # a total with no name has no text to guard
+    if not _keeps_its_rows(safe, Path(path)):
         safe = _marked_exact(safe)
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
@@ -74,6 +75,17 @@ def save(path: PathLike, write: Callable[[Path], object]) -> None:
     except (OSError, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
+
+
+def _keeps_its_rows(frame: pl.DataFrame, path: Path) -> bool:
+    """Whether a reader would find the header at the top, and take no row for a total."""
+    rows = frame.head(SAMPLE_ROWS - 1).rows()
+    top = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    try:
+        is_headed = header_index(path, [frame.columns, *top], None) == 0
+    except FileError:
+        return False
+    return is_headed and len(from_frame(frame)) == frame.height
 
 
 def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
