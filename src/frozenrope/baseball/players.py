@@ -57,6 +57,5 @@ def position_of(
     unplaced = (pl.col("OF") - pl.sum_horizontal("LF", "CF", "RF")).alias("OF")
     games, most = games.with_columns(unplaced), pl.max_horizontal(*POSITIONS, "OF")
     choices = (pl.when(most > 0, pl.col(p) == most).then(pl.lit(p)) for p in (*POSITIONS, "OF"))
-    return left_joined(rows.select(by), games.select(*by, position=pl.coalesce(choices)), by)[
-        "position"
-    ]
+    positions = games.select(*by, position=pl.coalesce(choices))
+    return left_joined(rows.select(by), positions, by)["position"]

@@ -109,11 +109,9 @@ def _lines(
 ) -> pl.DataFrame:
     """Each player's counts, dated the year before, whose weights and averages they take."""
     frame = past.frame
-    born = left_joined(frame.select("player_id"), database.table("People"), ["player_id"])[
-        "birth_year"
-    ]
+    people = left_joined(frame.select("player_id"), database.table("People"), ["player_id"])
     parks = context.with_parks(frame, database).select("park_factor", "pitchers_park_factor")
-    added = context.is_pitcher(frame, database), born.alias("born"), *parks
+    added = context.is_pitcher(frame, database), people["birth_year"].alias("born"), *parks
     clubs = teams(max(frame["year"][0] - 4, database.years[0]), year - 1, database=database)
     rows = evolve(past._store.with_columns(added), roles=evolve(past._store.roles, absent=()))
     stints = stints_of(role, evolve(past, store=rows), clubs)  # it does without what is absent

@@ -15,7 +15,7 @@ from frozenrope.core.display import Block, show
 from frozenrope.core.errors import FrozenropeError, counted, listed
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.fitted import Fitted
-from frozenrope.models.naming import names_of
+from frozenrope.models.naming import names_of, require_no_name_for_an_id
 from frozenrope.models.points import NewRows, Values
 from frozenrope.models.scores import ChanceScore
 from frozenrope.models.scoring import score_of
@@ -23,9 +23,7 @@ from frozenrope.numeric.inference import Interval
 from frozenrope.numeric.inputs import Array, Vector
 from frozenrope.numeric.results import Fit, scatter_at
 from frozenrope.reading.frames import Frame
-from frozenrope.tables.keys import as_strings
-from frozenrope.tables.nodes import cells, numbers
-from frozenrope.tables.people import plain_names
+from frozenrope.tables.nodes import numbers
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Key, Row
 from frozenrope.tables.scan import Scan
@@ -201,18 +199,9 @@ class Shrunk(Fitted[R]):
         return evolve(table, store=evolve(table._store, roles=roles))
 
     def _points(self, at: object, *more: Term[Never]) -> NewRows:
-        """A player's name, given for his id, would pass for a new level and predict as average."""
         points = super()._points(at, *more)
         for _, levels in self._basis.shrunk if isinstance(at, Mapping) else ():
-            given = as_strings(cells(levels.labels[0].node, points.rows))
-            new = plain_names(given.filter(levels.are_strangers(points.rows)))
-            for names in names_of(self.rows, levels.labels, levels.keys).values():
-                for key in levels.keys.to_series().filter(plain_names(names).is_in(new.implode()))[
-                    :1
-                ]:
-                    raise FrozenropeError(
-                        f"{levels.labels[0].name} is an id, not a name; give {key!r}."
-                    )
+            require_no_name_for_an_id(levels, points.rows, self.rows)
         return points
 
     def _position(self, label: Term[R] | str) -> int:

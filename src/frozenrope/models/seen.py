@@ -72,10 +72,8 @@ def _positions(rows: Store, seen: Seen) -> pl.Series | None:
         return None
     ours, theirs = map(pl.DataFrame, zip(*map(comparable, given, seen.rows), strict=True))
     numbered = theirs.with_row_index(AT)
-    at = ours.join(numbered, on=ours.columns, how="left", nulls_equal=True, maintain_order="left")[
-        AT
-    ]
-    return None if at.has_nulls() else at
+    both = ours.join(numbered, on=ours.columns, how="left", nulls_equal=True, maintain_order="left")
+    return None if both[AT].has_nulls() else both[AT]
 
 
 def _told_apart(window: Node, rows: Store) -> pl.DataFrame | None:

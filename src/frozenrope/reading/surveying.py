@@ -147,10 +147,8 @@ def _of_figures(
 
 
 def _offsets(moment: str) -> tuple[int, int]:
-    hours, zone = (
-        int(moment[11:13]) + int(moment[14:16]) / 60,
-        re.search(r"([-+]\d\d):?(\d\d)$", moment),
-    )
+    hours = int(moment[11:13]) + int(moment[14:16]) / 60
+    zone = re.search(r"([-+]\d\d):?(\d\d)$", moment)
     offset = 0 if zone is None else int(zone[1]) + math.copysign(int(zone[2]) / 60, float(zone[1]))
     return math.floor(offset), math.ceil(offset - hours)
 

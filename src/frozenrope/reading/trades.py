@@ -47,7 +47,7 @@ def with_trades(rows: Store) -> tuple[Store, list[str]]:
         lead = np.nansum(np.sign(counts[total] - counts[row]))
         return bool(members[row] < members[total] or lead > 0 or (lead == 0 and total < row))
 
-    ids = (frame.hash_rows() // 2 + pl.arange(0, rows.height, eager=True).cast(pl.UInt64)).to_list()
+    ids = (frame.hash_rows() // 2 + rows.positions.cast(pl.UInt64)).to_list()
     within: list[list[int]] = [[] for _ in ids]
     for group in people:
         for total in (row for row in group if totals[row]):

@@ -13,7 +13,7 @@ from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_gua
 from frozenrope.reading.converting import converted
 from frozenrope.reading.dialects import WRITTEN
 from frozenrope.reading.evidence import Evidence
-from frozenrope.reading.frames import from_frame, without_categories
+from frozenrope.reading.frames import frame_table, from_frame, without_categories
 from frozenrope.reading.header import EXACT, header_index
 from frozenrope.reading.layout import SAMPLE_ROWS
 from frozenrope.reading.opening import PathLike
@@ -85,7 +85,7 @@ def _keeps_its_rows(frame: pl.DataFrame, path: Path) -> bool:
         is_headed = header_index(path, [frame.columns, *top], None) == 0
     except FileError:
         return False
-    return is_headed and len(from_frame(frame)) == frame.height
+    return is_headed and len(frame_table(frame, needed=[])) == frame.height
 
 
 def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:

@@ -125,7 +125,7 @@ class LaggedLabel(Lag):
         if (context := context_for(self, rows)) is not None:
             return cells(self, context).gather(rows.marks[Mark.AT])
         label = self.operands[0]
-        positions = self.across(rows.marked({label: pl.arange(0, rows.height, eager=True)}))
+        positions = self.across(rows.marked({label: rows.positions}))
         return cells(label, rows).gather(pl.Series(positions, nan_to_null=True).cast(pl.Int64))
 
     def holds_for(self, parts: Store, wholes: Store) -> pl.Series:

@@ -56,7 +56,7 @@ def met_in_part(rows: Store, condition: Node) -> list[str]:
     if not (_has_parts(rows) and is_by_place(rows, [condition])):
         return []
     several = rows.take(rows.marks[Mark.PARTS].is_not_null())
-    split = _exploded(several.marked({Mark.ROW: pl.arange(0, several.height, eager=True)}))
+    split = _exploded(several.marked({Mark.ROW: several.positions}))
     truths = pl.DataFrame({"row": split.marks[Mark.ROW], "met": numbers(condition, split) == 1})
     mixed = truths.n_unique() - several.height
     note = f"It holds for only some stints of {counted(mixed, 'row')}; stints=True has those apart."
@@ -70,7 +70,7 @@ def also_in(rows: Store, other: Store) -> pl.Series:
         return pl.repeat(False, rows.height, eager=True)
     named = (roles.identity, roles.order, roles.year, roles.weight, *roles.places)
     keys = list(dict.fromkeys(filter(None, named)))
-    at = pl.arange(0, rows.height, eager=True)
+    at = rows.positions
     ours, theirs = _exploded(rows.marked({Mark.ROW: at})), _exploded(other)
     stints = ours.frame.select(*map(as_strings, ours.frame[keys]), at=ours.marks[Mark.ROW])
     others = pl.DataFrame(map(as_strings, theirs.frame[keys]))
@@ -85,7 +85,7 @@ def beside_their_totals(rows: Store, keys: pl.DataFrame) -> Store:
     stints = keys.with_columns(total=rows.marks[Mark.WITHIN]).with_row_index().explode("total")
     covered = stints.join(totals, on="total", how="semi")["index"]
     together = stints.join(totals, on=totals.columns, how="semi", nulls_equal=True)["index"]
-    at = pl.arange(0, rows.height, dtype=pl.UInt32, eager=True)
+    at = rows.positions.cast(pl.UInt32)
     return rows.take(~at.is_in(covered.implode()) | at.is_in(together.implode()))
 
 

@@ -126,11 +126,15 @@ class Store(Value):
         margin = tuple((key, cells.gather(rows)) for key, cells in self.margin)
         return evolve(self, frame=frame, height=len(rows), margin=margin)
 
+    @property
+    def positions(self) -> pl.Series:
+        return pl.arange(0, self.height, eager=True)
+
     def in_context(self) -> "Store":
         """The rows, such that any which are taken from them remember the rest."""
         if Mark.AT in self.marks:
             return self
-        return evolve(self.marked({Mark.AT: pl.arange(0, self.height, eager=True)}), context=self)
+        return evolve(self.marked({Mark.AT: self.positions}), context=self)
 
     def on_their_own(self) -> "Store":
         return self if self.context is None else evolve(self.unmarked([Mark.AT]), context=None)

@@ -160,9 +160,8 @@ class Table(Held[R_co]):
 
         def entry(cells: tuple[Cell, ...], members: pl.Series) -> tuple[object, Table[R_co]]:
             how = ", ".join(f"{t.name} {show(c)}" for t, c in zip(terms, cells, strict=True))
-            return cells[0] if is_single else cells, self._narrowed(
-                rows.take(members).on_their_own(), how, notes
-            )
+            group = self._narrowed(rows.take(members).on_their_own(), how, notes)
+            return cells[0] if is_single else cells, group
 
         return FrozenMapping(dict(map(entry, groups.drop("index").rows(), groups["index"])))
 
