@@ -213,3 +213,19 @@ def test_midnight_stays_on_its_day(offsets):
     days = ["2024-03-01 00:00:00", "2024-07-01 00:00:00"]
     table = from_frame({"t": list(map(str.__add__, days, offsets))})
     assert column("t").month(table).tolist() == [3, 7]
+
+
+NAMELESS = "Tm,H,HR / TOT,130,20 / 2TM,90,9 / " + " / ".join(f"T{i},{i},1" for i in range(1, 12))
+STINTS = " / BOS,80,12 / NYY,50,8 / SEA,60,4 / TEX,30,5"
+
+
+@both
+def test_totals_that_cant_be_tied_to_their_stints_are_refused(saved, read):
+    table = read(saved(lines(NAMELESS + STINTS)))
+    with pytest.raises(FrozenropeError, match="count twice"):
+        fit("HR", ["H"], table)
+    assert HR.total()(table.where(~column("Tm").is_in(["TOT", "2TM"]))) == 40
+
+
+def test_nameless_totals_whose_stints_are_gone_are_data(saved):
+    assert HR.total()(read_table(saved(lines(NAMELESS)))) == 40

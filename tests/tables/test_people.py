@@ -54,3 +54,13 @@ def test_grouping_by_name_keeps_namesakes_apart():
     ]
     with pytest.raises(fr.FitError, match="Two players are called Frank Thomas"):
         fr.fit(Batter.hits, [], thomases, shrink=[Batter.name])
+
+
+@pytest.mark.parametrize(
+    ("name", "year", "son"),
+    [("Bobby Witt Jr.", 1997, "wittbo02"), ("Ken Griffey Jr.", 1985, "griffke02")],
+)
+def test_a_father_is_not_found_for_his_son(name, year, son):
+    assert {batter.player_id for batter in fr.batters().find(name)} == {son}
+    with pytest.raises(fr.FrozenropeError, match=name):
+        fr.batters(year).find(name)

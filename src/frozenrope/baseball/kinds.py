@@ -70,6 +70,7 @@ def store_of(kind: Kind[R], frame: pl.DataFrame, database: Lahman) -> Store:
         name="name",
         ids=("team_id", "franchise") if is_a_team else ("player_id", "bbref_id", "retro_id"),
         person=None if is_a_team else "player_id",
+        elders=frozenset() if is_a_team else database._elders,
         identity="franchise" if is_a_team else "player_id",
         year="year",
         weight="games",

@@ -56,6 +56,7 @@ TEXT = {
     *("DivWin", "WCWin", "LgWin", "WSWin", "inducted", "category"),
     *("playerID", "nameFirst", "nameLast", "bats", "throws", "bbrefID", "retroID"),
 }
+FATHERS_AGES = 16, 50  # at a son's birth
 
 
 @frozen(eq=False, repr=False)
@@ -89,6 +90,16 @@ class Lahman(Value):
     @cached_property
     def _fip_constants(self) -> pl.DataFrame:
         return counts.fip_constants(self.table("Pitching"))
+
+    @cached_property
+    def _elders(self) -> frozenset[str]:
+        """The ids of the first player of each name that someone a generation younger has too."""
+        born, name = pl.col("birth_year"), ["first_name", "last_name"]
+        people = self.table("People")
+        namesakes = people.filter(pl.len().over(name) > 1)
+        could_be_a_son = (born - born.min()).is_between(*FATHERS_AGES)
+        is_elder = ((born == born.min()) & could_be_a_son.any()).over(name)
+        return frozenset(namesakes.filter(is_elder)["player_id"])
 
     @cached_property
     def _tables(self) -> dict[str, tuple[pl.DataFrame, list[str]]]:

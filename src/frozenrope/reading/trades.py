@@ -19,6 +19,7 @@ COUNTED_TEAMS = rf"{ABOVE_STINTS}|^\s*\d+ ?(TMS?|TEAMS)\s*$"
 SEVERAL_TEAMS = rf"{COUNTED_TEAMS}|^['\s]*(TOTAL|- - -|-{{2,}})\s*$"
 NAMES = (*PLAYERS, "batter", "hitter", "pitcher")
 WHO, AT = "\x00who", "\x00at"
+MOST_TRIED = 50  # totals, of which nearly all are of two stints
 MOST_SEARCHED = 10  # rows of one name, among whose subsets to look for the stints
 
 
@@ -58,9 +59,26 @@ def with_trades(rows: Store) -> tuple[Store, list[str]]:
         Mark.TOTAL: own,
         Mark.WITHIN: pl.Series(within, dtype=pl.List(pl.UInt64)),
     }
-    is_in_doubt = not _is_of_people(frame) and not all(members.values())
-    note = "With no column of names, rows such as TOT can't be tied to their stints, so both count."
-    return rows.marked(marks), [note] if is_in_doubt else []
+    if _is_of_people(frame) or all(members.values()):
+        return rows.marked(marks), []
+    if untied := _untied(frame, counts, members, totals):
+        return rows.marked(marks | {Mark.UNTIED: rows.positions.is_in(untied)}), []
+    return rows.marked(marks), ["No rows add up to those such as TOT, so each counts on its own."]
+
+
+def _untied(
+    frame: pl.DataFrame, counts: Array, members: dict[int, set[int]], totals: Mask
+) -> list[int]:
+    """The totals whose stints were not found, unless the counts show that the stints are gone."""
+    has_stints = _teams(frame).str.contains(ABOVE_STINTS).to_list()
+    loose = [total for total, own in members.items() if not own and has_stints[total]]
+    known = np.nan_to_num(counts)
+    others = set(map(tuple, known[~totals].tolist()))
+
+    def is_sum_of_two(total: int) -> bool:
+        return not others.isdisjoint(map(tuple, (known[total] - known[~totals]).tolist()))
+
+    return loose if any(map(is_sum_of_two, loose[:MOST_TRIED])) else []
 
 
 def _teams(frame: pl.DataFrame) -> pl.Series:

@@ -77,6 +77,8 @@ def rows_named(rows: Store, query: str, provenance: Provenance) -> pl.Series:
         found = names.is_in(
             _called(query, names.drop_nulls().unique(maintain_order=True).to_list())
         )
+        if roles.person and "jr" in words_of(query):
+            found &= ~as_strings(rows.frame[roles.person]).is_in(roles.elders)
     found = found.fill_null(False)
     if not found.any():
         raise _nobody(query, names, provenance)

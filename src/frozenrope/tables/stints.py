@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import counted
+from frozenrope.core.errors import FrozenropeError, counted
 from frozenrope.numeric.inputs import Array
 from frozenrope.tables.columns import folded
 from frozenrope.tables.keys import as_strings
@@ -108,9 +108,19 @@ def _has_parts(rows: Store) -> bool:
     return Mark.PARTS in rows.marks and bool(rows.marks[Mark.PARTS].count())
 
 
+def _require_only_totals(rows: Store) -> None:
+    if rows.marks[Mark.TOTAL].has_nulls():
+        raise FrozenropeError(
+            "With no column of names, rows such as TOT can't be tied to their stints, and would "
+            "count twice; add the names, drop those rows with where, or read with tidy=False."
+        )
+
+
 def _without_parts(rows: Store) -> tuple[Store, list[str]]:
     if Mark.TOTAL not in rows.marks:
         return rows, []
+    if Mark.UNTIED in rows.marks and rows.marks[Mark.UNTIED].any():
+        _require_only_totals(rows)
     kept = rows.take(~_is_covered(rows, rows.marks[Mark.TOTAL].is_not_null()))
     left_out = rows.height - kept.height
     note = f"Took traded players' totals, and not the {counted(left_out, 'row')} that they add up."

@@ -28,6 +28,7 @@ class Mark(Enum):
     PARTS = "the rows that it is the sum of"
     TOTAL = "an id, if other rows of the table are its parts"
     WITHIN = "the ids of the totals that it is a part of"
+    UNTIED = "whether it is a total whose parts can't be told from the other rows"
     AT = "where it is in the context"
     NOW = "where a pair's first row is in the source"
     NEXT = "where a pair's second row is in the source"
@@ -59,6 +60,7 @@ class Roles:
     name: str | None = None
     ids: tuple[str, ...] = ()  # the first tells apart two rows of one name
     person: str | None = None  # the id that tells apart two people of one name
+    elders: frozenset[str] = frozenset()  # people who can't be Jr., though no suffix says so
     identity: str | None = None  # what stays the same from one season to the next
     year: str | None = None
     order: str | None = None  # what an identity's rows follow each other by
@@ -156,12 +158,14 @@ class Store(Value):
         faults = [
             (evolve(k, column=names[k.column]), c) for k, c in self.faults if k.column in names
         ]
-        of_rows = [each for each in self.margin if each[0] in (Mark.ROW, Mark.TOTAL, Mark.WITHIN)]
+        kept = Mark.ROW, Mark.TOTAL, Mark.WITHIN, Mark.UNTIED
+        of_rows = [each for each in self.margin if each[0] in kept]
         was = self.roles
         roles = Roles(
             name=names.get(was.name or ""),
             ids=tuple(names[each] for each in was.ids if each in names),
             person=names.get(was.person or ""),
+            elders=was.elders,
             year=names.get(was.year or ""),
             places=tuple(names[each] for each in was.places if each in names),
         )
