@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -229,3 +230,21 @@ def test_totals_that_cant_be_tied_to_their_stints_are_refused(saved, read):
 
 def test_nameless_totals_whose_stints_are_gone_are_data(saved):
     assert HR.total()(read_table(saved(lines(NAMELESS)))) == 40
+
+
+@both
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("ops", "most"), [('"0,7"', 34_219), ("0.7", 34.219)])
+def test_the_decimal_mark_may_show_only_far_down(saved, read, step, ops, most):
+    rows = [f"T{i},33.{100 + i}," for i in range(120)]
+    rows += [f"U{i},34.{100 + i},{ops}" for i in range(120)]
+    path = saved(lines(" / ".join(["Team,Att,OPS", *rows[::step]])))
+    assert column("Att").max()(read(path)) == most
+
+
+def test_a_workbooks_numbers_are_not_rescaled_by_its_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("Name", "WHIP", "Pos"), ("Al", 1.125, "3,7"), ("Cy", 1.234, "4,6")]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx")["WHIP"].tolist() == [1.125, 1.234]

@@ -25,6 +25,7 @@ ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
 CLOCK = r"^\d\d:\d\d:\d\d\.\d{9}$"
 THIRDS = {"1/3": "3" * 20, "⅓": "3" * 20, "2/3": "6" * 20, "⅔": "6" * 20}
 LONGEST_NUMBER = 18  # characters; a longer one is looked at more closely
+THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # or a decimal, as only other cells can show
 HEAD = 500  # cells, which show most columns not to be plain numbers
 
 
@@ -47,6 +48,12 @@ def with_plain_numbers(
         codes = _codes(pl.DataFrame([frame[each.name] for each in numbers]), dtype)
         frame = frame.with_columns(n for n in numbers if n.count() and n.name not in codes)
     return frame
+
+
+def may_be_thousands(text: pl.Series) -> bool:
+    """Whether some cells have a point, and all that do are such as 33.090."""
+    pointed = text.filter(text.str.contains(".", literal=True))
+    return not pointed.is_empty() and bool(pointed.str.contains(THOUSANDS).all())
 
 
 def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:

@@ -10,10 +10,10 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FileError, listed
-from frozenrope.reading.cells import NO_NUMBER, with_plain_numbers
+from frozenrope.reading.cells import NO_NUMBER, may_be_thousands, with_plain_numbers
 from frozenrope.reading.frames import without_categories
 from frozenrope.reading.header import EXACT, count_numbers
-from frozenrope.reading.layout import Layout, Options, layout_of
+from frozenrope.reading.layout import Layout, Options, Text, layout_of
 from frozenrope.reading.opening import errors_naming, format_of
 from frozenrope.reading.parts import Part, in_larger_parts
 from frozenrope.reading.splitting import split_rows
@@ -79,11 +79,15 @@ class File:
                 True,
                 layout.writes_points,
                 Provenance((), layout.notes, strays),
+                is_grid=not isinstance(layout.cells, Text),
             )
             for frame, strays in without_strays(frames, layout, options.tidy)
         )
         for part in in_larger_parts(blocks, size):
-            yield evolve(part, frame=with_plain_numbers(part.frame, early, is_plain))
+            typed = with_plain_numbers(part.frame, early, is_plain)
+            parsed = (cells for cells in part.columns if cells.dtype != typed.schema[cells.name])
+            doubtful = [cells for cells in parsed if may_be_thousands(cells)]
+            yield evolve(part, frame=typed.with_columns(doubtful))
 
     def _of_parquet(self, wanted: Sequence[str], size: int) -> Iterator[Part]:
         chosen = [pl.nth(self.names.index(name)).alias(name) for name in wanted]

@@ -1,6 +1,5 @@
 """Where the table is in a text file, a workbook or a web page, and how it is written."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -17,7 +16,6 @@ from frozenrope.reading.workbooks import Grid, html_tables, worksheets
 
 SAMPLE_ROWS = 100
 BLOCK_LINES = 200_000
-DECIMAL_COMMA = re.compile(r"-?(0?,\d+|\d+,(\d\d?|\d{4,})) ?%?")
 
 
 @frozen
@@ -77,13 +75,10 @@ class Layout:
     def is_ours(self) -> bool:
         return isinstance(self.cells, Text) and self.cells.is_ours
 
-    @cached_property
+    @property
     def writes_points(self) -> bool:
-        """Whether the format itself shows that 1.234 is a little more than one."""
-        if not isinstance(self.cells, Text):
-            return True
-        has_commas = any(map(_has_decimal_commas, zip(*self.sample, strict=False)))
-        return (self.cells.separator in ", " or self.is_ours) and not has_commas
+        """Whether the format itself suggests that 1.234 is a little more than one."""
+        return not isinstance(self.cells, Text) or self.cells.separator in ", " or self.is_ours
 
 
 def layout_of(path: Path, options: Options) -> Layout:
@@ -152,12 +147,6 @@ def _of_grids(path: Path, grids: Mapping[str, Grid], options: Options) -> Layout
 def _header_at(path: Path, rows: Grid, options: Options) -> int:
     first = next((i for i, row in enumerate(rows, 1) if any(row)), None)
     return header_index(path, rows, options.header if options.tidy else options.header or first)
-
-
-def _has_decimal_commas(column: Sequence[str]) -> bool:
-    cells = [cell for cell in column if cell]
-    clear = [cell for cell in cells if DECIMAL_COMMA.fullmatch(cell)]
-    return bool(clear) and 2 * len(clear) >= len(cells) == count_numbers(cells)
 
 
 def _holds_figures(rows: Grid) -> bool:

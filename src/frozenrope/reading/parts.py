@@ -24,6 +24,7 @@ class Part:
     was_text: bool = False  # so any numbers here were parsed by us, and their spelling is lost
     writes_points: bool = False
     provenance: Provenance = field(factory=Provenance)
+    is_grid: bool = False  # of a workbook or a page, whose points no other column can overrule
 
     @property
     def columns(self) -> list[pl.Series]:

@@ -18,6 +18,7 @@ import polars as pl
 
 from frozenrope.core.errors import FileError
 from frozenrope.reading.blocks import Fetch, blocks_of_lines, has_leading_zero, may_have_long_line
+from frozenrope.reading.cells import may_be_thousands
 from frozenrope.reading.header import YEAR, count_numbers
 from frozenrope.reading.layout import Layout, Text
 from frozenrope.reading.strays import NOTE, PROSE, ROW, may_be_a_footer
@@ -108,6 +109,7 @@ def _guessed_types(layout: Layout, typed: Collection[str]) -> Types:
         name: pl.Float64 if any("." in cell for cell in cells) else pl.Int64
         for name, cells in columns
         if name in typed and any(cells) and all(map(PLAIN_NUMBER.fullmatch, filter(None, cells)))
+        if not may_be_thousands(pl.Series(cells))
     }
     decimals = {name: dtype for name, dtype in types.items() if dtype == pl.Float64}
     # Whole numbers need a search of every byte for leading zeros, which only many of them repay.

@@ -162,7 +162,7 @@ def _signs_of_figures(
     values, is_number = plain.cast(pl.Float64), plain.is_not_null()
     is_either, is_percent = (point != comma).fill_null(False), is_number & tidy.str.contains("%")
     shows_point = point.is_not_null() & comma.is_null()
-    if part.writes_points:
+    if part.is_grid:
         shows_point |= is_either & tidy.str.contains(".", literal=True)
     times = {Sign.DAY: DAY, Sign.MOMENT: MOMENT, Sign.ZONED: ZONED, Sign.CLOCK: CLOCK}
     # What only looks like a date, such as 2024-13-45, is a word.

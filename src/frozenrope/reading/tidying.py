@@ -29,6 +29,7 @@ from frozenrope.reading.verdicts import (
     Content,
     Reading,
     needs_other_columns,
+    overrule_the_format,
     reading_of,
     usual_marks,
 )
@@ -185,12 +186,19 @@ def _readings(
         return found
 
     evidence, usual = survey(parts, names), {mark or "."}
+    trusts_format = True
     if any(map(needs_other_columns, evidence.values())):
         has_default = all(part.writes_points or not part.was_text for part in parts)
-        shown = usual_marks(survey(in_full(), None))
-        are_points = all(part.writes_points for part in parts)
+        every = survey(in_full(), None)
+        shown, trusts_format = usual_marks(every), not overrule_the_format(every)
+        are_points = trusts_format and all(part.writes_points for part in parts)
         usual = shown | usual if are_points else shown or (usual if has_default else set())
-    return {name: reading_of(name, each, usual) for name, each in evidence.items()}
+
+    def marks(own: Evidence) -> Collection[DecimalMark]:
+        is_pointed = trusts_format and own[Sign.OF_POINTS_FILE] and not own[Sign.HAS_COMMA]
+        return {mark or "."} if is_pointed else usual
+
+    return {name: reading_of(name, each, marks(each)) for name, each in evidence.items()}
 
 
 def _store_of(part: Part, readings: Mapping[str, Reading] | None) -> Store:

@@ -46,6 +46,15 @@ def usual_marks(columns: Mapping[str, Evidence]) -> set[DecimalMark]:
     return {mark for each in columns.values() if not each[Sign.WORD] for mark in _marks_shown(each)}
 
 
+def overrule_the_format(columns: Mapping[str, Evidence]) -> bool:
+    """Whether a column is mostly decimal commas, in files whose format suggests points."""
+    return any(
+        2 * each[Sign.COMMA] >= each[Sign.NUMBER] > 0
+        for each in columns.values()
+        if not (each[Sign.WORD] or each[Sign.OF_OTHER_FILE])
+    )
+
+
 def reading_of(name: str, evidence: Evidence, usual: Collection[DecimalMark]) -> Reading:
     """`usual` has the marks that might be meant where the column's own cells don't say."""
     marks = _marks_shown(evidence) or set(usual)
