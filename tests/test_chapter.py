@@ -2,7 +2,10 @@ import math
 import statistics
 from fractions import Fraction
 
+import numpy as np
 import pytest
+import scipy.stats
+from attrs import evolve
 from hypothesis import assume, given, strategies as st
 
 import frozenrope as fr
@@ -85,3 +88,32 @@ def test_haskells_ranges():
     assert fr.enum_from_then_to(3, 4, 1).tolist() == []
     with pytest.raises(fr.FrozenropeError, match="never end"):
         fr.enum_from_then_to(1, 1, 2)
+
+
+@pytest.mark.parametrize("n", [30, 60_000])
+def test_each_against_numpy_and_scipy(n):
+    random = np.random.default_rng(n)
+    xs = random.normal(4, 0.4, n)
+    ys = 0.2 - 0.07 * xs + random.normal(0, 0.05, n)
+    theirs = scipy.stats.linregress(xs, ys)
+    assert fr.linear_regression(xs, ys) == pytest.approx((theirs.slope, theirs.intercept))
+    assert fr.pearson_r(xs, ys) == pytest.approx(theirs.rvalue)
+    assert fr.r_squared(xs=xs, ys=ys) == pytest.approx(theirs.rvalue**2)
+    assert fr.average(xs) == pytest.approx(xs.mean())
+    for ddof in (0, 1, 2):
+        assert fr.covariance(xs, ys, ddof=ddof) == pytest.approx(np.cov(xs, ys, ddof=ddof)[0, 1])
+        assert fr.variance(xs, ddof=ddof) == pytest.approx(xs.var(ddof=ddof))
+        assert fr.standard_deviation(xs, ddof=ddof) == pytest.approx(xs.std(ddof=ddof))
+        assert fr.z_scores(xs, ddof=ddof) == pytest.approx(scipy.stats.zscore(xs, ddof=ddof))
+
+
+def test_answers_are_plain_floats():
+    answers = [fr.average([1]), fr.pearson_r([1, 2], [2, 5]), *fr.linear_regression([1, 2], [2, 5])]
+    assert set(map(type, answers)) == {float}
+
+
+def test_a_season_leaves_the_callers_arrays_alone():
+    xs = np.array([3.0, 4.0])
+    made = evolve(fr.season(2014), runs_per_game=xs)
+    xs[0] = 9
+    assert made.runs_per_game.tolist() == [3, 4]

@@ -70,3 +70,16 @@ def test_links_lead_somewhere():
         assert [
             to for to in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (folder / to).exists()
         ] == []
+
+
+def test_the_book_typed_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session, entries = (
+        Session({}),
+        re.findall(r"^\| `.*` \| `(.*)` \|$", PAGES["tutorial.md"], re.M),
+    )
+    printed = "".join(output_of(session, each) for each in entries).split()
+    assert list(map(float, printed)) == pytest.approx(
+        [0.0700562, 0.2151479, 0.4253166, 0.4953728, 0.5654291], abs=1e-7
+    )
+    assert Path("runs_and_wins.png").read_bytes().startswith(b"\x89PNG")

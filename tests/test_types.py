@@ -1,6 +1,9 @@
-"""What a user's `mypy --strict` says, in a folder where our toolz stubs can't be seen."""
+"""What a user's `mypy --strict` says and pyright say, with our stubs for toolz."""
 
+import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +17,10 @@ ROOT = Path(__file__).parents[1]
 SETUP = """
 from decimal import Decimal
 from typing import assert_type
+import numpy as np
 import polars as pl
+import toolz
+from toolz import curried
 from frozenrope import *
 clubs, rows = teams(2014), read_table("a.csv")
 model, loose = fit(Team.runs, on=[Team.ops], data=clubs), fit("y", on=["x"], data=rows)
@@ -37,6 +43,25 @@ RIGHT = {
     "fit('y', on=('x', column('x') ** 2, category('g')), data=pl.DataFrame())": "Model[Row]",
     "model.predict(point)": "float",
     "model.predict({Team.ops: 0.7, Team.league: 'AL'})": "float",
+    "model.predict({Team.ops: [0.7], Team.league: 'AL'})": "Vector",
+    "model.predict({Team.ops: 0.7, Team.league: ['AL']})": "Vector",
+    "model.predict({Team.league: 'AL'})": "float",
+    "model.predict({Team.ops: [0.7]})": "Vector",
+    "fit(Team.runs, on=Team.ops, data=clubs)": "Model[TeamSeason]",
+    "pipe(clubs, fit(Team.runs, [Team.ops]))": "Model[TeamSeason]",
+    "pipe(clubs, fit(Team.made_playoffs, on=Team.wins))": "ChanceModel[TeamSeason]",
+    "pipe(rows, fit('y', on=['x'], family='poisson')).rate_ratios": "tuple[float, ...]",
+    "fit('y', on='x', data=rows)": "Model[Row]",
+    "sum([Moments()], Moments())": "Moments",
+    "sum([Moments()]) or None": "Moments | None",
+    "season(2014).runs_per_game[0]": "np.float64",
+    "season(2014).runs_per_game[:2]": "Vector",
+    "column('stand').eq('L')": "Condition[object]",
+    "Team.season.eq(2014) & Team.wins.eq(90) & Team.division.is_in(['E'])": "Condition[TeamSeason]",
+    "plot(zip([1.0], [2])) + points(zip([1.0], [2.0])) + lines([(1, 2)])": "Plot",
+    "toolz.pipe([1], curried.map(str), curried.filter(str.isdigit), list)": "list[str]",
+    "toolz.pipe([1], curried.map(lambda n: n / 2), curried.take(1), average)": "float",
+    "toolz.pipe(['a'], curried.groupby(str.upper), curried.valmap(len))": "dict[str, int]",
     "model.predict(clubs)": "Vector",
     "model.prediction_interval(clubs[0])": "Interval[float]",
     "loose.predict({'x': 1})": "float",
@@ -78,7 +103,14 @@ WRONG = [
     "fit(Team.runs, on=[Batter.ops], data=clubs)",
     "fit(Batter.runs, on=[Batter.ops], data=clubs)",
     "fit(Team.runs, on=['ops'], data=clubs)",
-    "fit('y', on='x', data=rows)",
+    "Team.league.eq(3)",
+    "Team.wins.eq('x')",
+    "Team.wins.is_in(['x'])",
+    "clubs[Team.wins > 90]",
+    "model.predict({Team.ops: 'x'})",
+    "model.predict({Team.ops: 0.7, Batter.league: 'AL'})",
+    "pipe(hitters, fit(Team.runs, [Team.ops]))",
+    "toolz.pipe([1], curried.map(str.upper))",
     "fit(Team.league, on=[Team.ops], data=clubs)",
     "model.predict({Batter.ops: 0.7})",
     "model.predict(batters(2014))",
@@ -111,7 +143,7 @@ WRONG = [
 
 
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("user")
     sources = {
         "right": SETUP + "".join(f"assert_type({call}, {kind})\n" for call, kind in RIGHT.items()),
@@ -122,9 +154,29 @@ def report(tmp_path_factory):
     }
     for name, text in sources.items():
         (folder / f"{name}.py").write_text(text, "utf-8")
-    files = [*folder.iterdir(), *ROOT.glob("examples/*.py"), *ROOT.glob("scripts/draw*.py")]
+    shutil.copytree(ROOT / "stubs/toolz", folder / "typings/toolz")  # where pyright looks
+    return folder
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    files = [*folder.glob("*.py"), *ROOT.glob("examples/*.py"), *ROOT.glob("scripts/draw*.py")]
     command = [sys.executable, "-m", "mypy", "--strict", "--ignore-missing-imports", *files]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+    environment = {**os.environ, "MYPYPATH": "typings"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True
+    ).stdout
+
+
+def test_pyright_agrees(folder):
+    command = [sys.executable, "-m", "pyright", "--pythonpath", sys.executable, "--outputjson"]
+    done = subprocess.run([*command, "right.py", "wrong.py"], cwd=folder, capture_output=True)
+    errors = [e for e in json.loads(done.stdout)["generalDiagnostics"] if e["severity"] == "error"]
+    assert [each["message"] for each in errors if each["file"].endswith("right.py")] == []
+    rejected = {each["range"]["start"]["line"] for each in errors}
+    assert [
+        call for line, call in enumerate(WRONG, SETUP.count("\n")) if line not in rejected
+    ] == []
 
 
 def test_right_calls_and_examples_are_clean(report):

@@ -37,6 +37,7 @@ from .chapter import (
     r_squared as r_squared,
     standard_deviation as standard_deviation,
     variance as variance,
+    z_scores as z_scores,
 )
 from .core.errors import (
     FileError as FileError,
@@ -80,7 +81,7 @@ from .numeric.regression import (
     polynomial_regression as polynomial_regression,
 )
 from .numeric.results import Fit as Fit, Polynomial as Polynomial, Regression as Regression
-from .numeric.sequences import enum_from_then_to as enum_from_then_to, z_scores as z_scores
+from .numeric.sequences import enum_from_then_to as enum_from_then_to
 from .plots.basic import (
     diagonal as diagonal,
     horizontal as horizontal,

@@ -1,91 +1,108 @@
-"""The functions of the Haskell chapter.
+"""The functions of the Haskell chapter, each built on the others as the book's are.
 
-`moments_of` gives a sample's sums as fractions, so each formula below is rounded only at its end.
+`exactly` checks the samples, sums them once and rounds the answer once. Nothing is rounded in
+between, so each formula can be written just as it is defined.
 """
 
 import math
 
-from frozenrope.numeric.inputs import Sample, rounded
+from frozenrope.numeric.inputs import Sample, Vector, finite_vector, read_only
 from frozenrope.numeric.line import Line
-from frozenrope.numeric.samples import moments_of, require_values, require_varying, square_root
+from frozenrope.numeric.samples import (
+    at_least,
+    dot,
+    exactly,
+    length,
+    minus,
+    require_varying,
+    root,
+    total,
+)
 
 
+@exactly(at_least(1, "An average"))
 def average(xs: Sample) -> float:
     """The arithmetic mean.
 
     >>> average([3, 4, 8])
     5.0
     """
-    sample = moments_of(xs)
-    require_values(sample, 1, "An average")
-    return rounded(sample.x_total / sample.n)
+    return total(xs) / length(xs)
 
 
-def variance(xs: Sample, *, ddof: int = 1) -> float:
-    """The average squared distance from the average, over n − 1; `ddof=0` divides by n.
-
-    >>> variance([1, 2, 3])
-    1.0
-    """
-    sample = moments_of(xs)
-    require_values(sample, 1, "A variance", ddof)
-    return rounded(sample.x_squared_deviations / (sample.n - ddof))
-
-
-def standard_deviation(xs: Sample, *, ddof: int = 1) -> float:
-    """The square root of the variance.
-
-    >>> standard_deviation([2, 4, 6])
-    2.0
-    """
-    sample = moments_of(xs)
-    require_values(sample, 1, "A standard deviation", ddof)
-    return rounded(square_root(sample.x_squared_deviations / (sample.n - ddof)))
-
-
+@exactly(at_least(1, "A covariance"))
 def covariance(xs: Sample, ys: Sample, *, ddof: int = 1) -> float:
     """How two samples vary together, over n − 1; `ddof=0` divides by n.
 
     >>> covariance([1, 2, 3], [2, 4, 6])
     2.0
     """
-    pair = moments_of(xs, ys)
-    require_values(pair, 1, "A covariance", ddof)
-    return rounded(pair.multiplied_deviations / (pair.n - ddof))
+    return dot(minus(xs, average(xs)), minus(ys, average(ys))) / (length(xs) - ddof)
 
 
+@exactly(at_least(1, "A variance"))
+def variance(xs: Sample, *, ddof: int = 1) -> float:
+    """The average squared distance from the average, over n − 1; `ddof=0` divides by n.
+
+    >>> variance([1, 2, 3])
+    1.0
+    """
+    return covariance(xs, xs, ddof=ddof)
+
+
+@exactly(at_least(1, "A standard deviation"))
+def standard_deviation(xs: Sample, *, ddof: int = 1) -> float:
+    """The square root of the variance.
+
+    >>> standard_deviation([2, 4, 6])
+    2.0
+    """
+    return root(variance(xs, ddof=ddof))
+
+
+@exactly(at_least(2, "A correlation"))
 def pearson_r(xs: Sample, ys: Sample) -> float:
     """The correlation, from −1 to 1; NaN if either sample is constant.
 
     >>> pearson_r([1, 2, 3], [12, 11, 10])
     -1.0
     """
-    pair = moments_of(xs, ys)
-    require_values(pair, 2, "A correlation")
-    deviations = square_root(pair.x_variance * pair.y_variance)
-    return rounded(pair.covariance / deviations) if deviations else math.nan
+    return covariance(xs, ys) / (standard_deviation(xs) * standard_deviation(ys))
 
 
+@exactly(at_least(2, "A correlation"))
 def r_squared(xs: Sample, ys: Sample) -> float:
     """The share of the variance of `ys` that a line on `xs` explains.
 
     >>> r_squared([1, 2, 3], [1, 3, 2])
     0.25
     """
-    pair = moments_of(xs, ys)
-    require_values(pair, 2, "A correlation")
-    variances = pair.x_variance * pair.y_variance
-    return rounded(pair.covariance**2 / variances) if variances else math.nan
+    r = pearson_r(xs, ys)
+    return r * r
 
 
+@exactly(require_varying)
 def linear_regression(xs: Sample, ys: Sample) -> Line:
     """The least-squares line, as (gradient, intercept).
 
     >>> linear_regression([1, 2, 3], [12, 11, 10])
     Line(gradient=-1.0, intercept=13.0)
     """
-    pair = moments_of(xs, ys)
-    require_varying(pair)
-    gradient = pair.covariance / pair.x_variance
-    intercept = pair.y_average - gradient * pair.x_average
-    return Line(rounded(gradient), rounded(intercept))
+    x_average = average(xs)
+    y_average = average(ys)
+    x_deviation = standard_deviation(xs)
+    gradient = covariance(xs, ys) / (x_deviation * x_deviation)
+    intercept = y_average - gradient * x_average
+    return Line(gradient, intercept)
+
+
+def z_scores(xs: Sample, *, ddof: int = 1) -> Vector:
+    """Each value's distance from the average, in standard deviations; NaN if all are equal.
+
+    >>> z_scores([2, 4, 6])
+    array([-1.,  0.,  1.])
+    """
+    x = finite_vector(xs, "xs")
+    deviation = standard_deviation(x, ddof=ddof) or math.nan
+    distances = x - average(x)
+    return read_only((distances - average(distances)) / deviation)  # the first average was rounded

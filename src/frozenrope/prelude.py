@@ -25,6 +25,8 @@ ORIGINS: dict[str, str | None] = {
     **dict.fromkeys(_TOOLZ_FUNCTIONS, "toolz"),
     "partial": "functools",
     "reduce": "functools",
+    "frozen": "attrs",
+    "evolve": "attrs",
     **dict.fromkeys(dir(frozenrope), "frozenrope"),
     "frozenrope": None,
     "toolz": None,

@@ -9,17 +9,17 @@ import pytest
 from frozenrope.repl.checker import Checker
 
 # Each runs as the child process starts, and stands for a change in a later mypy.
-MOVED_MODULE = "import sys; sys.modules['mypy.dmypy_server'] = None"
-CHANGED_SIGNATURE = "import mypy.dmypy_server as m; m.Server = lambda: None"
-SILENT_CHANGE = "import mypy.dmypy_server, mypy.nodes as m; m.ExpressionStmt = type('New', (), {})"
+MOVED_MODULE = "import sys; sys.modules['mypy.server.update'] = None"
+CHANGED_SIGNATURE = "import mypy.server.update as m; m.FineGrainedBuildManager = lambda: None"
+SILENT_CHANGE = "import mypy.server.update, mypy.nodes as m; m.ExpressionStmt = type('New', (), {})"
 CRASH_ON_ONE_QUESTION = """
 import sys, types
 
 class WarmMypy:
     def __init__(self, folder): pass
-    def check(self, script, first_line):
+    def check(self, question):
         print("noise")
-        return sys.exit(2) if "13" in script else ([], [["int"]])
+        return sys.exit(2) if "13" in question.modules[-1] else ([], [["int"]])
 
 sys.modules["frozenrope.repl.inference"] = types.SimpleNamespace(WarmMypy=WarmMypy)
 """

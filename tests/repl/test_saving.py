@@ -1,4 +1,4 @@
-"""A saved script prints what the prompt did, or `:save` names the entry that prevents it."""
+"""A saved script prints what the prompt did, and is what was typed."""
 
 import io
 import runpy
@@ -27,33 +27,25 @@ def scale(cost: float) -> float:
 def twice(y: float) -> float:
     return scale(scale(y))
 twice(1)
-def scale(cost: float, by: int = 3) -> float:
-    return by * cost
-twice(1), scale(cost=1, by=5)
-total: int = 0
+total = 0
 for n in x:
     total += n
 else:
     print(total)
 total = 4.5
 :season 1998
-season = season(2014)
-round(average(runs_per_game) + total, 3), season.year
-from attrs import frozen
+year = season(2014)
+round(average(runs_per_game) + total, 3), year.year
 @frozen
 class Club:
     wins: int
 [Club(w).wins for w in take(2, [1, 2, 3])]
-@frozen
-class Club:
-    name: str
-[Club('BOS')]
 """
 
 
 def test_a_saved_session_prints_the_same_and_passes_mypy(say):
     said = [line for line in say(EXPLORATION).splitlines() if line[0] in "([0123456789"]
-    assert said[3:6] == ["4", "(9, 5)", "3"]
+    assert said[3:5] == ["4", "3"]
     say(":save study.py")
     run = subprocess.run([sys.executable, "study.py"], capture_output=True, text=True, check=True)
     assert run.stdout.splitlines() == said
@@ -125,7 +117,7 @@ def replayed(capsys):
 @pytest.mark.parametrize("name", SESSIONS)
 def test_a_script_prints_what_the_prompt_did(say, capsys, name):
     said = say(SESSIONS[name])
-    assert say(":save s.py").endswith("to s.py.")
+    assert "failed" not in say(":save s.py")
     assert "Error" not in said
     assert replayed(capsys) == said
 
@@ -181,50 +173,20 @@ def test_a_script_keeps_a_loaded_files_path_only_if_it_is_read(say, capsys):
     assert replayed(capsys) == said
 
 
-STATE = """
-xs, rows, numbers = [1, 2, 3, 100], [[1]], iter([1, 2])
-clubs = teams(2014)
-def shorten(): return xs.pop()
-class Unprintable:
-    def __repr__(self): return xs.pop()
-"""
+def test_save_names_what_failed_and_what_is_defined_twice(say):
+    report = say(f"{F}{F}season = season(2014)\ncount = 1\ncount = 'a'\n1 / 0\n:save s.py")
+    assert report.splitlines()[-2:] == [
+        "Left out what failed: '1 / 0'.",
+        "mypy will see f and season defined twice.",
+    ]
+    assert (
+        Path("s.py").read_text().endswith(f"{F}{F}season = season(2014)\ncount = 1\ncount = 'a'\n")
+    )
 
 
-@pytest.mark.parametrize(
-    "entry",
-    [
-        "xs.pop() / 0",
-        "y = shorten() / 0",
-        "next(numbers) / 0",
-        "(a,) = numbers",
-        "rows[0].append(2) + 1",
-        "xs[0] = xs[9] = 5",
-        "xs += (1 / n for n in (1, 0))",
-        "(y := 1) / 0",
-        "del xs, nothing",
-        "import math, nowhere",
-        "print('seen') + 1",
-        "Unprintable()",
-        "for i in (1, 0): 1 / i",
-        "class A: shorten() / 0",
-        "def f(a=shorten() / 0): pass",
-        "write_table(clubs, 'clubs.csv') + 1",
-    ],
-)
-def test_save_names_a_failure_that_may_have_had_an_effect(say, entry):
-    assert f"lacks whatever {entry!r} did" in say(f"{STATE}\n{entry}\n:save s.py")
-
-
-@pytest.mark.parametrize(
-    "entry",
-    ["1 / 0", "y = avrage(xs)", "xs[9]", "average([])", "clubs.tpo(3)", "import nowhere", "1 +"],
-)
-def test_save_is_quiet_about_a_harmless_failure(say, entry):
-    assert "rror" in say(f"{STATE}\n{entry}")
-    assert say(":save s.py").endswith("to s.py.")
-
-
-def test_save_names_every_such_failure(say):
-    entries = [f"print({n}) + 1" for n in range(12)]
-    report = say("\n".join([*entries, ":save s.py"])).splitlines()[-1]
-    assert [each for each in entries if each not in report] == []
+def test_a_script_follows_the_prompt_to_another_folder(say, capsys, tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/a.csv").write_text("x,y\n1,2\n")
+    assert say(":cd data\nlen(read_table('a.csv'))\n:save ../s.py").startswith("1\n")
+    monkeypatch.chdir(tmp_path)
+    assert replayed(capsys) == "1"

@@ -1,8 +1,11 @@
 """Entries and commands, in this process, with one warm mypy."""
 
+import re
 from pathlib import Path
 
 import pytest
+
+import frozenrope
 
 
 @pytest.mark.parametrize(
@@ -115,3 +118,58 @@ def test_a_loaded_file_knows_its_path(say):
 )
 def test_type_follows_what_was_really_bound(say, entries, written):
     assert say(f"{entries}\n:t x").endswith(f"x :: {written}")
+
+
+def test_types_follow_redefinitions(say):
+    say("def f() -> int: return 1\nx = f()\nx = [x]\nclass A:\n    a: int = 1\nold = A()")
+    say("def f() -> str: return ''\nclass A:\n    a: str = ''\nseason = season(2014)\n1.5")
+    written = "f(), x, old.a, A().a, season, it"
+    assert say(f":t {written}") == f"{written} :: (str, [int], int, str, Season, float)"
+    assert say(":set +check\ndef f(n: int) -> int: return f(n)\nx = x[0]\n:t x") == "x :: int"
+
+
+def test_a_block_is_one_entry(say):
+    assert say(":{\nlet a = 1\n\nlet b = (a +\n  1)\n:}\nb") == "2"
+
+
+def test_load_browse_edit_and_reload(say, tmp_path, monkeypatch):
+    (tmp_path / "Stats.py").write_text("def average(xs: int) -> int: return 0\nrate = 0.5\n")
+    assert say(":load Stats\n:browse").splitlines() == [
+        "Loaded Stats.py.",
+        "average :: int -> int",
+        "rate :: float",
+    ]
+    monkeypatch.setenv("VISUAL", "echo 'other = 1' >")
+    assert say(":edit\n:browse Stats\naverage([1, 2])") == "Loaded Stats.py.\nother :: int\n1.5"
+    assert "not defined" in say("rate")
+    assert "not defined" in say(":t rate")
+
+
+def test_shell_commands(say, tmp_path):
+    assert say(":!echo hello > said.txt") == ""
+    assert (tmp_path / "said.txt").read_text() == "hello\n"
+    assert say(":! exit 3") == "error: 'exit 3' ended with status 3."
+
+
+def test_a_haskell_name_gets_a_suggestion(say):
+    assert say("linearRegression").endswith("Did you mean 'linear_regression'?")
+    assert "Traceback" not in say("standardDeviation([1, 2])\nTeam.homeRuns")
+
+
+def test_info_explains_every_name_in_a_printed_type(say):
+    values = [f"frozenrope.{n}" for n in dir(frozenrope) if n[0].islower()]
+    values += [f"teams().{n}" for n in dir(frozenrope.Table) if n[0] != "_" and n != "kind"]
+    printed = " ".join(say(f":t {each}").replace(each, "") for each in values)
+    names = set(re.findall(r"\b[A-Z][a-z]\w*", re.sub("'.*?'", "", printed))) - {"None", "True"}
+    assert {"Sample", "Vector", "Rows", "Maybe", "Quantity"} <= names
+    assert [name for name in names if re.match(r"\w*[eE]rror|Trace", say(f":i {name}"))] == []
+
+
+def test_fits_type_is_short_and_its_options_show(say):
+    lines = say(":t fit").splitlines()
+    assert len(lines) <= 5
+    assert {"family", "trials"} <= set(re.findall(r"\w+", lines[3]))
+
+
+def test_doc_reaches_the_formula(say):
+    assert "intercept = y_average - gradient * x_average" in say(":doc linear_regression")

@@ -16,13 +16,18 @@ def add(a: int, b: int) -> int: return a + b
 
 
 def test_the_stubs_match_toolz():
-    command = [sys.executable, "-m", "mypy.stubtest", "toolz", "--ignore-missing-stub"]
-    options = ["--concise", "--ignore-positional-only", "--mypy-config-file", "pyproject.toml"]
-    done = subprocess.run([*command, *options], cwd=ROOT, capture_output=True, text=True)
-    # toolz marks an argument that was left out with a string, where the stubs have an overload.
-    differences = [each for each in done.stdout.splitlines() if "'__no__default__'" not in each]
-    # These two classes are stubbed as functions, so that their results can have exact types.
-    assert differences == ["toolz.excepts is not a function", "toolz.juxt is not a function"]
+    options = ["--concise", "--mypy-config-file", "pyproject.toml"]
+    options += ["--allowlist", "stubs/allowlist.txt"]
+    command = [sys.executable, "-m", "mypy.stubtest", "toolz", *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_the_top_level_and_the_one_copy_of_the_stubs():
+    wanted = ["pyproject.toml", "src", "tests", "repl_startup.py", "README.md", "stubs"]
+    wanted += ["docs", "examples", "benchmarks", "scripts"]
+    assert [name for name in wanted if not (ROOT / name).exists()] == []
+    assert list((ROOT / "src").rglob("toolz*")) == []
 
 
 def test_every_preloaded_function_has_a_type(say):

@@ -149,7 +149,7 @@ def standings(
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))
     fault = undecided.when(pl.col("games") == 0).then(pl.lit("no games played"))
     faults = totals.frame.select(fault).to_series()
-    return season_of(years[0], team_table(totals, Provenance(covers) + games.provenance, faults))
+    return season_of(team_table(totals, Provenance(covers) + games.provenance, faults))
 
 
 def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:

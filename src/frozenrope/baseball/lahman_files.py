@@ -6,7 +6,7 @@ import polars as pl
 
 from frozenrope.baseball.lahman import COLUMNS, OPTIONAL, REQUIRED, TEXT, Lahman, edition
 from frozenrope.core.errors import FileError, FrozenropeError, listed
-from frozenrope.reading.opening import PathLike
+from frozenrope.core.saving import PathLike
 from frozenrope.reading.readers import read_table
 from frozenrope.tables.columns import among, folded
 from frozenrope.tables.keys import as_strings

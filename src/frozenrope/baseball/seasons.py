@@ -1,28 +1,28 @@
 """One season's runs against its wins: the Haskell chapter's analysis, as a record."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
-import toolz
 from attrs import evolve, frozen
+from toolz import compose, identity, juxt, pipe
 
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.queries import teams
 from frozenrope.baseball.records import TeamSeason
+from frozenrope.baseball.reports import no_line_error, season_report
 from frozenrope.baseball.stats import Team
 from frozenrope.chapter import linear_regression, pearson_r
-from frozenrope.core.display import Block, Grid, show
-from frozenrope.core.errors import FitError, FrozenropeError, counted
+from frozenrope.core.display import Block
+from frozenrope.core.errors import FitError, FrozenropeError
+from frozenrope.core.functional import uncurry
 from frozenrope.core.value import Value
 from frozenrope.models.scores import Residual, residual_table
 from frozenrope.numeric.inputs import Vector
 from frozenrope.numeric.line import Line
-from frozenrope.tables.provenance import Provenance, set_aside_lines
+from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.stat import column
 from frozenrope.tables.table import Table
 
 ON_THE_LINE = 1e-12
-FURTHEST = 3
 
 
 @frozen(eq=False, repr=False)
@@ -67,21 +67,7 @@ class Season(Value):
         )
 
     def _blocks(self) -> Sequence[Block]:
-        gradient, intercept = self.line
-        sides = {"above": self.above, "below": self.below}
-        furthest = [
-            ["" if i else f"{len(side)} {word}", each.label, show(each.residual, "signed")]
-            for word, side in sides.items()
-            for i, each in enumerate(side[:FURTHEST])
-        ]
-        return [
-            self.teams.provenance.headline(f"Season of {counted(len(self.teams), 'team')}"),
-            f"win percentage = {show(gradient)} × runs per game "
-            f"{'-' if intercept < 0 else '+'} {show(abs(intercept))}",
-            f"r {show(self.r)}, r² {show(self.r_squared)}",
-            *([Grid(["the line", "furthest", "residual"], furthest, (0, 1))] if furthest else []),
-            *self.teams.provenance.lines(),
-        ]
+        return season_report(self.teams, self.line, self.r, self.above, self.below)
 
 
 def season(
@@ -94,25 +80,20 @@ def season(
     """
     if year is None:
         raise FrozenropeError("season takes a year, such as 2014.")
-    return toolz.pipe(
-        teams(year, leagues=leagues, database=database), partial(season_of, int(year))
-    )
+    return pipe(teams(year, leagues=leagues, database=database), season_of)
 
 
-def season_of(year: int, table: Table[TeamSeason]) -> Season:
+def season_of(table: Table[TeamSeason]) -> Season:
     """The chapter's analysis: two samples of the teams, then their line and their correlation."""
+    samples = juxt(Team.runs_per_game, Team.win_percentage)
+    line = compose(uncurry(linear_regression), samples)
+    r = compose(uncurry(pearson_r), samples)
+    fields = juxt(_year, identity, Team.runs_per_game, Team.win_percentage, line, r)
     try:
-        return toolz.pipe(table, _samples, _analysed, lambda parts: Season(year, table, *parts))
+        return pipe(table, fields, uncurry(Season))
     except FitError:
-        has = table.provenance.headline(counted(len(table), "team"))
-        why = f"A line takes 2 teams that differ in runs per game, and this leaves {has}."
-        raise FitError(" ".join([why, *set_aside_lines(table.set_aside)])) from None
+        raise no_line_error(table) from None
 
 
-def _samples(table: Table[TeamSeason]) -> tuple[Vector, Vector]:
-    return Team.runs_per_game(table), Team.win_percentage(table)
-
-
-def _analysed(samples: tuple[Vector, Vector]) -> tuple[Vector, Vector, Line, float]:
-    xs, ys = samples
-    return xs, ys, linear_regression(xs, ys), pearson_r(xs, ys)
+def _year(table: Table[TeamSeason]) -> int:
+    return max(Team.season(table), default=0)

@@ -4,11 +4,9 @@ There is no catch-all overload: a chain whose links don't fit is a mypy error, n
 """
 
 from collections.abc import Callable, Iterable
-from typing import Never, ParamSpec, TypeVar, overload
+from typing import Never, ParamSpec, TypeVar, TypeVarTuple, overload
 
 import toolz
-
-__all__ = ["compose", "last", "pipe"]
 
 P = ParamSpec("P")
 A = TypeVar("A")
@@ -19,6 +17,7 @@ E = TypeVar("E")
 F = TypeVar("F")
 G = TypeVar("G")
 H = TypeVar("H")
+Ts = TypeVarTuple("Ts")
 
 
 @overload
@@ -75,7 +74,7 @@ def pipe(value: object, /, *functions: Callable[[Never], object]) -> object:
     >>> pipe([3, 1, 2], sorted, last)
     3
     """
-    return toolz.pipe(value, *functions)  # type: ignore[arg-type]  # the overloads check the links
+    return toolz.pipe(value, *functions)
 
 
 @overload
@@ -115,7 +114,7 @@ def compose(*functions: object) -> object:
     >>> compose(str, abs)(-4)
     '4'
     """
-    return toolz.compose(*functions)  # type: ignore[call-overload]  # as in `pipe`
+    return toolz.compose(*functions)  # type: ignore[call-overload]  # ours check the links
 
 
 def last(items: Iterable[A]) -> A:
@@ -125,3 +124,8 @@ def last(items: Iterable[A]) -> A:
     2
     """
     return toolz.last(items)
+
+
+def uncurry(function: Callable[[*Ts], A]) -> Callable[[tuple[*Ts]], A]:
+    """Haskell's: a function of several arguments, as a function of one tuple."""
+    return lambda arguments: function(*arguments)

@@ -22,7 +22,11 @@ class Value:
 
     def __attrs_post_init__(self) -> None:
         for field in attrs.fields(type(self)):
-            if isinstance(part := getattr(self, field.name), np.ndarray):
+            part = getattr(self, field.name)
+            if (
+                isinstance(part, np.ndarray) and part.flags.writeable
+            ):  # the caller may still hold it
+                object.__setattr__(self, field.name, part := part.copy())
                 part.flags.writeable = False
 
     def _parts(self) -> dict[str, object]:

@@ -118,9 +118,10 @@ def _formula(
     y: object, on: object, given: Mapping[str, object], by: object, subject: Subject
 ) -> AnyFormula:
     def several(terms: object, name: str) -> tuple[AnyTerm, ...]:
-        if isinstance(terms, str | Term | set | frozenset) or not isinstance(terms, Iterable):
-            raise FrozenropeError(f"{name} takes a list of terms, even of one: write {name}=[...].")
-        return tuple(term_for(each, subject) for each in terms)
+        if isinstance(terms, set | frozenset):
+            raise FrozenropeError(f"{name} is a set, which has no order; write {name}=[...].")
+        given = terms if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
+        return tuple(term_for(each, subject) for each in given)
 
     def number(name: str) -> AnyTerm | None:
         return number_for(given[name], subject, name) if name in given else None
@@ -140,7 +141,7 @@ def _formula(
         number("trials" if "trials" in given else "exposure"),
         term_for(given["clusters"], subject) if "clusters" in given else None,
         shrink,
-        several(by if isinstance(by, list | tuple) else [by], "by"),
+        several(by, "by"),
     )
 
 

@@ -17,7 +17,7 @@ from frozenrope.models.arguments import in_memory, spelled, term_for
 from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete import complete_rows
 from frozenrope.models.formula import Formula
-from frozenrope.models.points import NewRows, Values, points_at
+from frozenrope.models.points import LabelledValues, NewRows, Number, Values, points_at
 from frozenrope.models.predicting import Predictor, of_single_seasons, prediction_of
 from frozenrope.models.scores import Residual, Score, dropped_line, residual_table
 from frozenrope.models.scoring import actual_of, score_of
@@ -26,17 +26,18 @@ from frozenrope.numeric.design import Design
 from frozenrope.numeric.families import BINOMIAL, POISSON
 from frozenrope.numeric.inference import Coefficient, Inference, Interval
 from frozenrope.numeric.influence import diagnostics, influence_of
-from frozenrope.numeric.inputs import Array, Mask, Vector, read_only
+from frozenrope.numeric.inputs import Array, Mask, Sample, Vector, read_only
 from frozenrope.numeric.penalised import with_labels
 from frozenrope.reading.frames import Frame
 from frozenrope.tables.nodes import Member, parts_of
 from frozenrope.tables.provenance import Provenance, SetAside
 from frozenrope.tables.records import Cell, Key, Pair, PairOf, Row
 from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Stat, Term
+from frozenrope.tables.stat import Quantity, Stat, Term
 from frozenrope.tables.table import Table, rows_table
 
 R = TypeVar("R")
+K = TypeVar("K")
 S = TypeVar("S")
 
 MOST_LEVELS_SHOWN = 32
@@ -99,9 +100,13 @@ class Fitted(Inference, Generic[R]):
     @overload
     def predict(self: "Fitted[Row]", at: Scan | Frame) -> Vector: ...
     @overload
-    def predict(self, at: Values[Term[R], Key] | R) -> float: ...
+    def predict(self, at: Values[Quantity[R], Number] | R) -> float: ...
     @overload
-    def predict(self, at: Values[Term[R], Iterable[Key] | Key]) -> Vector: ...
+    def predict(self, at: LabelledValues[R, K, Key]) -> float: ...
+    @overload
+    def predict(self, at: Values[Quantity[R], Sample | Number]) -> Vector: ...
+    @overload
+    def predict(self, at: LabelledValues[R, K, Iterable[Key] | Key]) -> Vector: ...
     def predict(self, at: object) -> Vector | float:
         """The estimate for each row of a table, for one record, or at `{stat: value}`."""
         rows, are_many = self._points(at)
@@ -120,11 +125,19 @@ class Fitted(Inference, Generic[R]):
     ) -> Interval[Vector]: ...
     @overload
     def confidence_interval(
-        self, at: Values[Term[R], Key] | R, level: float = 0.95
+        self, at: Values[Quantity[R], Number] | R, level: float = 0.95
     ) -> Interval[float]: ...
     @overload
     def confidence_interval(
-        self, at: Values[Term[R], Iterable[Key] | Key], level: float = 0.95
+        self, at: LabelledValues[R, K, Key], level: float = 0.95
+    ) -> Interval[float]: ...
+    @overload
+    def confidence_interval(
+        self, at: Values[Quantity[R], Sample | Number], level: float = 0.95
+    ) -> Interval[Vector]: ...
+    @overload
+    def confidence_interval(
+        self, at: LabelledValues[R, K, Iterable[Key] | Key], level: float = 0.95
     ) -> Interval[Vector]: ...
     def confidence_interval(
         self, at: object, level: float = 0.95

@@ -3,6 +3,7 @@
 # A condition is a quantity too, and its overloads must win. The same goes for a table of `Row`.
 # mypy: disable-error-code="overload-overlap"
 
+from collections.abc import Callable
 from typing import Any, TypeVar, Unpack, overload
 
 import toolz
@@ -22,16 +23,17 @@ from frozenrope.models.model import (
 from frozenrope.models.options import (
     Named,
     NamedNumber,
+    Names,
     OfChance,
-    OfCondition,
     OfCount,
     OfLine,
-    OfTrials,
+    Terms,
     Untyped,
 )
 from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Condition, Quantity, Several, Term
+from frozenrope.tables.stat import Condition, Keys, Quantity, Stat, Term
 from frozenrope.tables.table import Table
+from frozenrope.tables.terms import Source
 
 R = TypeVar("R")
 
@@ -63,138 +65,138 @@ def _as_model(step: Estimated) -> Fitted[Any]:
 
 @overload
 def fit(
-    y: Condition[R], on: Several[Term[R]], data: Table[R], **options: Unpack[OfCondition[Term[R]]]
-) -> ChanceModel[R]: ...
-@overload
-def fit(
-    y: Quantity[R], on: Several[Term[R]], data: Table[R], **options: Unpack[OfTrials[Term[R]]]
-) -> ChanceModel[R]: ...
-@overload
-def fit(
-    y: Quantity[R], on: Several[Term[R]], data: Table[R], **options: Unpack[OfChance[Term[R]]]
-) -> ChanceModel[R]: ...
-@overload
-def fit(
-    y: Quantity[R], on: Several[Term[R]], data: Table[R], **options: Unpack[OfCount[Term[R]]]
-) -> CountModel[R]: ...
-@overload
-def fit(
-    y: Quantity[R], on: Several[Term[R]], data: Table[R], **options: Unpack[OfLine[Term[R]]]
+    y: Stat[R], on: Terms[R], data: Table[R], **options: Unpack[OfLine[Term[R]]]
 ) -> Model[R]: ...
 @overload
 def fit(
+    y: Condition[R], on: Terms[R], data: Table[R], **options: Unpack[OfChance[Term[R]]]
+) -> ChanceModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfLine[Term[R]]]
+) -> Model[R]: ...
+@overload
+def fit(
+    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfCount[Term[R]]]
+) -> CountModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfChance[Term[R]]]
+) -> ChanceModel[R]: ...
+@overload
+def fit(
     y: Condition[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    shrink: Several[Term[R]],
-    **options: Unpack[OfCondition[Term[R]]],
-) -> ShrunkChanceModel[R]: ...
-@overload
-def fit(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    shrink: Several[Term[R]],
-    **options: Unpack[OfTrials[Term[R]]],
-) -> ShrunkChanceModel[R]: ...
-@overload
-def fit(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    shrink: Several[Term[R]],
+    shrink: Terms[R],
     **options: Unpack[OfChance[Term[R]]],
 ) -> ShrunkChanceModel[R]: ...
 @overload
 def fit(
     y: Quantity[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    shrink: Several[Term[R]],
+    shrink: Terms[R],
+    **options: Unpack[OfLine[Term[R]]],
+) -> ShrunkModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    shrink: Terms[R],
     **options: Unpack[OfCount[Term[R]]],
 ) -> ShrunkCountModel[R]: ...
 @overload
 def fit(
     y: Quantity[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    shrink: Several[Term[R]],
-    **options: Unpack[OfLine[Term[R]]],
-) -> ShrunkModel[R]: ...
+    shrink: Terms[R],
+    **options: Unpack[OfChance[Term[R]]],
+) -> ShrunkChanceModel[R]: ...
 @overload
 def fit(
-    y: Condition[Row], on: Several[Named], data: Untyped, **options: Unpack[OfCondition[Named]]
+    y: Condition[Row], on: Names, data: Untyped, **options: Unpack[OfChance[Named]]
 ) -> ChanceModel[Row]: ...
 @overload
 def fit(
-    y: NamedNumber, on: Several[Named], data: Untyped, **options: Unpack[OfTrials[Named]]
-) -> ChanceModel[Row]: ...
-@overload
-def fit(
-    y: NamedNumber, on: Several[Named], data: Untyped, **options: Unpack[OfChance[Named]]
-) -> ChanceModel[Row]: ...
-@overload
-def fit(
-    y: NamedNumber, on: Several[Named], data: Untyped, **options: Unpack[OfCount[Named]]
-) -> CountModel[Row]: ...
-@overload
-def fit(
-    y: NamedNumber, on: Several[Named], data: Untyped, **options: Unpack[OfLine[Named]]
+    y: NamedNumber, on: Names, data: Untyped, **options: Unpack[OfLine[Named]]
 ) -> Model[Row]: ...
 @overload
 def fit(
+    y: NamedNumber, on: Names, data: Untyped, **options: Unpack[OfCount[Named]]
+) -> CountModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber, on: Names, data: Untyped, **options: Unpack[OfChance[Named]]
+) -> ChanceModel[Row]: ...
+@overload
+def fit(
     y: Condition[Row],
-    on: Several[Named],
+    on: Names,
     data: Untyped,
     *,
-    shrink: Several[Named],
-    **options: Unpack[OfCondition[Named]],
-) -> ShrunkChanceModel[Row]: ...
-@overload
-def fit(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    shrink: Several[Named],
-    **options: Unpack[OfTrials[Named]],
-) -> ShrunkChanceModel[Row]: ...
-@overload
-def fit(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    shrink: Several[Named],
+    shrink: Names,
     **options: Unpack[OfChance[Named]],
 ) -> ShrunkChanceModel[Row]: ...
 @overload
 def fit(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    shrink: Several[Named],
-    **options: Unpack[OfCount[Named]],
+    y: NamedNumber, on: Names, data: Untyped, *, shrink: Names, **options: Unpack[OfLine[Named]]
+) -> ShrunkModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber, on: Names, data: Untyped, *, shrink: Names, **options: Unpack[OfCount[Named]]
 ) -> ShrunkCountModel[Row]: ...
 @overload
 def fit(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
+    y: NamedNumber, on: Names, data: Untyped, *, shrink: Names, **options: Unpack[OfChance[Named]]
+) -> ShrunkChanceModel[Row]: ...
+@overload
+def fit(
+    y: Condition[R], on: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+) -> Callable[[Source[R]], ChanceModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfLine[Term[R] | str]]
+) -> Callable[[Source[R]], Model[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfCount[Term[R] | str]]
+) -> Callable[[Source[R]], CountModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+) -> Callable[[Source[R]], ChanceModel[R]]: ...
+@overload
+def fit(
+    y: Condition[R], on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfLine[Term[R] | str]]
+) -> Callable[[Source[R]], ShrunkModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfCount[Term[R] | str]]
+) -> Callable[[Source[R]], ShrunkCountModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str,
+    on: Keys[R],
     *,
-    shrink: Several[Named],
-    **options: Unpack[OfLine[Named]],
-) -> ShrunkModel[Row]: ...
-def fit(y: object, on: object, data: object, **options: object) -> Fitted[Any]:
+    shrink: Keys[R],
+    **options: Unpack[OfChance[Term[R] | str]],
+) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
+def fit(y: object, on: object, data: object = None, **options: object) -> object:
     """A regression of `y` on some terms. Incomplete rows are left out and counted.
 
-    A term is a stat, a condition, a label, a spline, or a product of those. The options are:
+    A term is a stat, a condition, a label, a spline, or a product of those. Without `data`,
+    this is a step for a `pipe`. The options are:
 
     family     "normal", "binomial" (the default for a condition, or with trials) or "poisson"
     trials     what a count of successes is out of
@@ -212,4 +214,6 @@ def fit(y: object, on: object, data: object, **options: object) -> Fitted[Any]:
     >>> round(playoffs.predict({Team.wins: 90}), 2)
     0.67
     """
+    if data is None:
+        return lambda rows: fitted(problem_of(y, on, rows, options))
     return fitted(problem_of(y, on, data, options))

@@ -20,12 +20,12 @@ from frozenrope.models.model import ChanceModel, CountModel, Model, Shrunk
 from frozenrope.models.options import (
     Named,
     NamedNumber,
+    Names,
     OfAny,
     OfChance,
-    OfCondition,
     OfCount,
     OfLine,
-    OfTrials,
+    Terms,
     Untyped,
 )
 from frozenrope.models.scores import dropped_line
@@ -33,7 +33,7 @@ from frozenrope.tables.keys import as_key
 from frozenrope.tables.nodes import Member
 from frozenrope.tables.provenance import SetAside
 from frozenrope.tables.records import Key, Row
-from frozenrope.tables.stat import Condition, Quantity, Several, Term
+from frozenrope.tables.stat import Condition, Quantity, Term
 from frozenrope.tables.table import Table
 
 R = TypeVar("R")
@@ -81,111 +81,73 @@ class Fits(Value, Generic[R, M]):
 @overload
 def fit_each(
     y: Condition[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    by: Term[R] | Several[Term[R]],
-    **options: Unpack[OfCondition[Term[R]]],
-) -> Fits[R, ChanceModel[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    by: Term[R] | Several[Term[R]],
-    **options: Unpack[OfTrials[Term[R]]],
-) -> Fits[R, ChanceModel[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    by: Term[R] | Several[Term[R]],
+    by: Terms[R],
     **options: Unpack[OfChance[Term[R]]],
 ) -> Fits[R, ChanceModel[R]]: ...
 @overload
 def fit_each(
     y: Quantity[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    by: Term[R] | Several[Term[R]],
-    **options: Unpack[OfCount[Term[R]]],
-) -> Fits[R, CountModel[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    by: Term[R] | Several[Term[R]],
+    by: Terms[R],
     **options: Unpack[OfLine[Term[R]]],
 ) -> Fits[R, Model[R]]: ...
 @overload
 def fit_each(
     y: Quantity[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    by: Term[R] | Several[Term[R]],
-    shrink: Several[Term[R]],
+    by: Terms[R],
+    **options: Unpack[OfCount[Term[R]]],
+) -> Fits[R, CountModel[R]]: ...
+@overload
+def fit_each(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfChance[Term[R]]],
+) -> Fits[R, ChanceModel[R]]: ...
+@overload
+def fit_each(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R],
     **options: Unpack[OfAny[Term[R]]],
 ) -> Fits[R, Shrunk[R]]: ...
 @overload
 def fit_each(
-    y: Condition[Row],
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    **options: Unpack[OfCondition[Named]],
+    y: Condition[Row], on: Names, data: Untyped, *, by: Names, **options: Unpack[OfChance[Named]]
 ) -> Fits[Row, ChanceModel[Row]]: ...
 @overload
 def fit_each(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    **options: Unpack[OfTrials[Named]],
-) -> Fits[Row, ChanceModel[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    **options: Unpack[OfChance[Named]],
-) -> Fits[Row, ChanceModel[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    **options: Unpack[OfCount[Named]],
-) -> Fits[Row, CountModel[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    **options: Unpack[OfLine[Named]],
+    y: NamedNumber, on: Names, data: Untyped, *, by: Names, **options: Unpack[OfLine[Named]]
 ) -> Fits[Row, Model[Row]]: ...
 @overload
 def fit_each(
+    y: NamedNumber, on: Names, data: Untyped, *, by: Names, **options: Unpack[OfCount[Named]]
+) -> Fits[Row, CountModel[Row]]: ...
+@overload
+def fit_each(
+    y: NamedNumber, on: Names, data: Untyped, *, by: Names, **options: Unpack[OfChance[Named]]
+) -> Fits[Row, ChanceModel[Row]]: ...
+@overload
+def fit_each(
     y: NamedNumber,
-    on: Several[Named],
+    on: Names,
     data: Untyped,
     *,
-    by: Named | Several[Named],
-    shrink: Several[Named],
+    by: Names,
+    shrink: Names,
     **options: Unpack[OfAny[Named]],
 ) -> Fits[Row, Shrunk[Row]]: ...
 def fit_each(

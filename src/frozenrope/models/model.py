@@ -16,22 +16,23 @@ from frozenrope.core.errors import FrozenropeError, counted, listed
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.fitted import Fitted
 from frozenrope.models.naming import names_of, require_no_name_for_an_id
-from frozenrope.models.points import NewRows, Values
+from frozenrope.models.points import LabelledValues, NewRows, Number, Values
 from frozenrope.models.scores import ChanceScore
 from frozenrope.models.scoring import score_of
 from frozenrope.numeric.inference import Interval
-from frozenrope.numeric.inputs import Array, Vector
+from frozenrope.numeric.inputs import Array, Sample, Vector
 from frozenrope.numeric.results import Fit, scatter_at
 from frozenrope.reading.frames import Frame
 from frozenrope.tables.nodes import numbers
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Key, Row
 from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Term
+from frozenrope.tables.stat import Quantity, Term
 from frozenrope.tables.store import Roles
 from frozenrope.tables.table import Table, rows_table
 
 R = TypeVar("R")
+K = TypeVar("K")
 
 
 @frozen(eq=False, repr=False, kw_only=True)
@@ -64,12 +65,28 @@ class Scattered(Fitted[R]):
     ) -> Interval[Vector]: ...
     @overload
     def prediction_interval(
-        self, at: Values[Term[R], Key] | R, level: float = 0.95, *, weight: float | None = None
+        self,
+        at: Values[Quantity[R], Number] | R,
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[float]: ...
+    @overload
+    def prediction_interval(
+        self, at: LabelledValues[R, K, Key], level: float = 0.95, *, weight: float | None = None
     ) -> Interval[float]: ...
     @overload
     def prediction_interval(
         self,
-        at: Values[Term[R], Iterable[Key] | Key],
+        at: Values[Quantity[R], Sample | Number],
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[Vector]: ...
+    @overload
+    def prediction_interval(
+        self,
+        at: LabelledValues[R, K, Iterable[Key] | Key],
         level: float = 0.95,
         *,
         weight: float | None = None,

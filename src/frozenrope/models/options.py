@@ -10,14 +10,23 @@ from frozenrope.numeric.inputs import Sample
 from frozenrope.reading.frames import Frame
 from frozenrope.tables.records import Row
 from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Quantity, Term
+from frozenrope.tables.stat import Quantity, Several, Term
 from frozenrope.tables.table import Table
 
 T = TypeVar("T")
+R = TypeVar("R")
+
+Terms: TypeAlias = Term[R] | Several[Term[R]]
+"""A term, or a list of them."""
 
 Untyped: TypeAlias = Table[Row] | Scan | Frame
+"""Rows whose columns go by name."""
 Named: TypeAlias = Term[Row] | str
+"""A term of such rows, or the name of a column."""
+Names: TypeAlias = Named | Several[Named]
+"""One of those, or a list of them."""
 NamedNumber: TypeAlias = Quantity[Row] | str
+"""A number for each such row, or the name of a column."""
 
 
 class Common(TypedDict, Generic[T], total=False):
@@ -31,16 +40,9 @@ class OfLine(Common[T], total=False):
     family: Literal["normal"]
 
 
-class OfCondition(Common[T], total=False):
+class OfChance(Common[T], total=False):
     family: Literal["binomial"]
-
-
-class OfTrials(OfCondition[T]):
     trials: T
-
-
-class OfChance(Common[T]):
-    family: Literal["binomial"]
 
 
 class OfCount(Common[T], total=False):

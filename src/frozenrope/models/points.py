@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple, Never, Protocol, TypeVar
+from datetime import date, time
+from typing import NamedTuple, Never, Protocol, TypeAlias, TypeVar
 
 import polars as pl
 
@@ -33,12 +34,22 @@ from frozenrope.tables.table import Table
 
 K_co = TypeVar("K_co", covariant=True)
 V_co = TypeVar("V_co", covariant=True)
+K_contra = TypeVar("K_contra", contravariant=True)
+R = TypeVar("R")
+Number: TypeAlias = float | date | time
 
 
 class Values(Protocol[K_co, V_co]):
     """A dictionary from terms to their values. Unlike `Mapping`, it is covariant in its keys."""
 
     def items(self) -> Iterable[tuple[K_co, V_co]]: ...
+
+
+class LabelledValues(Protocol[R, K_contra, V_co]):
+    """The same with a label among its keys, which is what allows text among its values."""
+
+    def __getitem__(self, key: Label[R, K_contra], /) -> V_co: ...
+    def items(self) -> Iterable[tuple[Term[R], V_co]]: ...
 
 
 class NewRows(NamedTuple):
@@ -106,11 +117,7 @@ def _given(
     fixed: dict[Hashable, pl.Series] = {}
     for term, value in given.items():
         node = renamed(term.node, lambda name: spelling.get(folded(name), name))
-        is_number = (
-            bool(numeric & set(column_names(node)))
-            and not isinstance(term, Label)
-            and not isinstance(value, str)
-        )
+        is_number = bool(numeric & set(column_names(node))) and not isinstance(term, Label)
         if is_column(value) and isinstance(value, Iterable):
             fixed[node] = (
                 pl.Series(vector(value, term.name).copy()) if is_number else series_of("", value)

@@ -20,14 +20,7 @@ from frozenrope.reading.converting import reread
 from frozenrope.tables.across import OfSeason
 from frozenrope.tables.columns import folded
 from frozenrope.tables.keys import as_strings
-from frozenrope.tables.nodes import (
-    Column,
-    Node,
-    cells,
-    column_node,
-    numbers,
-    rewritten,
-)
+from frozenrope.tables.nodes import Column, Node, cells, column_node, numbers, rewritten
 from frozenrope.tables.stat import Label, Term
 from frozenrope.tables.store import Mark, Store
 

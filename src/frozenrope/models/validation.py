@@ -18,16 +18,16 @@ from frozenrope.models.levels import cells_of
 from frozenrope.models.options import (
     Named,
     NamedNumber,
+    Names,
     OfChance,
-    OfCondition,
     OfCount,
     OfLine,
-    OfTrials,
+    Terms,
     Untyped,
 )
 from frozenrope.models.scores import ChanceScore, Score
 from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Condition, Quantity, Several, Term
+from frozenrope.tables.stat import Condition, Quantity, Term
 from frozenrope.tables.table import Table, rows_table, stacked
 
 R = TypeVar("R")
@@ -51,103 +51,83 @@ class ChanceCrossValidation(CrossValidation, ChanceScore):
 @overload
 def cross_validate(
     y: Condition[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    by: Term[R] | Several[Term[R]],
-    shrink: Several[Term[R]] = (),
-    **options: Unpack[OfCondition[Term[R]]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    by: Term[R] | Several[Term[R]],
-    shrink: Several[Term[R]] = (),
-    **options: Unpack[OfTrials[Term[R]]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: Quantity[R],
-    on: Several[Term[R]],
-    data: Table[R],
-    *,
-    by: Term[R] | Several[Term[R]],
-    shrink: Several[Term[R]] = (),
+    by: Terms[R],
+    shrink: Terms[R] = (),
     **options: Unpack[OfChance[Term[R]]],
 ) -> ChanceCrossValidation: ...
 @overload
 def cross_validate(
     y: Quantity[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    by: Term[R] | Several[Term[R]],
-    shrink: Several[Term[R]] = (),
+    by: Terms[R],
+    shrink: Terms[R] = (),
+    **options: Unpack[OfLine[Term[R]]],
+) -> CrossValidation: ...
+@overload
+def cross_validate(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R] = (),
     **options: Unpack[OfCount[Term[R]]],
 ) -> CrossValidation: ...
 @overload
 def cross_validate(
     y: Quantity[R],
-    on: Several[Term[R]],
+    on: Terms[R],
     data: Table[R],
     *,
-    by: Term[R] | Several[Term[R]],
-    shrink: Several[Term[R]] = (),
-    **options: Unpack[OfLine[Term[R]]],
-) -> CrossValidation: ...
+    by: Terms[R],
+    shrink: Terms[R] = (),
+    **options: Unpack[OfChance[Term[R]]],
+) -> ChanceCrossValidation: ...
 @overload
 def cross_validate(
     y: Condition[Row],
-    on: Several[Named],
+    on: Names,
     data: Untyped,
     *,
-    by: Named | Several[Named],
-    shrink: Several[Named] = (),
-    **options: Unpack[OfCondition[Named]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    shrink: Several[Named] = (),
-    **options: Unpack[OfTrials[Named]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: NamedNumber,
-    on: Several[Named],
-    data: Untyped,
-    *,
-    by: Named | Several[Named],
-    shrink: Several[Named] = (),
+    by: Names,
+    shrink: Names = (),
     **options: Unpack[OfChance[Named]],
 ) -> ChanceCrossValidation: ...
 @overload
 def cross_validate(
     y: NamedNumber,
-    on: Several[Named],
+    on: Names,
     data: Untyped,
     *,
-    by: Named | Several[Named],
-    shrink: Several[Named] = (),
+    by: Names,
+    shrink: Names = (),
+    **options: Unpack[OfLine[Named]],
+) -> CrossValidation: ...
+@overload
+def cross_validate(
+    y: NamedNumber,
+    on: Names,
+    data: Untyped,
+    *,
+    by: Names,
+    shrink: Names = (),
     **options: Unpack[OfCount[Named]],
 ) -> CrossValidation: ...
 @overload
 def cross_validate(
     y: NamedNumber,
-    on: Several[Named],
+    on: Names,
     data: Untyped,
     *,
-    by: Named | Several[Named],
-    shrink: Several[Named] = (),
-    **options: Unpack[OfLine[Named]],
-) -> CrossValidation: ...
+    by: Names,
+    shrink: Names = (),
+    **options: Unpack[OfChance[Named]],
+) -> ChanceCrossValidation: ...
 def cross_validate(
     y: object, on: object, data: object, *, by: object, **options: object
 ) -> CrossValidation:

@@ -21,7 +21,7 @@ from frozenrope.numeric.inputs import (
 )
 from frozenrope.numeric.line import Line
 from frozenrope.numeric.precision import solve
-from frozenrope.numeric.samples import moments_of, square_root
+from frozenrope.numeric.samples import dot, exact_samples, minus, root, rounded, total
 from frozenrope.numeric.solution import triangle_of
 
 LEVEL = 1e-13  # a slope of the standardised cost that counts as the bottom
@@ -55,7 +55,7 @@ def cost(coefficients: Sample, rows: Rows, ys: Sample) -> float:
             f"coefficients has {counted(len(theta), 'value')} for "
             f"{counted(len(design.names), 'predictor')}; give the intercept, then one for each."
         )
-    return float(moments_of((design.times(theta) - design.response) ** 2).x_average / 2)
+    return rounded(total((design.times(theta) - design.response) ** 2) / (2 * design.n))
 
 
 def gradient_descent(
@@ -84,9 +84,11 @@ def gradient_descent(
 
 
 def _centre_and_scale(column: Array) -> tuple[float, float]:
-    sample = moments_of(column)
-    deviation = float(square_root(sample.x_squared_deviations / sample.n))
-    return float(sample.x_average), deviation or abs(column[0]) or 1.0
+    (sample,) = exact_samples(column)
+    centre = total(sample) / len(column)
+    distances = minus(sample, centre)
+    deviation = float(root(dot(distances, distances) / len(column)))
+    return float(centre), deviation or abs(column[0]) or 1.0
 
 
 def _descend(

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations
-from typing import Protocol, SupportsFloat, TypeAlias, TypeGuard
+from typing import (
+    TYPE_CHECKING,
+    Protocol,
+    Self,
+    SupportsFloat,
+    TypeAlias,
+    TypeGuard,
+    cast,
+    overload,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +29,31 @@ class DataFrame(Protocol):
 
 
 Sample: TypeAlias = Iterable[SupportsFloat]
+"""Any iterable of real numbers: a list, an array, a Series or a generator."""
 Rows: TypeAlias = Iterable[Sample | Mapping[str, SupportsFloat]] | Sample | DataFrame
-Vector: TypeAlias = np.ndarray[tuple[int], np.dtype[np.float64]]
+"""The predictors: a row of numbers or a dictionary for each observation, a frame, or one sample."""
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+
+if TYPE_CHECKING:
+
+    class Vector(np.ndarray[tuple[int], np.dtype[np.float64]]):
+        """NumPy types an element as `Any`, so checkers are told of an array that has floats."""
+
+        @overload  # type: ignore[override]  # only these kinds of index suit one dimension
+        def __getitem__(self, at: int | np.integer, /) -> np.float64: ...
+        @overload
+        def __getitem__(
+            self, at: slice | Sequence[int] | Mask | NDArray[np.integer], /
+        ) -> Self: ...
+        @overload
+        def __getitem__(self, at: tuple[object, ...] | None, /) -> Array: ...
+        def __getitem__(self, at: object, /) -> object: ...
+        def __iter__(self) -> Iterator[np.float64]: ...
+
+else:
+    Vector = np.ndarray[tuple[int], np.dtype[np.float64]]
 
 REAL_KINDS = "fiub"
 BY_POSITION = (list, tuple, np.ndarray)
@@ -34,15 +63,7 @@ def read_only(values: Array) -> Vector:
     """Values that nobody else holds, as a vector that can't be changed."""
     result = np.asarray(values, np.float64).reshape(-1)
     result.flags.writeable = False
-    return result
-
-
-def rounded(exact: SupportsFloat) -> float:
-    """The nearest float."""
-    try:
-        return float(exact)
-    except OverflowError:
-        raise FrozenropeError("The result is too large for a float; use larger units.") from None
+    return cast("Vector", result)  # at run time, every such array is one
 
 
 def vector(values: object, name: str) -> Array:

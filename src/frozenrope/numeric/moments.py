@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal
 
 import numpy as np
 from attrs import frozen
@@ -62,7 +61,7 @@ class Moments(Value):
         logs = self.log_weights + other.log_weights
         return Moments(self.n + other.n, self.predictors, tuple(map(tuple, total)), logs)
 
-    def __radd__(self, other: Literal[0]) -> "Moments":
+    def __radd__(self, other: int) -> "Moments":
         return self if other == 0 else NotImplemented  # so that `sum` needs no start
 
     def fit(self, *, intercept: bool = True) -> Regression:

@@ -1,107 +1,202 @@
-"""One or two samples, as the sums that the chapter's formulas are written in."""
+"""Exact samples and exact numbers, in which the chapter's formulas lose no digits.
 
+A sample here is a column of cross-products that were added up once. So `total` and `dot` only look
+a sum up, and `minus` only notes a shift.
+"""
+
+import inspect
 import math
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import wraps
+from typing import ParamSpec, Self, TypeAlias, TypeVar
+
+from attrs import frozen
 
 from frozenrope.core.errors import FitError, FrozenropeError, counted
 from frozenrope.numeric.collinearity import FLAT
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.exact import sums_with_one
 from frozenrope.numeric.inputs import Array, Sample, paired, require_finite, vector, whole_number
+from frozenrope.numeric.line import Line
 from frozenrope.numeric.precision import in_float64, is_short
 from frozenrope.numeric.solution import Solution
 from frozenrope.numeric.solver import ERROR_TOLERANCE, Doubt
 from frozenrope.numeric.summary import as_fraction
 
-ONE, X, Y = 0, 1, 2  # the rows and columns of the sums
+P = ParamSpec("P")
+Answer = TypeVar("Answer", float, Line)
+Check: TypeAlias = Callable[["ExactSample", int], None]  # of the first sample, and any `ddof`
+
+ONE = 0  # the column of ones, whose products with the others are their totals
 ROOT_BITS = 128
-FLAT_BITS = -2 * int(math.log2(FLAT))
+UNITY = Fraction(1)
 
 
-class SampleMoments:
-    """A view of the cross-products of (1, xs, ys), each figure a fraction made when asked for."""
+class Exact(float):
+    """A float that remembers its exact value, `factor` × √`radicand`.
 
-    def __init__(self, n: int, sums: list[list[int]], exponent: int) -> None:
-        self.n, self._sums, self._exponent = n, sums, exponent
+    Keeping the root apart makes a standard deviation times itself exactly the variance.
+    """
 
-    @property
-    def x_total(self) -> Fraction:
-        return as_fraction(self._sums[ONE][X], 1, self._exponent)
+    factor: Fraction
+    radicand: Fraction
 
-    @property
-    def x_average(self) -> Fraction:
-        return Fraction(self._sums[ONE][X], self._sums[ONE][ONE])
+    def __new__(cls, factor: Fraction, radicand: Fraction = UNITY) -> Self:
+        try:
+            number = super().__new__(cls, _fraction(factor, radicand))
+        except OverflowError:  # a variance may be out of range where its root is not
+            number = super().__new__(cls, math.inf)
+        number.factor, number.radicand = factor, radicand
+        return number
 
-    @property
-    def y_average(self) -> Fraction:
-        return Fraction(self._sums[ONE][Y], self._sums[ONE][ONE])
+    def __sub__(self, other: float) -> float:
+        return Exact(_fraction(*_parts(self)) - _fraction(*_parts(other)))
 
-    @property
-    def x_squared_deviations(self) -> Fraction:
-        return self._deviations(X, X, 1)
+    def __mul__(self, other: float) -> float:
+        factor, radicand = _parts(other)
+        if radicand == self.radicand:
+            return Exact(self.factor * factor * radicand)
+        return Exact(self.factor * factor, self.radicand * radicand)
 
-    @property
-    def multiplied_deviations(self) -> Fraction:
-        return self._deviations(X, Y, 1)
-
-    @property
-    def x_variance(self) -> Fraction:
-        return self._deviations(X, X, self.n - 1)
-
-    @property
-    def y_variance(self) -> Fraction:
-        return self._deviations(Y, Y, self.n - 1)
-
-    @property
-    def covariance(self) -> Fraction:
-        return self._deviations(X, Y, self.n - 1)
-
-    @property
-    def is_x_constant(self) -> bool:
-        """Whether xs varies by no more than its own rounding."""
-        return self._centred(X, X) << FLAT_BITS <= self._sums[ONE][ONE] * self._sums[X][X]
-
-    def _centred(self, a: int, b: int) -> int:
-        return self._sums[ONE][ONE] * self._sums[a][b] - self._sums[ONE][a] * self._sums[ONE][b]
-
-    def _deviations(self, a: int, b: int, divisor: int) -> Fraction:
-        return as_fraction(self._centred(a, b), self._sums[ONE][ONE] * divisor, self._exponent)
+    def __truediv__(self, other: float) -> float:
+        factor, radicand = _parts(other)
+        if not (factor and radicand):
+            return math.nan
+        radicand = self.radicand if radicand is UNITY else self.radicand / radicand
+        return Exact(self.factor / factor, radicand)
 
 
-def moments_of(xs: Sample, *ys: Sample) -> SampleMoments:
-    """The moments of one sample or a pair: exact, unless they are long and float64 will do."""
-    columns = paired(xs, *ys) if ys else (vector(xs, "xs"),)
-    n = len(columns[0])
-    if not is_short(n, len(columns)):
-        names = ("xs",) if ys else ()
-        if trusted := in_float64(Design(names, columns[:-1], columns[-1]), _keeps_every_figure):
-            sums, exponent = trusted[0].exactly()
-            return SampleMoments(n, sums.tolist(), exponent)
-    return SampleMoments(n, *_exact_sums(columns))
+@frozen(eq=False)
+class ExactSample:
+    """One column of the cross-products of (1, xs, ys), less a shift."""
+
+    values: Array
+    sums: list[list[int]]
+    exponent: int  # the sums are all times this power of two
+    column: int
+    shift: Fraction = Fraction(0)
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(self.values - float(self.shift))
+
+    def sum_with(self, column: int) -> Fraction:
+        """The sum of its products with an unshifted column."""
+        top, bottom = self.shift.as_integer_ratio()
+        shifted = self.sums[self.column][column] * bottom - top * self.sums[ONE][column]
+        return as_fraction(shifted, bottom, self.exponent)
 
 
-def require_values(sample: SampleMoments, least: int, what: str, ddof: int = 0) -> None:
-    needed = least + whole_number(ddof, "ddof", 0)
-    if sample.n < needed:
-        raise FrozenropeError(
-            f"{what} takes at least {counted(needed, 'value')}; xs has {sample.n}."
-        )
+def exact_samples(*samples: Sample) -> list[ExactSample]:
+    """One sample or a pair, summed together: exactly, unless they are long and float64 will do."""
+    if len(given := [each for each in samples if isinstance(each, ExactSample)]) == len(samples):
+        return given
+    columns = paired(*samples) if len(samples) == 2 else (vector(samples[0], "xs"),)
+    sums, exponent = _sums(columns)
+    return [ExactSample(each, sums, exponent, i) for i, each in enumerate(columns, 1)]
 
 
-def require_varying(pair: SampleMoments) -> None:
-    if pair.n < 2:
-        raise FitError(f"A line takes at least 2 points; xs and ys have {pair.n}.")
-    if pair.is_x_constant:
+def length(xs: Sample) -> int:
+    (x,) = exact_samples(xs)
+    return len(x.values)
+
+
+def total(xs: Sample) -> float:
+    (x,) = exact_samples(xs)
+    return Exact(x.sum_with(ONE))
+
+
+def minus(xs: Sample, amount: float) -> Sample:
+    """Each value less one amount."""
+    (x,) = exact_samples(xs)
+    return ExactSample(x.values, x.sums, x.exponent, x.column, x.shift + _fraction(*_parts(amount)))
+
+
+def dot(xs: Sample, ys: Sample) -> float:
+    """The sum of the products of two samples."""
+    x, y = exact_samples(xs, ys)
+    return Exact(x.sum_with(y.column) - y.shift * x.sum_with(ONE))
+
+
+def root(square: float) -> float:
+    return Exact(UNITY, _fraction(*_parts(square)))
+
+
+def exactly(check: Check) -> Callable[[Callable[P, Answer]], Callable[P, Answer]]:
+    """Run a formula on exact samples, and round its answer.
+
+    A formula that another one calls is handed exact samples already, and its answer stays exact.
+    """
+
+    def decorate(formula: Callable[..., Answer]) -> Callable[P, Answer]:
+        signature = inspect.signature(formula)
+        names = [name for name in signature.parameters if name != "ddof"]
+        usual_ddof = (formula.__kwdefaults__ or {}).get("ddof", 0)
+
+        @wraps(formula)
+        def run(*args: P.args, **kwargs: P.kwargs) -> Answer:
+            if args and isinstance(args[0], ExactSample):
+                return formula(*args, **kwargs)
+            given = signature.bind(*args, **kwargs).arguments
+            samples = exact_samples(*(given.pop(name) for name in names))
+            given = {name: whole_number(value, name, 0) for name, value in given.items()}
+            check(samples[0], given.get("ddof", usual_ddof))
+            answer = formula(*samples, **given)
+            return Line(*map(rounded, answer)) if isinstance(answer, Line) else rounded(answer)
+
+        return run
+
+    return decorate
+
+
+def at_least(least: int, what: str) -> Check:
+    """A check that there are so many values, beyond any degrees of freedom that are given up."""
+
+    def check(xs: ExactSample, ddof: int) -> None:
+        if length(xs) < least + ddof:
+            raise FrozenropeError(
+                f"{what} takes at least {counted(least + ddof, 'value')}; xs has {length(xs)}."
+            )
+
+    return check
+
+
+def require_varying(xs: ExactSample, _: int) -> None:
+    """Refuse a sample that varies by no more than its own rounding."""
+    if length(xs) < 2:
+        raise FitError(f"A line takes at least 2 points; xs and ys have {length(xs)}.")
+    squares, totals = xs.sums[ONE][ONE] * xs.sums[xs.column][xs.column], xs.sums[ONE][xs.column]
+    if (squares - totals**2) * round(FLAT**-2) <= squares:
         raise FitError("xs is constant, so there is no gradient; a line needs two different xs.")
 
 
-def square_root(square: Fraction) -> Fraction:
-    """The root, to far more bits than a float holds."""
-    top, bottom = square.as_integer_ratio()
-    return Fraction(math.isqrt(top * bottom << 2 * ROOT_BITS), bottom << ROOT_BITS)
+def rounded(number: float) -> float:
+    """An exact number as a plain float."""
+    if math.isinf(number):
+        raise FrozenropeError("The result is too large for a float; use larger units.")
+    return float(number)
 
 
-def _exact_sums(columns: tuple[Array, ...]) -> tuple[list[list[int]], int]:
+def _parts(number: float) -> tuple[Fraction, Fraction]:
+    if isinstance(number, Exact):
+        return number.factor, number.radicand
+    return Fraction(number), UNITY
+
+
+def _fraction(factor: Fraction, radicand: Fraction) -> Fraction:
+    """factor × √radicand, with the root to far more bits than a float holds."""
+    if radicand is UNITY:
+        return factor
+    top, bottom = radicand.as_integer_ratio()
+    return factor * Fraction(math.isqrt(top * bottom << 2 * ROOT_BITS), bottom << ROOT_BITS)
+
+
+def _sums(columns: tuple[Array, ...]) -> tuple[list[list[int]], int]:
+    if not is_short(len(columns[0]), len(columns)):
+        names = ("xs",) if len(columns) == 2 else ()
+        if trusted := in_float64(Design(names, columns[:-1], columns[-1]), _keeps_every_figure):
+            sums, exponent = trusted[0].exactly()
+            return sums.tolist(), exponent
     try:
         return sums_with_one(columns)
     except FrozenropeError:  # the sums refuse what is not finite, but can't say where it is

@@ -1,4 +1,4 @@
-"""Vectors made from a few numbers, or from another vector."""
+"""Haskell's ranges of numbers."""
 
 import math
 from fractions import Fraction
@@ -7,25 +7,9 @@ from typing import SupportsFloat
 import numpy as np
 
 from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.inputs import Sample, Vector, finite_vector, read_only, rounded
-from frozenrope.numeric.samples import moments_of, require_values, square_root
+from frozenrope.numeric.inputs import Vector, finite_vector, read_only
 
 LONGEST_RANGE = 10**6
-
-
-def z_scores(xs: Sample, *, ddof: int = 1) -> Vector:
-    """Each value's distance from the average, in standard deviations; NaN if all are equal.
-
-    >>> z_scores([2, 4, 6])
-    array([-1.,  0.,  1.])
-    """
-    x = finite_vector(xs, "xs")
-    sample = moments_of(x)
-    require_values(sample, 1, "A z-score", ddof)
-    centre = float(sample.x_average)
-    distances = (x - centre) - float(sample.x_average - Fraction(centre))
-    deviation = rounded(square_root(sample.x_squared_deviations / (sample.n - ddof)))
-    return read_only(distances / (deviation or math.nan))
 
 
 def enum_from_then_to(first: SupportsFloat, then: SupportsFloat, to: SupportsFloat) -> Vector:

@@ -2,20 +2,34 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, SupportsFloat, TypeAlias, overload
 
 import numpy as np
 
 from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.inputs import Array, Sample, finite_vector, paired, require_finite
+from frozenrope.numeric.inputs import (
+    Array,
+    Sample,
+    finite_vector,
+    named_columns,
+    paired,
+    require_finite,
+)
 from frozenrope.plots.layers import Chart, Points, Rule
 from frozenrope.plots.picture import Plot
+
+Pairs: TypeAlias = Iterable[tuple[SupportsFloat, SupportsFloat]]
+"""Points, as `zip(xs, ys)` gives them."""
 
 SHARED: dict[object, str] = {False: "", True: "xy", "x": "x", "y": "y"}
 
 
-def points(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot:
-    """A layer of points. Its title goes in the legend.
+@overload
+def points(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot: ...
+@overload
+def points(xs: Pairs, *, title: str = "", colour: str | None = None) -> Plot: ...
+def points(xs: object, ys: object = None, *, title: str = "", colour: str | None = None) -> Plot:
+    """A layer of points, from two samples or from pairs. Its title goes in the legend.
 
     >>> points([1, 2], [3, 5], title="teams").save("points.png")
     """
@@ -68,6 +82,11 @@ def rule(x: float, y: float, slope: float, title: str = "", colour: str = "grey"
 
 def own_pair(xs: object, ys: object) -> tuple[Array, Array]:
     """Copies, since a picture must not change when the caller's arrays do."""
+    if ys is None:
+        columns = list(named_columns(xs).values())
+        if len(columns) != 2 and len(columns[0]):
+            raise FrozenropeError("Give xs and ys, or pairs of them as in zip(xs, ys).")
+        xs, ys = columns[0], columns[-1]
     x, y = paired(xs, ys)
     require_finite(x, "xs")
     require_finite(y, "ys")

@@ -21,7 +21,7 @@ from frozenrope.models.arguments import (
 from frozenrope.models.naming import names_of
 from frozenrope.models.options import Named, NamedNumber, Untyped
 from frozenrope.numeric.inputs import Array, Indices, Sample
-from frozenrope.plots.basic import own_pair
+from frozenrope.plots.basic import Pairs, own_pair
 from frozenrope.plots.drawn import axis_of, drawn_rows, figures_of, short_names
 from frozenrope.plots.layers import (
     MORE_COLOURS,
@@ -108,6 +108,8 @@ def scatter(
 
 
 @overload
+def lines(xs: Pairs, *, title: str = "", colour: str | None = None) -> Plot: ...
+@overload
 def lines(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot: ...
 @overload
 def lines(
@@ -131,14 +133,14 @@ def lines(
 ) -> Plot: ...
 def lines(
     xs: object,
-    ys: object,
+    ys: object = None,
     data: object = None,
     *,
     by: object = None,
     title: str = "",
     colour: str | None = None,
 ) -> Plot:
-    """Two samples joined in order; or one stat along another, with a line for each value of `by`.
+    """Two samples or their pairs, joined in order; or one stat along another, a line for each `by`.
 
     On a table of seasons, there is a line for each player or franchise unless `by` says otherwise.
 

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 from attrs import evolve, frozen
 
 from frozenrope.core.errors import FrozenropeError
+from frozenrope.core.saving import PathLike, save, suffix_of
 from frozenrope.core.value import Value
 from frozenrope.plots.arranging import arranged
 from frozenrope.plots.layers import Chart, Panel, Space
-from frozenrope.reading.opening import PathLike
-from frozenrope.reading.writers import save, suffix_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,7 +15,7 @@ from frozenrope.models.scores import ChanceScore, Score
 from frozenrope.numeric.descent import Step
 from frozenrope.numeric.inputs import Array, Sample
 from frozenrope.numeric.regression import polynomial_regression
-from frozenrope.plots.basic import own_pair, rule
+from frozenrope.plots.basic import Pairs, own_pair, rule
 from frozenrope.plots.chances import observed_shares, plot_calibration
 from frozenrope.plots.diagnostics import furthest
 from frozenrope.plots.drawn import axis_of
@@ -33,9 +33,11 @@ SMOOTH = 100
 @overload
 def plot(subject: Season | Fitted[R] | Score | Iterable[Step], /) -> Plot: ...
 @overload
+def plot(pairs: Pairs, /, *, degree: int = 1) -> Plot: ...
+@overload
 def plot(xs: Sample, ys: Sample, /, *, degree: int = 1) -> Plot: ...
 def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Plot:
-    """The natural picture of a season, model, score or descent; or `xs, ys` and their line.
+    """The natural picture of a season, model, score or descent; or some points and their line.
 
     A model of one variable is a curve among its points, of two a surface, and of more its actual
     values against its fitted ones. For a chance those are a curve, a heat map and a calibration.
@@ -43,10 +45,7 @@ def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Pl
     >>> plot(season(2014)).save("runs_and_wins.png")
     """
     if ys is not None:
-        x, y = own_pair(subject, ys)
-        fitted, r_squared = _polynomial(x, y, degree)
-        title = f"R² {show(r_squared, 'rate')}"
-        return Plot((Chart((Points(x, y), *fitted), title, Axis("x"), Axis("y")),))
+        return _with_line(*own_pair(subject, ys), degree)
     match subject:
         case Season():
             return Plot((_season(subject),))
@@ -56,12 +55,21 @@ def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Pl
             return plot_calibration(subject)
         case Score():
             return histogram(subject)
-        case Iterable() if (steps := list(subject)) and isinstance(steps[0], Step):
-            return Plot((_descent(steps),))
+    items = list(subject) if isinstance(subject, Iterable) else []
+    if items and isinstance(items[0], Step):
+        return Plot((_descent(items),))
+    if items and isinstance(items[0], tuple | list | np.ndarray):
+        return _with_line(*own_pair(items, None), degree)
     raise FrozenropeError(
-        "plot takes a season, a model from fit, a score, a descent's steps, or xs and ys; "
+        "plot takes a season, a model from fit, a score, a descent's steps, xs and ys, or pairs; "
         f"not a lone {type(subject).__name__}, or a spent descent. For one sample, histogram."
     )
+
+
+def _with_line(xs: Array, ys: Array, degree: int) -> Plot:
+    fitted, r_squared = _polynomial(xs, ys, degree)
+    title = f"R² {show(r_squared, 'rate')}"
+    return Plot((Chart((Points(xs, ys), *fitted), title, Axis("x"), Axis("y")),))
 
 
 def _season(season: Season) -> Chart:

@@ -10,6 +10,7 @@ from frozenrope.reading.dates import SPELLED_DAY
 from frozenrope.reading.roles import SUMMING_UP
 
 DecimalMark: TypeAlias = Literal[".", ","]
+"""What stands between a number's whole part and its fraction."""
 
 NO_TEXT = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "null", "NULL"]
 NO_NUMBER = [

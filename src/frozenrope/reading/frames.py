@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Frame: TypeAlias = DataFrame | Mapping[str, Iterable[object]]
+"""A pandas or Polars frame, or a dictionary of columns."""
 
 
 @frozen(eq=False)

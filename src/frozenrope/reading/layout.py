@@ -12,7 +12,7 @@ from frozenrope.reading import dialects, opening
 from frozenrope.reading.blocks import decoded, first_bytes
 from frozenrope.reading.cells import DecimalMark
 from frozenrope.reading.header import count_numbers, header_index, names_of_header
-from frozenrope.reading.workbooks import Grid, html_tables, worksheets
+from frozenrope.reading.workbooks import Sheet, html_tables, worksheets
 
 SAMPLE_ROWS = 100
 BLOCK_LINES = 200_000
@@ -131,7 +131,7 @@ def _of_page(path: Path, encoding: str, options: Options) -> Layout:
     return _of_grids(path, of_figures, options)
 
 
-def _of_grids(path: Path, grids: Mapping[str, Grid], options: Options) -> Layout:
+def _of_grids(path: Path, grids: Mapping[str, Sheet], options: Options) -> Layout:
     """The named sheet, or else the first that holds a table of figures."""
     if options.sheet not in (None, *grids):
         advice = nearest(str(options.sheet), grids)
@@ -144,12 +144,12 @@ def _of_grids(path: Path, grids: Mapping[str, Grid], options: Options) -> Layout
     return Layout(path, _frozen(rows[:at]), tuple(rows[at]), sample, _frozen(rows), notes)
 
 
-def _header_at(path: Path, rows: Grid, options: Options) -> int:
+def _header_at(path: Path, rows: Sheet, options: Options) -> int:
     first = next((i for i, row in enumerate(rows, 1) if any(row)), None)
     return header_index(path, rows, options.header if options.tidy else options.header or first)
 
 
-def _holds_figures(rows: Grid) -> bool:
+def _holds_figures(rows: Sheet) -> bool:
     return sum(bool(count_numbers(row)) for row in rows[:SAMPLE_ROWS]) > 1
 
 

@@ -15,9 +15,10 @@ from typing import IO, Literal, TypeAlias
 import polars as pl
 
 from frozenrope.core.errors import FileError, FrozenropeError
+from frozenrope.core.saving import PathLike
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
+"""A file, a glob pattern, or a list of those."""
 Format: TypeAlias = Literal["text", "gzip", "zip", "parquet", "workbook"]
 
 LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000

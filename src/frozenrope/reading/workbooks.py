@@ -8,10 +8,10 @@ from typing import TypeAlias
 
 from frozenrope.core.errors import FileError
 
-Grid: TypeAlias = list[list[str]]
+Sheet: TypeAlias = list[list[str]]
 
 
-def worksheets(path: Path, decimal_mark: str) -> dict[str, Grid]:
+def worksheets(path: Path, decimal_mark: str) -> dict[str, Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def text(value: object) -> str:
@@ -37,14 +37,14 @@ def worksheets(path: Path, decimal_mark: str) -> dict[str, Grid]:
     }
 
 
-def html_tables(page: str) -> dict[str, Grid]:
+def html_tables(page: str) -> dict[str, Sheet]:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
     def span(cell: LexborNode, name: str) -> int:
         given = cell.attributes.get(name) or ""
         return max(int(given[:3]), 1) if given.isdigit() else 1
 
-    def grid(table: LexborNode) -> Grid:
+    def grid(table: LexborNode) -> Sheet:
         """A cell that spans rows is repeated in each; one that spans columns is in the first."""
         rows, placed = table.css("tr"), defaultdict[int, dict[int, str]](dict)
         for i, row in enumerate(rows):

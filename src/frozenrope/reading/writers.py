@@ -1,14 +1,11 @@
 """Tables back out to files."""
 
-import os
-import shutil
-from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from frozenrope.core.errors import FileError, FrozenropeError, listed
+from frozenrope.core.errors import FileError, FrozenropeError
+from frozenrope.core.saving import PathLike, save, suffix_of
 from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_guarded
 from frozenrope.reading.converting import converted
 from frozenrope.reading.dialects import WRITTEN
@@ -16,7 +13,6 @@ from frozenrope.reading.evidence import Evidence
 from frozenrope.reading.frames import frame_table, from_frame, without_categories
 from frozenrope.reading.header import EXACT, header_index
 from frozenrope.reading.layout import SAMPLE_ROWS
-from frozenrope.reading.opening import PathLike
 from frozenrope.reading.parts import Part
 from frozenrope.reading.roles import SUMMING_UP
 from frozenrope.reading.strays import ROW
@@ -41,6 +37,8 @@ def write_table(table: Table[object], path: PathLike) -> None:
             "make one with from_frame, scan.collect(), model.coefficient_table() or .residuals."
         )
     frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet"])
+    for name in (c.name for c in frame if c.dtype.is_nested() and suffix != ".parquet"):
+        raise FileError(f"Column {name!r} holds lists or records; write .parquet, or leave it out.")
     if suffix == ".parquet":
         is_tidy = from_frame(frame).frame.equals(frame)
         return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
@@ -53,28 +51,6 @@ def write_table(table: Table[object], path: PathLike) -> None:
         safe = _marked_exact(safe)
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
-
-
-def suffix_of(path: PathLike, known: list[str]) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in known:
-        raise FileError(f"{os.fspath(path)!r} must end in one of {listed(known)}.")
-    return suffix
-
-
-def save(path: PathLike, write: Callable[[Path], object]) -> None:
-    """Write beside the target and then swap, so that a failure leaves an older file whole."""
-    target = Path(path).expanduser().resolve()
-    try:
-        with TemporaryDirectory(dir=target.parent, prefix=".frozenrope-") as folder:
-            draft = Path(folder) / target.name
-            write(draft)
-            if target.is_file():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
 
 
 def _keeps_its_rows(frame: pl.DataFrame, path: Path) -> bool:

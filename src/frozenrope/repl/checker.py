@@ -10,6 +10,15 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
 TESTED_MYPY = "1.19 to 2.5"
+MODULE = "frozenrope_prompt_"  # and then its number
+
+
+class Question(NamedTuple):
+    """Modules to check, and where in them the statements that are asked about begin."""
+
+    modules: list[str]
+    first_module: int = 0
+    first_line: int = 1
 
 
 class Verdict(NamedTuple):
@@ -27,11 +36,11 @@ class Checker:
         self._unread_replies = 0  # `warm` and Ctrl-C each leave one behind
 
     def warm(self) -> None:
-        self._send("", 1)
+        self._send(Question([""]))
 
-    def ask(self, script: str, first_line: int) -> Verdict:
-        """mypy's verdict on a script, from a line on."""
-        process, line = self._send(script, first_line), ""
+    def ask(self, question: Question) -> Verdict:
+        """mypy's errors, and the type of each bare expression that is asked about."""
+        process, line = self._send(question), ""
         while self._unread_replies and process.stdout and (line := process.stdout.readline()):
             self._unread_replies -= 1
         if not line:
@@ -51,7 +60,7 @@ class Checker:
             shutil.rmtree(self._folder, ignore_errors=True)
         self._process, self._unread_replies = None, 0
 
-    def _send(self, script: str, first_line: int) -> "subprocess.Popen[str]":
+    def _send(self, question: Question) -> "subprocess.Popen[str]":
         if self._process is None:
             self._folder = tempfile.mkdtemp(prefix="frozenrope-")
             self._process = subprocess.Popen(
@@ -61,9 +70,10 @@ class Checker:
                 stderr=subprocess.DEVNULL,
                 text=True,
                 start_new_session=True,  # so that Ctrl-C doesn't reach it
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # nor on Windows
             )
         with suppress(OSError):  # if the process has died, `ask` finds no reply and says so
-            print(json.dumps([script, first_line]), file=self._process.stdin, flush=True)
+            print(json.dumps(question), file=self._process.stdin, flush=True)
         self._unread_replies += 1
         return self._process
 

@@ -4,18 +4,21 @@ import argparse
 import gc
 import io
 import os
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 
+from frozenrope.repl.checker import Checker
+
 INTERRUPTED = 130
 
 
-def main() -> int:
-    options = _parser().parse_args()
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
     if options.expressions and options.script:
         _parser().error("give either -e or a script")
     for stream in (sys.stdout, sys.stderr):
@@ -54,6 +57,10 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(expressions: list[str] | None, script: Path | None, arguments: list[str]) -> int:
+    checker = Checker()
+    if any(re.match(r"\s*:[tib]", each) for each in expressions or ()):
+        checker.warm()  # so that mypy starts while the library loads
+
     # These take half a second to import, which --help should not wait for. What they make
     # lasts until the exit, so the garbage collector need never look at it.
     gc.disable()
@@ -67,13 +74,13 @@ def _run(expressions: list[str] | None, script: Path | None, arguments: list[str
 
     # Entries run in a fresh `__main__`, because that is where pickle looks for the user's classes.
     module = sys.modules["__main__"] = ModuleType("__main__")
-    session, status = Session(vars(module)), 0
+    session, status = Session(vars(module), checker), 0
     session.print_numpy_plainly()
     sys.path.insert(0, str(script.absolute().parent) if script else "")
     with closing(session.checker), suppress(Quit):
         if script:
             sys.argv = [str(script), *arguments]
-            return 0 if attempt(lambda: session.run_file(script, as_main=True)) else 1
+            return 0 if attempt(lambda: session.run_file(script)) else 1
         if expressions is None and sys.stdin.isatty():
             from frozenrope.repl.terminal import interact
 

@@ -2,16 +2,22 @@
 
 import ast
 import inspect
+import os
+import re
+import shlex
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from frozenrope.core.display import Grid, as_text, terminal_width
 from frozenrope.core.errors import FileError, FrozenropeError, counted, listed, nearest
-from frozenrope.reading.writers import save
+from frozenrope.core.saving import save
 from frozenrope.repl import lookups
 from frozenrope.repl.entries import is_command, without_let
 from frozenrope.repl.output import attempt, say
+from frozenrope.repl.script import defined_twice
 from frozenrope.repl.session import Session
 
 OPTIONS = {
@@ -40,7 +46,10 @@ def enter(session: Session, entry: str) -> bool:
 
 
 def _dispatch(session: Session, entry: str) -> None:
-    word, *rest = entry.strip().removeprefix(":").split(maxsplit=1) or ["help"]
+    text = entry.strip().removeprefix(":")
+    word, *rest = re.sub("^!", "! ", text).split(maxsplit=1) or ["help"]
+    if text.startswith(("{", "}")):
+        raise FrozenropeError("Write :{ and :} each on a line of its own, around an entry.")
     name = _command_name("help" if word == "?" else word)
     command = COMMANDS[name]
     if not rest and command.argument and not command.argument.startswith("["):
@@ -123,16 +132,47 @@ def _path(text: str) -> Path:
     return Path(text.strip("'\"")).expanduser()
 
 
+def _source_file(name: str) -> Path:
+    path = _path(name).absolute()
+    return path if path.suffix or path.is_file() else path.with_suffix(".py")
+
+
 def _load(session: Session, name: str) -> str:
-    session.loaded_file = _path(name).absolute()
-    return _reload(session, "")
+    session.load(path := _source_file(name))
+    return f"Loaded {path.name}."
 
 
 def _reload(session: Session, _: str) -> str:
     if session.loaded_file is None:
         raise FrozenropeError("Nothing has been loaded; write :load FILE")
-    session.run_file(session.loaded_file, as_main=False)
-    return f"Loaded {session.loaded_file.name}."
+    return _load(session, str(session.loaded_file))
+
+
+def _edit(session: Session, name: str) -> str:
+    path = _source_file(name) if name else session.loaded_file
+    if path is None:
+        raise FrozenropeError("Nothing has been loaded; write :edit FILE")
+    usual = "notepad" if sys.platform == "win32" else "vi"
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or usual
+    quoted = f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
+    _shell(session, f"{editor} {quoted}")
+    return _reload(session, "") if path == session.loaded_file else ""
+
+
+def _shell(session: Session, command: str) -> str:
+    sys.stdout.flush()
+    if status := subprocess.run(command, shell=True).returncode:
+        raise FrozenropeError(f"{command!r} ended with status {status}.")
+    return ""
+
+
+def _cd(session: Session, name: str) -> str:
+    """As a statement, so that a saved script finds the same files."""
+    folder = _path(name or "~")
+    if not folder.is_dir():
+        raise FileError(f"There is no folder {str(folder)!r}.")
+    session.execute(f"__import__('os').chdir({str(folder)!r})", "<cd>")
+    return ""
 
 
 def _season(session: Session, year: str) -> str:
@@ -155,18 +195,18 @@ def _overwrite(session: Session, name: str) -> str:
     path, content = _path(name), session.script().encode()
     save(path, lambda to: to.write_bytes(content))
     session.saved_files[path.resolve()] = content
-    wrote = f"Wrote {counted(len(session.statements_to_save()), 'statement')} to {path}."
-    if not session.failed_midway:
-        return wrote
-    failures = [repr(each) for each in dict.fromkeys(session.failed_midway)]
-    return (
-        f"{wrote} It lacks whatever {listed(failures, most=len(failures))} did before failing, "
-        "so it may print something else."
-    )
+    statements = session.statements_to_save()
+    lines = [f"Wrote {counted(len(statements), 'statement')} to {path}."]
+    if failed := [repr(each) for each in dict.fromkeys(session.failed)]:
+        lines.append(f"Left out what failed: {listed(failed, most=len(failed))}.")
+    if twice := defined_twice(statements):
+        lines.append(f"mypy will see {listed(twice, most=len(twice))} defined twice.")
+    return "\n".join(lines)
 
 
 def _help(session: Session, _: str) -> str:
     rows = [[f":{name} {each.argument}", each.summary] for name, each in COMMANDS.items()]
+    rows += [[":{ … :}", "the lines between these are one entry"]]
     rows += [[f":set +{option}", meaning] for option, meaning in OPTIONS.items()]
     return as_text(
         [
@@ -184,13 +224,16 @@ def _quit(session: Session, _: str) -> NoReturn:
 COMMANDS = {
     "type": Command("EXPR", "an expression's static type; nothing is run", _type),
     "info": Command("NAME", "its type, how to call it, or a class's fields", lookups.info),
-    "doc": Command("NAME", "its documentation, or a stat's formula", lookups.doc),
+    "doc": Command("NAME", "its documentation and its formula", lookups.doc),
     "browse": Command(
-        "[NAME]", "the library by topic, or a namespace such as Team", lookups.browse
+        "[NAME]", "the library, a namespace such as Team, or the loaded file", lookups.browse
     ),
     "show": Command("bindings", "what has been bound, with types", _show),
     "load": Command("FILE", "run a Python file here, except its __main__ block", _load),
     "reload": Command("", "load that file again", _reload),
+    "edit": Command("[FILE]", "open it, or another file, in your editor", _edit),
+    "cd": Command("[FOLDER]", "change the working folder", _cd),
+    "!": Command("COMMAND", "run a shell command", _shell),
     "season": Command("YEAR", "rebind runs_per_game and win_percentage", _season),
     "save": Command("FILE", "write what has succeeded as a script", _save),
     "save!": Command("FILE", "the same, over a file that exists", _overwrite),

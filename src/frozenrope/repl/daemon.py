@@ -1,5 +1,6 @@
 """The process that keeps mypy warm. It answers lines of JSON until its input ends."""
 
+import gc
 import json
 import os
 import shutil
@@ -7,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
+
+from frozenrope.repl.checker import Question
 
 
 def replies(folder: Path, questions: Iterator[str]) -> Iterator[dict[str, object]]:
@@ -18,7 +21,7 @@ def replies(folder: Path, questions: Iterator[str]) -> Iterator[dict[str, object
 
         mypy, started = WarmMypy(folder), True
         while question is not None:
-            errors, types = mypy.check(*json.loads(question))
+            errors, types = mypy.check(Question(*json.loads(question)))
             yield {"errors": errors, "types": types}
             question = next(questions, None)
     except (Exception, SystemExit) as error:  # mypy exits when it meets an internal error
@@ -29,6 +32,7 @@ def replies(folder: Path, questions: Iterator[str]) -> Iterator[dict[str, object
 
 
 def serve(folder: Path) -> None:
+    gc.set_threshold(200_000, 30, 30)  # as mypy's own command does
     pipe = sys.stdout
     with redirect_stdout(sys.stderr):  # what mypy prints must not be taken for a reply
         for reply in replies(folder, iter(sys.stdin)):

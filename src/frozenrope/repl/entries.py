@@ -6,17 +6,59 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from textwrap import dedent
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from frozenrope.repl.nesting import Nesting
-
+TOKEN = re.compile(
+    r"""
+      \#.*
+    | (?P<quote> "{3} | '{3} | " | ' )
+      (?: \\. | (?!(?P=quote)) . )*+
+      (?P<closed> (?P=quote) )?
+    | (?P<opening> [(\[{] )
+    | (?P<closing> [)\]}] )
+    | (?P<backslash> \\$ )
+    """,
+    re.VERBOSE,
+)
 CONTINUES_BLOCK = re.compile(r"\s|#|$|(else|elif|except|finally)\b")
 LET = re.compile(r"let\s+")
 LET_BEFORE_TARGET = re.compile(r"^let\s+(?=[\w(\[*])")
 # A short entry is parsed again at each line, so that a forgotten bracket spoils only that entry.
 # In a long one that would take quadratic time, so it is parsed only when its brackets are closed.
 PARSED_LINES = 50
+OPEN_BLOCK, CLOSE_BLOCK = ":{", ":}"
+
+
+class Nesting(NamedTuple):
+    brackets: int = 0
+    quote: str = ""  # the mark that will close the string that is open, if one is
+    backslash: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return self.brackets > 0 or bool(self.quote) or self.backslash
+
+    def after(self, line: str) -> "Nesting":
+        """The nesting one line later.
+
+        >>> Nesting().after("f(['(', g(1),  # ]")
+        Nesting(brackets=2, quote='', backslash=False)
+        """
+        brackets, quote, backslash = self.brackets, "", False
+        # The space keeps a reopened quote from joining one that starts the line.
+        for token in TOKEN.finditer(f"{self.quote} {line}"):
+            if token["opening"]:
+                brackets += 1
+            elif token["closing"]:
+                brackets -= 1
+            elif token["backslash"]:
+                backslash = True
+            elif token["quote"] and not token["closed"]:
+                may_span_lines = len(token["quote"]) == 3 or line.endswith("\\")
+                quote = token["quote"] if may_span_lines else ""
+        return Nesting(brackets, quote, backslash)
 
 
 def is_command(entry: str) -> bool:
@@ -46,13 +88,19 @@ def entries(lines: Iterable[str]) -> Iterator[str]:
     """
     held: list[str] = []
     nesting = Nesting()
-    for line in (each.rstrip("\r\n") for each in lines):
+    remaining = (each.rstrip("\r\n") for each in lines)
+    for line in remaining:
         if held and not CONTINUES_BLOCK.match(line) and not _is_unfinished(held, nesting):
             yield "\n".join(held)
             held, nesting = [], Nesting()
         if not held and (not line.strip() or line.lstrip().startswith("#")):
             continue
-        if not held and _is_whole_line(line):
+        if not held and line.strip() == OPEN_BLOCK:
+            block = dedent(
+                "\n".join(takewhile(lambda each: each.strip() != CLOSE_BLOCK, remaining))
+            )
+            yield "\n".join(map(without_let, entries(block.split("\n"))))
+        elif not held and _is_whole_line(line):
             yield line
         else:
             held.append(line)

@@ -4,21 +4,25 @@ This file and `notation.py` use parts of mypy that are not a stable interface. O
 imports them, so a mypy that changes those parts costs the prompt nothing but its types.
 """
 
+import math
 import re
 import shutil
 from pathlib import Path
 
-from mypy.dmypy_server import Server, process_start_options
+from mypy.build import build
+from mypy.main import process_options
 from mypy.modulefinder import BuildSource
 from mypy.nodes import ExpressionStmt
 from mypy.options import Options
+from mypy.server.update import FineGrainedBuildManager
 
+from frozenrope.repl.cache import restore_cache, store_cache
+from frozenrope.repl.checker import MODULE, Question
 from frozenrope.repl.notation import written
 
-MODULE = "frozenrope_prompt"
-STUBS = Path(__file__).with_name("stubs")
-# Every script ends with this line, so that mypy keeps the library loaded between questions.
-IMPORT_LIBRARY = "import frozenrope.prelude\n"
+# A wheel has the stubs here, and a checkout at its top.
+STUBS = Path(__file__).with_name("stubs"), Path(__file__).parents[3] / "stubs"
+LIBRARY = "frozenrope_library"  # a module that keeps the library loaded between questions
 FLAGS = [
     "--config-file=",  # so that the answers don't depend on the working folder
     "--check-untyped-defs",
@@ -29,45 +33,55 @@ FLAGS = [
 ]
 # These packages take mypy seconds to read, and none of the library's signatures mentions them.
 SKIPPED_PACKAGES = (
-    "scipy",
-    "python_calamine",
-    "selectolax",
-    "uniplot",
-    "chardet",
-    "clevercsv",
-    "plotly",
-    "mypy",
-    "wcwidth",
+    *("scipy", "python_calamine", "selectolax", "uniplot", "chardet", "psutil", "clevercsv"),
+    *("plotly", "mypy", "wcwidth", "narwhals", "dask", "IPython", "hypothesis", "great_tables"),
 )
 
 
 class WarmMypy:
-    """A mypy that reads the library once, and then checks one script after another."""
+    """A mypy that reads the library once, and then answers one question after another."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / f"{MODULE}.py"
-        self._path.write_text(IMPORT_LIBRARY, encoding="utf-8")
-        server = Server(_options(folder), str(folder / "status"))
-        report = server.check([BuildSource(str(self._path), MODULE)], True, False, 80)
-        if server.fine_grained_manager is None:
-            raise RuntimeError(f"{report.get('out', '')}{report.get('err', '')}")
-        self._build = server.fine_grained_manager
+        self._folder, self._texts = folder, dict[str, str]()
+        shutil.copytree(next(filter(Path.is_dir, STUBS)) / "toolz", folder / "stubs" / "toolz")
+        (folder / f"{LIBRARY}.py").write_text("import frozenrope.prelude, toolz.curried\n")
+        restore_cache(folder / "cache")
+        # An ordinary run brings the cache up to date, which a fine-grained one can't.
+        if build([self._source(LIBRARY)], _options(folder)).manager.rechecked_modules:
+            store_cache(folder / "cache")
+        options = _options(folder)
+        options.use_fine_grained_cache = options.export_types = True
+        options.fine_grained_incremental = options.preserve_asts = True
+        self._build = FineGrainedBuildManager(build([self._source(LIBRARY)], options))
         self._try_known_answers()
 
-    def check(self, script: str, first_line: int) -> tuple[list[str], list[list[str]]]:
-        """The errors from a line on, and the type of each bare expression there."""
-        self._path.write_text(f"{script}\n{IMPORT_LIBRARY}", encoding="utf-8")
+    def check(self, question: Question) -> tuple[list[str], list[list[str]]]:
+        """The errors in what is asked about, and the type of each bare expression there."""
+        texts = {f"{MODULE}{i}": text for i, text in enumerate(question.modules)}
+        asked = dict.fromkeys(list(texts)[question.first_module :], 1)
+        asked[f"{MODULE}{question.first_module}"] = question.first_line
+        # Naming the files that changed saves mypy from looking at hundreds of others.
+        changed = [name for name in texts if name in asked or texts[name] != self._texts.get(name)]
+        for name in changed:
+            self._path(name).write_text(texts[name], encoding="utf-8")
+        self._texts = texts
         self._build.manager.fscache.flush()
         self._build.flush_cache()
-        # Naming the one file that changed saves mypy from looking at hundreds of others.
-        messages = self._build.update([(MODULE, str(self._path))], [])
+        messages = self._build.update([(name, str(self._path(name))) for name in changed], [])
         if self._build.blocking_error:
             return [message.partition(": error: ")[2] or message for message in messages], []
-        found = re.findall(rf"{MODULE}\.py:(\d+): error: (.*)", "\n".join(messages))
-        return [text for line, text in found if int(line) >= first_line], self._types(first_line)
+        found = re.findall(rf"({MODULE}\d+)\.py:(\d+): error: (.*)", "\n".join(messages))
+        errors = [text for name, line, text in found if int(line) >= asked.get(name, math.inf)]
+        return errors, [each for name, line in asked.items() for each in self._types(name, line)]
 
-    def _types(self, first_line: int) -> list[list[str]]:
-        tree, known = self._build.graph[MODULE].tree, self._build.manager.all_types
+    def _path(self, module: str) -> Path:
+        return self._folder / f"{module}.py"
+
+    def _source(self, module: str) -> BuildSource:
+        return BuildSource(str(self._path(module)), module)
+
+    def _types(self, module: str, first_line: int) -> list[list[str]]:
+        tree, known = self._build.graph[module].tree, self._build.manager.all_types
         statements = [each for each in tree.defs if each.line >= first_line] if tree else []
         asked = [each.expr for each in statements if isinstance(each, ExpressionStmt)]
         # mypy records no type for an expression that can't be reached.
@@ -75,16 +89,17 @@ class WarmMypy:
 
     def _try_known_answers(self) -> None:
         """Fail at once if mypy has changed in a way that gives wrong answers and no exception."""
-        errors, types = self.check("[(1, 'a')]\nlen(1)", 1)
+        errors, types = self.check(Question(["[(1, 'a')]\nlen(1)"]))
         if len(errors) != 1 or types != [["[(int, str)]"], ["int"]]:
             raise RuntimeError("a question with a known answer got another")
 
 
 def _options(folder: Path) -> Options:
-    options = process_start_options(FLAGS, allow_sources=False)
-    options.export_types = True
+    _, options = process_options(FLAGS, require_targets=False)
+    options.cache_dir, options.cache_fine_grained = str(folder / "cache"), True
+    options.local_partial_types = True
     # mypy refuses a search path inside site-packages, so it reads a copy of the stubs.
-    options.mypy_path = [str(shutil.copytree(STUBS, folder / "stubs"))]
+    options.mypy_path = [str(folder / "stubs")]
     skipped: dict[str, object] = {"follow_imports": "skip", "follow_imports_for_stubs": True}
     options.per_module_options |= {f"{package}.*": skipped for package in SKIPPED_PACKAGES}
     return options

@@ -3,11 +3,16 @@
 import builtins
 import inspect
 import re
+import sys
+from collections.abc import Callable
 from functools import reduce
+from importlib import import_module
+from types import ModuleType
 from typing import Annotated, get_args, get_origin
 
 import attrs
 import toolz
+from typing_extensions import Format, get_annotations
 
 import frozenrope
 from frozenrope.baseball.counts import MEANINGS
@@ -28,6 +33,15 @@ TOPICS = {
     "core": "Composition and errors",
 }
 QUALIFIER = re.compile(r"\b(?:[a-z_]\w*\.)+(?=[A-Za-z])")
+GLOSSARY = {
+    "Maybe": "Maybe a is Python's `a | None`: a value that may be missing.",
+    "Vector": "A Vector is a read-only NumPy array of float64, in one dimension.",
+    "Array": "Array a is a NumPy array of a, in any number of dimensions.",
+    "float64": "float64 is NumPy's float, which is also a Python float.",
+    "Type": "Type a is the class a itself, and not one of its instances.",
+    "Never": "Never is the type that has no values.",
+    "Any": "Any stands where mypy doesn't know the type, and checks nothing.",
+}
 VECTOR = "ndarray[tuple[int], dtype[float64]]"
 
 
@@ -36,7 +50,7 @@ def value_of(session: Session, dotted: str) -> object:
     if not all(part.isidentifier() for part in dotted.split(".")):
         raise FrozenropeError(f"Give a name, such as fit or Team.ops, not {dotted!r}.")
     first, *rest = dotted.split(".")
-    known = vars(builtins) | session.namespace
+    known = _classes() | vars(builtins) | session.namespace
     if first not in known:
         names = (name for name in session.namespace if not name.startswith("_"))
         raise FrozenropeError(f"{first} is not defined. {nearest(first, names)}")
@@ -62,22 +76,33 @@ def doc(session: Session, name: str) -> str:
         if parts and isinstance(value.node, Column):
             return as_text(each.strip() for each in parts)
         return as_text([f"{value.name} = {formula}" if formula else value.name, *parts])
-    return inspect.getdoc(value) or f"{name} has no documentation."
+    text = inspect.getdoc(value) or f"{name} has no documentation."
+    if inspect.isfunction(value) and value.__module__ == "frozenrope.chapter":
+        return f"{text}\n\n{_definition(value)}"
+    return text
 
 
 def info(session: Session, name: str) -> str:
+    is_the_users = name in session.bindings()
+    if not is_the_users and (meaning := GLOSSARY.get(name) or _alias(name)):
+        return meaning
     value = value_of(session, name)
     summary = doc(session, name).partition("\n\n")[0]
     if not inspect.isclass(value):
         lines = [*session.signatures([name]), summary]
         if inspect.isfunction(value) or inspect.ismethod(value):
-            parameters = inspect.signature(value).parameters.values()
+            parameters = _signature(value).parameters.values()
             call = inspect.Signature([each.replace(annotation=each.empty) for each in parameters])
             lines += [as_text([f"Called as {name}{call}"]), f"Defined in {value.__module__}"]
         return "\n".join(lines)
     fields: dict[str, object] = {}
     for base in reversed(value.__mro__):
-        fields |= {n: t for n, t in inspect.get_annotations(base).items() if n[0] != "_"}
+        annotations = get_annotations(base, format=Format.FORWARDREF)
+        fields |= (
+            {}
+            if issubclass(base, Expression)
+            else {n: t for n, t in annotations.items() if n[0] != "_"}
+        )
     members = [each for each in _public(value) if each not in fields]
     return "\n".join(
         [
@@ -90,7 +115,11 @@ def info(session: Session, name: str) -> str:
 
 
 def browse(session: Session, name: str) -> str:
-    """The library by topic, one topic, or the members of a namespace such as `Team`."""
+    """The loaded file, the library by topic, one topic, or the members of a namespace."""
+    file = session.loaded_file
+    if file and name in ("", file.stem, file.name, str(file)):
+        own = [each for each in session.bindings() if each in session.loaded_names]
+        return _listing(session, own, "") if own else f"{file.name} defines nothing."
     by_topic = toolz.groupby(_topic, dir(frozenrope))
     chosen = [
         title
@@ -111,6 +140,43 @@ def browse(session: Session, name: str) -> str:
         return "\n".join([f"-- {title}", listing, *types])
 
     return "\n\n".join(map(section, chosen))
+
+
+def _modules() -> list[ModuleType]:
+    """Ours, all of which the prelude has loaded, and then those whose names our types use."""
+    ours = [each for name, each in sys.modules.items() if name.startswith("frozenrope.")]
+    return [
+        *ours,
+        *map(import_module, ("collections.abc", "typing", "datetime", "os", "functools")),
+    ]
+
+
+def _classes() -> dict[str, object]:
+    members = (each for module in reversed(_modules()) for each in vars(module).items())
+    return {name: value for name, value in members if inspect.isclass(value)}
+
+
+def _alias(name: str) -> str | None:
+    """One of our names for a type, as its source defines and explains it."""
+    for module in _modules():
+        if name in vars(module) and module.__name__.startswith("frozenrope."):
+            pattern = rf'^{name}: TypeAlias = ([^\n]*(?:\n[ )][^\n]*)*)(?:\n"""(.*?)""")?'
+            if found := re.search(pattern, inspect.getsource(module), re.M | re.S):
+                meaning = " ".join(found[1].split()).strip('"')
+                return as_text(filter(None, [f"type {name} = {meaning}", found[2]]))
+    return None
+
+
+def _definition(function: Callable[..., object]) -> str:
+    """A function's source, without its decorator and docstring."""
+    source = inspect.getsource(function)
+    return re.sub(r' +""".*?"""\n', "", source[source.index("def ") :], flags=re.S).rstrip()
+
+
+def _signature(function: Callable[..., object]) -> inspect.Signature:
+    if sys.version_info >= (3, 14):  # which would evaluate annotations that refer forward
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
 
 
 def _listing(session: Session, expressions: list[str], prefix: str) -> str:
@@ -137,7 +203,10 @@ def _public(owner: object) -> list[str]:
 
 def _annotation(annotation: object) -> str:
     annotation = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
-    return QUALIFIER.sub("", inspect.formatannotation(annotation)).replace(VECTOR, "Vector")
+    annotation = getattr(annotation, "__forward_arg__", annotation)
+    return (
+        QUALIFIER.sub("", inspect.formatannotation(annotation)).replace(VECTOR, "Vector").strip("'")
+    )
 
 
 def _is_arithmetic(node: Node) -> bool:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+import toolz
 from mypy import nodes, types
+from mypy.subtypes import find_member
 
 OUR_PACKAGE = "frozenrope."
+MOST_CASES = 7
 
 
 class Tightness(IntEnum):
@@ -24,10 +27,39 @@ class Written(NamedTuple):
 
 
 def written(given: types.Type) -> list[str]:
-    """A type in one line, or in one for each overload."""
+    """A type in one line, or in one for each overload. Many overloads are summed up in a few."""
     proper = types.get_proper_type(given)
-    cases = proper.items if isinstance(proper, types.Overloaded) else [given]
-    return list(dict.fromkeys(map(_text, cases)))
+    if isinstance(proper, types.Instance) and _is_private_callable(proper):
+        proper = given = types.get_proper_type(find_member("__call__", proper, proper)) or proper
+    if not isinstance(proper, types.Overloaded):
+        return [_text(given)]
+    cases = list(dict.fromkeys(map(_text, proper.items)))
+    return cases if len(cases) <= MOST_CASES else _summed_up(proper.items)
+
+
+def _is_private_callable(instance: types.Instance) -> bool:
+    return instance.type.name.startswith("_") and instance.type.protocol_members == ["__call__"]
+
+
+def _summed_up(cases: Sequence[types.CallableType]) -> list[str]:
+    """A line for each kind of data, with the widest arguments and the plainest result."""
+    keywords = dict.fromkeys(name for case in cases for name in _keywords(case))
+    if not keywords:
+        return list(dict.fromkeys(map(_text, cases)))
+    lines = [
+        " -> ".join([*_positional(alike[-1]), "{options}", _text(_plainest(alike))])
+        for alike in toolz.groupby(lambda case: tuple(_positional(case)[1:]), cases).values()
+    ]
+    results = dict.fromkeys(_text(case.ret_type).split(" -> ")[-1].split()[0] for case in cases)
+    return [
+        *lines,
+        f"  where options = {', '.join(keywords)}",
+        f"  and the result is one of {', '.join(results)}",
+    ]
+
+
+def _plainest(cases: Sequence[types.CallableType]) -> types.Type:
+    return min((case.ret_type for case in cases), key=lambda result: len(_text(result)))
 
 
 def _text(given: types.Type, at_least: Tightness = Tightness.FUNCTION) -> str:
@@ -108,14 +140,20 @@ def _applied(name: str, arguments: Sequence[types.Type]) -> Written:
 
 def _parameters(function: types.CallableType) -> list[str]:
     """`?a` may be left out, `*a` may be repeated, and `{name}` is given by keyword."""
+    keywords = [f"{{{', '.join(names)}}}"] if (names := _keywords(function)) else []
+    return [*_positional(function), *keywords] or ["()"]
+
+
+def _positional(function: types.CallableType) -> list[str]:
     prefixes = {nodes.ARG_POS: "", nodes.ARG_OPT: "?", nodes.ARG_STAR: "*"}
-    kinds = function.arg_kinds
-    parameters = [
+    return [
         prefixes[kind] + _text(given, Tightness.APPLIED)
-        for kind, given in zip(kinds, function.arg_types, strict=True)
+        for kind, given in zip(function.arg_kinds, function.arg_types, strict=True)
         if kind in prefixes
     ]
-    named = zip(kinds, function.arg_names, strict=True)
-    if keywords := [name or "..." for kind, name in named if kind.is_named()]:
-        parameters.append(f"{{{', '.join(keywords)}}}")
-    return parameters or ["()"]
+
+
+def _keywords(function: types.CallableType) -> list[str]:
+    unpacked = function.with_unpacked_kwargs()
+    named = zip(unpacked.arg_kinds, unpacked.arg_names, strict=True)
+    return [name or "..." for kind, name in named if kind.is_named()]

@@ -5,13 +5,15 @@ import contextlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from time import perf_counter
 
 import toolz
 
 from frozenrope.core.display import inert, printable
-from frozenrope.core.errors import FrozenropeError
+from frozenrope.core.errors import FrozenropeError, nearest
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -40,9 +42,25 @@ def _report(error: Exception) -> None:
     described = _without_our_frames(error)
     if isinstance(error, FrozenropeError):
         text = f"{_place_in_file(described.stack)}error: {inert(str(error))}"
+    elif len(described.stack) == 1 and (hint := _suggestion(error)):
+        text = f"{_place_in_file(described.stack)}{type(error).__name__}: {error}. {hint}"
     else:
         text = "".join(described.format()).rstrip()
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def _suggestion(error: Exception) -> str:
+    """For a name that is misspelt, or spelt as in Haskell, the names that are most like it."""
+    if isinstance(error, NameError):
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        known = [*frame.f_globals, *frame.f_builtins]
+    elif isinstance(error, AttributeError):
+        known = dir(error.obj)
+    else:
+        return ""
+    public = [name for name in known if not name.startswith("_")]
+    hint = nearest(error.name or "", public, 0.8)
+    return hint if hint.startswith("Did") else ""
 
 
 def _without_our_frames(error: Exception) -> traceback.TracebackException:
@@ -65,3 +83,15 @@ def _place_in_file(stack: traceback.StackSummary) -> str:
 def _is_users_code(filename: str) -> bool:
     called_by_us = (ast.__file__, contextlib.__file__, inspect.getfile(toolz.pipe))
     return not Path(filename).is_relative_to(PACKAGE) and filename not in called_by_us
+
+
+@contextmanager
+def reporting_usage() -> Iterator[None]:
+    """Print the time and memory that a block takes."""
+    import psutil
+
+    process = psutil.Process()
+    before, start = process.memory_info().rss / 1e6, perf_counter()
+    yield
+    seconds, after = perf_counter() - start, process.memory_info().rss / 1e6
+    say(f"({seconds:.3f} secs, {after - before:+.1f} MB, {after:,.0f} MB in use)")

@@ -1,18 +1,16 @@
-"""What succeeded at the prompt, as a script: one for `:save` to write, and one for mypy to read."""
+"""What succeeded at the prompt, as a script for `:save` to write and as modules for mypy."""
 
 import ast
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
 import toolz
 
 from frozenrope.prelude import ORIGINS
-from frozenrope.repl.checker import mypy_version
-from frozenrope.repl.pinning import looks_names_up, pinned_names, words_in_strings
-from frozenrope.repl.renaming import Renamer
-from frozenrope.repl.scopes import bound_names, mentions
+from frozenrope.repl.checker import MODULE, Question, mypy_version
+from frozenrope.repl.names import DELETED, VARIABLE, bindings, is_redefinition, reads
 
 Echo = Literal["str", "repr"]
 
@@ -25,101 +23,152 @@ NUMPY_PRINTING = (
 
 class Statement(NamedTuple):
     source: str
+    binds: Mapping[str, str]
+    reads: frozenset[str]
+    preloaded: frozenset[str] = frozenset()  # those of its reads that had their preloaded values
     echo: Echo | None = None  # for a result that became `it`, the function that gives its text
-    skipped: frozenset[str] = frozenset()  # names that it might have bound, but did not
 
 
-class Script(NamedTuple):
-    header: str
-    parts: tuple[str, ...]  # one for each statement
-
-    @property
-    def text(self) -> str:
-        return "\n".join([self.header, *self.parts]) + "\n"
-
-    def first_line(self, part: int) -> int:
-        return "\n".join([self.header, *self.parts[:part]]).count("\n") + 2
+def statement_of(source: str) -> Statement:
+    node = ast.parse(source).body[0]
+    return Statement(source, bindings(node), reads(node, source))
 
 
-def script_to_check(statements: Sequence[Statement]) -> Script:
-    """A script for mypy. It is never run, so every name that mypy objects to is renamed."""
-    sources = _with_prints(statements)
-    renamer = Renamer(ORIGINS, _words(sources), pinned=())
-    parts = tuple(
-        _renamed(source, each.skipped, renamer)[0]
-        for source, each in zip(sources, statements, strict=True)
-    )
-    return Script(_header(sources, renamer.imported, setup=()), parts)
+def script_to_save(statements: Sequence[Statement], setup: Sequence[str]) -> str:
+    """What was typed, after the imports that it needs, with a `print` for each result."""
+    futures = toolz.unique(each.source for each in statements if _is_future_import(each))
+    imports = _imports({name: ORIGINS[name] for each in statements for name in each.preloaded})
+    # The user's own mypy may not have our stubs for toolz.
+    untyped = "  # type: ignore[import-untyped, unused-ignore]"
+    header = [line + untyped if line.split()[1] == "toolz" else line for line in imports]
+    body = _with_prints([each for each in statements if not _is_future_import(each)])
+    return "\n".join([_pragma(), *futures, *header, *setup, "", *body, ""])
 
 
-def script_to_save(statements: Sequence[Statement], setup: Sequence[str]) -> Script:
-    """A script that does what the prompt did. A name is renamed only where that is safe."""
-    sources = _with_prints(statements)
-    nodes = [node for source in sources for node in ast.parse(source).body]
-    renamer = Renamer(ORIGINS, _words(sources), pinned_names(nodes))
-    quoted = set(toolz.mapcat(words_in_strings, nodes))
-    renamer.watch(quoted)
-    if any(map(looks_names_up, nodes)):
-        renamer.need(quoted)
-    parts = tuple(
-        "\n".join(_renamed(source, each.skipped, renamer))
-        for source, each in zip(sources, statements, strict=True)
-    )
-    return Script(_header(sources, renamer.imported, setup), parts)
+def defined_twice(statements: Sequence[Statement]) -> list[str]:
+    """The names of a saved script that mypy will refuse to see bound again."""
+    ways = {name: _preloaded_way(name) for each in statements for name in each.preloaded}
+    twice = []
+    for name, way in (bound for each in statements for bound in each.binds.items()):
+        if way != DELETED:
+            twice += [name] if is_redefinition(ways.get(name), way) else []
+            ways[name] = way
+    return list(dict.fromkeys(twice))
 
 
-def _renamed(source: str, skipped: frozenset[str], renamer: Renamer) -> list[str]:
-    """The source with its fresh names, and then the lines that hide them when it runs."""
-    if _is_future_import(source):
-        return [""]  # Python allows it only at the top, so the header has it
-    tree = ast.parse(source)
-    before = _names(tree)
-    repairs = [line for node in tree.body for line in renamer.rename(node, skipped)]
-    return [source if _names(tree) == before else ast.unparse(tree), *repairs]
+def modules_to_check(known: Sequence[Statement], asked: Sequence[Statement]) -> Question:
+    """The statements as a chain of modules, in which no name is defined twice.
+
+    A prompt lets anything be defined again, and mypy does not. So a redefinition starts a new
+    module, which takes from the earlier ones whatever else it needs.
+    """
+    origins, modules, variables = dict(ORIGINS), list[str](), set[str]()
+    first_module = first_line = seen = 0
+    for run in _runs([*known, *asked]):
+        header, body = _inherited(run, origins, variables), [_checked_source(each) for each in run]
+        if seen <= len(known):
+            above = "\n".join([*header, *body[: len(known) - seen]])
+            first_module, first_line = len(modules), above.count("\n") + 2
+        seen += len(run)
+        ways = _ways(run)
+        # Another module would see each type that a variable has had, and not only its last.
+        own = {name for name, way in ways.items() if way == VARIABLE}
+        latest = [f"{name}__last = {name}" for name in sorted(own)]
+        variables = variables - ways.keys() | own
+        is_last = seen == len(known) + len(asked)
+        origins |= dict.fromkeys(ways, f"{MODULE}{len(modules)}")
+        origins = {name: origin for name, origin in origins.items() if ways.get(name) != DELETED}
+        modules.append("\n".join([*header, *body, *([] if is_last else latest)]))
+    return Question(modules, first_module, first_line)
 
 
-def _names(tree: ast.Module) -> list[str]:
-    return [*bound_names(tree), *(name.id for name, _ in mentions(tree))]
+def _runs(statements: Sequence[Statement]) -> Iterator[list[Statement]]:
+    """The statements, cut before each one that defines a name again."""
+    run: list[Statement] = []
+    ways: dict[str, str] = {}
+    for each in statements:
+        if any(is_redefinition(ways.get(name), way) for name, way in each.binds.items()):
+            yield run
+            run, ways = [], {}
+        run.append(each)
+        ways = dict.fromkeys(each.reads, VARIABLE) | ways | _ways([each])
+    yield run
+
+
+def _ways(run: Sequence[Statement]) -> dict[str, str]:
+    return toolz.merge({**each.binds, **({"it": VARIABLE} if each.echo else {})} for each in run)
+
+
+def _inherited(
+    run: Sequence[Statement], origins: Mapping[str, str | None], variables: Collection[str]
+) -> list[str]:
+    """The lines that bring in what these statements read. A variable must stay one."""
+    lines, ways = [_pragma()], _ways(run)
+    for name in sorted({name for each in run for name in each.reads} & origins.keys()):
+        origin = origins[name]
+        if ways.get(name, VARIABLE) != VARIABLE:
+            continue
+        if origin is None:
+            lines.append(f"import {name}")
+        elif name in variables or name in ways:
+            spelling = f"{name}__last" if name in variables else name
+            lines.append(f"from {origin} import {spelling} as {name}__was; {name} = {name}__was")
+        else:
+            lines.append(f"from {origin} import {name}")
+    return lines
+
+
+def _checked_source(statement: Statement) -> str:
+    if _is_future_import(statement) or statement.source.startswith("del "):
+        return "pass"
+    return f"it = {statement.source}" if statement.echo else statement.source
 
 
 def _with_prints(statements: Sequence[Statement]) -> list[str]:
     """Each statement's source, with a `print` for its result, which is kept in `it` if wanted."""
-    nodes = [ast.parse(each.source).body[0] for each in statements]
-    is_shadowed = not {"print", "repr"}.isdisjoint(bound_names(*nodes))
+    is_shadowed = not {"print", "repr"}.isdisjoint(_ways(statements))
     prefix = '__import__("builtins").' if is_shadowed else ""
-    always_wanted = any(map(_reads_it_indirectly, nodes))
-    wanted, sources = False, []
-    for (source, echo, _), node in zip(reversed(statements), reversed(nodes), strict=True):
-        if echo is None:
-            sources.append(source)
-        elif wanted or always_wanted:
-            sources.append(f"it = {source}\n{_printed('it', echo, prefix)}")
+    readers = (each.source for each in statements if "it" in each.reads)
+    is_read_later = any(re.search(r"\b(def|lambda)\b", source) for source in readers)
+    is_wanted, sources = False, []
+    for each in reversed(statements):
+        if each.echo is None:
+            sources.append(each.source)
+        elif is_wanted or is_read_later:
+            sources.append(f"it = {each.source}\n{_printed('it', each.echo, prefix)}")
         else:
-            sources.append(_printed(_as_argument(source, node), echo, prefix))
-        reads_it = any(name.id == "it" for name, _ in mentions(node))
-        wanted = reads_it or (wanted and echo is None)
+            sources.append(_printed(_as_argument(each.source), each.echo, prefix))
+        is_wanted = "it" in each.reads or (is_wanted and each.echo is None)
     return sources[::-1]
 
 
-def _reads_it_indirectly(node: ast.stmt) -> bool:
-    deferred = (name.id for name, is_deferred in mentions(node) if is_deferred)
-    return "it" in deferred or looks_names_up(node)
-
-
-def _as_argument(source: str, node: ast.stmt) -> str:
+def _as_argument(source: str) -> str:
     """A tuple needs its brackets, or `print` would take it for several arguments."""
-    is_tuple = isinstance(node, ast.Expr) and isinstance(node.value, ast.Tuple)
-    return ast.unparse(node) if is_tuple else source
+    call = ast.parse(f"f({source})", mode="eval").body
+    return (
+        source
+        if isinstance(call, ast.Call) and len(call.args) == 1 and source[-1] != ","
+        else f"({source})"
+    )
+
+
+def _imports(origins: Mapping[str, str | None]) -> list[str]:
+    by_origin = toolz.groupby(lambda name: origins[name] or "", sorted(origins))
+    modules = [f"import {module}" for module in by_origin.pop("", [])]
+    return modules + [f"from {o} import {', '.join(each)}" for o, each in sorted(by_origin.items())]
+
+
+def _preloaded_way(name: str) -> str:
+    origin = ORIGINS[name]
+    return VARIABLE if origin == "frozenrope.prelude" else f"{origin}.{name}" if origin else name
+
+
+def _is_future_import(statement: Statement) -> bool:
+    return statement.source.startswith("from __future__ ")
 
 
 def _printed(value: str, echo: Echo, prefix: str) -> str:
     return f"{prefix}print({prefix}repr({value}))" if echo == "repr" else f"{prefix}print({value})"
-
-
-def _header(sources: Sequence[str], imported: Iterable[str], setup: Sequence[str]) -> str:
-    futures = toolz.unique(filter(_is_future_import, sources))
-    imports = _imports({name: ORIGINS[name] for name in imported})
-    return "\n".join([_pragma(), *futures, *imports, *setup, ""])
 
 
 @cache
@@ -128,20 +177,3 @@ def _pragma() -> str:
     if mypy_version().startswith("1."):
         return "# mypy: allow-redefinition-new, local-partial-types"
     return "# mypy: allow-redefinition"
-
-
-def _imports(origins: Mapping[str, str | None]) -> list[str]:
-    by_origin = toolz.groupby(lambda name: origins[name] or "", sorted(origins))
-    lines = [(module, f"import {module}") for module in by_origin.pop("", [])]
-    lines += [(o, f"from {o} import {', '.join(names)}") for o, names in sorted(by_origin.items())]
-    # The user's own mypy doesn't see our stubs for toolz.
-    untyped = "  # type: ignore[import-untyped, unused-ignore]"
-    return [line + untyped if module == "toolz" else line for module, line in lines]
-
-
-def _is_future_import(source: str) -> bool:
-    return source.startswith("from __future__ ")
-
-
-def _words(sources: Sequence[str]) -> set[str]:
-    return set(re.findall(r"\w+", " ".join(sources)))

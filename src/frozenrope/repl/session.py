@@ -10,34 +10,41 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
+import toolz
 
 from frozenrope import prelude
 from frozenrope.core.errors import FileError, FrozenropeError
 from frozenrope.plots.picture import Plot
 from frozenrope.repl.checker import Checker, Verdict
-from frozenrope.repl.effects import may_have_had_effects
 from frozenrope.repl.entries import source_of
-from frozenrope.repl.output import say
-from frozenrope.repl.scopes import Import, bound_names, surely_bound_names
-from frozenrope.repl.script import NUMPY_PRINTING, Echo, Statement, script_to_check, script_to_save
-from frozenrope.repl.usage import reporting_usage
+from frozenrope.repl.names import DEFINED, VARIABLE, bindings, reads
+from frozenrope.repl.output import reporting_usage, say
+from frozenrope.repl.script import (
+    NUMPY_PRINTING,
+    Echo,
+    Statement,
+    modules_to_check,
+    script_to_save,
+    statement_of,
+)
 
 UNKNOWN_TYPE = "?"
 MAIN_GUARD = "__name__ == '__main__'"
 SETS_FILE = "__file__ = "
-UNBOUND = object()
 
 
 class Session:
-    def __init__(self, namespace: dict[str, object]) -> None:
-        namespace.update(prelude.names())
+    def __init__(self, namespace: dict[str, object], checker: Checker | None = None) -> None:
+        self._preloaded = prelude.names()
+        namespace.update(self._preloaded)
         self.namespace = namespace
         self.succeeded: list[Statement] = []
-        self.failed_midway: list[str] = []  # the first lines of failures that may have had effects
+        self.failed: list[str] = []  # the first line of each statement that raised an exception
         self.options: set[str] = set()
         self.loaded_file: Path | None = None
+        self.loaded_names: list[str] = []  # what that file defined
         self.saved_files: dict[Path, bytes] = {}
-        self.checker = Checker()
+        self.checker = checker or Checker()
         self._entry_count = 0
         self._future_flags = 0
         self._script_setup: Sequence[str] = ()
@@ -53,15 +60,14 @@ class Session:
         return self.succeeded if any("__file__" in each.source for each in others) else others
 
     def script(self) -> str:
-        return script_to_save(self.statements_to_save(), self._script_setup).text
+        return script_to_save(self.statements_to_save(), self._script_setup)
 
     def verdict(self, sources: Sequence[str]) -> Verdict:
         """What mypy makes of some statements, after all that has succeeded. Nothing is run.
 
         If mypy gives no types, each is `?`, so that a listing of names can still be printed.
         """
-        script = script_to_check([*self.succeeded, *map(Statement, sources)])
-        verdict = self.checker.ask(script.text, script.first_line(len(self.succeeded)))
+        verdict = self.checker.ask(modules_to_check(self.succeeded, [*map(statement_of, sources)]))
         return verdict._replace(types=verdict.types or [[UNKNOWN_TYPE] for _ in sources])
 
     def signatures(self, expressions: Sequence[str]) -> list[str]:
@@ -92,22 +98,36 @@ class Session:
             if "t" in self.options and (names := self.bindings(start)):
                 say("\n".join(self.signatures(names)))
 
-    def run_file(self, path: Path, as_main: bool) -> None:
+    def run_file(self, path: Path) -> None:
+        """Run a file as a script."""
+        self._run_statements(*self._statements_of(path), str(path))
+
+    def load(self, path: Path) -> None:
+        """Run a file but for its `__main__` block, after forgetting what it no longer defines."""
+        is_again, self.loaded_file = path == self.loaded_file, path
+        nodes, source = self._statements_of(path)
+        nodes = [node for node in nodes if not _is_main_guard(node)]
+        names = [name for node in nodes for name in bindings(node)]
+        for name in self.loaded_names if is_again else ():
+            if name not in names and name in self.namespace:
+                self.execute(_forgetting(name), "<reload>")
+        self.loaded_names = list(dict.fromkeys(names))
+        self._run_statements(nodes, source, str(path))
+
+    def execute(self, source: str, filename: str) -> None:
+        """Run statements one by one, printing each expression's value and noting each success."""
+        self._run_statements(_parsed(source, filename).body, source, filename)
+
+    def _statements_of(self, path: Path) -> tuple[list[ast.stmt], str]:
         try:
             source = importlib.util.decode_source(path.read_bytes())
         except (OSError, UnicodeError) as error:
             raise FileError(f"{path} can't be read: {getattr(error, 'strerror', error)}.") from None
         tree = _parsed(source, str(path))
-        body = tree.body if ast.get_docstring(tree) is None else tree.body[1:]
         # `__file__` stays bound afterwards, since the file's functions may read it when called.
         self.namespace["__file__"] = str(path)
-        self.succeeded.append(Statement(f"{SETS_FILE}{str(path)!r}"))
-        wanted = [node for node in body if as_main or not _is_main_guard(node)]
-        self._run_statements(wanted, source, str(path))
-
-    def execute(self, source: str, filename: str) -> None:
-        """Run statements one by one, printing each expression's value and noting each success."""
-        self._run_statements(_parsed(source, filename).body, source, filename)
+        self.succeeded.append(statement_of(f"{SETS_FILE}{str(path)!r}"))
+        return tree.body if ast.get_docstring(tree) is None else tree.body[1:], source
 
     def _run_statements(self, nodes: Sequence[ast.stmt], source: str, filename: str) -> None:
         lines = source.split("\n")
@@ -118,20 +138,23 @@ class Session:
             self._run_statement(node, text, filename)
 
     def _run_statement(self, node: ast.stmt, source: str, filename: str) -> None:
-        before = {name: self.namespace.get(name, UNBOUND) for name in bound_names(node)}
+        used = reads(node, source)
+        preloaded = (
+            n for n in used & self._preloaded.keys() if self.namespace.get(n) is self._preloaded[n]
+        )
+        statement = Statement(source, bindings(node), used, frozenset(preloaded))
+        before = {name: self.namespace.get(name, self) for name in statement.binds}
         try:
             echo = self._echo(self._evaluate(node, filename))
         except BaseException:
-            if self._changed(before) or may_have_had_effects(node, self.namespace):
-                self.failed_midway.append(source.partition("\n")[0])
+            self.failed.append(source.partition("\n")[0])
             raise
-        skipped = frozenset(before) - self._changed(before) - surely_bound_names(node)
-        self.succeeded.append(Statement(source, echo, skipped))
-
-    def _changed(self, before: dict[str, object]) -> set[str]:
-        return {
-            name for name, old in before.items() if self.namespace.get(name, UNBOUND) is not old
-        }
+        if isinstance(node, ast.If | ast.Try | ast.Match):  # a branch not taken binds nothing
+            bound = toolz.keyfilter(
+                lambda n: self.namespace.get(n, self) is not before[n], statement.binds
+            )
+            statement = statement._replace(binds=bound)
+        self.succeeded.append(statement._replace(echo=echo))
 
     def _check(self, sources: Sequence[str]) -> None:
         verdict = self.verdict(sources)
@@ -165,19 +188,25 @@ def _parsed(source: str, filename: str) -> ast.Module:
     return ast.parse(source, filename)
 
 
+def _forgetting(name: str) -> str:
+    """The statement that takes a name back to how the prompt started."""
+    if name not in prelude.ORIGINS:
+        return f"del {name}"
+    origin = prelude.ORIGINS[name]
+    return f"from {origin} import {name}" if origin else f"import {name}"
+
+
 def _names_to_show(statement: Statement) -> list[str]:
-    node = ast.parse(statement.source).body[0]
-    if isinstance(node, Import) or statement.source.startswith(SETS_FILE):
-        return []
-    return [*bound_names(node), "it"] if statement.echo else bound_names(node)
+    own = [name for name, way in statement.binds.items() if way in (VARIABLE, DEFINED)]
+    return [name for name in own if name != "__file__"] + (["it"] if statement.echo else [])
+
+
+def _signature(expression: str, cases: Sequence[str]) -> str:
+    return "\n".join(case if case.startswith(" ") else f"{expression} :: {case}" for case in cases)
 
 
 def _is_main_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == MAIN_GUARD
-
-
-def _signature(expression: str, cases: Sequence[str]) -> str:
-    return "\n".join(f"{expression} :: {case}" for case in cases)
 
 
 def _refuse_errors(verdict: Verdict) -> None:

@@ -1,8 +1,11 @@
 """The prompt in a terminal: ptpython reads each entry, and the session runs it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from itertools import chain
 
+from platformdirs import user_state_path
+from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
@@ -15,8 +18,7 @@ from ptpython.validator import PythonValidator
 from frozenrope.core.display import as_text, printable
 from frozenrope.prelude import YEAR
 from frozenrope.repl.commands import COMMANDS, OPTIONS, enter
-from frozenrope.repl.entries import is_command, without_let
-from frozenrope.repl.history import history_file
+from frozenrope.repl.entries import OPEN_BLOCK, entries, is_command, without_let
 from frozenrope.repl.output import say
 from frozenrope.repl.session import Session
 
@@ -66,7 +68,11 @@ class EntryCompleter(Completer):
             )
         if argument == "bindings":
             return _completions(rest, {argument: ""})
-        completer = PathCompleter(expanduser=True) if argument == "FILE" else self.python
+        completer = (
+            PathCompleter(expanduser=True)
+            if "FILE" in argument or "FOLDER" in argument
+            else self.python
+        )
         return completer.get_completions(Document(rest), event)
 
 
@@ -79,8 +85,12 @@ def interact(session: Session) -> None:
     while True:
         try:
             entry = reader.read()
+            if entry.lstrip().startswith(OPEN_BLOCK):
+                entry = next(entries(chain(entry.split("\n"), _further_lines())))
         except EOFError:
             return
+        except KeyboardInterrupt:
+            continue
         try:
             enter(session, entry)
         except KeyboardInterrupt:
@@ -89,8 +99,26 @@ def interact(session: Session) -> None:
         reader.signatures = []
 
 
+def _further_lines() -> Iterator[str]:
+    lines = PromptSession[str](" | ")
+    while True:
+        yield from lines.prompt().split("\n")
+
+
+def _history_file() -> str | None:
+    """The file for history, made if need be; or None if it can't be written."""
+    try:
+        path = user_state_path("frozenrope") / "history"
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.open("a").close()
+    except OSError:
+        return None
+    return str(path)
+
+
 def _reader(session: Session) -> PythonInput:
-    reader = PythonInput(lambda: session.namespace, history_filename=history_file())
+    reader = PythonInput(lambda: session.namespace, history_filename=_history_file())
     # ptpython's own validator would refuse `:t f` and `let x = 1` as syntax errors.
     reader.default_buffer.validator = ConditionalValidator(
         EntryValidator(), Condition(lambda: reader.enable_input_validation)

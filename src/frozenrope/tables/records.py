@@ -12,7 +12,9 @@ from frozenrope.core.value import Value
 from frozenrope.tables.columns import resolve
 
 Key: TypeAlias = str | float | date | time
+"""A value that rows can be grouped by, or compared with."""
 Cell: TypeAlias = Key | None
+"""One value of a table, or None where it is missing."""
 R_co = TypeVar("R_co", covariant=True)
 
 

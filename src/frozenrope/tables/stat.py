@@ -54,7 +54,7 @@ class Several(Protocol[T_co]):
 
 
 Operand: TypeAlias = "Quantity[R] | float"
-Keys: TypeAlias = "Term[R] | str | Several[Term[R] | str]"
+"""What arithmetic takes: a stat, a condition or a number."""
 
 
 @frozen(repr=False, order=False)
@@ -82,18 +82,12 @@ class Term(Expression[R_contra]):
 class Valued(Term[R_contra]):
     """What can be compared, giving a condition."""
 
-    @overload
-    def eq(self: "Valued[object]", value: "Valued[R]") -> "Condition[R]": ...
-    @overload
-    def eq(self, value: "Key | Valued[R_contra]") -> "Condition[R_contra]": ...
-    def eq(self, value: "Key | Valued[Never]") -> "Condition[Never]":
-        """Whether it equals a value. (`==` compares formulas, so that stats can be keys.)"""
+    def _equals(self, value: object) -> "Condition[Never]":
         if isinstance(value, Term):
             return Condition(*binary("=", self, value))
         return self._tested(nodes.Member((self.node,), (as_key(value),)), f"= {show(value)}")
 
-    def is_in(self, values: Iterable[Key]) -> "Condition[R_contra]":
-        """Whether it is one of these values."""
+    def _is_among(self, values: Iterable[object]) -> "Condition[R_contra]":
         keys = tuple(map(as_key, (values,) if isinstance(values, str) else values))
         return self._tested(nodes.Member((self.node,), keys), f"is among {listed(map(show, keys))}")
 
@@ -150,6 +144,26 @@ class Quantity(Valued[R_contra]):
 
     def __neg__(self) -> "Stat[R_contra]":
         return Stat(*unary("negate", self))
+
+    @overload
+    def eq(self: "Quantity[object]", value: "Valued[R]") -> "Condition[R]": ...
+    @overload
+    def eq(self: "Quantity[object]", value: Key) -> "Condition[object]": ...
+    @overload
+    def eq(
+        self, value: "Operand[R_contra] | date | time | Valued[R_contra]"
+    ) -> "Condition[R_contra]": ...
+    def eq(self, value: object) -> "Condition[Never]":
+        """Whether it equals a value. (`==` compares formulas, so that stats can be keys.)"""
+        return self._equals(value)
+
+    @overload
+    def is_in(self: "Quantity[object]", values: Iterable[Key]) -> "Condition[object]": ...
+    @overload
+    def is_in(self, values: Iterable[float | date | time]) -> "Condition[R_contra]": ...
+    def is_in(self, values: Iterable[Key]) -> "Condition[R_contra]":
+        """Whether it is one of these values."""
+        return self._is_among(values)
 
     def total(self) -> "Fold[R_contra]":
         """The sum, which is unknown if any row's value is."""
@@ -434,6 +448,18 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         """Its value n seasons before, as for a stat."""
         return Label(*_lagged(self, n, by, order))
 
+    @overload
+    def eq(self: "Label[object, object]", value: Valued[R]) -> Condition[R]: ...
+    @overload
+    def eq(self, value: K_co | Valued[R_contra]) -> Condition[R_contra]: ...
+    def eq(self, value: object) -> Condition[Never]:
+        """Whether it equals a value. (`==` compares formulas, so that labels can be keys.)"""
+        return self._equals(value)
+
+    def is_in(self, values: Iterable[K_co]) -> Condition[R_contra]:
+        """Whether it is one of these values."""
+        return self._is_among(values)
+
     def includes(self, part: str) -> Condition[R_contra]:
         """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""
         return self._tested(nodes.Includes((self.node,), str(part)), f"includes {part}")
@@ -523,6 +549,10 @@ class Fold(Expression[R_contra]):
 
     def __round__(self, ndigits: int = 0) -> "Fold[R_contra]":
         return Fold(*_rounded(self, ndigits))
+
+
+Keys: TypeAlias = Term[R] | str | Several[Term[R] | str]
+"""A stat, a label, a condition or a column's name; or a list of those."""
 
 
 def column(name: str) -> Stat[object]:

@@ -28,6 +28,7 @@ from frozenrope.tables.stat import (
     Keys,
     Label,
     Quantity,
+    Stat,
     Term,
     column,
     require_condition,
@@ -99,7 +100,7 @@ class Table(Held[R_co]):
     @overload
     def __getitem__(self, at: slice) -> "Table[R_co]": ...
     @overload
-    def __getitem__(self, at: Quantity[R_co] | str) -> Vector: ...
+    def __getitem__(self, at: Stat[R_co] | str) -> Vector: ...
     def __getitem__(self, at: int | slice | Quantity[R_co] | str) -> "R_co | Table[R_co] | Vector":
         """A record by position, a slice of the rows, or a stat's or column's numbers."""
         if isinstance(at, Quantity | str) and not isinstance(at, Condition):

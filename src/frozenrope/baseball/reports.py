@@ -1,0 +1,35 @@
+"""How a season prints."""
+
+from frozenrope.baseball.records import TeamSeason
+from frozenrope.core.display import Block, Grid, show
+from frozenrope.core.errors import FitError, counted
+from frozenrope.models.scores import Residual
+from frozenrope.numeric.line import Line
+from frozenrope.tables.provenance import set_aside_lines
+from frozenrope.tables.table import Table
+
+FURTHEST = 3  # teams on each side of the line
+
+
+def season_report(
+    teams: Table[TeamSeason], line: Line, r: float, above: Table[Residual], below: Table[Residual]
+) -> list[Block]:
+    furthest = [
+        ["" if i else f"{len(side)} {word}", each.label, show(each.residual, "signed")]
+        for word, side in (("above", above), ("below", below))
+        for i, each in enumerate(side[:FURTHEST])
+    ]
+    return [
+        teams.provenance.headline(f"Season of {counted(len(teams), 'team')}"),
+        f"win percentage = {show(line.gradient)} × runs per game "
+        f"{'-' if line.intercept < 0 else '+'} {show(abs(line.intercept))}",
+        f"r {show(r)}, r² {show(r**2)}",
+        *([Grid(["the line", "furthest", "residual"], furthest, (0, 1))] if furthest else []),
+        *teams.provenance.lines(),
+    ]
+
+
+def no_line_error(teams: Table[TeamSeason]) -> FitError:
+    has = teams.provenance.headline(counted(len(teams), "team"))
+    why = f"A line takes 2 teams that differ in runs per game, and this leaves {has}."
+    return FitError(" ".join([why, *set_aside_lines(teams.set_aside)]))

@@ -1,0 +1,40 @@
+"""Saving a file so that a failure loses nothing."""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+from uuid import uuid4
+
+from frozenrope.core.errors import FileError, listed
+
+PathLike: TypeAlias = str | os.PathLike[str]
+"""A file's name, as text or as a Path."""
+
+
+def suffix_of(path: PathLike, known: list[str]) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in known:
+        raise FileError(f"{os.fspath(path)!r} must end in one of {listed(known)}.")
+    return suffix
+
+
+def save(path: PathLike, write: Callable[[Path], object]) -> None:
+    """Write beside the target and then swap, so that a failure leaves an older file whole."""
+    target = Path(path).expanduser().resolve()
+    # A file made in a temporary folder would keep that folder's private permissions on Windows.
+    draft = target.with_name(f".frozenrope-{uuid4().hex}{target.suffix}")
+    try:
+        if target.is_file():
+            draft.touch()
+            shutil.copymode(target, draft)
+        write(draft)
+        draft.replace(target)
+    except OSError as error:
+        cause = error.strerror or str(error).partition("\n")[0]
+        raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
