@@ -6,14 +6,17 @@ between, so each formula can be written just as it is defined.
 
 import math
 
-from frozenrope.numeric.inputs import Sample, Vector, finite_vector, read_only
-from frozenrope.numeric.line import Line
-from frozenrope.numeric.samples import (
+from frozenrope.numeric import (
+    Line,
+    Sample,
+    Vector,
     at_least,
     dot,
     exactly,
+    finite_vector,
     length,
     minus,
+    read_only,
     require_varying,
     root,
     total,

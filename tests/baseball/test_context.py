@@ -18,15 +18,6 @@ def test_each_stint_is_credited_to_where_it_was_played():
         ("AL", 2714),
         ("NL", 2739),
     ]
-    assert (
-        homers(B2024.group_by(Batter.team)["NYA"])
-        == homers.over(Batter.team)(
-            B2024.find("Aaron Judge") + B2024.where(~Batter.name.eq("Aaron Judge"))
-        )[0]
-        == 237
-    )
-    assert len(fr.fit_each(Batter.runs, [Batter.hits], B2024, by=Batter.team)) == 30
-    assert fr.fit(Batter.runs, [Batter.league], B2024).terms == ("intercept", "league = NL")
     stints = batters(2024, stints=True).find("Jazz Chisholm")
     assert [(each.team, each.home_runs) for each in stints] == [("MIA", 13), ("NYA", 11)]
 

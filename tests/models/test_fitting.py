@@ -59,8 +59,7 @@ SLIPS = {
     "stat of BatterSeason, but the rows are TeamSeason": lambda: fit(
         Team.runs, [Batter.ops], TEAMS
     ),
-    "must be a stat of TeamSeason": lambda: fit(Team.runs, ["runs"], TEAMS),
-    "takes a list": lambda: fit("y", "a", PLANE),
+    "must be a stat of TeamSeason": lambda: fit(Team.runs, [1], TEAMS),
     "use its .teams": lambda: fit(Team.runs, [Team.ops], fr.season(2014)),
     "only models from fit": lambda: fr.f_test(BY_LEAGUE, fr.least_squares([1, 2], [1, 2])),
     "is a label": lambda: fit(Team.league, [Team.ops], TEAMS),

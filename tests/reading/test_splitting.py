@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from frozenrope import FileError, read_table
-from frozenrope.reading import splitting
+from frozenrope.reading import text_rows
 from frozenrope.reading.layout import Layout, Text
-from frozenrope.reading.splitting import split_rows
-from frozenrope.reading.strays import NOTE
+from frozenrope.reading.text_rows import NOTE, split_rows
 
 HEADER = ("a", "b", "c")
 SOUND = [
@@ -96,7 +95,7 @@ def test_a_late_leading_zero_is_kept(tmp_path, code, separator, at):
 
 
 def test_a_sound_file_never_goes_row_by_row(tmp_path, monkeypatch):
-    monkeypatch.setattr(splitting, "_by_rows", None)
+    monkeypatch.setattr(text_rows, "_by_rows", None)
     (tmp_path / "a.csv").write_text('Name,n,x\n"Ames, Jr.",1,2.5\n"",2,\nCole,3,4\n')
     rows = read_table(tmp_path / "a.csv").to_polars().rows()
     assert rows == [("Ames, Jr.", 1, 2.5), (None, 2, None), ("Cole", 3, 4.0)]

@@ -29,7 +29,7 @@ def test_spellings_tell_people_apart_only_within_a_year():
     assert matched({"Name": names, "Year": [2020, 2020]}, theirs) == [None, None]
 
 
-def test_a_missing_suffix_matches_only_in_the_same_year():
+def test_a_missing_suffix_matches_the_son_and_never_his_father():
     son = from_frame({"player": ["Witt Jr., Bobby"], "year": [2024], "x": [1]})
 
     def found(year):
@@ -37,7 +37,7 @@ def test_a_missing_suffix_matches_only_in_the_same_year():
 
     assert (found(2024), found(1997)) == (1, 0)
     both = fr.batters(1997, 2024).lookup(son, Batter.name, "player").top(9, "x")
-    assert [batter.year for batter in both] == [2024]
+    assert [batter.year for batter in both] == [2022, 2023, 2024]
 
 
 def test_a_father_is_found_beside_his_son():
@@ -64,3 +64,25 @@ def test_a_father_is_not_found_for_his_son(name, year, son):
     assert {batter.player_id for batter in fr.batters().find(name)} == {son}
     with pytest.raises(fr.FrozenropeError, match=name):
         fr.batters(year).find(name)
+
+
+def test_fathers_and_sons():
+    with pytest.raises(fr.FrozenropeError, match="Nobody"):
+        fr.batters(2024).find("Vladimir Guerrero Sr.")
+    juniors = from_frame({"Name": ["Bobby Witt Jr.", "Vladimir Guerrero Jr.", "Ronald Acuña Jr."]})
+    assert len(juniors.join(fr.batters(2024), on="Name")) == 3
+    son = from_frame({"Name": ["Ken Griffey Jr."], "year": [1990], "x": [1]})
+    both = fr.batters(1990).lookup(son, on=Batter.name)
+    assert Batter.player(both.top(2, "x")) == ("griffke02",)
+    father = fr.batters(1990).find("griffke01")
+    assert father.lookup(son, on=Batter.name).to_polars()["x"].count() == 0
+
+
+def test_a_suggestion_keeps_the_surname():
+    with pytest.raises(fr.FrozenropeError, match="Did you mean 'Mike King'"):
+        fr.pitchers(2023).find("Michael King")
+
+
+def test_a_lookup_says_which_names_clash():
+    both = fr.batters(2024).lookup(fr.pitchers(2024), on=Batter.player)
+    assert any("Both tables have name" in note and "_right" in note for note in both.notes)

@@ -1,5 +1,6 @@
-"""A stat that looks at other rows has one value for a row, however the row is reached."""
+"""Window functions: which rows they see, and what a model keeps of them."""
 
+import pickle
 from datetime import date
 
 import numpy as np
@@ -14,16 +15,36 @@ RUTH = fr.batters(1914, 1935).find("Babe Ruth")
 CAREER = Batter.home_runs.cumulative()
 
 
-def test_slices_ranks_and_finds_look_at_the_whole_table():
-    assert CAREER(RUTH[-3:]).tolist() == [686, 708, 714]
-    assert CAREER(RUTH[-3:][:1]).tolist() == [686]
-    assert CAREER(RUTH.top(1, Batter.home_runs)).tolist() == [416]
-    payrolls = [team.payroll for team in fr.teams(2014)]
-    assert RELATIVE(CLUBS.find("Dodgers"))[1] == pytest.approx(217_014_600 / np.mean(payrolls))
+def test_a_window_sees_the_rows_that_print():
+    assert CAREER(RUTH[-3:]).tolist() == [34, 56, 62]
+    assert CAREER(RUTH.with_columns(CAREER)[-3:]).tolist() == [686, 708, 714]
+    assert CAREER(RUTH.top(1, CAREER)).tolist() == [714]
+    assert CAREER(RUTH.where(CAREER > 700)).tolist() == [708, 714]
 
 
-def test_where_makes_a_table_of_its_own():
-    assert CAREER(RUTH[-3:].where(Batter.year > 1933)).tolist() == [22, 28]
+def test_a_part_that_occurs_twice_is_computed_once():
+    centred, chosen = column("x"), column("x")
+    for _ in range(60):  # as trees, these would have 2 ** 60 nodes
+        centred, chosen = centred - centred.average().over("k"), fr.when(chosen > 1, chosen, chosen)
+    rows = from_frame({"x": [1, 3], "k": ["a", "a"]})
+    assert (centred(rows).tolist(), chosen(rows).tolist()) == ([-1, 1], [1, 3])
+    assert pickle.loads(pickle.dumps(centred)) == centred
+
+
+@pytest.mark.parametrize(
+    "order", [[20240429, 20240430, 20240501], [1.0, 3.0, 4.5], [1.0, 3.0, 4.0]]
+)
+def test_a_lag_across_gaps_must_be_told_what_to_do(order):
+    rows = from_frame({"at": order, "x": [1, 2, 3]})
+    with pytest.raises(FrozenropeError, match="gaps='skip'"):
+        column("x").lag(order="at")(rows)
+    assert column("x").lag(order="at", gaps="skip")(rows)[1:].tolist() == [1, 2]
+
+
+def test_years_go_back_by_value_and_so_does_what_is_told_to():
+    rows = from_frame({"year": [2001, 2002, 2004], "at": [1, 2, 4], "x": [1, 2, 3]})
+    for lag in (column("x").lag(order="year"), column("x").lag(order="at", gaps="missing")):
+        np.testing.assert_array_equal(lag(rows), [np.nan, 1, np.nan])
 
 
 def test_a_column_replaced_after_a_slice_is_not_the_old_one():
@@ -41,12 +62,6 @@ def test_a_model_keeps_its_rows_values_and_works_out_those_of_others():
     assert model.predict(fr.teams(2000)) == pytest.approx(model.line.at(RELATIVE(fr.teams(2000))))
 
 
-def test_stacking_keeps_what_was_fixed():
-    before = Team.wins.lag(1)
-    early = fr.teams(2013, 2014).with_columns(before).where(Team.year.eq(2014))
-    assert before((early + fr.teams(2015)).find("Cubs")).tolist() == [66, 73]
-
-
 def test_stacking_refuses_a_stint_of_a_season_that_is_there():
     with pytest.raises(FrozenropeError, match=r"Chisholm.*twice"):
         fr.batters(2024) + fr.batters(2024, stints=True).find("Chisholm")
@@ -54,20 +69,14 @@ def test_stacking_refuses_a_stint_of_a_season_that_is_there():
 
 
 def test_a_label_lags():
-    assert Batter.team.lag(1)(RUTH)[:1] + Batter.team.lag(1)(RUTH[6:8]) == (None, "BOS", "NYA")
+    assert Batter.team.lag(1)(RUTH)[:1] + Batter.team.lag(1)(RUTH)[6:8] == (None, "BOS", "NYA")
     pitches = from_frame({"at": [2, 1, 3], "kind": ["SL", "FF", "CH"]})
     assert fr.category("kind").lag(order="at")(pitches) == ("FF", None, "SL")
 
 
-def test_last_years_rate_goes_with_each_stint():
-    rows = fr.batters(2023, 2024).find("Chisholm")
-    by_team = rows.summarise(Batter.avg.lag(1).max(), by=Batter.team).to_polars().rows()
-    assert by_team == [("MIA", 0.25), ("NYA", 0.25)]
-
-
 def test_a_filter_on_teams_says_whom_it_splits():
     (note,) = fr.batters(2024).find("Chisholm").where(Batter.team.eq("NYA")).notes[-1:]
-    assert "only some stints of 1 row" in note
+    assert "only a part of 1 row" in note
 
 
 def test_months():
@@ -83,24 +92,24 @@ def test_a_verb_that_a_scan_lacks_says_what_to_do(saved):
 def test_a_models_other_stats_keep_them_too():
     dodgers = CLUBS.where(Team.franchise.eq("LAD"))
     model = fit(RELATIVE, [Team.wins], CLUBS)
-    assert model.residual(dodgers) == pytest.approx(model.residual(CLUBS.find("Dodgers")))
+    assert model.residual(dodgers) == pytest.approx(
+        model.residual(CLUBS)[Team.franchise.eq("LAD")(CLUBS) == 1]
+    )
     ahead = fit(Team.win_percentage.next, [RELATIVE.now], CLUBS.consecutive())
-    assert ahead.forecast(dodgers) == pytest.approx(ahead.line.at(RELATIVE(CLUBS.find("Dodgers"))))
+    assert ahead.forecast(dodgers) == pytest.approx(
+        ahead.line.at(RELATIVE(CLUBS.with_columns(RELATIVE).find("Dodgers")))
+    )
 
 
-def test_values_that_the_fit_lacked_come_from_the_table():
-    before = Team.wins.lag(1)
-    model, wider = fit(Team.wins, [before], CLUBS), fr.teams(2012, 2016)
-    for rows in (wider.find("Cubs")[1:], wider.with_columns(before).where(Team.year.eq(2013))):
-        assert model.predict(rows) == pytest.approx(model.line.at(before(rows)))
-
-
-def test_new_rows_that_resemble_the_fitted_ones_are_new():
+def test_only_a_group_that_was_never_seen_gets_a_new_figure():
     rows = from_frame({"g": ["a", "a", "b", "b"], "x": [1, 3, 10, 20], "y": [-2, 2, -10, 10]})
     model = fit("y", [column("x") - column("x").average().over("g")], rows)
     assert model.predict(rows.where(column("x").between(3, 10))) == pytest.approx([2, -10])
-    assert model.predict(from_frame({"g": ["a", "b"], "x": [3, 10]})) == pytest.approx([0, 0])
-
-
-def test_stacked_slices_of_one_table_still_look_at_it():
-    assert CAREER(RUTH[:2] + RUTH[-1:]).tolist() == [0, 4, 714]
+    assert model.predict(from_frame({"g": ["a", "c"], "x": [3, 10]})) == pytest.approx([2, 0])
+    assert (
+        model.predict({"g": "b", "x": 16})
+        == model.predict(from_frame({"g": ["b"], "x": [16]})[0])
+        == 2
+    )
+    with pytest.raises(FrozenropeError, match="other rows"):
+        model.predict(from_frame({"g": ["c"], "x": [16]})[0])

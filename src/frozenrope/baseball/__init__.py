@@ -1,1 +1,53 @@
 """Records, stats, seasons and the bundled data."""
+
+from frozenrope.baseball.counts import MEANINGS
+from frozenrope.baseball.exports import EXPORTS, from_frame, read_table, scan_table, write_table
+from frozenrope.baseball.games import standings, team_games
+from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.lahman_files import read_lahman
+from frozenrope.baseball.projections import projected_batters, projected_pitchers
+from frozenrope.baseball.queries import batters, pitchers, teams, woba_weights
+from frozenrope.baseball.records import (
+    BatterSeason,
+    Game,
+    PitcherSeason,
+    Side,
+    TeamGame,
+    TeamSeason,
+)
+from frozenrope.baseball.retrosheet import read_game_log
+from frozenrope.baseball.seasons import Season, season
+from frozenrope.baseball.stats import Batter, Games, Pitcher, Team, TeamGames
+
+__all__ = [
+    "EXPORTS",
+    "MEANINGS",
+    "Batter",
+    "BatterSeason",
+    "Game",
+    "Games",
+    "Lahman",
+    "Pitcher",
+    "PitcherSeason",
+    "Season",
+    "Side",
+    "Team",
+    "TeamGame",
+    "TeamGames",
+    "TeamSeason",
+    "batters",
+    "from_frame",
+    "pitchers",
+    "projected_batters",
+    "projected_pitchers",
+    "read_game_log",
+    "read_lahman",
+    "read_table",
+    "scan_table",
+    "season",
+    "standings",
+    "team_games",
+    "teams",
+    "woba_weights",
+    "write_table",
+]

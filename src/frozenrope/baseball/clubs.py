@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from frozenrope.baseball import counts
-from frozenrope.baseball.lahman import WHOLE_LEAGUES, Lahman
-from frozenrope.tables.totals import whole_sum
+from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.records import WHOLE_LEAGUES
+from frozenrope.tables import whole_sum
 
 FEWEST_SALARIES = 18  # a team lists about 25; with fewer than this, stars are among those missing
 LEAST_SALARY = 50_000  # under the minimum wage of any year that is covered, and so a misprint

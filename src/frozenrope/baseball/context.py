@@ -6,13 +6,11 @@ These are counts, so the adjusted stats that divide by them are right for any su
 import polars as pl
 
 from frozenrope.baseball.counts import MAJOR
-from frozenrope.baseball.kinds import BATTERS, PITCHERS, store_of
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, rows_of
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.players import SEASON, left_joined
 from frozenrope.baseball.stats import Batter, Pitcher
-from frozenrope.tables.functions import sqrt
-from frozenrope.tables.stat import column
-from frozenrope.tables.table import Table
+from frozenrope.tables import Provenance, column, sqrt
 
 IS_PITCHER, IS_MAJOR, IS_PROJECTED = "is_pitcher", "is_major", "is_projected"
 
@@ -61,14 +59,14 @@ def batters_par(stints: pl.DataFrame, database: Lahman) -> list[pl.Series]:
         (is_pitcher(stints, database) | _is_projected(stints)).alias(IS_PITCHER),
         (pl.col("league").is_in(MAJOR) & ~_is_projected(stints)).alias(IS_MAJOR),
     )
-    table = Table(store_of(BATTERS, stints, database).with_columns(added), BATTERS)
+    table = BATTERS.table(rows_of(BATTERS, stints, database).with_columns(added), Provenance())
     pars = table.select(*(stat.named(name) for name, stat in BATTERS_PAR.items()))
     return list(pars.frame.cast(pl.Float64))
 
 
 def pitchers_par(stints: pl.DataFrame, database: Lahman) -> list[pl.Series]:
     added = with_parks(stints, database)["pitchers_park_factor"], _is_projected(stints)
-    table = Table(store_of(PITCHERS, stints, database).with_columns(added), PITCHERS)
+    table = PITCHERS.table(rows_of(PITCHERS, stints, database).with_columns(added), Provenance())
     return [pl.Series("par_earned_runs", PITCHERS_PAR(table), nan_to_null=True)]
 
 

@@ -24,6 +24,8 @@ MEANINGS = {
     "payroll": "the sum of its players' salaries, which are known for 1985-2016",
     "attendance": "a season's at home, or one game's",
     "team": "Lahman's code, or for a traded player several, as in BOS/OAK",
+    "main_team": "the team for which he played most games",
+    "main_league": "the league in which he played most games",
     "division": "E, C or W, within its league",
     "runs_created": "runs above average by wOBA, plus the league's runs, less the park's help",
     "par_runs_created": "the same for the league's batters but its pitchers, in as many PA",

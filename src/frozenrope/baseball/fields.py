@@ -8,9 +8,7 @@ from typing import TypeVar, get_args
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.tables.kinds import Faulty
-from frozenrope.tables.records import Cell
-from frozenrope.tables.store import Sums
+from frozenrope.tables import Cell, Faulty, Rule
 
 R = TypeVar("R")
 
@@ -26,7 +24,7 @@ NAMING = ("name", "year", "last_year", "league", "team", "team_id", "franchise",
 @frozen
 class Field:
     source: str = ""  # its column in the Lahman table of the record's own kind
-    sums: Sums = "count"
+    sums: Rule = "count"
     needs: tuple[str, ...] = ()  # Lahman tables, or columns as Table.column, that a folder may lack
     dtype: type[pl.DataType] = pl.Int64  # which follows from the annotation
 
@@ -36,6 +34,8 @@ def fields_of(record: type) -> Mapping[str, Field]:
     found: dict[str, Field] = {}
     for base in reversed(record.__mro__[:-1]):
         for name, hint in inspect.get_annotations(base).items():
+            if name.startswith("_"):
+                continue
             described: Field = getattr(hint, "__metadata__", [Field()])[0]
             found.setdefault(name, evolve(described, dtype=_dtype(hint)))
     return dict(sorted(found.items(), key=lambda each: each[0] not in NAMING))

@@ -4,23 +4,28 @@ from collections.abc import Mapping
 from typing import Literal
 
 import polars as pl
-from attrs import evolve
 
 from frozenrope.baseball import counts
 from frozenrope.baseball.fields import builder, fields_of
-from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, store_of
+from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame
 from frozenrope.baseball.seasons import Season, season_of
 from frozenrope.baseball.stats import Games
-from frozenrope.core.errors import FrozenropeError, counted, listed
-from frozenrope.tables.kinds import Faulty, Kind, side_of, under
-from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.records import Cell
-from frozenrope.tables.store import Roles, Store
-from frozenrope.tables.table import Table
-from frozenrope.tables.totals import summed
+from frozenrope.core import FrozenropeError, counted, listed
+from frozenrope.tables import (
+    Cell,
+    Faulty,
+    Kind,
+    Provenance,
+    Roles,
+    RowSet,
+    Table,
+    side_of,
+    summed,
+    under,
+)
 
 OPPONENT = {"visitor": "home", "home": "visitor"}
 ALLOWED = {
@@ -44,7 +49,7 @@ def _game(cells: Mapping[str, Cell], faults: Faulty) -> Game:
     return Game(**sides, **rest)  # type: ignore[arg-type]  # the frame's schema is the record's
 
 
-def _labels(rows: Store) -> pl.Series:
+def _labels(rows: RowSet) -> pl.Series:
     return rows.frame.select(
         pl.format("{} {} at {}", "date", "visitor.team", "home.team")
     ).to_series()
@@ -56,17 +61,17 @@ GAMES = Kind[Game](
     _game,
     _labels,
     (
-        Games.date,
-        Games.visitor.team,
-        Games.visitor.runs,
-        Games.home.team,
-        Games.home.runs,
-        Games.winner,
-    ),
-    (
         *(name for name in fields_of(Game) if name not in OPPONENT),
         *(f"{side}.{name}" for side in OPPONENT for name in fields_of(Side)),
     ),
+)
+SHOWN = (
+    Games.date,
+    Games.visitor.team,
+    Games.visitor.runs,
+    Games.home.team,
+    Games.home.runs,
+    Games.winner,
 )
 GAME_ROLES = Roles(
     sums=(
@@ -97,8 +102,8 @@ def game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]
     unplayed = games.filter(WAS_NOT_PLAYED).height
     note = f"{counted(unplayed, 'forfeit')} at 0-0 had no play: a win and a loss, but no game."
     return Table(
-        Store.of(games, GAME_ROLES),
-        GAMES,
+        RowSet(games, games.height, GAMES, GAME_ROLES),
+        SHOWN,
         provenance=Provenance((title,), (note,) if unplayed else ()),
     )
 
@@ -111,8 +116,8 @@ def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[T
     0.6666666666666666
     """
     database = database or bundled()
-    rows = store_of(TEAM_GAMES, _lines(games, "team_games", database), database)
-    return Table(rows, TEAM_GAMES, provenance=games.provenance)
+    rows = rows_of(TEAM_GAMES, _lines(games, "team_games", database), database)
+    return TEAM_GAMES.table(rows, games.provenance)
 
 
 def standings(
@@ -142,8 +147,8 @@ def standings(
         )
     counted_lines = lines if side == "both" else lines.filter(at_home=side == "home")
     at_home = pl.when("at_home").then("attendance").otherwise(0)  # as Lahman counts a season's
-    rows = store_of(TEAMS, counted_lines.with_columns(at_home), database)
-    totals = evolve(summed(rows, [counted_lines["team"]]), margin=())
+    rows = rows_of(TEAMS, counted_lines.with_columns(at_home), database)
+    totals = rows_of(TEAMS, summed(rows.frame, counted_lines[["team"]], rows.roles), database)
     which = counted(len(games), "game") + ("" if side == "both" else f", {side} side only")
     covers = (f"{years[0]}, {listed(sorted(totals.frame['league'].unique()))}", which)
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))
@@ -154,7 +159,7 @@ def standings(
 
 def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:
     """Each game as two seasons of a single game, in order, by this database's names and weights."""
-    if not isinstance(games, Table) or games.kind != GAMES:
+    if not isinstance(games, Table) or games.subject is not Game:
         raise FrozenropeError(f"{function} takes a table of games, from read_game_log.")
     numbered = games.frame.with_row_index("game")
     lines = pl.concat(_line(numbered, side) for side in OPPONENT).sort("game", maintain_order=True)

@@ -1,21 +1,21 @@
 """Tables of each kind of season, made from the records' own descriptions."""
 
-from typing import Never, TypeVar
+from typing import Generic, Never, TypeVar
 
 import polars as pl
+from attrs import frozen
 
 from frozenrope.baseball.fields import builder, fields_of
 from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.names import Clubs
 from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Batter, Pitcher, Team, TeamGames
-from frozenrope.tables.kinds import Kind
-from frozenrope.tables.stat import Term
-from frozenrope.tables.store import Roles, Store
+from frozenrope.tables import Kind, Provenance, Roles, RowSet, Table, Term
 
 R = TypeVar("R")
 
 
-def season_labels(rows: Store) -> pl.Series:
+def season_labels(rows: RowSet) -> pl.Series:
     first, last = pl.col("year"), pl.col("last_year")
     span = (
         pl.when(first == last)
@@ -25,13 +25,24 @@ def season_labels(rows: Store) -> pl.Series:
     return rows.frame.select(pl.format("{} {}", span, pl.col("name"))).to_series()
 
 
-def _game_labels(rows: Store) -> pl.Series:
+def _game_labels(rows: RowSet) -> pl.Series:
     return rows.frame.select(pl.format("{} {}", "date", "name")).to_series()
 
 
-def _kind(record: type[R], noun: str, *headline: Term[Never]) -> Kind[R]:
+@frozen
+class Seasons(Generic[R]):
+    """A kind of record, with the columns that its tables print."""
+
+    kind: Kind[R]
+    usual: tuple[Term[Never], ...]
+
+    def table(self, rows: RowSet, provenance: Provenance) -> Table[R]:
+        return Table(rows, self.usual, provenance=provenance)
+
+
+def _kind(record: type[R], noun: str, *usual: Term[Never]) -> Seasons[R]:
     labels = _game_labels if record is TeamGame else season_labels
-    return Kind(record, noun, builder(record), labels, headline, tuple(fields_of(record)))
+    return Seasons(Kind(record, noun, builder(record), labels, tuple(fields_of(record))), usual)
 
 
 TEAMS = _kind(
@@ -60,32 +71,36 @@ PITCHERS = _kind(
 )
 
 
-def store_of(kind: Kind[R], frame: pl.DataFrame, database: Lahman) -> Store:
+def rows_of(seasons: Seasons[R], frame: pl.DataFrame, database: Lahman) -> RowSet:
     """A frame's fields of one record, with what the verbs need to know. Any it lacks are blank."""
+    kind = seasons.kind
     assert isinstance(kind.subject, type)  # seasons, and not pairs of them
     fields = fields_of(kind.subject)
     is_a_team = issubclass(kind.subject, TeamSeason)
+    identity = "franchise" if is_a_team else "player_id"
     lacking = {name: [*filter(database.lacks, each.needs)] for name, each in fields.items()}
     roles = Roles(
         name="name",
         ids=("team_id", "franchise") if is_a_team else ("player_id", "bbref_id", "retro_id"),
         person=None if is_a_team else "player_id",
-        elders=frozenset() if is_a_team else database._elders,
-        identity="franchise" if is_a_team else "player_id",
+        names=Clubs() if is_a_team else database._people,
+        identity=identity,
         year="year",
+        series=("franchise", "year") if kind.subject is TeamGame else (identity,),
         weight="games",
         order="game_number" if kind.subject is TeamGame else "year",
         places=("league", "team_id", "franchise", "division") if is_a_team else ("league", "team"),
+        places_hint="ask for stints=True, or use main_team or main_league",
         sums=tuple((name, each.sums) for name, each in fields.items()),
-        absent=tuple((name, _mend(name, needs[0])) for name, needs in lacking.items() if needs),
+        absent=tuple((name, _hint(name, needs[0])) for name, needs in lacking.items() if needs),
     )
     blanks = (
         pl.lit(None, each.dtype).alias(name) for name, each in fields.items() if name not in frame
     )
-    return Store.of(frame.with_columns(blanks).select(list(fields)), roles)
+    return RowSet(frame.with_columns(blanks).select(list(fields)), frame.height, kind, roles)
 
 
-def _mend(field: str, need: str) -> str:
+def _hint(field: str, need: str) -> str:
     table, _, column = need.partition(".")
     what = f"the column {column} of {table}.csv" if column else f"{table}.csv"
     return f"This stat uses {field}, which needs {what}; the folder given to read_lahman lacks it."

@@ -10,11 +10,10 @@ from attrs import frozen
 
 from frozenrope.baseball import counts
 from frozenrope.baseball.fields import sources_of
+from frozenrope.baseball.names import People
 from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamSeason
-from frozenrope.core.display import Block
-from frozenrope.core.value import Value
+from frozenrope.core import Block, Value
 
-WHOLE_LEAGUES = ("NA", "NL", "AA", "UA", "PL", "AL", "FL")
 POSITIONS = ("C", "SS", "2B", "CF", "3B", "RF", "LF", "1B", "DH", "P")  # a tie goes to the first
 
 WHO, WHEN, WHERE = {"playerID": "player_id"}, {"yearID": "year"}, {"teamID": "team"}
@@ -92,14 +91,14 @@ class Lahman(Value):
         return counts.fip_constants(self.table("Pitching"))
 
     @cached_property
-    def _elders(self) -> frozenset[str]:
-        """The ids of the first player of each name that someone a generation younger has too."""
+    def _people(self) -> People:
+        """The first player of a name is a father if one a generation younger has it too."""
         born, name = pl.col("birth_year"), ["first_name", "last_name"]
-        people = self.table("People")
-        namesakes = people.filter(pl.len().over(name) > 1)
-        could_be_a_son = (born - born.min()).is_between(*FATHERS_AGES)
-        is_elder = ((born == born.min()) & could_be_a_son.any()).over(name)
-        return frozenset(namesakes.filter(is_elder)["player_id"])
+        namesakes = self.table("People").filter(pl.len().over(name) > 1)
+        is_a_son = (born - born.min()).is_between(*FATHERS_AGES)
+        is_a_father = (born == born.min()) & is_a_son.any()
+        kin = (namesakes.filter(each.over(name))["player_id"] for each in (is_a_father, is_a_son))
+        return People(*map(frozenset, kin))
 
     @cached_property
     def _tables(self) -> dict[str, tuple[pl.DataFrame, list[str]]]:

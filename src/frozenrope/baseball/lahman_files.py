@@ -4,13 +4,18 @@ from pathlib import Path
 
 import polars as pl
 
+from frozenrope.baseball.exports import read_table
 from frozenrope.baseball.lahman import COLUMNS, OPTIONAL, REQUIRED, TEXT, Lahman, edition
-from frozenrope.core.errors import FileError, FrozenropeError, listed
-from frozenrope.core.saving import PathLike
-from frozenrope.reading.readers import read_table
-from frozenrope.tables.columns import among, folded
-from frozenrope.tables.keys import as_strings
-from frozenrope.tables.store import Mark, Store
+from frozenrope.core import FileError, FrozenropeError, PathLike, listed
+from frozenrope.tables import (
+    RowSet,
+    Scope,
+    among,
+    as_strings,
+    column_node,
+    normalised_name,
+    rows_in,
+)
 
 # Rows are chosen and joined by these, so one that is misspelt would drop out in silence.
 KEYS = {
@@ -43,17 +48,23 @@ def lahman_tables(folder: PathLike) -> dict[str, pl.DataFrame]:
     return {name: _table(name, path) for name, path in paths.items() if path}
 
 
-def trimmed(table: str, rows: Store) -> pl.DataFrame:
+def trimmed(table: str, rows: RowSet) -> pl.DataFrame:
     """The columns that we use of one of SABR's tables, under SABR's names."""
 
     def spelled(name: str) -> list[str]:
-        return among([folded(name), folded(f"X{name}")], rows.names)  # R writes 2B as X2B
+        return among(
+            [normalised_name(name), normalised_name(f"X{name}")], rows.names
+        )  # R writes 2B as X2B
 
     def cells(name: str) -> pl.Series:
         theirs = next(iter(spelled(name)), name)
         if name in TEXT:
             return as_strings(rows.column(theirs)).replace("", None).alias(name)
-        return pl.Series(name, rows.numbers(theirs), nan_to_null=True).round().cast(pl.Int64)
+        return (
+            pl.Series(name, Scope(rows).numbers(column_node(theirs)), nan_to_null=True)
+            .round()
+            .cast(pl.Int64)
+        )
 
     may_lack = OPTIONAL.get(table, {}) if table in REQUIRED else {}
     kept = pl.DataFrame([cells(n) for n in COLUMNS[table] if spelled(n) or n not in may_lack])
@@ -65,7 +76,7 @@ def trimmed(table: str, rows: Store) -> pl.DataFrame:
 
 
 def _table(name: str, path: Path) -> pl.DataFrame:
-    every = read_table(path)._store
+    every = rows_in(read_table(path))
     rows = every.take(every.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
     if not rows.height and name in REQUIRED:
         raise FileError(f"{path} has no rows.")
@@ -75,7 +86,10 @@ def _table(name: str, path: Path) -> pl.DataFrame:
         raise
     except FrozenropeError as error:
         raise FileError(f"{path}: {error}") from None
-    keys, numbers = [key for key in KEYS if key in kept.columns], rows.marks[Mark.ROW]
+    keys, numbers = (
+        [key for key in KEYS if key in kept.columns],
+        rows.positions if rows.row_numbers is None else rows.row_numbers,
+    )
     for key in keys:
         cells = kept[key].cast(pl.String).fill_null("")
         for at in (~cells.str.contains(KEYS[key])).arg_true()[:1]:

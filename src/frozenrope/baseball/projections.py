@@ -7,7 +7,7 @@ import polars as pl
 from attrs import evolve
 
 from frozenrope.baseball import context, counts
-from frozenrope.baseball.kinds import BATTERS, PITCHERS, store_of
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, Seasons, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.players import LONGEST_SCHEDULE, left_joined
 from frozenrope.baseball.projecting import fitted, marcel
@@ -22,12 +22,9 @@ from frozenrope.baseball.queries import (
 )
 from frozenrope.baseball.records import BatterSeason, PitcherSeason
 from frozenrope.baseball.stats import Team
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.inputs import whole_number
-from frozenrope.tables.kinds import Kind
-from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.stat import Stat, column
-from frozenrope.tables.table import Table
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import whole_number
+from frozenrope.tables import Provenance, Stat, Table, column, rows_in, with_rows
 
 R = TypeVar("R")
 
@@ -113,8 +110,8 @@ def _lines(
     parks = context.with_parks(frame, database).select("park_factor", "pitchers_park_factor")
     added = context.is_pitcher(frame, database), people["birth_year"].alias("born"), *parks
     clubs = teams(max(frame["year"][0] - 4, database.years[0]), year - 1, database=database)
-    rows = evolve(past._store.with_columns(added), roles=evolve(past._store.roles, absent=()))
-    stints = stints_of(role, evolve(past, store=rows), clubs)  # it does without what is absent
+    rows = evolve(rows_in(past).with_columns(added), roles=evolve(rows_in(past).roles, absent=()))
+    stints = stints_of(role, with_rows(past, rows), clubs)  # it does without what is absent
     rates = method.rates(stints, list(role.events), year)
     events = rates.select(
         PLAYER, TIME, *((column(name) * TIME).named(name) for name in role.events)
@@ -142,14 +139,19 @@ def _with_par(
 
 
 def _table(
-    kind: Kind[R], lines: pl.DataFrame, year: int, method: str, database: Lahman
+    kind: Seasons[R], lines: pl.DataFrame, year: int, method: str, database: Lahman
 ) -> Table[R]:
-    dated = lines.with_columns(year=pl.col("year") + 1, last_year=pl.col("year") + 1)
+    dated = lines.with_columns(
+        year=pl.col("year") + 1,
+        last_year=pl.col("year") + 1,
+        main_team="team",
+        main_league="league",
+    )
     rounded = tuple(
         evolve(t, style="whole") if isinstance(t, Stat) and t.style == "general" else t
-        for t in kind.headline
+        for t in kind.usual
     )
     covers = Provenance(
         (f"{year}, projected by {'Marcel' if method == 'marcel' else 'fits to earlier years'}",)
     )
-    return Table(store_of(kind, dated, database), evolve(kind, headline=rounded), provenance=covers)
+    return Table(rows_of(kind, dated, database), rounded, provenance=covers)

@@ -1,25 +1,33 @@
-"""Typed tables of teams, batters and pitchers."""
+"""Typed tables of teams, batters and pitchers, for the years and leagues that are asked for."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
 from attrs import evolve
 
 from frozenrope.baseball import context, counts, players
 from frozenrope.baseball.clubs import team_seasons
-from frozenrope.baseball.coverage import Coverage, coverage
-from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAMS, season_labels, store_of
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAMS, Seasons, rows_of, season_labels
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.players import SEASON, STINT
-from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamSeason
-from frozenrope.core.errors import counted
-from frozenrope.tables.kinds import ROWS, Kind
-from frozenrope.tables.provenance import Provenance, SetAside
-from frozenrope.tables.records import Row
-from frozenrope.tables.store import Roles, Store, end_to_end
-from frozenrope.tables.table import Table
-from frozenrope.tables.totals import summed
+from frozenrope.baseball.records import WHOLE_LEAGUES, BatterSeason, PitcherSeason, TeamSeason
+from frozenrope.core import FrozenropeError, counted, listed
+from frozenrope.tables import (
+    OWNER,
+    Parts,
+    Provenance,
+    Roles,
+    Row,
+    RowSet,
+    SetAside,
+    Table,
+    rows_in,
+    rows_table,
+    summed,
+    with_rows,
+)
 
 R = TypeVar("R")
 
@@ -27,6 +35,71 @@ R = TypeVar("R")
 OUTS_PER_GAME = 23, 29
 DISAGREE = "runs and games are counted over different sets of games"
 QUALIFYING_PLATE_APPEARANCES, QUALIFYING_OUTS = 3.1, 3  # for each of the team's games
+
+
+class Coverage(NamedTuple):
+    wanted: pl.Expr
+    provenance: Provenance
+
+
+def coverage(
+    database: Lahman,
+    first: int | None,
+    last: int | None,
+    exclude: Iterable[int],
+    leagues: Iterable[str] | None,
+) -> Coverage:
+    known = database.years
+    start = known[0] if first is None else _year(first, known)
+    usual_stop = known[-1] if first is None else start
+    stop = usual_stop if last is None else _year(last, known)
+    if stop < start:
+        raise FrozenropeError(f"The first year, {start}, is after the last, {stop}.")
+    if not isinstance(exclude, Iterable) or isinstance(exclude, str):
+        raise FrozenropeError(f"exclude takes a list of years; write exclude=[{exclude}].")
+    without = sorted({_year(year, known) for year in exclude} & set(range(start, stop + 1)))
+    span = str(start) if start == stop else f"{start}-{stop}"
+    span += f" without {listed(without)}" if without else ""
+    in_years = pl.col("year").is_between(start, stop) & ~pl.col("year").is_in(without)
+
+    present = _leagues(database.table("Teams").filter(in_years))
+    asked = _asked(leagues, _leagues(database.table("Teams")))
+    chosen = [league for league in present if league in asked]
+    if not present:
+        raise FrozenropeError(f"{span} leaves no season.")
+    if not chosen:
+        has = f"it has {listed(present, most=20)}"
+        raise FrozenropeError(f"{span} has no league {listed(asked) or 'among those'}; {has}.")
+    others = [league for league in present if league not in asked]
+    example = f"leagues={others} or " if len(others) <= 3 else f"leagues={others[:1]}, say, or "
+    note = f"Also played then: {listed(others, most=20)}. Ask with {example}leagues='all'."
+    provenance = Provenance((f"{span}, {listed(chosen, most=20)}",))
+    if others:
+        provenance = Provenance(provenance.covers, (note,), elsewhere=note)
+    return Coverage(in_years & pl.col("league").is_in(chosen), provenance)
+
+
+def _year(year: object, known: range) -> int:
+    if not isinstance(year, int | np.integer) or int(year) not in known:
+        raise FrozenropeError(
+            f"There is no season {year!r:.40}; give a year from {known[0]} to {known[-1]}."
+        )
+    return int(year)
+
+
+def _leagues(teams: pl.DataFrame) -> list[str]:
+    return sorted(teams["league"].drop_nulls().unique())
+
+
+def _asked(leagues: Iterable[str] | None, known: list[str]) -> list[str]:
+    if leagues is None:
+        return list(WHOLE_LEAGUES)
+    codes = [str(code).upper() for code in ([leagues] if isinstance(leagues, str) else leagues)]
+    if unknown := [code for code in codes if code not in (*known, "ALL")]:
+        raise FrozenropeError(
+            f"There is no league {unknown[0]!r}; give 'all', or any of {listed(known, most=40)}."
+        )
+    return known if "ALL" in codes else codes
 
 
 def teams(
@@ -46,7 +119,7 @@ def teams(
     """
     database = database or bundled()
     covered = coverage(database, first, last, exclude, leagues)
-    rows = store_of(TEAMS, team_seasons(database, covered.wanted), database)
+    rows = rows_of(TEAMS, team_seasons(database, covered.wanted), database)
     table = team_table(rows, covered.provenance, _faults(rows.frame))
     differ = int((table.frame["games_scored"] != table.frame["games"]).sum())
     note = f"For {counted(differ, 'team')}, per-game rates are over the games with box scores."
@@ -80,7 +153,7 @@ def batters(
     if stints:
         return table
     positions = players.position_of(table.frame, rows, database, SEASON)
-    return evolve(table, store=table._store.with_columns([positions]))
+    return with_rows(table, rows_in(table).with_columns([positions]))
 
 
 def pitchers(
@@ -115,18 +188,18 @@ def woba_weights(database: Lahman | None = None) -> Table[Row]:
     >>> round(woba_weights().where(column("year").eq(2024))["home_run_weight"][0].item(), 2)
     2.05
     """
-    rows = Store.of((database or bundled())._environments, Roles(year="year"))
-    return Table(rows, ROWS, provenance=Provenance(("weights by season",)))
+    weights = (database or bundled())._environments.to_dict()
+    return rows_table(weights, None, Provenance(("weights by season",)), Roles(year="year"))
 
 
-def team_table(rows: Store, provenance: Provenance, faults: pl.Series) -> Table[TeamSeason]:
+def team_table(rows: RowSet, provenance: Provenance, faults: pl.Series) -> Table[TeamSeason]:
     """The teams that have no fault, in order; the others are set aside."""
     set_aside = tuple(
         map(SetAside, season_labels(rows.take(faults.is_not_null())), faults.drop_nulls())
     )
     kept = rows.take(faults.is_null())
     in_order = kept.take(kept.frame.with_row_index().sort("year", "name", "league")["index"])
-    return Table(in_order, TEAMS, provenance=provenance + Provenance(set_aside=set_aside))
+    return TEAMS.table(in_order, provenance + Provenance(set_aside=set_aside))
 
 
 def _faults(frame: pl.DataFrame) -> pl.Series:
@@ -146,15 +219,20 @@ def _stints(database: Lahman, table: str, covered: Coverage) -> pl.DataFrame:
 
 
 def _player_table(
-    kind: Kind[R], stints: pl.DataFrame, database: Lahman, covered: Coverage, by_stint: bool
+    kind: Seasons[R], stints: pl.DataFrame, database: Lahman, covered: Coverage, by_stint: bool
 ) -> Table[R]:
-    named = players.with_people(stints, database)
-    rows = store_of(kind, named.with_columns(players.salary_of(named, database, STINT)), database)
+    """From stints in order. A traded season is the sum of its stints, which are its parts."""
+    named = players.with_people(stints, database).with_columns(
+        main_team="team", main_league="league"
+    )
+    rows = rows_of(kind, named.with_columns(players.salary_of(named, database, STINT)), database)
     if by_stint:
-        return Table(rows, kind, provenance=covered.provenance.narrowed("by stint"))
-    is_traded = rows.frame.select(SEASON).is_duplicated()
-    traded = rows.take(is_traded)
-    both = end_to_end([rows.take(~is_traded), summed(traded, list(traded.frame.select(SEASON)))])
-    seasons = both.take(both.frame.with_row_index().sort(SEASON)["index"])
-    paid = seasons.with_columns([players.salary_of(seasons.frame, database, SEASON)])
-    return Table(paid, kind, provenance=covered.provenance)
+        return kind.table(rows, covered.provenance.narrowed("by stint"))
+    owner, frame = pl.col(OWNER), rows.frame.with_columns(pl.struct(SEASON).rle_id().alias(OWNER))
+    traded = frame.filter(owner.is_duplicated())
+    totals = summed(traded, traded[[OWNER]], rows.roles)
+    seasons = pl.concat([frame.filter(owner.is_unique()), totals]).sort(OWNER)
+    ids = seasons[OWNER].set(~seasons[OWNER].is_in(totals[OWNER].implode()), None)
+    paid = seasons.drop(OWNER).with_columns(players.salary_of(seasons, database, SEASON))
+    whole = evolve(rows, frame=paid, height=paid.height, parts=Parts(ids, traded))
+    return kind.table(whole, covered.provenance)

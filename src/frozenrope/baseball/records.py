@@ -4,18 +4,47 @@ A field is a count that adds up unless it says otherwise, so a career is a sum o
 """
 
 import datetime
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from attrs import Factory, field, frozen
 
 from frozenrope.baseball.fields import Field
+from frozenrope.core import FrozenropeError
 
 SAME, JOINED = Field(sums="same"), Field(sums="joined")
 BY_BATTERS_PARK, BY_PITCHERS_PARK = Field(needs=("Teams.BPF",)), Field(needs=("Teams.PPF",))
 
 
+# wOBA, FIP and the like are fixed from these counts, by the weights of their own season.
+WEIGHED = (
+    *("at_bats", "hits", "doubles", "triples", "home_runs", "walks", "intentional_walks"),
+    *("hit_by_pitch", "sacrifice_hits", "sacrifice_flies"),
+)
+PITCHED = ("outs_pitched", "home_runs_allowed")
+WHOLE_LEAGUES = ("NA", "NL", "AA", "UA", "PL", "AL", "FL")
+
+
 @frozen(kw_only=True)
-class Batting:
+class Counted:
+    """A record that refuses to be copied with other counts, since its rates would not follow."""
+
+    _checksum: int | None = field(default=None, eq=False, repr=False)
+
+    _fixed_from: ClassVar[tuple[str, ...]] = WEIGHED
+
+    def __attrs_post_init__(self) -> None:
+        counts = (getattr(self, name) for name in self._fixed_from)
+        checksum = hash(tuple(-1 if each is None else each for each in counts))
+        if self._checksum not in (None, checksum):
+            raise FrozenropeError(
+                f"A {type(self).__name__}'s OBP, wOBA and FIP are fixed from its counts, and would "
+                "not follow these; to ask a model what if, give it {stat: value}."
+            )
+        object.__setattr__(self, "_checksum", checksum)
+
+
+@frozen(kw_only=True)
+class Batting(Counted):
     """What a batter or a team did at the plate."""
 
     runs: Annotated[int, Field("R")]
@@ -73,6 +102,13 @@ class TeamSeason(Batting):
     park_factor: Annotated[int | None, Field(sums="same", needs=("Teams.BPF",))] = None
     payroll: Annotated[int | None, Field(needs=("Salaries",))] = None
 
+    _fixed_from = (*WEIGHED, *PITCHED, "walks_allowed", "strikeouts_pitched")
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if self.league in WHOLE_LEAGUES:  # elsewhere the runs may be of other games
+            object.__setattr__(self, "games_scored", self.games)
+
 
 @frozen(kw_only=True)
 class TeamGame(TeamSeason):
@@ -104,6 +140,12 @@ class PlayerSeason:
     all_star: Annotated[bool | None, Field(sums="any", needs=("AllstarFull",))] = None
     in_hall_of_fame: Annotated[bool | None, Field(sums="same", needs=("HallOfFame",))] = None
     qualified: Annotated[bool | None, Field(sums="season")] = None
+    main_team: Annotated[str, Field(sums="most")] = field(
+        default=Factory(lambda his: his.team, takes_self=True)
+    )
+    main_league: Annotated[str, Field(sums="most")] = field(
+        default=Factory(lambda his: his.league, takes_self=True)
+    )
 
 
 @frozen(kw_only=True)
@@ -131,7 +173,7 @@ class BatterSeason(Batting, PlayerSeason):
 
 
 @frozen(kw_only=True)
-class PitcherSeason(PlayerSeason):
+class PitcherSeason(Counted, PlayerSeason):
     """A pitcher's season with all of his teams, or a total of those."""
 
     games_started: Annotated[int, Field("GS")]
@@ -150,6 +192,8 @@ class PitcherSeason(PlayerSeason):
     fip_points: float | None
     balls_in_play: int | None = None
     par_earned_runs: Annotated[float | None, BY_PITCHERS_PARK] = None
+
+    _fixed_from = (*PITCHED, "batters_faced", "walks", "strikeouts", "hit_batters")
 
 
 @frozen(kw_only=True)

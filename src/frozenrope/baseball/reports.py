@@ -1,12 +1,10 @@
 """How a season prints."""
 
 from frozenrope.baseball.records import TeamSeason
-from frozenrope.core.display import Block, Grid, show
-from frozenrope.core.errors import FitError, counted
-from frozenrope.models.scores import Residual
-from frozenrope.numeric.line import Line
-from frozenrope.tables.provenance import set_aside_lines
-from frozenrope.tables.table import Table
+from frozenrope.core import Block, FitError, Grid, counted, show
+from frozenrope.models import Residual
+from frozenrope.numeric import Line
+from frozenrope.tables import Table, set_aside_lines
 
 FURTHEST = 3  # teams on each side of the line
 

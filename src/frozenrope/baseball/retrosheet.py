@@ -7,14 +7,23 @@ import polars as pl
 from frozenrope.baseball.games import game_table
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.records import Game
-from frozenrope.core.errors import FileError
-from frozenrope.reading import opening
-from frozenrope.reading.blocks import decoded
-from frozenrope.reading.cells import NO_NUMBER, DecimalMark, as_number, tidied
-from frozenrope.reading.header import count_numbers
-from frozenrope.reading.layout import text_format
-from frozenrope.reading.readers import title_of
-from frozenrope.tables.table import Table
+from frozenrope.core import FileError
+from frozenrope.reading import (
+    NO_NUMBER,
+    DecimalMark,
+    Paths,
+    as_number,
+    count_numbers,
+    decoded,
+    encoding_of,
+    errors_naming,
+    paths_of,
+    text_format,
+    tidied,
+    title_of,
+    unpacked,
+)
+from frozenrope.tables import Table
 
 WIDTH = 161
 # Positions count from 1, as in Retrosheet's guide.
@@ -60,7 +69,7 @@ ONE_GAME = ("date", "number", "visitor.team", "home.team", "visitor.runs", "home
 REQUIRED = ("date", "visitor.team", "home.team", "visitor.runs", "home.runs")
 
 
-def read_game_log(paths: opening.Paths, *, database: Lahman | None = None) -> Table[Game]:
+def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game]:
     """The games of Retrosheet logs, zipped or not. `standings` makes a season of them.
 
     wOBA takes its weights from `database`, or else from the bundled one.
@@ -69,7 +78,7 @@ def read_game_log(paths: opening.Paths, *, database: Lahman | None = None) -> Ta
     >>> [game.winner for game in games]
     ['visitor', 'home', 'home']
     """
-    files = opening.paths_of(paths)
+    files = paths_of(paths)
     games = pl.concat(map(_games, files))
     for place in games.filter(~pl.struct(ONE_GAME).is_first_distinct())["place"][:1]:
         raise FileError(f"{place} repeats an earlier game; give each game once.")
@@ -107,10 +116,10 @@ def _games(path: Path) -> pl.DataFrame:
 def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
     positions, rows = [at - 1 for at in (TEXT | COUNTS).values()], []
-    with opening.errors_naming(path):
-        with opening.unpacked(path) as file:
+    with errors_naming(path):
+        with unpacked(path) as file:
             data = file.read()
-        text = text_format(path, data, opening.encoding_of(data, path))
+        text = text_format(path, data, encoding_of(data, path))
         for number, row in enumerate(text.records(path, decoded(data, text.encoding)), 1):
             if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
                 continue

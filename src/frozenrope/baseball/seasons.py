@@ -11,16 +11,10 @@ from frozenrope.baseball.records import TeamSeason
 from frozenrope.baseball.reports import no_line_error, season_report
 from frozenrope.baseball.stats import Team
 from frozenrope.chapter import linear_regression, pearson_r
-from frozenrope.core.display import Block
-from frozenrope.core.errors import FitError, FrozenropeError
-from frozenrope.core.functional import uncurry
-from frozenrope.core.value import Value
-from frozenrope.models.scores import Residual, residual_table
-from frozenrope.numeric.inputs import Vector
-from frozenrope.numeric.line import Line
-from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.stat import column
-from frozenrope.tables.table import Table
+from frozenrope.core import Block, FitError, FrozenropeError, Value, uncurry
+from frozenrope.models import Residual, residual_table
+from frozenrope.numeric import Line, Vector
+from frozenrope.tables import Provenance, Table, column, rows_in
 
 ON_THE_LINE = 1e-12
 
@@ -44,7 +38,9 @@ class Season(Value):
     def residuals(self) -> Table[Residual]:
         """Each team's win percentage less the line's, in the order of `teams`."""
         estimates = self.line.at(self.runs_per_game)
-        return residual_table(self.teams.frame["name"], self.win_percentage, estimates, "rate")
+        rows = rows_in(self.teams)
+        by_name = evolve(rows, kind=evolve(rows.kind, label=lambda each: each.frame["name"]))
+        return residual_table(by_name, self.win_percentage, estimates, "rate")
 
     @property
     def above(self) -> Table[Residual]:

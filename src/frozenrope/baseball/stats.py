@@ -6,11 +6,8 @@ from typing import Generic, Never, TypeVar
 from attrs import evolve, frozen
 
 from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
-from frozenrope.core.display import Block, Grid, Style
-from frozenrope.core.value import Value
-from frozenrope.tables.nodes import column_node, renamed
-from frozenrope.tables.stat import Condition, Label, Stat, Term, column
-from frozenrope.tables.terms import Parts
+from frozenrope.core import Block, Grid, Style, Value
+from frozenrope.tables import Condition, Described, Label, Stat, Term, column, column_node, renamed
 
 R = TypeVar("R")
 K = TypeVar("K")
@@ -25,11 +22,13 @@ class Namespace(Value, Generic[R]):
     _subject: type[R]
     _prefix: str = ""
 
-    def _own(self, term: Term[Never]) -> Parts:
+    def _own(self, term: Term[Never]) -> Described:
         side = self._prefix.replace(".", " ")
         name = "home team's runs" if side + term.name == "home runs" and side else side + term.name
         node = renamed(term.node, lambda field: self._prefix + field) if side else term.node
-        return Parts(node, self._subject, name, term.heading and side + term.heading, term.style)
+        return Described(
+            node, self._subject, name, term.heading and side + term.heading, term.style
+        )
 
     def _blocks(self) -> Sequence[Block]:
         terms = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
@@ -134,6 +133,8 @@ class Player(Seasonal[R]):
 
     player = _label("player_id", "player")
     team = _label("team")
+    main_team = _label("main_team")
+    main_league = _label("main_league")
     age = _count("age")
     bats = _if_known("bats")
     throws = _if_known("throws")

@@ -1,1 +1,44 @@
 """What every layer shares: errors, frozen values, printing and composition."""
+
+from frozenrope.core.display import (
+    Block,
+    Grid,
+    Style,
+    as_text,
+    encodable,
+    inert,
+    printable,
+    show,
+    terminal_width,
+)
+from frozenrope.core.errors import FileError, FitError, FrozenropeError, counted, listed, nearest
+from frozenrope.core.functional import compose, last, pipe, uncurry
+from frozenrope.core.saving import PathLike, save, suffix_of
+from frozenrope.core.value import FrozenMapping, Value
+
+__all__ = [
+    "Block",
+    "FileError",
+    "FitError",
+    "FrozenMapping",
+    "FrozenropeError",
+    "Grid",
+    "PathLike",
+    "Style",
+    "Value",
+    "as_text",
+    "compose",
+    "counted",
+    "encodable",
+    "inert",
+    "last",
+    "listed",
+    "nearest",
+    "pipe",
+    "printable",
+    "save",
+    "show",
+    "suffix_of",
+    "terminal_width",
+    "uncurry",
+]

@@ -12,6 +12,8 @@ from frozenrope.core.errors import counted, listed
 K = TypeVar("K")
 V = TypeVar("V")
 
+MOST_DIGESTED = 64  # items of a tuple
+
 
 @attrs.frozen(eq=False, repr=False)
 class Value:
@@ -97,4 +99,6 @@ def _digest(part: object) -> Hashable:
     """Something cheap that equal parts share."""
     if isinstance(part, str | int | Value) or (isinstance(part, float) and part == part):
         return part
+    if isinstance(part, tuple):
+        return tuple(map(_digest, part[:MOST_DIGESTED]))
     return None

@@ -6,20 +6,41 @@ from typing import Any, TypeAlias, TypeVar, get_args
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FrozenropeError, nearest
-from frozenrope.models.formula import Errors, Formula, factors_of
-from frozenrope.models.options import OfAny
-from frozenrope.models.splines import Spline
-from frozenrope.numeric.families import BINOMIAL, FAMILIES, NORMAL, POISSON, Family
-from frozenrope.numeric.inputs import Array, require_aligned, vector
-from frozenrope.reading.frames import frame_table, not_a_frame
-from frozenrope.tables.columns import resolve
-from frozenrope.tables.nodes import Node, column_names, renamed
-from frozenrope.tables.records import Row, Subject, subject_name
-from frozenrope.tables.scan import Scan
-from frozenrope.tables.stat import Condition, Interaction, Quantity, Stat, Term, column
-from frozenrope.tables.store import Store
-from frozenrope.tables.table import Table
+from frozenrope.core import FrozenropeError, nearest
+from frozenrope.models.formula import Errors, Formula, Spline, factors_of
+from frozenrope.numeric import (
+    BINOMIAL,
+    FAMILIES,
+    NORMAL,
+    POISSON,
+    Array,
+    Family,
+    require_aligned,
+    vector,
+)
+from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
+from frozenrope.tables import (
+    Condition,
+    Interaction,
+    Node,
+    Quantity,
+    Row,
+    Scan,
+    Scope,
+    Several,
+    Stat,
+    Subject,
+    Table,
+    Term,
+    column,
+    column_names,
+    finite,
+    renamed,
+    resolve,
+    rows_in,
+    subject_name,
+    with_rows,
+)
 
 R = TypeVar("R")
 
@@ -28,26 +49,41 @@ AnyTerm: TypeAlias = Term[Any]
 AnyTable: TypeAlias = Table[Any]
 AnyFormula: TypeAlias = Formula[Any]
 
-OPTIONS = (*OfAny.__annotations__, "shrink")
+Untyped: TypeAlias = Table[Row] | Scan | Frame
+"""Rows whose columns go by name."""
+Named: TypeAlias = Term[Row] | str
+"""A term of such rows, or the name of a column."""
+NamedTerms: TypeAlias = Named | Several[Named]
+"""One of those, or a list of them."""
+NamedNumber: TypeAlias = Quantity[Row] | str
+"""A number for each such row, or the name of a column."""
+
+OPTIONS = ("family", "trials", "exposure", "weights", "shrink", "errors", "clusters", "intercept")
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class GivenWeights(Node):
-    """Weights that came as a list, and so exist only as values fixed on the fitted rows."""
+    """Weights that came as a list, and so exist only as values that the fitted rows keep."""
 
-    def numbers(self, rows: Store) -> Array:
+    def numbers(self, rows: Scope) -> Array:
         raise FrozenropeError("The weights were given as a list, so other rows have none.")
 
 
-@frozen(eq=False)
+@frozen
 class Problem:
     formula: AnyFormula
     data: AnyTable | Scan
+    conventions: Conventions  # by which any frame that is scored later is read too
     has_family: bool = True  # whether the user chose it, or the response's type did
 
 
 def problem_of(
-    y: object, on: object, data: object, options: Mapping[str, object], by: object = ()
+    y: object,
+    on: object,
+    data: object,
+    options: Mapping[str, object],
+    conventions: Conventions,
+    by: object = (),
 ) -> Problem:
     """The formula and the data, each checked against the other."""
     subject = subject_of_data(data)
@@ -59,10 +95,11 @@ def problem_of(
     if is_listed:
         given["weights"] = Stat(GivenWeights(()), None, "the given weights")
     formula = _formula(y, on, given, by, subject)
-    rows = rows_of(data, formula.nodes)
+    rows = source_of(data, formula.nodes, conventions)
     formula = _spelled_formula(formula, rows.columns)
     has_family = "family" in given or formula.family != NORMAL
-    return Problem(formula, _with_weights(rows, data, weights) if is_listed else rows, has_family)
+    rows = _with_weights(rows, data, weights) if is_listed else rows
+    return Problem(formula, rows, conventions, has_family)
 
 
 def subject_of_data(data: object) -> Subject:
@@ -71,29 +108,22 @@ def subject_of_data(data: object) -> Subject:
     return data.subject if isinstance(data, Table) else Row
 
 
-def rows_of(data: object, needed: Sequence[Node]) -> AnyTable | Scan:
-    return data if isinstance(data, Table | Scan) else frame_table(data, column_names(*needed))
-
-
-def in_memory(data: Table[R] | Scan, needed: Sequence[Node]) -> AnyTable:
-    """A table that holds these formulas' columns, for what can't be done a batch at a time."""
-    (table,) = data._tables(needed, at_once=True)
-    assert isinstance(table, Table)  # as the parts of both kinds of source are
-    return table
+def source_of(data: object, needed: Sequence[Node], conventions: Conventions) -> AnyTable | Scan:
+    if isinstance(data, Table | Scan):
+        return data
+    return frame_table(data, column_names(*needed), conventions)
 
 
 def term_for(given: object, subject: Subject) -> AnyTerm:
-    """A term that applies to these records. A bare name is a column, but only of a user's table."""
-    if isinstance(given, str) and subject is Row:
+    """A term that applies to these records. A bare name is a column."""
+    if isinstance(given, str):
         return column(given)
     if not isinstance(given, Term):
         wanted = (
             "a stat or a column's name" if subject is Row else f"a stat of {subject_name(subject)}"
         )
-        mend = "; for a fold, write .over(keys)" if hasattr(given, "over") else ""
-        if isinstance(given, str):
-            mend = f"; for a column that was added, write column({given!r:.60})"
-        raise FrozenropeError(f"Each term must be {wanted}, not {given!r:.60}{mend}.")
+        hint = "; for a fold, write .over(keys)" if hasattr(given, "over") else ""
+        raise FrozenropeError(f"Each term must be {wanted}, not {given!r:.60}{hint}.")
     given.require_subject(subject)
     return given
 
@@ -202,7 +232,5 @@ def _with_weights(table: AnyTable | Scan, data: object, weights: object) -> AnyT
             f"weights has {len(values):,} values for {len(table):,} rows, totals aside; "
             "give one for each, or name a column."
         )
-    fixed = pl.Series(values.copy())
-    return evolve(
-        table, store=table._store.marked({GivenWeights(()): fixed.set(~fixed.is_finite(), None)})
-    )
+    rows, given = rows_in(table), finite(pl.Series(values.copy()))
+    return with_rows(table, evolve(rows, computed={**rows.computed, GivenWeights(()): given}))

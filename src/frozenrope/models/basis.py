@@ -10,19 +10,34 @@ import numpy as np
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FitError, FrozenropeError
-from frozenrope.core.value import Value
+from frozenrope.core import FitError, FrozenropeError, Value
 from frozenrope.models.arguments import AnyFormula, AnyTerm
-from frozenrope.models.complete import Gathered
-from frozenrope.models.formula import factors_of
-from frozenrope.models.levels import Cells, cells_of
-from frozenrope.models.splines import Spline
-from frozenrope.numeric.design import BASELINE, INTERCEPT, Design, Levels, Predictor
-from frozenrope.numeric.inputs import Array, Mask
-from frozenrope.numeric.splines import knots_of, natural_basis
-from frozenrope.tables.nodes import column_names, numbers
-from frozenrope.tables.stat import Condition, Interaction, Label, Term
-from frozenrope.tables.store import Notation, Store
+from frozenrope.models.complete_cases import Gathered
+from frozenrope.models.formula import Spline, factors_of
+from frozenrope.models.levels import LevelSet, levels_of
+from frozenrope.numeric import (
+    BASELINE,
+    INTERCEPT,
+    Array,
+    Design,
+    Levels,
+    Mask,
+    Regressor,
+    knots_of,
+    natural_basis,
+)
+from frozenrope.reading import Notation
+from frozenrope.tables import (
+    Condition,
+    GroupFigures,
+    Interaction,
+    Label,
+    Scope,
+    Table,
+    Term,
+    group_figures,
+    rows_in,
+)
 
 MOST_CROSSED = 1_000_000
 
@@ -32,7 +47,7 @@ class Expansion(Value):
     """One term, and the levels of its labels that have coefficients."""
 
     term: Term[Never]
-    cells: Cells | None = None
+    cells: LevelSet | None = None
 
     @property
     def factors(self) -> Sequence[Term[Never]]:
@@ -69,19 +84,18 @@ class Basis(Value):
     names: tuple[str, ...]
     intercept: bool
     knots: tuple[tuple[Term[Never], tuple[float, ...]], ...]
-    fitted_levels: tuple[Cells, ...]  # any other level is an error
-    shrunk: tuple[tuple[str, Cells], ...]
+    fitted_levels: tuple[LevelSet, ...]  # any other level is an error
+    shrunk: tuple[tuple[str, LevelSet], ...]
+    group_figures: tuple[GroupFigures, ...]
     notations: tuple[Notation, ...]
 
-    def design(self, rows: Store) -> Design:
+    def design(self, rows: Scope) -> Design:
         """The terms' columns on these rows, with a response of zeros."""
-        curves = {
-            term: natural_basis(numbers(term.node, rows), knots) for term, knots in self.knots
-        }
+        curves = {term: natural_basis(rows.numbers(term.node), knots) for term, knots in self.knots}
 
-        def predictors(expansion: Expansion) -> Iterator[Predictor]:
+        def predictors(expansion: Expansion) -> Iterator[Regressor]:
             numeric = [each for each in expansion.factors if not isinstance(each, Label)]
-            choices = [curves[f] if f in curves else [numbers(f.node, rows)] for f in numeric]
+            choices = [curves[f] if f in curves else [rows.numbers(f.node)] for f in numeric]
             cells = expansion.cells
             codes = None if cells is None else cells.codes(rows)
             for columns in product(*choices):
@@ -94,30 +108,32 @@ class Basis(Value):
         columns = tuple(each for expansion in self.expansions for each in predictors(expansion))
         return Design(self.names, columns, np.zeros(rows.height), intercept=self.intercept)
 
-    def shrunk_levels(self, rows: Store) -> tuple[Levels, ...]:
+    def shrunk_levels(self, rows: Scope) -> tuple[Levels, ...]:
         return tuple(Levels(name, cells.codes(rows), len(cells)) for name, cells in self.shrunk)
 
-    def have_levels(self, rows: Store) -> Mask:
+    def have_levels(self, rows: Scope) -> Mask:
         """Which rows have a known level of every label. One that is shrunk may be new."""
         fitted = [cells.codes(rows) != BASELINE for cells in self.fitted_levels]
-        shrunk = [(c.codes(rows) != BASELINE) | c.are_strangers(rows) for _, c in self.shrunk]
+        shrunk = [(c.codes(rows) != BASELINE) | c.are_unseen(rows) for _, c in self.shrunk]
         return np.asarray(np.all([np.ones(rows.height, bool), *fitted, *shrunk], axis=0))
 
 
 def basis_of(rows: Gathered) -> Basis:
     formula, batches = rows.formula, rows.batches
     labels = [each for each in formula.factors if isinstance(each, Label)]
-    levels: dict[AnyTerm, Cells] = {each: _varying(cells_of([each], batches)) for each in labels}
+    levels: dict[AnyTerm, LevelSet] = {
+        each: _varying(levels_of([each], batches)) for each in labels
+    }
     expansions, crossed = _expansions(formula, levels, rows)
     splines = [each for each in formula.factors if isinstance(each, Spline)]
 
     def knots(term: Spline[Never]) -> tuple[float, ...]:
-        values = np.concatenate([numbers(term.node, each) for each in batches])
+        values = np.concatenate([each.numbers(term.node) for each in batches])
         return knots_of(values, term.df, term.of.name)
 
     if len(set(formula.shrink)) < len(formula.shrink):
         raise FitError("A label is given twice in shrink=; drop one.")
-    used = column_names(*formula.nodes)
+    whole = Scope(rows_in(rows.data)) if isinstance(rows.data, Table) else None
     return Basis(
         expansions,
         _distinct_names(expansions),
@@ -125,29 +141,30 @@ def basis_of(rows: Gathered) -> Basis:
         tuple((term, knots(term)) for term in splines),
         (*levels.values(), *crossed),
         tuple(
-            (term.name, _varying(cells_of(factors_of(term), batches))) for term in formula.shrink
+            (term.name, _varying(levels_of(factors_of(term), batches))) for term in formula.shrink
         ),
-        tuple(each for each in next(iter(batches)).notations if each.column in used),
+        group_figures(whole, *formula.nodes) if whole else (),
+        rows.notations,
     )
 
 
-def design_of(formula: AnyFormula, basis: Basis, rows: Store) -> Design:
+def design_of(formula: AnyFormula, basis: Basis, rows: Scope) -> Design:
     """The whole problem on some complete rows."""
 
     def optional(term: AnyTerm | None) -> Array | None:
-        return None if term is None else numbers(term.node, rows)
+        return None if term is None else rows.numbers(term.node)
 
     return evolve(
         basis.design(rows),
-        response=numbers(formula.response.node, rows),
+        response=rows.numbers(formula.response.node),
         weights=optional(formula.weights),
         sizes=optional(formula.sizes),
     )
 
 
 def _expansions(
-    formula: AnyFormula, levels: Mapping[AnyTerm, Cells], rows: Gathered
-) -> tuple[tuple[Expansion, ...], list[Cells]]:
+    formula: AnyFormula, levels: Mapping[AnyTerm, LevelSet], rows: Gathered
+) -> tuple[tuple[Expansion, ...], list[LevelSet]]:
     """A label's first level is its baseline, and has no term, when the model spans it already."""
     spanned = {frozenset(factors_of(term)) for term in formula.on}
     has_constant, expansions, crossed = formula.intercept, [], []
@@ -160,7 +177,7 @@ def _expansions(
         elif any(has_baseline):
             expansions.append(Expansion(term, _crossed(term, labels, levels, has_baseline)))
         else:
-            cells = levels[labels[0]] if len(labels) == 1 else cells_of(labels, rows.batches)
+            cells = levels[labels[0]] if len(labels) == 1 else levels_of(labels, rows.batches)
             crossed += [cells] if len(labels) > 1 else []
             if labels == factors:  # all of these levels add up to a constant
                 cells = evolve(cells, keys=cells.keys[1:]) if has_constant else cells
@@ -172,9 +189,9 @@ def _expansions(
 def _crossed(
     term: AnyTerm,
     labels: Sequence[AnyTerm],
-    levels: Mapping[AnyTerm, Cells],
+    levels: Mapping[AnyTerm, LevelSet],
     has_baseline: Sequence[bool],
-) -> Cells:
+) -> LevelSet:
     keys = [levels[label].keys.to_series() for label in labels]
     kept = [
         each[1:] if is_spanned else each
@@ -186,13 +203,13 @@ def _crossed(
             "or fit each on its own with fit_each."
         )
     frames = [each.to_frame(f"key {i}") for i, each in enumerate(kept)]
-    return Cells(
+    return LevelSet(
         tuple(labels),
         reduce(lambda a, b: a.join(b, how="cross", maintain_order="left_right"), frames),
     )
 
 
-def _varying(cells: Cells) -> Cells:
+def _varying(cells: LevelSet) -> LevelSet:
     if len(cells) == 1:
         raise FitError(
             f"{cells.labels[0].name} is always {cells.words(0)[0]}, "

@@ -6,20 +6,21 @@ from typing import TypeVar
 import numpy as np
 from attrs import frozen
 
-from frozenrope.core.display import Block
-from frozenrope.core.errors import FitError, FrozenropeError, counted
-from frozenrope.core.value import Value
-from frozenrope.models.fitted import Fitted, require_models
-from frozenrope.numeric.design import Design
-from frozenrope.numeric.families import Counting
-from frozenrope.numeric.inference import Interval, index_of_term, tail_of
-from frozenrope.numeric.inputs import Array, whole_number
-from frozenrope.numeric.many_fits import resampled_coefficients
-from frozenrope.numeric.newton import likeliest
-from frozenrope.numeric.precision import solve
-from frozenrope.tables.records import Cell, Row
-from frozenrope.tables.stat import Term
-from frozenrope.tables.table import Table, rows_table
+from frozenrope.core import Block, FitError, FrozenropeError, Value, counted
+from frozenrope.models.results import Fitted, require_models
+from frozenrope.numeric import (
+    Array,
+    Counting,
+    Design,
+    Interval,
+    index_of_term,
+    maximum_likelihood,
+    resampled_coefficients,
+    solve,
+    tail_of,
+    whole_number,
+)
+from frozenrope.tables import Cell, Row, Table, Term, rows_table
 
 R = TypeVar("R")
 
@@ -95,7 +96,7 @@ def bootstrap(
     def refit(drawn: Design) -> Array:
         family = formula.family
         return (
-            likeliest(drawn, family) if isinstance(family, Counting) else solve(drawn)
+            maximum_likelihood(drawn, family) if isinstance(family, Counting) else solve(drawn)
         ).coefficients
 
     draws = resampled_coefficients(model._design(), model._estimate, refit, count, seed)

@@ -7,20 +7,11 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.display import Block, Style, show
-from frozenrope.core.errors import FrozenropeError, listed
-from frozenrope.core.value import Value
-from frozenrope.models.fitted import Fitted, require_models
-from frozenrope.models.model import Likeliest, Model, ShrunkModel
-from frozenrope.numeric.design import Design
-from frozenrope.numeric.families import BINOMIAL
-from frozenrope.numeric.influence import influence_of
-from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.precision import solve
-from frozenrope.numeric.solution import norm, ratio
-from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.records import Cell, Row
-from frozenrope.tables.table import Table, rows_table
+from frozenrope.core import Block, FrozenropeError, Style, Value, listed, show
+from frozenrope.models.kinds import GLM, Model, ShrunkModel
+from frozenrope.models.results import Fitted, require_models
+from frozenrope.numeric import BINOMIAL, Array, Design, influence_of, norm, ratio, solve
+from frozenrope.tables import Cell, Provenance, Row, Table, rows_table
 
 R = TypeVar("R")
 
@@ -84,7 +75,7 @@ def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
     measures = ["aic", "bic"]
     if all(isinstance(each, Model) for each in given):
         measures = ["r_squared", "adjusted_r_squared", "residual_standard_error", *measures]
-    elif isinstance(given[0], Likeliest):
+    elif isinstance(given[0], GLM):
         measures = ["deviance", *measures]
     cells: dict[str, Sequence[Cell]] = {"model": [model._formula.right_side for model in ranked]}
     cells |= {name: [getattr(model, name) for model in ranked] for name in measures}
@@ -116,7 +107,7 @@ def f_test(smaller: Model[R], larger: Model[R]) -> FTest:
     return FTest(f, float(fdtrc(extra, freedom, f)), extra, freedom)
 
 
-def likelihood_ratio_test(smaller: Likeliest[R], larger: Likeliest[R]) -> LikelihoodRatioTest:
+def likelihood_ratio_test(smaller: GLM[R], larger: GLM[R]) -> LikelihoodRatioTest:
     """The test between nested models of chances or of counts.
 
     >>> rows = teams(1996, 2019)
@@ -127,7 +118,7 @@ def likelihood_ratio_test(smaller: Likeliest[R], larger: Likeliest[R]) -> Likeli
     from scipy.special import chdtrc
 
     require_models("likelihood_ratio_test", smaller, larger)
-    if not (isinstance(smaller, Likeliest) and isinstance(larger, Likeliest)):
+    if not (isinstance(smaller, GLM) and isinstance(larger, GLM)):
         raise FrozenropeError("This test is for chances and counts; for least squares, use f_test.")
     small, large = _nested(smaller, larger)
     extra, dispersion = large._parameters - small._parameters, _dispersion(large)
@@ -136,7 +127,7 @@ def likelihood_ratio_test(smaller: Likeliest[R], larger: Likeliest[R]) -> Likeli
 
 
 def _dispersion(model: Fitted[R]) -> float:
-    is_scaled = isinstance(model, Likeliest) and model._formula.errors == "scaled"
+    is_scaled = isinstance(model, GLM) and model._formula.errors == "scaled"
     return model._estimate.dispersion if is_scaled else 1.0
 
 

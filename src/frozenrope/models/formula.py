@@ -1,20 +1,69 @@
 """What is fitted on what, before any row has been looked at."""
 
 from collections.abc import Iterable
-from typing import Generic, Literal, TypeAlias, TypeVar
+from typing import Generic, Literal, TypeAlias, TypeVar, overload
 
 import toolz
-from attrs import frozen
+from attrs import field, frozen
 
-from frozenrope.core.errors import listed
-from frozenrope.models.splines import Spline
-from frozenrope.numeric.families import NORMAL, Family
-from frozenrope.tables.nodes import Node, column_names, constant, rewritten, windows
-from frozenrope.tables.stat import Interaction, Label, Term
+from frozenrope.core import FrozenropeError, listed
+from frozenrope.numeric import NORMAL, Array, Family, whole_number
+from frozenrope.tables import (
+    Factor,
+    Interaction,
+    Label,
+    Node,
+    Scope,
+    Stat,
+    Term,
+    column,
+    column_names,
+    constant,
+    has_windows,
+    rewritten,
+)
 
 R = TypeVar("R")
-
+R_contra = TypeVar("R_contra", contravariant=True)
 Errors: TypeAlias = Literal["classical", "scaled", "HC1", "HC3"]
+
+
+@frozen(eq=False, repr=False)
+class Curved(Node):
+    """Its operand's own values, which a model expands into a column for each degree of freedom."""
+
+    df: int
+
+    def numbers(self, rows: Scope) -> Array:
+        return rows.numbers(self.operands[0])
+
+
+@frozen(repr=False, order=False)
+class Spline(Factor[R_contra]):
+    """A natural cubic spline of a stat."""
+
+    of: Stat[R_contra] = field(kw_only=True, eq=False)
+    df: int = field(kw_only=True)
+
+
+@overload
+def spline(stat: str, df: int) -> Spline[object]: ...
+@overload
+def spline(stat: Stat[R], df: int) -> Spline[R]: ...
+def spline(stat: Stat[R] | str, df: int) -> Spline[R]:
+    """A smooth curve with `df` coefficients, which is straight beyond the data, as R's `ns` is.
+
+    The fit learns its knots. It multiplies with stats, labels and other splines.
+
+    >>> data = {"x": [0, 1, 2, 3, 4], "y": [0, 3, 4, 3, 0]}
+    >>> fit("y", on=[spline("x", 2)], data=data).terms
+    ('intercept', 'spline(x, 2)[1]', 'spline(x, 2)[2]')
+    """
+    of = column(stat) if isinstance(stat, str) else stat
+    if not isinstance(of, Stat):
+        raise FrozenropeError(f"A spline is of a stat or a column's name, not {stat!r:.60}.")
+    df = whole_number(df, "df", 1)
+    return Spline(Curved((of.node,), df), of.subject, f"spline({of.name}, {df})", of=of, df=df)
 
 
 @frozen
@@ -61,7 +110,7 @@ class Formula(Generic[R]):
 
         def is_free(term: Term[R]) -> bool:
             rest = rewritten(term.node, lambda n: constant(0) if n in nodes - {term.node} else None)
-            return bool(column_names(rest)) or any(windows(rest)) or isinstance(term, Label)
+            return bool(column_names(rest)) or has_windows(rest) or isinstance(term, Label)
 
         return list(toolz.unique(filter(is_free, terms)))
 

@@ -1,43 +1,56 @@
-"""A fit for each player, team or season, in one call."""
-
-# A condition is a quantity too, and its overloads must win. The same goes for a table of `Row`.
-# mypy: disable-error-code="overload-overlap"
+"""A fit for each group, from one stack of solutions where that is possible."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Generic, Unpack, overload
+from typing import Any, Generic
 
+import numpy as np
+import polars as pl
 from attrs import evolve, frozen
 from typing_extensions import TypeVar
 
-from frozenrope.core.display import Block, show
-from frozenrope.core.errors import FitError, FrozenropeError
-from frozenrope.core.value import Value
-from frozenrope.models.arguments import Problem, in_memory, problem_of
-from frozenrope.models.each import coefficients_by_group
-from frozenrope.models.fitting import fitted
-from frozenrope.models.formula import Formula
-from frozenrope.models.model import ChanceModel, CountModel, Model, Shrunk
-from frozenrope.models.options import (
-    Named,
-    NamedNumber,
-    Names,
-    OfAny,
-    OfChance,
-    OfCount,
-    OfLine,
-    Terms,
-    Untyped,
-)
+from frozenrope.core import Block, FitError, FrozenropeError, Value, listed, show
+from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
+from frozenrope.models.basis import Basis, basis_of, design_of
+from frozenrope.models.complete_cases import Gathered, gathered
+from frozenrope.models.fit import fitted
+from frozenrope.models.kinds import Model
+from frozenrope.models.levels import names_of
 from frozenrope.models.scores import dropped_line
-from frozenrope.tables.keys import as_key
-from frozenrope.tables.nodes import Member
-from frozenrope.tables.provenance import SetAside
-from frozenrope.tables.records import Key, Row
-from frozenrope.tables.stat import Condition, Quantity, Term
-from frozenrope.tables.table import Table
+from frozenrope.numeric import (
+    MOST_EXPANDED,
+    NORMAL,
+    Array,
+    Design,
+    Estimate,
+    Indices,
+    Inference,
+    Mask,
+    is_short,
+    least_squares_of,
+    solve_groups,
+)
+from frozenrope.tables import (
+    Condition,
+    Key,
+    Provenance,
+    Roles,
+    Row,
+    Scope,
+    SetAside,
+    Table,
+    as_key,
+    as_labels,
+    in_memory,
+    is_among,
+    key_frame,
+    rows_in,
+    rows_table,
+    taken,
+)
 
 R = TypeVar("R")
 M = TypeVar("M", default=Model[R])
+FEW_GROUPS = 256  # of short rows, each of which is then solved exactly
 
 
 @frozen(eq=False, repr=False)
@@ -46,8 +59,7 @@ class Fits(Value, Generic[R, M]):
 
     coefficients: Table[Row]
     rows_dropped: int
-    _formula: Formula[R]
-    _data: Table[R]
+    _problem: Problem
 
     @property
     def set_aside(self) -> tuple[SetAside, ...]:
@@ -58,111 +70,126 @@ class Fits(Value, Generic[R, M]):
         return len(self.coefficients)
 
     def __iter__(self) -> Iterator[Key | tuple[Key, ...]]:
-        keys = self.coefficients.frame[:, : len(self._formula.by)]
+        keys = self.coefficients.frame[:, : len(self._problem.formula.by)]
         return iter(keys.to_series()) if keys.width == 1 else keys.iter_rows()
 
     def __getitem__(self, key: Key | tuple[Key, ...]) -> M:
-        rows, by = self._data, self._formula.by
+        rows, by = in_memory(self._problem.data, ()), self._problem.formula.by
         keys = key if isinstance(key, tuple) else (key,)
         if len(keys) != len(by):
             raise FrozenropeError(f"These groups have {len(by)} keys, and {len(keys)} were given.")
         for term, each in zip(by, keys, strict=True):
             name = f"{term.name} = {show(each)}"
-            rows = rows.where(Condition(Member((term.node,), (as_key(each),)), None, name))
+            cells = key_frame([term.node], Scope(rows_in(rows))).to_series()
+            rows = taken(rows, is_among(cells, [as_key(each)]).fill_null(False))
+            rows = evolve(rows, provenance=rows.provenance.narrowed(f"where {name}"))
             if not len(rows):
                 raise FitError(f"There is no group with {name}.")
-        problem = Problem(evolve(self._formula, by=()), rows)
+        problem = evolve(self._problem, formula=evolve(self._problem.formula, by=()), data=rows)
         return fitted(problem)  # type: ignore[return-value]  # `fit_each` chose M by the same formula
 
     def _blocks(self) -> Sequence[Block]:
         return [*self.coefficients._blocks(), *dropped_line(self.rows_dropped)]
 
 
-@overload
-def fit_each(
-    y: Condition[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    **options: Unpack[OfChance[Term[R]]],
-) -> Fits[R, ChanceModel[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    **options: Unpack[OfLine[Term[R]]],
-) -> Fits[R, Model[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    **options: Unpack[OfCount[Term[R]]],
-) -> Fits[R, CountModel[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    **options: Unpack[OfChance[Term[R]]],
-) -> Fits[R, ChanceModel[R]]: ...
-@overload
-def fit_each(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    shrink: Terms[R],
-    **options: Unpack[OfAny[Term[R]]],
-) -> Fits[R, Shrunk[R]]: ...
-@overload
-def fit_each(
-    y: Condition[Row], on: Names, data: Untyped, *, by: Names, **options: Unpack[OfChance[Named]]
-) -> Fits[Row, ChanceModel[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber, on: Names, data: Untyped, *, by: Names, **options: Unpack[OfLine[Named]]
-) -> Fits[Row, Model[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber, on: Names, data: Untyped, *, by: Names, **options: Unpack[OfCount[Named]]
-) -> Fits[Row, CountModel[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber, on: Names, data: Untyped, *, by: Names, **options: Unpack[OfChance[Named]]
-) -> Fits[Row, ChanceModel[Row]]: ...
-@overload
-def fit_each(
-    y: NamedNumber,
-    on: Names,
-    data: Untyped,
-    *,
-    by: Names,
-    shrink: Names,
-    **options: Unpack[OfAny[Named]],
-) -> Fits[Row, Shrunk[Row]]: ...
-def fit_each(
-    y: object, on: object, data: object, *, by: object, **options: object
-) -> Fits[Any, Any]:
-    """`fit` for each value of one key or several. A group that can't be fitted is listed.
-
-    >>> fits = fit_each(Team.runs, on=[Team.ops], data=teams(2017, 2019), by=Team.season)
-    >>> round(fits[2018][Team.ops].estimate, 1)
-    2146.1
-    """
-    problem = problem_of(y, on, data, options, by)
+def fitted_each(problem: Problem) -> Fits[Any, Any]:
     if not problem.formula.by:
         raise FrozenropeError("by takes one key or more.")
     table = in_memory(problem.data, problem.formula.nodes)
     coefficients, rows = coefficients_by_group(evolve(problem, data=table))
-    assert isinstance(rows.data, Table)  # since a table was gathered
-    return Fits(coefficients, rows.rows_dropped, problem.formula, rows.data)
+    return Fits(coefficients, rows.rows_dropped, evolve(problem, data=rows.data))
+
+
+def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
+    rows, formula = gathered(problem), problem.formula
+    table, is_complete = rows.data, rows.is_complete
+    assert isinstance(table, Table) and is_complete is not None  # a table was gathered
+    basis, values = basis_of(rows), rows.at_once()
+    design = design_of(formula, basis, values)
+    keys, members = _groups(formula, table, is_complete)
+    sizes = members.list.len().to_numpy().astype(np.intp)
+    order = members.filter(sizes > 0).explode().to_numpy()
+    ends = np.cumsum(sizes)
+
+    def estimate_of(group: int) -> Estimate:
+        at = order[ends[group] - sizes[group] : ends[group]]
+        if any(0 < len(np.unique(c.codes(values.take(at)))) < len(c) for c in basis.fitted_levels):
+            labels = listed(dict.fromkeys(t.name for c in basis.fitted_levels for t in c.labels))
+            raise FitError(f"not every {labels} occurs in it; fits[key] fits those that do")
+        if _shares_columns(formula, basis):
+            return least_squares_of(design.take(at))
+        own = taken(table, np.flatnonzero(is_complete)[at])
+        return fitted(Problem(evolve(formula, by=()), own, rows.conventions))._estimate
+
+    names = [n for term in design.terms for n in (term, f"{term} se")] + _measure_names(formula)
+    figures, is_done = np.full((len(sizes), len(names)), np.nan), np.zeros(len(sizes), bool)
+    is_few = is_short(design.n, len(design.terms)) and len(sizes) <= FEW_GROUPS
+    if _shares_columns(formula, basis) and len(design.terms) <= MOST_EXPANDED and not is_few:
+        figures, is_done = _stacked(design, order, sizes)
+    failures = []
+    for group in np.flatnonzero(~is_done).tolist():
+        try:
+            figures[group], is_done[group] = _figures(estimate_of(group)), True
+        except FitError as error:
+            failures.append(SetAside(listed(map(show, keys.row(group))), str(error).rstrip(".")))
+
+    columns = {
+        t.name: each.cast(pl.Boolean) if isinstance(t, Condition) else each
+        for t, each in zip(formula.by, keys, strict=True)
+    }
+    columns |= names_of(table, formula.by, keys) | {"n": pl.Series(sizes)}
+    if columns.keys() & set(names) or len(set(names)) < len(names):
+        raise FitError("A term has the name of another column of the results; use .named(...).")
+    columns |= {name: pl.Series(each) for name, each in zip(names, figures.T, strict=True)}
+    title = f"{formula.title}, for each {listed(key.name for key in formula.by)}"
+    provenance = Provenance((title,)) + rows.provenance + Provenance(set_aside=tuple(failures))
+    return taken(
+        rows_table(columns, provenance=provenance, roles=Roles(names=rows.conventions.names)),
+        is_done,
+    ), rows
+
+
+def _groups(
+    formula: AnyFormula, table: AnyTable, is_complete: Mask
+) -> tuple[pl.DataFrame, pl.Series]:
+    """Each group's keys, and where its rows are among the complete ones. A group may have none."""
+    keys = key_frame([key.node for key in formula.by], Scope(rows_in(table)))
+    if is_complete.all():
+        numbered, members = keys.with_row_index("at"), pl.col("at")
+    else:
+        numbered = keys.with_columns(at=np.where(is_complete, np.cumsum(is_complete) - 1, -1))
+        members = pl.col("at").filter(pl.col("at") >= 0)
+    groups = numbered.group_by(keys.columns).agg(members).drop_nulls().sort(keys.columns)
+    return pl.DataFrame(map(as_labels, groups.drop("at"))), groups["at"]
+
+
+def _shares_columns(formula: AnyFormula, basis: Basis) -> bool:
+    """Whether each group's fit is plain least squares on its rows of the whole table's design."""
+    is_classical = formula.clusters is None and formula.errors in ("classical", "scaled")
+    return formula.family == NORMAL and is_classical and not (basis.knots or basis.shrunk)
+
+
+def _measure_names(formula: AnyFormula) -> list[str]:
+    spreads = [f"{label.name} spread" for label in formula.shrink]
+    if formula.family != NORMAL:
+        return [*spreads, "deviance"]
+    return [*(spreads or ["r_squared"]), "residual se"]
+
+
+def _figures(estimate: Estimate) -> list[float]:
+    inference, spreads = Inference(estimate=estimate), [each.spread for each in estimate.shrunk]
+    both = zip(inference.coefficients, inference.standard_errors, strict=True)
+    pairs = [figure for pair in both for figure in pair]
+    if estimate.family != NORMAL:
+        return [*pairs, *spreads, estimate.deviance]
+    return [*pairs, *(spreads or [float(estimate.solution.r_squared)]), estimate.scale]
+
+
+def _stacked(design: Design, order: Indices, sizes: Indices) -> tuple[Array, Mask]:
+    solution, is_trusted = solve_groups(design, order, sizes)
+    with np.errstate(all="ignore"):
+        scales = solution.residual_standard_error
+        pairs = np.stack([solution.coefficients, solution.unit_errors * scales[:, None]], axis=-1)
+        return np.column_stack(
+            [pairs.reshape(len(sizes), -1), solution.r_squared, scales]
+        ), is_trusted

@@ -1,4 +1,4 @@
-"""The values that a label, or several crossed, took in the fitted rows."""
+"""The values that labels took in the fitted rows, and the names that go with ids."""
 
 from collections.abc import Iterable, Sequence
 from typing import Never
@@ -7,56 +7,46 @@ import numpy as np
 import polars as pl
 from attrs import frozen
 
-from frozenrope.core.display import show
-from frozenrope.core.errors import FrozenropeError, listed
-from frozenrope.core.value import Value
-from frozenrope.numeric.design import BASELINE
-from frozenrope.numeric.inputs import Indices, Mask
-from frozenrope.tables.grouping import key_frame
-from frozenrope.tables.keys import as_labels, as_strings, comparable
-from frozenrope.tables.nodes import JOINER
-from frozenrope.tables.stat import Term
-from frozenrope.tables.stints import SEVERAL_PLACES
-from frozenrope.tables.store import Store
+from frozenrope.core import FrozenropeError, Value, listed, show
+from frozenrope.numeric import BASELINE, Indices, Mask
+from frozenrope.tables import (
+    Scope,
+    Table,
+    Term,
+    as_labels,
+    as_strings,
+    column_node,
+    key_frame,
+    positions_in,
+    rows_in,
+)
 
 
 @frozen(eq=False, repr=False)
-class Cells(Value):
+class LevelSet(Value):
     labels: tuple[Term[Never], ...]
     keys: pl.DataFrame  # a row for each level, and a column for each label
 
     def __len__(self) -> int:
         return self.keys.height
 
-    def codes(self, rows: Store) -> Indices:
+    def codes(self, rows: Scope) -> Indices:
         """Each row's level, or the baseline's code if it has none of these."""
         given = key_frame([label.node for label in self.labels], rows)
-        theirs, ours = zip(*map(comparable, given, self.keys), strict=True)
-        numbered = pl.DataFrame(ours).with_row_index("code")
-        found = pl.DataFrame(theirs).join(
-            numbered, on=given.columns, how="left", maintain_order="left"
-        )
-        return np.asarray(found["code"].cast(pl.Int64).fill_null(BASELINE).to_numpy(), np.intp)
+        found = positions_in(self.keys, given).cast(pl.Int64)
+        return np.asarray(found.fill_null(BASELINE).to_numpy(), np.intp)
 
-    def are_given(self, rows: Store) -> Mask:
+    def are_given(self, rows: Scope) -> Mask:
         given = key_frame([label.node for label in self.labels], rows)
         return np.asarray(np.all([each.is_not_null().to_numpy() for each in given], axis=0))
 
-    def are_strangers(self, rows: Store) -> Mask:
-        """Which rows have a level that was never fitted. BOS/OAK is not one: it is no one level."""
-        is_new: Mask = (self.codes(rows) == BASELINE) & self.are_given(rows)
-        if not is_new.any():
-            return is_new
-        for each in key_frame([label.node for label in self.labels], rows):
-            is_several = (
-                as_strings(each).str.contains(f"{JOINER}|{SEVERAL_PLACES}").fill_null(False)
-            )
-            is_new &= ~is_several.to_numpy()
-        return is_new
+    def are_unseen(self, rows: Scope) -> Mask:
+        """Which rows have a level that was never fitted."""
+        return np.asarray((self.codes(rows) == BASELINE) & self.are_given(rows))
 
-    def require_fitted(self, rows: Store) -> None:
-        for at in np.flatnonzero(self.are_strangers(rows))[:1]:
-            given = key_frame([label.node for label in self.labels], rows.take(np.array([at])))
+    def require_fitted(self, rows: Scope) -> None:
+        for at in np.flatnonzero(self.are_unseen(rows))[:1]:
+            given = key_frame([label.node for label in self.labels], rows)[int(at)]
             new = " with ".join(
                 f"{t.name} {show(as_labels(c)[0])}" for t, c in zip(self.labels, given, strict=True)
             )
@@ -70,8 +60,35 @@ class Cells(Value):
         return short if len(set(short)) == keys.n_unique() else as_strings(keys).to_list()
 
 
-def cells_of(labels: Sequence[Term[Never]], batches: Iterable[Store]) -> Cells:
+def levels_of(labels: Sequence[Term[Never]], batches: Iterable[Scope]) -> LevelSet:
     """The levels that occur, in sorted order."""
     nodes = [label.node for label in labels]
     seen = pl.concat((key_frame(nodes, each).unique() for each in batches), how="vertical_relaxed")
-    return Cells(tuple(labels), pl.DataFrame(map(as_labels, seen.unique().sort(seen.columns))))
+    return LevelSet(tuple(labels), pl.DataFrame(map(as_labels, seen.unique().sort(seen.columns))))
+
+
+def names_of(
+    table: Table[object], labels: Sequence[Term[Never]], keys: pl.DataFrame
+) -> dict[str, pl.Series]:
+    """A column of each key's latest name, if one of the labels says who a row is."""
+    frame, roles = rows_in(table).frame, rows_in(table).roles
+    who = roles.identity or next(iter(roles.ids), None)
+    if not (who and roles.name) or any(label.name == "name" for label in labels):
+        return {}
+    ids = as_strings(frame[who])
+    is_latest = ids.is_last_distinct() & ids.is_not_null()
+    latest = ids.filter(is_latest), frame[roles.name].filter(is_latest)
+    for label, each in zip(labels, keys, strict=True):
+        if label.node == column_node(who):
+            return {"name": as_strings(each).replace_strict(*latest, default=None)}
+    return {}
+
+
+def require_no_name_for_an_id(levels: LevelSet, given: Scope, fitted: Table[object]) -> None:
+    """A player's name, given for his id, would pass for a new level and predict as average."""
+    label, ids = levels.labels[0], levels.keys.to_series()
+    unseen = as_strings(given.cells(label.node)).filter(levels.are_unseen(given))
+    for names in names_of(fitted, levels.labels, levels.keys).values():
+        for name in (each for each in unseen.unique() if " " in each):
+            for key in ids.filter(rows_in(fitted).roles.names.search(name, names, None))[:1]:
+                raise FrozenropeError(f"{label.name} is an id, not a name; give {key!r}.")

@@ -1,22 +1,39 @@
-"""Residuals that keep their rows' labels, and scores made of them."""
+"""Residuals that keep their rows' labels, and a model's score on rows it may not have seen."""
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
 from frozenrope.chapter import average, standard_deviation
-from frozenrope.core.display import Block, Style, show
-from frozenrope.core.errors import counted
-from frozenrope.core.value import Value
-from frozenrope.numeric.inputs import Array
-from frozenrope.tables.kinds import Faulty, Kind
-from frozenrope.tables.records import Cell
-from frozenrope.tables.stat import column
-from frozenrope.tables.store import Roles, Store
-from frozenrope.tables.table import Table
+from frozenrope.core import Block, Style, Value, counted, show
+from frozenrope.models.arguments import AnyFormula, AnyTable, subject_of_data
+from frozenrope.models.complete_cases import complete_rows, no_rows_error
+from frozenrope.models.formula import Formula
+from frozenrope.models.predict import Predictor
+from frozenrope.numeric import BINOMIAL, Array
+from frozenrope.reading import Conventions, Notation, frame_table, in_notations
+from frozenrope.tables import (
+    Apply,
+    Cell,
+    Faulty,
+    Kind,
+    Roles,
+    RowSet,
+    Scan,
+    Stat,
+    Table,
+    column,
+    column_names,
+    in_memory,
+    rows_in,
+    with_rows,
+)
+
+R = TypeVar("R")
 
 
 @frozen(eq=False, repr=False)
@@ -40,7 +57,7 @@ def _residual(cells: Mapping[str, Cell], _: Faulty) -> Residual:
     )
 
 
-def _labels(rows: Store) -> pl.Series:
+def _labels(rows: RowSet) -> pl.Series:
     return rows.frame["label"]
 
 
@@ -48,7 +65,7 @@ RESIDUALS = Kind[Residual](Residual, "residual", _residual, _labels)
 
 
 def residual_table(
-    labels: pl.Series, actual: Array, fitted: Array, style: Style, **diagnostics: Array
+    of: RowSet, actual: Array, fitted: Array, style: Style, **diagnostics: Array
 ) -> Table[Residual]:
     figures = {"actual": actual, "fitted": fitted, "residual": actual - fitted, **diagnostics}
     styles: dict[str, Style] = {
@@ -57,8 +74,8 @@ def residual_table(
         "residual": "signed" if style == "rate" else "general",
     }
     featured = tuple(evolve(column(name), style=each) for name, each in styles.items())
-    frame = pl.DataFrame({"label": labels, **figures}, nan_to_null=True)
-    return Table(Store.of(frame, Roles(name="label")), RESIDUALS, featured)
+    frame = pl.DataFrame({"label": of.kind.label(of), **figures}, nan_to_null=True)
+    return Table(RowSet(frame, of.height, RESIDUALS, Roles("label", of.roles.names)), (), featured)
 
 
 @frozen(eq=False, repr=False)
@@ -153,3 +170,47 @@ WORDS = {
 
 def dropped_line(count: int) -> list[str]:
     return [f"Dropped {counted(count, 'incomplete row')}."] if count else []
+
+
+def actual_of(formula: Formula[R]) -> Stat[R]:
+    y, trials = formula.response, formula.sizes
+    if formula.family == BINOMIAL and trials is not None:
+        return Stat(
+            Apply((y.node, trials.node), "/"),
+            y.subject or trials.subject,
+            formula.left_side,
+            style="rate",
+        )
+    return Stat(y.node, y.subject, y.name, y.heading, y.style, y.tightness)
+
+
+def score_of(
+    formula: AnyFormula, predictor: Predictor, data: object, conventions: Conventions
+) -> Score:
+    scored = evolve(formula, weights=None, clusters=None, by=())
+    for term in (*scored.figures, *scored.keys):
+        term.require_subject(subject_of_data(data))
+    table = _table_of(data, scored, predictor.basis.notations, conventions)
+    found = complete_rows(scored, table, predictor.basis.group_figures)
+    rows, actual = found.rows, actual_of(formula)
+    if not len(rows):
+        raise no_rows_error(scored, len(table), [table])
+    predicted = predictor.averages(found.values)
+    residuals = residual_table(
+        rows_in(rows), found.values.numbers(actual.node), predicted, actual.style
+    )
+    is_chance, trials = formula.family == BINOMIAL, np.ones(len(rows))
+    if is_chance and formula.sizes is not None:
+        trials = found.values.numbers(formula.sizes.node).copy()
+    kind = ChanceScore if is_chance else Score
+    return kind(actual.name, residuals, len(found.table) - len(rows), trials)
+
+
+def _table_of(
+    data: object, formula: AnyFormula, notations: Sequence[Notation], conventions: Conventions
+) -> AnyTable:
+    """A frame's totals are set aside as ever, but its cells are read as the fitted ones were."""
+    if not isinstance(data, Table | Scan):
+        return frame_table(data, column_names(*formula.nodes), conventions, remembered=notations)
+    table: AnyTable = in_memory(data, formula.nodes)
+    return with_rows(table, in_notations(rows_in(table), notations))

@@ -1,34 +1,35 @@
 """Judging a model on rows that it was not fitted to."""
 
-# A condition is a quantity too, and its overloads must win. The same goes for a table of `Row`.
-# mypy: disable-error-code="overload-overlap"
-
 from collections.abc import Sequence
-from typing import TypeVar, Unpack, overload
+from typing import TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.display import Block, show
-from frozenrope.core.errors import FitError, FrozenropeError, counted, listed
-from frozenrope.models.arguments import AnyFormula, AnyTable, Problem, in_memory, problem_of
-from frozenrope.models.complete import gathered
-from frozenrope.models.fitting import fitted
-from frozenrope.models.levels import cells_of
-from frozenrope.models.options import (
-    Named,
-    NamedNumber,
-    Names,
-    OfChance,
-    OfCount,
-    OfLine,
-    Terms,
-    Untyped,
-)
+from frozenrope.core import Block, FitError, FrozenropeError, counted, listed, show
+from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
+from frozenrope.models.complete_cases import gathered
+from frozenrope.models.fit import fitted
+from frozenrope.models.levels import levels_of
 from frozenrope.models.scores import ChanceScore, Score
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Condition, Quantity, Term
-from frozenrope.tables.table import Table, rows_table, stacked
+from frozenrope.tables import (
+    Apply,
+    ColumnNode,
+    Node,
+    Row,
+    RowSet,
+    Scope,
+    Table,
+    column_names,
+    in_memory,
+    rewritten,
+    rows_in,
+    rows_table,
+    sees_own_value,
+    stacked,
+    taken,
+    walk,
+)
 
 R = TypeVar("R")
 
@@ -48,107 +49,47 @@ class ChanceCrossValidation(CrossValidation, ChanceScore):
     """The same, for a model of chances."""
 
 
-@overload
-def cross_validate(
-    y: Condition[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    shrink: Terms[R] = (),
-    **options: Unpack[OfChance[Term[R]]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    shrink: Terms[R] = (),
-    **options: Unpack[OfLine[Term[R]]],
-) -> CrossValidation: ...
-@overload
-def cross_validate(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    shrink: Terms[R] = (),
-    **options: Unpack[OfCount[Term[R]]],
-) -> CrossValidation: ...
-@overload
-def cross_validate(
-    y: Quantity[R],
-    on: Terms[R],
-    data: Table[R],
-    *,
-    by: Terms[R],
-    shrink: Terms[R] = (),
-    **options: Unpack[OfChance[Term[R]]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: Condition[Row],
-    on: Names,
-    data: Untyped,
-    *,
-    by: Names,
-    shrink: Names = (),
-    **options: Unpack[OfChance[Named]],
-) -> ChanceCrossValidation: ...
-@overload
-def cross_validate(
-    y: NamedNumber,
-    on: Names,
-    data: Untyped,
-    *,
-    by: Names,
-    shrink: Names = (),
-    **options: Unpack[OfLine[Named]],
-) -> CrossValidation: ...
-@overload
-def cross_validate(
-    y: NamedNumber,
-    on: Names,
-    data: Untyped,
-    *,
-    by: Names,
-    shrink: Names = (),
-    **options: Unpack[OfCount[Named]],
-) -> CrossValidation: ...
-@overload
-def cross_validate(
-    y: NamedNumber,
-    on: Names,
-    data: Untyped,
-    *,
-    by: Names,
-    shrink: Names = (),
-    **options: Unpack[OfChance[Named]],
-) -> ChanceCrossValidation: ...
-def cross_validate(
-    y: object, on: object, data: object, *, by: object, **options: object
-) -> CrossValidation:
-    """Predict each group, such as each season, from a fit to all the others.
+def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
+    formula = evolve(problem.formula, by=(), errors="classical", clusters=None)
+    model = fitted(evolve(problem, formula=formula, data=training))
+    is_fitted = model._basis.have_levels(Scope(rows_in(held_out)))
+    return model.score(taken(held_out, is_fitted) if is_fitted.any() else held_out)
 
-    >>> held_out = cross_validate(Team.runs, on=[Team.ops], data=teams(2017, 2019), by=Team.season)
-    >>> round(held_out.rmse, 3)
-    24.115
-    """
-    problem = problem_of(y, on, data, options, by)
+
+def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
+    """A term that is made from a row's own response would carry it past being held out."""
+
+    def without_divisors(node: Node) -> Node | None:
+        is_a_ratio = (
+            isinstance(node, Apply) and node.operator == "/" and column_names(node.operands[0])
+        )
+        return rewritten(node.operands[0], without_divisors) if is_a_ratio else None
+
+    own = walk(
+        rewritten(formula.response.node, without_divisors), stop=lambda n: n.looks_across_rows
+    )
+    names = [each.name for each in own if isinstance(each, ColumnNode)]
+    year = (rows.pairing.source if rows.pairing else rows).roles.year
+    for term in (each for each in formula.factors if sees_own_value(each.node, names, year)):
+        raise FrozenropeError(
+            f"{term.name} is made from each row's own {formula.response.name}, which would leak "
+            "into the held-out score; use a lag, or give the key in shrink=."
+        )
+
+
+def cross_validated(problem: Problem) -> CrossValidation:
     formula, title = problem.formula, listed(key.name for key in problem.formula.by)
     rows = gathered(evolve(problem, data=in_memory(problem.data, formula.nodes)))
     assert isinstance(rows.data, Table) and rows.is_complete is not None  # a table was gathered
-    table, groups = rows.data._taken(rows.is_complete), cells_of(formula.by, rows.batches)
+    table, groups = taken(rows.data, rows.is_complete), levels_of(formula.by, rows.batches)
+    _require_no_leak(formula, rows_in(table))
     if len(groups) < 2:
         raise FitError(f"Cross-validation takes 2 groups or more; {title} has {len(groups)}.")
     codes = groups.codes(rows.at_once())
 
     def held_out(group: int) -> Score:
         try:
-            return _score(formula, table._taken(codes != group), table._taken(codes == group))
+            return _score(problem, taken(table, codes != group), taken(table, codes == group))
         except FrozenropeError as error:
             key = listed(map(show, groups.keys.row(group)))
             raise type(error)(f"With {title} {key} held out: {error}") from None
@@ -158,7 +99,7 @@ def cross_validate(
     figures = [{"n": each.n, **each._figures()} for each in scores]
     unscored = rows.n - sum(each.n for each in scores)
     note = f"Left out {counted(unscored, 'row')} with a level that no other {title} has."
-    said = evolve(rows.provenance, covers=(f"each {title} held out",)).noting(
+    provenance = evolve(rows.provenance, covers=(f"each {title} held out",)).noting(
         [note] if unscored else []
     )
     kind = ChanceCrossValidation if isinstance(scores[0], ChanceScore) else CrossValidation
@@ -168,12 +109,7 @@ def cross_validate(
         rows.rows_dropped + unscored,
         np.concatenate([each.trials for each in scores]),
         rows_table(
-            keys | {name: [each[name] for each in figures] for name in figures[0]}, provenance=said
+            keys | {name: [each[name] for each in figures] for name in figures[0]},
+            provenance=provenance,
         ),
     )
-
-
-def _score(formula: AnyFormula, training: AnyTable, held_out: AnyTable) -> Score:
-    model = fitted(Problem(evolve(formula, by=(), errors="classical", clusters=None), training))
-    is_fitted = model._basis.have_levels(held_out._store)
-    return model.score(held_out._taken(is_fitted) if is_fitted.any() else held_out)

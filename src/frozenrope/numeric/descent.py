@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from attrs import frozen
 
-from frozenrope.core.display import Block, show
-from frozenrope.core.errors import FitError, FrozenropeError, counted
-from frozenrope.core.value import Value
+from frozenrope.core import Block, FitError, FrozenropeError, Value, counted, show
 from frozenrope.numeric.design import Design, checked_design, require_enough
 from frozenrope.numeric.inputs import (
     Array,
@@ -101,8 +99,8 @@ def _descend(
     theta[0] = -centres[-1] / y_scale  # zero, in the original units
     first = math.nan
     for number in range(max_steps + 1):
-        misses = x @ theta - y
-        slope, height = x.T @ misses, float(misses @ misses) / 2
+        residuals = x @ theta - y
+        slope, height = x.T @ residuals, float(residuals @ residuals) / 2
         first = height if number == 0 else first
         if not height <= first * (1 + 1e-9):
             raise FitError(

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FitError, FrozenropeError, counted
+from frozenrope.core import FitError, FrozenropeError, counted
 from frozenrope.numeric.inputs import (
     Array,
     Indices,
@@ -52,7 +52,7 @@ class Levels:
         return [self.scaled((self.codes == code).astype(float)) for code in range(self.count)]
 
 
-Predictor: TypeAlias = Array | Levels
+Regressor: TypeAlias = Array | Levels
 
 
 @frozen(eq=False)
@@ -63,7 +63,7 @@ class Design:
     """
 
     names: tuple[str, ...]  # one for each coefficient but the intercept
-    predictors: tuple[Predictor, ...]
+    predictors: tuple[Regressor, ...]
     response: Array
     weights: Array | None = None
     intercept: bool = True
@@ -87,7 +87,7 @@ class Design:
     def row_weights(self) -> Array:
         return np.ones(self.n) if self.weights is None else self.weights
 
-    def places(self) -> Iterator[tuple[Predictor, slice]]:
+    def places(self) -> Iterator[tuple[Regressor, slice]]:
         """Each predictor, with where its coefficients are among the terms."""
         start = 1 if self.intercept else 0
         for predictor in self.predictors:
@@ -154,7 +154,7 @@ class Design:
     def each_entry(self, function: Callable[[Array], Array]) -> "Design":
         """The predictors with a function applied that keeps 0 and 1, such as the square."""
 
-        def applied(predictor: Predictor) -> Predictor:
+        def applied(predictor: Regressor) -> Regressor:
             if not isinstance(predictor, Levels):
                 return function(predictor)
             values = predictor.values

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FitError
+from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.exact import Dyadic, exact_products
-from frozenrope.numeric.floating import compensated_sum, float_products, rounding_of
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.solution import Covariance, Solution, norm
-from frozenrope.numeric.summary import Summary
+from frozenrope.numeric.summary import Summary, compensated_sum, float_products, rounding_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -49,7 +48,7 @@ class Elimination:
         return 0 if self.design.intercept else 1
 
     def summary(self, sums: Array | Dyadic) -> Summary:
-        """Sums of the kept columns, which are already about the origin."""
+        """CrossProducts of the kept columns, which are already about the origin."""
         return Summary(
             self.design.n - self.label.count, sums, None, rounding_of(len(self.design.terms))
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from frozenrope.core.errors import FrozenropeError
+from frozenrope.core import FrozenropeError
 from frozenrope.numeric.inputs import Array
 
 Integers: TypeAlias = NDArray[np.object_]

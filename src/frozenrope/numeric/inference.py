@@ -8,14 +8,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from attrs import frozen
 
-from frozenrope.core.display import Block, Grid, show
-from frozenrope.core.errors import FrozenropeError, counted, listed, nearest
-from frozenrope.core.value import Value
+from frozenrope.core import Block, FrozenropeError, Grid, Value, counted, listed, nearest, show
 from frozenrope.numeric.design import Design
-from frozenrope.numeric.estimate import Estimate
 from frozenrope.numeric.influence import VANISHED
 from frozenrope.numeric.inputs import Array, Vector
-from frozenrope.numeric.solution import ratio
+from frozenrope.numeric.solution import Estimate, ratio
 
 N = TypeVar("N", float, Vector)
 
@@ -172,7 +169,7 @@ class Inference(Value):
         return np.where(errors < VANISHED * self._estimate.scale * unit_errors, np.nan, errors)
 
     def _band(self, rows: Design, level: float, scatter: Array | float) -> tuple[Array, Array]:
-        """Limits for each row's score, widened by any scatter of the row's own."""
+        """Limits for each row's eta, widened by any scatter of the row's own."""
         estimate, origin = self._estimate, self._estimate.solution.origin
         errors = estimate.covariance.of_rows(rows, origin)
         if estimate.sandwich:

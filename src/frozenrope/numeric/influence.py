@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FitError
+from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import largest_label, sparse_columns
-from frozenrope.numeric.estimate import Estimate, Sandwich
 from frozenrope.numeric.families import NORMAL
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.solution import Covariance, Solution, ratio
+from frozenrope.numeric.solution import Covariance, Estimate, Sandwich, Solution, ratio
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

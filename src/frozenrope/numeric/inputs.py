@@ -16,7 +16,7 @@ from typing import (
 import numpy as np
 from numpy.typing import NDArray
 
-from frozenrope.core.errors import FrozenropeError, counted
+from frozenrope.core import FrozenropeError, counted
 
 
 class DataFrame(Protocol):

@@ -6,17 +6,15 @@ from itertools import pairwise
 import numpy as np
 from attrs import evolve
 
-from frozenrope.core.errors import FitError
+from frozenrope.core import FitError
 from frozenrope.numeric.design import BASELINE, Design
 from frozenrope.numeric.elimination import largest_label
-from frozenrope.numeric.estimate import Estimate
 from frozenrope.numeric.families import NORMAL
-from frozenrope.numeric.floating import rounding_of
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.precision import is_wide
-from frozenrope.numeric.solution import Solution
-from frozenrope.numeric.solver import doubt_of, factorise, orthogonalise, solution_of
-from frozenrope.numeric.summary import Summary
+from frozenrope.numeric.solution import Estimate, Solution
+from frozenrope.numeric.solver import estimate_errors, factorise, orthogonalise, solution_of
+from frozenrope.numeric.summary import Summary, rounding_of
 
 RESAMPLED_CELLS = 2**18  # at a time
 FADED = 1e-5  # a squared length, of a direction whose length is 1 in all the rows
@@ -44,7 +42,7 @@ def solve_groups(design: Design, rows: Indices, sizes: Indices) -> tuple[Solutio
     summary = Summary(sizes.astype(float), products, origin, rounding_of(len(z)))
     factors = factorise(summary, design.intercept)
     solution = solution_of(factors, summary.n)
-    return solution, doubt_of(factors, solution, summary.rounding).in_all <= 1
+    return solution, estimate_errors(factors, solution, summary.rounding).in_all <= 1
 
 
 def resampled_coefficients(
@@ -80,20 +78,20 @@ def resampled_coefficients(
 def _moves(design: Design, estimate: Estimate, whitened: Array, weights: Array) -> Array:
     """Newton's method for a stack of weights, where the full data's terms are orthonormal."""
     (n, width), start = whitened.shape, estimate.solution.fitted(design)
-    moves, scores = np.zeros((len(weights), width)), start
+    moves, eta = np.zeros((len(weights), width)), start
     columns = np.ascontiguousarray(whitened.T)
     for _ in range(MOST_STEPS):
-        misses, variances = estimate.family.misses_and_variances(scores, design)
+        residuals, variances = estimate.family.residuals_and_variances(eta, design)
         weighted = (weights * variances)[:, None, :] * columns
         products = (weighted.reshape(-1, n) @ whitened).reshape(-1, width, width)
         basis, squares = orthogonalise(products)
-        along = (((weights * misses) @ whitened)[:, None, :] @ basis)[:, 0] / squares
+        along = (((weights * residuals) @ whitened)[:, None, :] @ basis)[:, 0] / squares
         step = (basis @ along[..., None])[..., 0]
         moves = np.where((squares > FADED).all(axis=1, keepdims=True), moves + step, np.nan)
         is_moving = abs(step).max(axis=1) > CONVERGED * np.sqrt(design.row_weights.mean())
         if estimate.family == NORMAL or not is_moving[~np.isnan(moves[:, 0])].any():
             return moves
-        scores = start + moves @ columns
+        eta = start + moves @ columns
     return np.where(is_moving[:, None], np.nan, moves)
 
 

@@ -6,21 +6,32 @@ from typing import TypeAlias
 import numpy as np
 from attrs import evolve
 
-from frozenrope.core.errors import FitError
-from frozenrope.numeric.collinearity import (
-    constant_error,
-    require_independent,
-    require_independent_rows,
-)
+from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Observations, require_enough
 from frozenrope.numeric.elimination import Elimination, eliminate, largest_label, solution_on_rows
-from frozenrope.numeric.floating import EPSILON, FAR, FEW_COLUMNS, origin_of
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Solution
-from frozenrope.numeric.solver import Doubt, Factors, doubt_of, factorise, solution_of
-from frozenrope.numeric.summary import Summary, exact_summary, float_summary
+from frozenrope.numeric.solver import (
+    ErrorEstimate,
+    Factors,
+    constant_error,
+    estimate_errors,
+    factorise,
+    require_independent,
+    require_independent_rows,
+    solution_of,
+)
+from frozenrope.numeric.summary import (
+    EPSILON,
+    FAR,
+    FEW_COLUMNS,
+    Summary,
+    exact_summary,
+    float_summary,
+    origin_of,
+)
 
-Judge: TypeAlias = Callable[[Solution, Doubt], bool]
+Accept: TypeAlias = Callable[[Solution, ErrorEstimate], bool]
 
 SHORT_CELLS, SHORT_COLUMNS = 50_000, 32  # within both, exact sums take a few milliseconds
 MOST_EXPANDED = 48  # coefficients, beyond which the largest label is eliminated instead
@@ -37,35 +48,35 @@ def is_wide(design: Design) -> bool:
     return len(design.terms) > MOST_EXPANDED and largest_label(design) is not None
 
 
-def is_beyond_doubt(_: Solution, doubt: Doubt) -> bool:
-    return bool(doubt.in_all <= 1)
+def is_accurate(_: Solution, errors: ErrorEstimate) -> bool:
+    return bool(errors.in_all <= 1)
 
 
-def solve(rows: Observations, is_good: Judge | None = None) -> Solution:
+def solve(rows: Observations, accept: Accept | None = None) -> Solution:
     """The least-squares solution, or an error that names the terms at fault.
 
-    With a judge of its own, a caller gets float64 for short rows too, if that is good enough.
+    With a test of its own, a caller gets float64 for short rows too, if that is good enough.
     """
     require_enough(rows.n, len(rows.head.terms))
     if isinstance(rows, Design) and is_wide(rows):
-        return _solve_wide(rows, is_good or is_beyond_doubt)
-    if is_good or not is_short(rows.n, len(rows.head.names) + 1):
-        trusted = in_float64(rows, is_good or is_beyond_doubt)
+        return _solve_wide(rows, accept or is_accurate)
+    if accept or not is_short(rows.n, len(rows.head.names) + 1):
+        trusted = in_float64(rows, accept or is_accurate)
         if trusted:
             return trusted[1]
     summary = exact_summary(rows)
     return solve_exactly(summary, rows.head, origin_of(rows.head, VERY_FAR))
 
 
-def in_float64(rows: Observations, is_good: Judge) -> tuple[Summary, Solution] | None:
-    """The summary and the solution in float64, if the judge accepts their rounding."""
+def in_float64(rows: Observations, accept: Accept) -> tuple[Summary, Solution] | None:
+    """The summary and the solution in float64, if their rounding is accepted."""
     head = rows.head
     is_copied = len(head.names) + 2 > FEW_COLUMNS  # and then a shift costs nothing
     origin = origin_of(head, 0 if is_copied else FAR)
     summary = float_summary(rows, origin)
     factors = factorise(summary, head.intercept)
     solution = solution_of(factors, rows.n)
-    if is_good(solution, doubt_of(factors, solution, summary.rounding)):
+    if accept(solution, estimate_errors(factors, solution, summary.rounding)):
         return summary, solution
     if isinstance(rows, Design) and len(head.names) >= SHORT_COLUMNS:
         rows.require_finite()
@@ -83,7 +94,7 @@ def solve_exactly(summary: Summary, design: Design, origin: Array | None = None)
     return solution
 
 
-def _solve_wide(design: Design, is_good: Judge) -> Solution:
+def _solve_wide(design: Design, accept: Accept) -> Solution:
     largest = largest_label(design)
     assert largest is not None  # a wide design has one
     design.require_finite()
@@ -91,7 +102,7 @@ def _solve_wide(design: Design, is_good: Judge) -> Solution:
     for level in np.flatnonzero(eliminated.squares == 0)[:1]:
         raise constant_error(design.terms[eliminated.place][level])
     if len(eliminated.kept) > 1:
-        reduced = _solve_kept(eliminated, is_good)
+        reduced = _solve_kept(eliminated, accept)
         kept, factor = reduced.centred, reduced.whitener.factor
     else:
         kept, factor = np.zeros(0), np.zeros((0, 0))
@@ -100,14 +111,16 @@ def _solve_wide(design: Design, is_good: Judge) -> Solution:
     return solution_on_rows(design, eliminated.origin, centred, whitener)
 
 
-def _solve_kept(eliminated: Elimination, is_good: Judge) -> Solution:
+def _solve_kept(eliminated: Elimination, accept: Accept) -> Solution:
     design, kept = eliminated.design, eliminated.kept.tolist()
     summary = eliminated.summary(eliminated.products)
     factors = factorise(summary, design.intercept)
     solution = solution_of(factors, summary.n)
     magnitudes = np.append(np.sqrt(design.each_entry(np.square).totals(design.row_weights)), 0)
     sizes = eliminated.sizes[eliminated.first :]
-    if is_good(solution, doubt_of(factors, solution, summary.rounding, sizes, magnitudes[kept])):
+    if accept(
+        solution, estimate_errors(factors, solution, summary.rounding, sizes, magnitudes[kept])
+    ):
         return solution
     require_independent_rows(factors, design, eliminated.origin, kept, eliminated.lifted)
     if len(kept) > MOST_EXACT:
@@ -130,7 +143,7 @@ def _refined(eliminated: Elimination, factors: Factors, solution: Solution) -> S
     centred = solution.centred
     for _ in range(2):
         fitted = design.times(eliminated.lifted(np.append(centred, -1))[:-1], eliminated.origin)
-        misses = design.row_weights * (design.response - eliminated.origin[-1] - fitted)
-        totals = design.totals(misses, eliminated.origin)[eliminated.kept[:-1]]
+        residuals = design.row_weights * (design.response - eliminated.origin[-1] - fitted)
+        totals = design.totals(residuals, eliminated.origin)[eliminated.kept[:-1]]
         centred = centred + solution.whitener.times(totals)
     return evolve(solution, centred=centred)

@@ -13,15 +13,14 @@ from typing import ParamSpec, Self, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from frozenrope.core.errors import FitError, FrozenropeError, counted
-from frozenrope.numeric.collinearity import FLAT
+from frozenrope.core import FitError, FrozenropeError, counted
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.exact import sums_with_one
 from frozenrope.numeric.inputs import Array, Sample, paired, require_finite, vector, whole_number
 from frozenrope.numeric.line import Line
 from frozenrope.numeric.precision import in_float64, is_short
 from frozenrope.numeric.solution import Solution
-from frozenrope.numeric.solver import ERROR_TOLERANCE, Doubt
+from frozenrope.numeric.solver import ERROR_TOLERANCE, FLAT, ErrorEstimate
 from frozenrope.numeric.summary import as_fraction
 
 P = ParamSpec("P")
@@ -205,7 +204,7 @@ def _sums(columns: tuple[Array, ...]) -> tuple[list[list[int]], int]:
         raise
 
 
-def _keeps_every_figure(solution: Solution, doubt: Doubt) -> bool:
+def _keeps_every_figure(solution: Solution, errors: ErrorEstimate) -> bool:
     """An average or a covariance near zero has no standard error to hide its rounding behind."""
-    is_relative = doubt.slips[-1] <= ERROR_TOLERANCE * abs(solution.coefficients[-1])
-    return bool(doubt.in_all <= 1 and is_relative)
+    is_relative = errors.rounding_errors[-1] <= ERROR_TOLERANCE * abs(solution.coefficients[-1])
+    return bool(errors.in_all <= 1 and is_relative)

@@ -5,22 +5,27 @@ once the other columns are taken out is the residual, and what was taken out is 
 """
 
 import decimal
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
+from frozenrope.core import FitError, listed
+from frozenrope.numeric.design import Design
 from frozenrope.numeric.exact import Dyadic
-from frozenrope.numeric.floating import EPSILON
 from frozenrope.numeric.inputs import Array, Mask
-from frozenrope.numeric.solution import Covariance, Solution, norm
-from frozenrope.numeric.summary import Summary
+from frozenrope.numeric.solution import Covariance, Solution, norm, ratio
+from frozenrope.numeric.summary import EPSILON, Summary
 
 WIDE = decimal.Context(prec=120, traps=[], Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 WIDE_ZERO = Decimal("1e-40")  # a length this small, relative to the response, is only rounding
 COLLINEAR = 1e-14  # of a column's length: if other terms leave less, the rest is its rounding
 COEFFICIENT_TOLERANCE = 1e-11  # float64 must promise this share of each coefficient,
 ERROR_TOLERANCE = 1e-9  # or this share of its standard error
+FLAT = 2 * EPSILON  # a spread this small beside the values themselves is only their rounding
+SUSPECT = 1e-5  # in float64, a column with less left than this may have nothing left
+INVOLVED = 1e-9  # of the largest share in a mix of columns
 
 
 class Factors(NamedTuple):
@@ -126,22 +131,22 @@ def solution_of(factors: Factors, n: int | Array) -> Solution:
         )
 
 
-class Doubt(NamedTuple):
+class ErrorEstimate(NamedTuple):
     """Estimates of float64's rounding errors, each as a multiple of what is tolerated."""
 
     in_errors: Array  # the standard errors, for which the terms' overlap alone matters
     in_all: Array
-    slips: Array  # how far off each coefficient may be
+    rounding_errors: Array  # how far off each coefficient may be
 
 
 @np.errstate(all="ignore")
-def doubt_of(
+def estimate_errors(
     factors: Factors,
     solution: Solution,
     rounding: float,
     sizes: Array | None = None,
     magnitudes: Array | None = None,
-) -> Doubt:
+) -> ErrorEstimate:
     """How far to trust a solution whose sums are each off by `rounding` times two `sizes`."""
     basis, lengths = factors.basis, factors.lengths
     sizes = factors.sizes if sizes is None else sizes
@@ -154,8 +159,8 @@ def doubt_of(
     # An error in the sums moves the coefficients as that error times the residual's mix would.
     whitener, origin = solution.whitener, solution.origin[..., :-1]
     moved = Covariance(whitener.factor @ amplified[..., :-1, :-1].mT, whitener.own)
-    slips = rounding * moved.of_terms(origin) * norm(basis[..., -1] * sizes)[..., None]
-    slips[..., 0] += EPSILON * norm(factors.origin * basis[..., -1])
+    rounding_errors = rounding * moved.of_terms(origin) * norm(basis[..., -1] * sizes)[..., None]
+    rounding_errors[..., 0] += EPSILON * norm(factors.origin * basis[..., -1])
     unit_errors = solution.unit_errors
     allowed = np.maximum(
         COEFFICIENT_TOLERANCE * abs(solution.coefficients),
@@ -165,8 +170,12 @@ def doubt_of(
     # Only exact sums can tell a term that is nearly collinear from one that is.
     is_near_collinear = (unit_errors * magnitudes[..., :-1] > 0.01 / COLLINEAR).any(axis=-1)
     in_errors = np.where(is_near_collinear, np.inf, in_lengths[..., :-1].max(axis=-1))
-    in_all = np.max([in_errors, in_lengths[..., -1], (slips / allowed).max(axis=-1)], axis=0)
-    return Doubt(np.nan_to_num(in_errors, nan=np.inf), np.nan_to_num(in_all, nan=np.inf), slips)
+    in_all = np.max(
+        [in_errors, in_lengths[..., -1], (rounding_errors / allowed).max(axis=-1)], axis=0
+    )
+    return ErrorEstimate(
+        np.nan_to_num(in_errors, nan=np.inf), np.nan_to_num(in_all, nan=np.inf), rounding_errors
+    )
 
 
 def _in_decimals(sums: Dyadic, origin: Array | None) -> tuple[Array, Array]:
@@ -198,3 +207,66 @@ def _applied(matrix: Array, vector: Array) -> Array:
 
 def _root(squares: Array) -> Array:
     return np.asarray(np.sqrt(abs(squares)))
+
+
+def require_independent(factors: Factors, design: Design) -> None:
+    """Refuse the first term that exact sums show to be constant, or a mix of earlier ones."""
+    with decimal.localcontext(WIDE):
+        magnitudes = factors.magnitudes
+        spreads = factors.spreads if factors.intercept else magnitudes
+        for j in range(1 if factors.intercept else 0, len(design.terms)):
+            if spreads[j] <= decimal.Decimal(FLAT) * magnitudes[j]:
+                raise constant_error(design.terms[j])
+            shares = abs(factors.basis[: j + 1, j]) * magnitudes[: j + 1]
+            largest = shares.max()
+            if factors.lengths[j] <= decimal.Decimal(COLLINEAR) * largest:
+                _refuse(j, (shares / largest).astype(float), design)
+
+
+@np.errstate(all="ignore")
+def require_independent_rows(
+    factors: Factors,
+    design: Design,
+    origin: Array,
+    kept: Sequence[int],
+    lifted: Callable[[Array], Array],
+) -> None:
+    """The same from float64 sums and the rows, for designs too wide to solve exactly.
+
+    The sums suggest a mix of columns that may be zero. Applied to the rows themselves, and
+    corrected twice, that mix is known to twice as many digits.
+    """
+    weights = design.row_weights
+    magnitudes = np.sqrt(design.each_entry(np.square).totals(weights))
+    sizes = np.sqrt(design.about(origin).each_entry(np.square).totals(weights))
+    terms = list(kept[:-1])
+    reach = norm((factors.basis[:-1, :-1] * sizes[terms, None]).T)
+    for j in np.flatnonzero(~(factors.lengths[:-1] > SUSPECT * reach))[:1].tolist():
+        mix = factors.basis[:, j].copy()
+        earlier = factors.basis[:j, :j] / factors.lengths[:j]
+        for _ in range(2):
+            left = design.times(lifted(mix)[:-1], origin)
+            mix[:j] -= earlier @ (earlier.T @ design.totals(weights * left, origin)[terms[:j]])
+        full = lifted(mix)[:-1]
+        shares = abs(full) * magnitudes
+        if norm(design.times(full, origin) * np.sqrt(weights)) <= COLLINEAR * norm(shares):
+            _refuse(terms[j], ratio(shares, shares.max()), design, is_certain=True)
+
+
+def constant_error(name: str) -> FitError:
+    return FitError(f"{name} is constant, so it has no effect to estimate; drop it.")
+
+
+def _refuse(term: int, shares: Array, design: Design, is_certain: bool = False) -> None:
+    owners = design.owners()
+    involved = [i for i in np.flatnonzero(shares > INVOLVED).tolist() if i != term]
+    if not involved or (design.intercept and involved == [0]):
+        # Far from zero, a column is nearly the intercept, but its spread shows that it varies.
+        if is_certain:
+            raise constant_error(design.terms[term])
+        return
+    others = [name for name in dict.fromkeys(owners[i] for i in involved) if name != owners[term]]
+    raise FitError(
+        f"{owners[term]} is collinear with {listed(others or ['its own levels'], most=12)}, "
+        "so their effects can't be told apart; drop one of the terms."
+    )

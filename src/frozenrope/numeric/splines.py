@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from frozenrope.core.errors import FitError
+from frozenrope.core import FitError
 from frozenrope.numeric.inputs import Array
 
 DEGREE = 3

@@ -6,17 +6,10 @@ from typing import Literal, SupportsFloat, TypeAlias, overload
 
 import numpy as np
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.inputs import (
-    Array,
-    Sample,
-    finite_vector,
-    named_columns,
-    paired,
-    require_finite,
-)
-from frozenrope.plots.layers import Chart, Points, Rule
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import Array, Sample, finite_vector, named_columns, paired, require_finite
 from frozenrope.plots.picture import Plot
+from frozenrope.plots.spec import Chart, Points, Rule
 
 Pairs: TypeAlias = Iterable[tuple[SupportsFloat, SupportsFloat]]
 """Points, as `zip(xs, ys)` gives them."""

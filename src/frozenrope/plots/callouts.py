@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation
 
-from frozenrope.core.display import inert
-from frozenrope.core.errors import counted
-from frozenrope.numeric.inputs import Array, Mask
-from frozenrope.plots.layers import Callouts, Chart, Curve, Points, Rule
+from frozenrope.core import counted, inert
+from frozenrope.numeric import Array, Mask
+from frozenrope.plots.spec import Callouts, Chart, Curve, Points, Rule
 
 REACHES = np.array([5, 11, 18, 27, 38, 52, 70, 95])  # in points
 ANGLES = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 20, 160, 340, 200, 70, 110, 290, 250])

@@ -1,29 +1,33 @@
-"""A table's stats as points, lines and bars."""
+"""A table's stats as points, lines, bars and histograms."""
 
 # mypy: disable-error-code="overload-overlap"
 
 from collections.abc import Sequence
-from typing import TypeVar, overload
+from typing import Never, TypeVar, overload
 
 import numpy as np
 import polars as pl
 
-from frozenrope.core.display import show
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.arguments import (
+from frozenrope.baseball import EXPORTS
+from frozenrope.core import FrozenropeError, Style, show
+from frozenrope.models import (
     AnyTable,
     AnyTerm,
+    Fitted,
+    Named,
+    NamedNumber,
+    Score,
+    Untyped,
+    names_of,
     number_for,
-    rows_of,
+    source_of,
     subject_of_data,
     term_for,
 )
-from frozenrope.models.naming import names_of
-from frozenrope.models.options import Named, NamedNumber, Untyped
-from frozenrope.numeric.inputs import Array, Indices, Sample
+from frozenrope.numeric import Array, Indices, Sample, finite_vector, whole_number
 from frozenrope.plots.basic import Pairs, own_pair
-from frozenrope.plots.drawn import axis_of, drawn_rows, figures_of, short_names
-from frozenrope.plots.layers import (
+from frozenrope.plots.picture import Plot
+from frozenrope.plots.spec import (
     MORE_COLOURS,
     PALETTE,
     Axis,
@@ -33,18 +37,30 @@ from frozenrope.plots.layers import (
     Points,
     Ranking,
     Series,
+    Tally,
 )
-from frozenrope.plots.picture import Plot
-from frozenrope.tables.nodes import cells
-from frozenrope.tables.printing import values_of
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Condition, Fold, Quantity, Term, column
-from frozenrope.tables.table import Table
+from frozenrope.tables import (
+    Condition,
+    Expression,
+    Fold,
+    Quantity,
+    Row,
+    Scope,
+    Table,
+    Term,
+    column,
+    in_memory,
+    require_unambiguous,
+    rows_in,
+    values_of,
+    with_rows,
+)
 
 R = TypeVar("R")
 
 MOST_COLOURS = len(PALETTE) + len(MORE_COLOURS)
 MOST_BARS = 100
+LARGEST_RATE = 1.5
 
 
 @overload
@@ -92,7 +108,7 @@ def scatter(
     ]
     keys = [] if colour is None else [term_for(colour, subject)]
     naming = [] if isinstance(label, bool) or label is None else [term_for(label, subject)]
-    table = drawn_rows(data, figures, keys, naming)
+    table = drawn_rows(data, figures, [*keys, *naming])
     xs, ys, *third = (figures_of(term, table) for term in figures)
     layers: list[Series] = [
         Points(xs, ys, figures[2].name, shades=third[0]) if third else Points(xs, ys)
@@ -151,11 +167,12 @@ def lines(
         return Plot((Chart((Curve(*own_pair(xs, ys), title, colour),)),))
     subject = subject_of_data(data)
     x, y = (number_for(each, subject, "What is drawn") for each in (xs, ys))
-    identity = data._store.roles.identity if isinstance(data, Table) else None
+    identity = rows_in(data).roles.identity if isinstance(data, Table) else None
     has_series = isinstance(data, Table) and identity and data.frame[identity].is_duplicated().any()
     key = column(identity) if by is None and identity and has_series else by
     keys = [] if key is None else [term_for(key, subject)]
-    table = drawn_rows(data, [y], keys, [x])
+    table = drawn_rows(data, [y], [*keys, x])
+    require_unambiguous(Scope(rows_in(table)), *(each.node for each in keys))
     table = table.where(~x.is_missing()).sort_by(x)
     across, along = _along(x, table)
     up = figures_of(y, table)
@@ -194,11 +211,11 @@ def bars(label: object, stat: object, data: object) -> Plot:
     subject = subject_of_data(data)
     key = term_for(label, subject)
     if isinstance(stat, Fold):
-        summary = rows_of(data, [key.node, stat.node]).summarise(stat, by=key)
+        summary = source_of(data, [key.node, stat.node], EXPORTS).summarise(stat, by=key)
         return bars(key.name, stat.name, summary)
     value = number_for(stat, subject, "What is drawn")
     table = drawn_rows(data, [value], others=[key])
-    names = [show(each) for each in values_of(key, table._store)]
+    names = [show(each) for each in values_of(key, Scope(rows_in(table)))]
     names = names if len(set(names)) == len(names) else list(table.labels)
     if len(table) > MOST_BARS or (len(set(names)) < len(names)):
         raise FrozenropeError(
@@ -213,7 +230,7 @@ def bars(label: object, stat: object, data: object) -> Plot:
 
 def _groups(table: AnyTable, key: AnyTerm, most: int | None) -> list[tuple[str, Indices]]:
     """Each value's words for a legend, and its rows. Players and franchises go by their names."""
-    keyed = values_of(key, table._store).to_frame("key").with_row_index("at")
+    keyed = values_of(key, Scope(rows_in(table))).to_frame("key").with_row_index("at")
     groups = keyed.group_by("key").agg("at").sort("key", nulls_last=True)
     if most is not None and groups.height > most:
         raise FrozenropeError(
@@ -239,15 +256,120 @@ def _callouts(xs: Array, ys: Array, table: AnyTable, label: AnyTerm | None) -> C
             for text, is_picked in zip(texts, label(table), strict=True)
         ]
     elif label is not None:
-        texts = ["" if each is None else show(each) for each in values_of(label, table._store)]
+        texts = [
+            "" if each is None else show(each) for each in values_of(label, Scope(rows_in(table)))
+        ]
     at = [i for i, text in enumerate(texts) if text]
     return Callouts(xs[at], ys[at], "Named", "black", texts=tuple(texts[i] for i in at))
 
 
 def _along(x: AnyTerm, table: AnyTable) -> tuple[Axis, Array]:
     """An axis and the rows' places on it. Dates are days since 1970."""
-    values = cells(x.node, table._store)
+    values = Scope(rows_in(table)).cells(x.node)
     if values.dtype not in (pl.Date, pl.Datetime):
         return axis_of(x, figures_of(x, table), table), figures_of(x, table)
     seconds = values.cast(pl.Datetime("ms")).dt.epoch("s").to_numpy()
     return Axis(x.name, "date"), np.asarray(seconds / 86_400, np.float64)
+
+
+@overload
+def histogram(
+    of: Fitted[R] | Score | Sample,
+    *,
+    bins: int | None = None,
+    title: str = "",
+    colour: str | None = None,
+) -> Plot: ...
+@overload
+def histogram(
+    of: Quantity[R],
+    data: Table[R],
+    *,
+    bins: int | None = None,
+    title: str = "",
+    colour: str | None = None,
+) -> Plot: ...
+@overload
+def histogram(
+    of: NamedNumber,
+    data: Untyped,
+    *,
+    bins: int | None = None,
+    title: str = "",
+    colour: str | None = None,
+) -> Plot: ...
+def histogram(
+    of: object,
+    data: object = None,
+    *,
+    bins: int | None = None,
+    title: str = "",
+    colour: str | None = None,
+) -> Plot:
+    """The spread of a stat, of any numbers, or of a model's or a held-out score's residuals.
+
+    Histograms that are laid over each other share their bins, and `title` names each.
+
+    >>> old, new = (histogram(Team.runs, teams(year), title=str(year)) for year in (1968, 2000))
+    >>> (old + new).save("runs.png")
+    """
+    heading, across = "", Axis()
+    if data is not None:
+        stat = number_for(of, subject_of_data(data), "What is drawn")
+        table = drawn_rows(data, [stat])
+        of = figures_of(stat, table)
+        heading, across = f"The spread of {stat.name}", axis_of(stat, of, table)
+    elif isinstance(of, Fitted | Score):
+        response = of.response if isinstance(of, Score) else of.response.name
+        heading = "Residuals, held out" if isinstance(of, Score) else "Residuals"
+        of, across = of.residuals["residual"], Axis(f"actual less predicted {response}")
+    values = finite_vector(of, "values").copy()
+    if not len(values):
+        raise FrozenropeError("There is nothing to draw: there are no values.")
+    count = None if bins is None else whole_number(bins, "bins", 1)
+    tally = Tally(values, values[:0], title, colour, bins=count)
+    return Plot((Chart((tally,), heading, across, Axis("count")),))
+
+
+def drawn_rows(
+    data: object, figures: Sequence[AnyTerm], others: Sequence[AnyTerm] = ()
+) -> AnyTable:
+    """The rows that have all of the figures. Windows see every row first."""
+    nodes = [term.node for term in (*figures, *others)]
+    table: AnyTable = in_memory(source_of(data, nodes, EXPORTS), nodes)
+    scope = Scope(rows_in(table))
+    is_known = np.all([~np.isnan(scope.numbers(term.node)) for term in figures], axis=0)
+    if not is_known.any():
+        raise FrozenropeError("There is nothing to draw: no row has all of those values.")
+    return with_rows(table, scope.with_windows_computed(*nodes).take(is_known))
+
+
+def figures_of(term: Term[Never], table: AnyTable) -> Array:
+    return Scope(rows_in(table)).numbers(term.node).copy()
+
+
+def axis_of(
+    term: Expression[Never], values: Array | None = None, table: AnyTable | None = None
+) -> Axis:
+    """An axis for a stat. A column is written as its table prints it."""
+    styles: dict[str, Style] = {each.name: each.style for each in table.featured} if table else {}
+    style = styles.get(term.name, term.style) if term.style == "general" else term.style
+    if style == "general" and values is not None and _look_like_rates(values):
+        style = "rate"
+    return Axis(term.name, style)
+
+
+def short_names(labels: Sequence[str]) -> tuple[str, ...]:
+    """Rows' labels, without a year that they all start with."""
+    years = {label[:5] for label in labels}
+    is_one_year = len(years) == 1 and next(iter(years)).endswith(" ") and labels[0][:4].isdigit()
+    return tuple(label[5:] if is_one_year else label for label in labels)
+
+
+def _look_like_rates(values: Array) -> bool:
+    are_small = bool(((values >= 0) & (values < LARGEST_RATE)).all())
+    return (
+        are_small
+        and np.array_equal(values.round(3), values)
+        and not np.array_equal(values.round(2), values)
+    )

@@ -5,18 +5,13 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.models.fitted import Fitted, require_models
-from frozenrope.models.model import ChanceModel, Likeliest, Shrunk
-from frozenrope.models.scores import Residual, Score
-from frozenrope.numeric.inference import Inference, critical_value
-from frozenrope.numeric.inputs import Array, whole_number
+from frozenrope.core import FrozenropeError
+from frozenrope.models import GLM, ChanceModel, Fitted, Residual, Score, Shrunk, require_models
+from frozenrope.numeric import Array, Inference, critical_value, whole_number
 from frozenrope.plots.basic import rule
-from frozenrope.plots.layers import Axis, Callouts, Chart, Points, Ranking
 from frozenrope.plots.picture import Plot
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Term, column
-from frozenrope.tables.table import Table
+from frozenrope.plots.spec import Axis, Callouts, Chart, Points, Ranking
+from frozenrope.tables import Row, Table, Term, column
 
 R = TypeVar("R")
 
@@ -115,7 +110,7 @@ def plot_effects(
     if len(shown) < len(every):
         which = f": the highest and lowest {count} of {len(every):,}"
     logs = ", in log odds" if isinstance(model, ChanceModel) else ", in logs"
-    scale = logs if isinstance(model, Likeliest) else ""
+    scale = logs if isinstance(model, GLM) else ""
     across = Axis(
         f"effect on {model.response.name}{scale}, with {100 * level:g}% intervals",
         "general" if scale else model.response.style,

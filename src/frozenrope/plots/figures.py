@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from textwrap import fill
+from typing import TypedDict
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -11,15 +13,17 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, is_color_like, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import Formatter, MaxNLocator
+from mpl_toolkits.mplot3d import Axes3D
+from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
-from frozenrope.core.display import inert
-from frozenrope.core.errors import FrozenropeError, nearest
-from frozenrope.numeric.inputs import Array
-from frozenrope.plots.arranging import MARGIN, extent
+from frozenrope.core import FrozenropeError, Style, inert, nearest
+from frozenrope.numeric import Array
 from frozenrope.plots.callouts import place_callouts
-from frozenrope.plots.layers import (
+from frozenrope.plots.spec import (
+    MARGIN,
     PALETTE,
     Axis,
     Band,
@@ -34,14 +38,47 @@ from frozenrope.plots.layers import (
     Rule,
     Series,
     Space,
+    extent,
 )
-from frozenrope.plots.lettering import AS_WRITTEN, StyledTicks, letter, wrapped
-from frozenrope.plots.three_d import draw_space
 from frozenrope.plots.ticks import bar_labels, tick_labels
 
 PER_ROW = 3
 DENSE = 20_000  # points, beyond which they are drawn as a density
 MANY_NAMES, LONG_LEGEND = 15, 6
+MOST_POINTS, MOST_STEMS = 5_000, 1_000
+
+
+class TextOptions(TypedDict):
+    parse_math: bool
+    usetex: bool
+
+
+AS_WRITTEN = TextOptions(parse_math=False, usetex=False)  # so that $ is a dollar
+
+
+class StyledTicks(Formatter):
+    def __init__(self, style: Style) -> None:
+        self.style = style
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return tick_labels([x], self.style)[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        return tick_labels([float(each) for each in values], self.style)
+
+
+def letter(drawn: MatplotlibAxis, axis: Axis) -> None:
+    drawn.set_label_text(inert(axis.label), **AS_WRITTEN)
+    if axis.style == "date":
+        drawn.axis_date()
+    elif not axis.is_log:
+        drawn.set_major_formatter(StyledTicks(axis.style))
+
+
+def wrapped(text: str, letters: int) -> str:
+    """The text on as few lines as it needs, of about equal length."""
+    lines = math.ceil(len(text) / letters)
+    return text if lines < 2 else fill(text, min(len(text) // lines + 6, letters))
 
 
 def figure_of(panels: Sequence[Panel], title: str) -> Figure:
@@ -259,3 +296,58 @@ def _heat(axes: Axes, layer: Heat) -> None:
             fmt=dict(zip(levels, tick_labels(levels, layer.style), strict=True)),
             fontsize=8.5,
         )
+
+
+def draw_space(axes: Axes3D, space: Space) -> str:
+    """Draw it, and give its title. The points under the surface are drawn first, and hollow."""
+    rows, title = space.sample(MOST_POINTS)
+    points, heights = space.points[rows], space.heights[rows]
+    is_above, size = points[:, 2] >= heights, 14 if len(rows) < MOST_STEMS else 4
+    axes.computed_zorder = False
+    axes.plot_surface(
+        *space.surface,
+        color="#bbbbbb",
+        alpha=0.35,
+        shade=False,
+        edgecolor="#888888",
+        linewidth=0.2,
+        zorder=2,
+    )
+    keys = []
+    for side, colour, face, order in (
+        (is_above, "blue", PALETTE["blue"], 3),
+        (~is_above, "red", "white", 1),
+    ):
+        edge = PALETTE[colour]
+        if len(rows) <= MOST_STEMS and side.any():
+            feet = np.column_stack([points[side, :2], heights[side]])
+            stems = np.stack([feet, points[side]], axis=1)
+            axes.add_collection3d(
+                Line3DCollection(stems, colors=edge, linewidths=0.5, alpha=0.6, zorder=order)
+            )
+        axes.scatter(
+            *points[side].T,
+            s=size,
+            c=face,
+            edgecolors=edge,
+            linewidths=0.7,
+            depthshade=False,
+            zorder=order,
+        )
+        keys.append(Line2D([], [], linestyle="", marker="o", color=edge, markerfacecolor=face))
+    axes.legend(
+        keys, ["above the surface", "below it"], fontsize=8.5, frameon=False, loc="upper left"
+    )
+    for drawn, axis in ((axes.xaxis, space.x), (axes.yaxis, space.y), (axes.zaxis, space.z)):
+        letter(drawn, axis)
+        drawn.labelpad = 16
+    axes.locator_params(nbins=4)
+    axes.tick_params(labelsize=8.5)
+    axes.set_box_aspect(None, zoom=0.9)
+    # Look along the slope from one side, so that the surface's tilt and the stems both show.
+    surface = np.nan_to_num(space.surface[2])
+    rise_x, rise_y = np.diff(surface, axis=1).sum(), np.diff(surface, axis=0).sum()
+    azimuth = math.degrees(math.atan2(rise_y, rise_x)) - 105
+    within_a_side = min(max(azimuth % 90, 25), 65)  # nearer to square on, one axis is crushed
+    axes.view_init(elev=16, azim=azimuth - azimuth % 90 + within_a_side)
+    return title

@@ -2,9 +2,8 @@
 
 from html import escape
 
-from frozenrope.core.display import inert, show
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.plots.layers import PALETTE, Space
+from frozenrope.core import FrozenropeError, inert, show
+from frozenrope.plots.spec import PALETTE, Space
 
 MOST_POINTS = 20_000
 PAGE = """<!doctype html>

@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.core.saving import PathLike, save, suffix_of
-from frozenrope.core.value import Value
-from frozenrope.plots.arranging import arranged
-from frozenrope.plots.layers import Chart, Panel, Space
+from frozenrope.core import FrozenropeError, PathLike, Value, save, suffix_of
+from frozenrope.plots.spec import Chart, Panel, Space, arranged
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,10 +11,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from uniplot import plot_to_string
 
-from frozenrope.core.display import Grid, as_text, encodable, show, terminal_width
-from frozenrope.numeric.inputs import Array
-from frozenrope.plots.arranging import extent
-from frozenrope.plots.layers import (
+from frozenrope.core import Grid, as_text, encodable, show, terminal_width
+from frozenrope.numeric import Array
+from frozenrope.plots.spec import (
     Axis,
     Band,
     Bars,
@@ -28,12 +27,13 @@ from frozenrope.plots.layers import (
     Rule,
     Series,
     Space,
+    extent,
 )
 from frozenrope.plots.ticks import tick_labels
 
 Ranges: TypeAlias = tuple[tuple[float, float], tuple[float, float]]
 
-HEIGHT, WIDEST, MARGIN = 17, 76, 14
+HEIGHT, WIDEST, GUTTER = 17, 76, 14
 MOST_NAMED = 40
 DENSE = 2_000  # points, beyond which marks show how many fall in each cell
 ANSI = {"blue": 34, "red": 31, "green": 32, "orange": 33, "purple": 35, "sky": 36}
@@ -67,7 +67,7 @@ def text_of(panels: Sequence[Panel], title: str, tinted: bool) -> str:
 
 
 def _panel(panel: Panel, marks: Marks, tinted: bool) -> str:
-    width = max(min(terminal_width() - MARGIN, WIDEST), 6)
+    width = max(min(terminal_width() - GUTTER, WIDEST), 6)
     match panel:
         case Ranking():
             return _ranking(panel, marks, width // 2)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from frozenrope.core.display import Style, show
+from frozenrope.core import Style, show
 
 
 def tick_labels(ticks: Sequence[float], style: Style) -> list[str]:

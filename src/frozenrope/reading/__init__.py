@@ -1,1 +1,72 @@
 """Files and frames to tables, and back. All of the guessing is here."""
+
+from frozenrope.reading.cells import NO_NUMBER, DecimalMark, as_number, tidied
+from frozenrope.reading.convert import in_notations, notations_of
+from frozenrope.reading.files import file_scan, file_table, title_of
+from frozenrope.reading.frames import (
+    Frame,
+    frame_table,
+    is_column,
+    not_a_frame,
+    rows_as_before,
+    series_of,
+)
+from frozenrope.reading.header import count_numbers
+from frozenrope.reading.headings import (
+    IDS,
+    LEAGUES,
+    PERSONS,
+    PLAYER_HEADINGS,
+    RANKS,
+    TEAM_HEADINGS,
+    YEARS,
+)
+from frozenrope.reading.infer import Notation
+from frozenrope.reading.layout import Options, text_format
+from frozenrope.reading.sources import (
+    Paths,
+    decoded,
+    encoding_of,
+    errors_naming,
+    paths_of,
+    unpacked,
+)
+from frozenrope.reading.tidying import Conventions
+from frozenrope.reading.write import write_file
+
+__all__ = [
+    "IDS",
+    "LEAGUES",
+    "NO_NUMBER",
+    "PERSONS",
+    "PLAYER_HEADINGS",
+    "RANKS",
+    "TEAM_HEADINGS",
+    "YEARS",
+    "Conventions",
+    "DecimalMark",
+    "Frame",
+    "Notation",
+    "Options",
+    "Paths",
+    "as_number",
+    "count_numbers",
+    "decoded",
+    "encoding_of",
+    "errors_naming",
+    "file_scan",
+    "file_table",
+    "frame_table",
+    "in_notations",
+    "is_column",
+    "not_a_frame",
+    "notations_of",
+    "paths_of",
+    "rows_as_before",
+    "series_of",
+    "text_format",
+    "tidied",
+    "title_of",
+    "unpacked",
+    "write_file",
+]

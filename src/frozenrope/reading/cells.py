@@ -6,9 +6,10 @@ from typing import Literal, TypeAlias
 
 import polars as pl
 
-from frozenrope.reading.dates import SPELLED_DAY
-from frozenrope.reading.roles import SUMMING_UP
+from frozenrope.reading.headings import SUMMING_UP
 
+SPELLED_DAY = r"^(\d\d?([-/. ]\w+){2}|\d{4}/\d\d?/\d\d?|[A-Za-z]+ \d\d?, \d{4})$"
+CLEAR_FORMATS = ("%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 DecimalMark: TypeAlias = Literal[".", ","]
 """What stands between a number's whole part and its fraction."""
 
@@ -28,6 +29,14 @@ THIRDS = {"1/3": "3" * 20, "⅓": "3" * 20, "2/3": "6" * 20, "⅔": "6" * 20}
 LONGEST_NUMBER = 18  # characters; a longer one is looked at more closely
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # or a decimal, as only other cells can show
 HEAD = 500  # cells, which show most columns not to be plain numbers
+
+
+def as_days(tidy: pl.Series, is_day_first: bool) -> pl.Series:
+    """Each cell as a date, or else null. A year of two digits could be in either century."""
+    either = ("%d/%m/%Y", "%d-%m-%Y") if is_day_first else ("%m/%d/%Y", "%m-%d-%Y")
+    text = pl.when(pl.first().str.contains(r"\d{4}")).then(pl.first())
+    days = (text.str.to_date(each, strict=False) for each in (*CLEAR_FORMATS, *either))
+    return tidy.to_frame().select(pl.coalesce(days)).to_series()
 
 
 def tidied(text: pl.Series) -> pl.Series:
@@ -80,8 +89,8 @@ def thirds_as_decimals(tidy: pl.Series) -> pl.Series:
     """Each cell such as 5 1/3 as a decimal, or else null."""
     if not tidy.str.contains("/3|⅓|⅔").any():
         return tidy.clear(len(tidy))
-    parts = tidy.str.extract_groups(r"^(?:(\d+)[ -]+|(\d*))([12]/3|[⅓⅔])$").struct.unnest()
-    spaced, joined, third = parts.get_columns()
+    batches = tidy.str.extract_groups(r"^(?:(\d+)[ -]+|(\d*))([12]/3|[⅓⅔])$").struct.unnest()
+    spaced, joined, third = batches.get_columns()
     whole = spaced.fill_null(
         joined.set((third.str.contains("/") & (joined != "")).fill_null(False), None)
     )

@@ -9,19 +9,18 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FileError, listed
+from frozenrope.core import FileError, listed
+from frozenrope.reading.batches import ROW, Batch, in_larger_batches
 from frozenrope.reading.cells import NO_NUMBER, may_be_thousands, with_plain_numbers
 from frozenrope.reading.frames import without_categories
 from frozenrope.reading.header import EXACT, count_numbers
 from frozenrope.reading.layout import Layout, Options, Text, layout_of
-from frozenrope.reading.opening import errors_naming, format_of
-from frozenrope.reading.parts import Part, in_larger_parts
-from frozenrope.reading.splitting import split_rows
-from frozenrope.reading.strays import ROW, without_strays
-from frozenrope.tables.columns import folded, numbered
-from frozenrope.tables.provenance import Provenance
+from frozenrope.reading.sources import Paths, errors_naming, format_of, paths_of
+from frozenrope.reading.text_rows import split_rows, without_non_data_rows
+from frozenrope.reading.tidying import Conventions, tidied_rows, untidied_rows
+from frozenrope.tables import Provenance, Row, Scan, Table, normalised_name, numbered, stacked
 
-SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a part of a file
+SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a batch of a file
 NARROWEST = 8  # columns: a row costs as much as this many, however few it has
 SAVANT_COLUMNS, SAVANT_LIMITS = {"pitch_type", "game_date"}, (25_000, 40_000)
 QUIET_SECONDS = 0.5
@@ -38,27 +37,27 @@ class File:
     stamp: tuple[int, int]
     is_exact: bool = False
 
-    def parts(
+    def batches(
         self, wanted: Sequence[str], as_text: Collection[str], options: Options, cells: int
-    ) -> Iterator[Part]:
+    ) -> Iterator[Batch]:
         size = cells // max(len(wanted), NARROWEST) + 1
         with errors_naming(self.path):
             if _stamp(self.path) != self.stamp:
                 raise FileError(f"{self.path} has changed since it was scanned; scan it again.")
             rows = 0
-            for part in (
+            for batch in (
                 self._of_text(self.layout, wanted, as_text, options, size)
                 if self.layout
                 else self._of_parquet(wanted, size)
             ):
-                rows += part.frame.height
-                yield part
+                rows += batch.frame.height
+                yield batch
         if rows in SAVANT_LIMITS and set(self.names) >= SAVANT_COLUMNS:
             note = (
                 f"{self.path.name} has exactly {rows:,} rows, where Savant cuts an export; "
                 "search for less at a time."
             )
-            yield evolve(part, frame=part.frame.clear(), provenance=Provenance(notes=(note,)))
+            yield evolve(batch, frame=batch.frame.clear(), provenance=Provenance(notes=(note,)))
 
     def _of_text(
         self,
@@ -67,35 +66,35 @@ class File:
         as_text: Collection[str],
         options: Options,
         size: int,
-    ) -> Iterator[Part]:
+    ) -> Iterator[Batch]:
         # Plain numbers are parsed at once, which is far quicker. 1.234 is plain only in some files.
         is_plain = layout.writes_points and options.decimal != ","
         early = [name for name in wanted if name not in as_text]
         frames = split_rows(layout, wanted, early if is_plain else ())
         blocks = (
-            Part(
+            Batch(
                 frame[[ROW, *wanted]],
                 self.path,
                 True,
                 layout.writes_points,
-                Provenance((), layout.notes, strays),
+                Provenance((), layout.notes, non_data_rows),
                 is_grid=not isinstance(layout.cells, Text),
             )
-            for frame, strays in without_strays(frames, layout, options.tidy)
+            for frame, non_data_rows in without_non_data_rows(frames, layout, options.tidy)
         )
-        for part in in_larger_parts(blocks, size):
-            typed = with_plain_numbers(part.frame, early, is_plain)
-            parsed = (cells for cells in part.columns if cells.dtype != typed.schema[cells.name])
+        for batch in in_larger_batches(blocks, size):
+            typed = with_plain_numbers(batch.frame, early, is_plain)
+            parsed = (cells for cells in batch.columns if cells.dtype != typed.schema[cells.name])
             doubtful = [cells for cells in parsed if may_be_thousands(cells)]
-            yield evolve(part, frame=typed.with_columns(doubtful))
+            yield evolve(batch, frame=typed.with_columns(doubtful))
 
-    def _of_parquet(self, wanted: Sequence[str], size: int) -> Iterator[Part]:
+    def _of_parquet(self, wanted: Sequence[str], size: int) -> Iterator[Batch]:
         chosen = [pl.nth(self.names.index(name)).alias(name) for name in wanted]
         whole = pl.scan_parquet(self.path, glob=False)
         for start in range(0, max(whole.select(pl.len()).collect().item(), 1), size):
             frame = whole.select(chosen).slice(start, size).collect()
             cells = pl.DataFrame(map(without_categories, frame))
-            yield Part(cells.with_row_index(ROW, start + 1), self.path)
+            yield Batch(cells.with_row_index(ROW, start + 1), self.path)
 
 
 @frozen
@@ -107,14 +106,16 @@ class Files:
     @property
     def names(self) -> tuple[str, ...]:
         first = self.files[0].names
-        known = set(map(folded, first))
-        later = (n for file in self.files[1:] for n in file.names if folded(n) not in known)
-        return (*first, *toolz.unique(later, key=folded))
+        known = set(map(normalised_name, first))
+        later = (
+            n for file in self.files[1:] for n in file.names if normalised_name(n) not in known
+        )
+        return (*first, *toolz.unique(later, key=normalised_name))
 
     @property
     def text_names(self) -> list[str]:
-        texts = {folded(name) for file in self.files for name in file.text_names}
-        return [name for name in self.names if folded(name) in texts]
+        texts = {normalised_name(name) for file in self.files for name in file.text_names}
+        return [name for name in self.names if normalised_name(name) in texts]
 
     @property
     def unnamed(self) -> set[str]:
@@ -155,25 +156,29 @@ class Files:
             f"{file} lacks {listed(each, most=4)}." for file, each in lacking.items() if each
         )
 
-    def parts(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Part]:
-        parts = (part for file in self.files for part in self._parts_of(file, wanted, as_text))
-        return _with_progress(parts) if self.is_scanned and sys.stderr.isatty() else parts
+    def batches(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Batch]:
+        batches = (
+            batch for file in self.files for batch in self._batches_of(file, wanted, as_text)
+        )
+        return _with_progress(batches) if self.is_scanned and sys.stderr.isatty() else batches
 
-    def _parts_of(
+    def _batches_of(
         self, file: File, wanted: Sequence[str], as_text: Collection[str]
-    ) -> Iterator[Part]:
-        """A file's parts, with columns spelled as the first file has them, and blank if lacking."""
+    ) -> Iterator[Batch]:
+        """Its batches, with columns spelled as the first file has them, and blank if lacking."""
         own = self._own_names(file, wanted)
         as_text = {own[name] for name in as_text if name in own}
         cells = SCANNED_CELLS if self.is_scanned else LOADED_CELLS
-        for part in file.parts(list(own.values()) or file.names[:1], as_text, self.options, cells):
-            blank = pl.repeat(None, part.frame.height, eager=True)
-            columns = {name: part.frame[own[name]] if name in own else blank for name in wanted}
-            yield evolve(part, frame=pl.DataFrame({ROW: part.frame[ROW], **columns}))
+        for batch in file.batches(
+            list(own.values()) or file.names[:1], as_text, self.options, cells
+        ):
+            blank = pl.repeat(None, batch.frame.height, eager=True)
+            columns = {name: batch.frame[own[name]] if name in own else blank for name in wanted}
+            yield evolve(batch, frame=pl.DataFrame({ROW: batch.frame[ROW], **columns}))
 
     def _own_names(self, file: File, wanted: Sequence[str]) -> Mapping[str, str]:
-        spelling = {folded(name): name for name in file.names} | {n: n for n in file.names}
-        found = {name: spelling.get(name) or spelling.get(folded(name)) for name in wanted}
+        spelling = {normalised_name(name): name for name in file.names} | {n: n for n in file.names}
+        found = {name: spelling.get(name) or spelling.get(normalised_name(name)) for name in wanted}
         return {name: own for name, own in found.items() if own}
 
 
@@ -202,15 +207,65 @@ def _stamp(path: Path) -> tuple[int, int]:
     return path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _with_progress(parts: Iterable[Part]) -> Iterator[Part]:
+def _with_progress(batches: Iterable[Batch]) -> Iterator[Batch]:
     """A count of the rows read, on one line of the terminal, once reading has taken a while."""
     start, rows, line = time.monotonic(), 0, ""
     try:
-        for part in parts:
-            rows += part.frame.height
-            if part.path and time.monotonic() - start > QUIET_SECONDS:
-                line = f"{rows:,} rows, in {part.path.name!r:.50}".ljust(len(line))
+        for batch in batches:
+            rows += batch.frame.height
+            if batch.path and time.monotonic() - start > QUIET_SECONDS:
+                line = f"{rows:,} rows, in {batch.path.name!r:.50}".ljust(len(line))
                 print(line, end="\r", file=sys.stderr, flush=True)
-            yield part
+            yield batch
     finally:
         print(" " * len(line), end="\r" if line else "", file=sys.stderr, flush=True)
+
+
+def file_table(paths: Paths, options: Options, conventions: Conventions) -> Table[Row]:
+    files = Files(tuple(file_of(path, options) for path in paths_of(paths)), options)
+    return stacked(list(FileReader(files, conventions).read(None)))
+
+
+def file_scan(paths: Paths, options: Options, conventions: Conventions) -> Scan:
+    files = tuple(file_of(path.absolute(), options) for path in paths_of(paths))
+    return Scan(FileReader(Files(files, options, is_scanned=True), conventions))
+
+
+@frozen
+class FileReader:
+    files: Files
+    conventions: Conventions
+
+    @property
+    def title(self) -> str:
+        return title_of([file.path for file in self.files.files])
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.files.names
+
+    def read(self, needed: Sequence[str] | None) -> Iterable[Table[Row]]:
+        files, options = self.files, self.files.options
+        with errors_naming(files.files[-1].path):
+            if options.tidy and not files.are_exact:
+                batches = tidied_rows(
+                    files, needed, self.conventions, options.decimal, files.is_scanned
+                )
+            else:
+                batches = untidied_rows(files, needed, self.conventions.names, files.is_scanned)
+        return Titled(batches, Provenance((self.title,), files.gaps))
+
+
+@frozen(eq=False)
+class Titled:
+    """Batches, each of which says what files it is from."""
+
+    batches: Iterable[Table[Row]]
+    provenance: Provenance
+
+    def __iter__(self) -> Iterator[Table[Row]]:
+        return (evolve(each, provenance=self.provenance + each.provenance) for each in self.batches)
+
+
+def title_of(paths: Sequence[Path]) -> str:
+    return listed((path.name for path in paths), most=3)

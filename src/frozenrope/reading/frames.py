@@ -12,16 +12,24 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.inputs import DataFrame, require_aligned
-from frozenrope.reading.converting import as_remembered
-from frozenrope.reading.parts import Part
-from frozenrope.reading.strays import ROW
-from frozenrope.reading.tidying import tidied_rows, untidied_rows
-from frozenrope.tables.columns import among, folded, numbered, resolve
-from frozenrope.tables.records import Row
-from frozenrope.tables.store import Faults, Mark, Notation
-from frozenrope.tables.table import Table
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import DataFrame, require_aligned
+from frozenrope.reading.batches import ROW, Batch
+from frozenrope.reading.convert import as_remembered, tidy_words
+from frozenrope.reading.infer import Notation
+from frozenrope.reading.tidying import Conventions, tidied_rows, untidied_rows
+from frozenrope.tables import (
+    ROWS,
+    Row,
+    RowSet,
+    Table,
+    among,
+    normalised_name,
+    numbered,
+    resolve,
+    rows_in,
+    with_rows,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,44 +53,52 @@ class RawFrame:
     def headings(self) -> list[dict[str, str]]:
         return [{name: name for name in self.names}] if len(self.names) > 1 else []
 
-    def parts(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Part]:
+    def batches(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Batch]:
         positions = pl.int_range(len(self.index), dtype=pl.UInt32, eager=True).alias(ROW)
-        yield Part(pl.DataFrame([*(without_categories(self.column(n)) for n in wanted), positions]))
-
-
-def from_frame(frame: Frame, *, tidy: bool = True) -> Table[Row]:
-    """A pandas or Polars frame, or a dictionary of columns, tidied as `read_table` tidies a file.
-
-    With `tidy=False`, every row and cell is taken exactly as it is.
-
-    >>> from_frame({"Tm": ["COL", "SDP", "League Average"], "K%": ["20.8%", "21.9%", "20.4%"]})
-    2 rows
-    Tm     K%
-    COL  .208
-    SDP  .219
-    Set aside: League Average (a total or an average).
-    """
-    return frame_table(frame, None, tidy)
+        yield Batch(
+            pl.DataFrame([*(without_categories(self.column(n)) for n in wanted), positions])
+        )
 
 
 def frame_table(
     frame: object,
     needed: Iterable[str] | None,
+    conventions: Conventions,
     tidy: bool = True,
     remembered: Sequence[Notation] = (),
 ) -> Table[Row]:
     """The needed columns of a frame, or all. Any that are remembered are read as they were."""
     raw = raw_frame(frame)
     names = None if needed is None else [resolve(name, raw.names) for name in needed]
-    (table,) = tidied_rows(raw, names) if tidy else untidied_rows(raw, names)
-    store, kept = table._store, table._store.marks[Mark.ROW]
+    (table,) = (
+        tidied_rows(raw, names, conventions)
+        if tidy
+        else untidied_rows(raw, names, conventions.names)
+    )
+    rows = rows_in(table)
+    kept = rows.positions if rows.row_numbers is None else rows.row_numbers
     for notation in remembered:
-        for name in among([folded(notation.column)], store.names):
+        for name in among([normalised_name(notation.column)], rows.names):
             cells = as_remembered(without_categories(raw.column(name)).gather(kept), notation)
-            store = store.with_columns([cells]).unmarked([Faults(name)])
-    notations = toolz.unique([*remembered, *store.notations], key=lambda each: folded(each.column))
-    store = evolve(store, notations=tuple(notations))
-    return evolve(table, store=store.marked({Mark.ROW: raw.index.gather(kept)}))
+            rows = evolve(rows.with_columns([cells]), faults=toolz.dissoc(rows.faults, name))
+    return with_rows(table, evolve(rows, row_numbers=raw.index.gather(kept)))
+
+
+def rows_as_before(
+    frame: object, names: Sequence[str], notations: Sequence[Notation], labels: Collection[str]
+) -> RowSet:
+    """Every row of a frame, with each cell read on its own as an earlier column's were."""
+    raw, earlier = raw_frame(frame), {normalised_name(each.column): each for each in notations}
+
+    def read(name: str) -> pl.Series:
+        cells = without_categories(raw.column(resolve(name, raw.names))).alias(name)
+        notation = earlier.get(normalised_name(name))
+        is_words = cells.dtype == pl.String and name in labels
+        return (
+            as_remembered(cells, notation) if notation and not is_words else tidy_words(cells)
+        ).alias(name)
+
+    return RowSet(pl.DataFrame(list(map(read, names))), len(raw.index), ROWS)
 
 
 def raw_frame(frame: object) -> RawFrame:
@@ -106,9 +122,9 @@ def raw_frame(frame: object) -> RawFrame:
 
 def not_a_frame(given: object) -> FrozenropeError:
     kind = type(given).__name__
-    mends = {"LazyFrame": "call .collect()", "Season": "use its .teams", "function": "call it"}
-    mend = mends.get(kind, "for a file, use read_table")
-    return FrozenropeError(f"A table or a data frame is needed, and this is a {kind}; {mend}.")
+    hints = {"LazyFrame": "call .collect()", "Season": "use its .teams", "function": "call it"}
+    hint = hints.get(kind, "for a file, use read_table")
+    return FrozenropeError(f"A table or a data frame is needed, and this is a {kind}; {hint}.")
 
 
 def is_column(cells: object) -> bool:

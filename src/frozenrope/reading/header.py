@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median_high
 
-from frozenrope.core.errors import FileError
+from frozenrope.core import FileError
 from frozenrope.reading.cells import NO_NUMBER, unguarded_name
-from frozenrope.reading.opening import MOST_COLUMNS
-from frozenrope.tables.columns import numbered
+from frozenrope.reading.sources import MOST_COLUMNS
+from frozenrope.tables import numbered
 
 NUMBER = re.compile(r"[-+−(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")

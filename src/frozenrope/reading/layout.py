@@ -1,5 +1,7 @@
-"""Where the table is in a text file, a workbook or a web page, and how it is written."""
+"""Where the table is in a text file, a workbook or a web page, and how its cells are divided."""
 
+import csv
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -7,15 +9,30 @@ from pathlib import Path
 
 from attrs import frozen
 
-from frozenrope.core.errors import FileError, listed, nearest
-from frozenrope.reading import dialects, opening
-from frozenrope.reading.blocks import decoded, first_bytes
+from frozenrope.core import FileError, listed, nearest
 from frozenrope.reading.cells import DecimalMark
 from frozenrope.reading.header import count_numbers, header_index, names_of_header
+from frozenrope.reading.sources import (
+    BLOCK_SIZE,
+    LONGEST_LINE,
+    csv_records,
+    decoded,
+    encoding_of,
+    first_bytes,
+    format_of,
+    unpacked,
+)
 from frozenrope.reading.workbooks import Sheet, html_tables, worksheets
 
 SAMPLE_ROWS = 100
 BLOCK_LINES = 200_000
+SEPARATORS = ",;\t|"
+WRITTEN = {".csv": ",", ".tsv": "\t"}  # by `write_table`
+SNIFFED = 3_000  # characters
+HTML = re.compile(
+    r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
+)
+WHOLLY_QUOTED = re.compile(r'"((?:[^"]|"")*)";*\s*')
 
 
 @frozen
@@ -46,12 +63,12 @@ class Text:
     separator: str
     is_wrapped: bool = False
     is_ours: bool = False
-    block_size: int = opening.BLOCK_SIZE
+    block_size: int = BLOCK_SIZE
 
     def records(self, path: Path, lines: Iterable[str], row: int = 1) -> Iterator[list[str]]:
-        lines = dialects.unwrapped(lines) if self.is_wrapped else lines
+        lines = unwrapped(lines) if self.is_wrapped else lines
         lines = (line.strip(" \n") + "\n" for line in lines) if self.separator == " " else lines
-        return opening.records(path, lines, self.separator, row)
+        return csv_records(path, lines, self.separator, row)
 
 
 @frozen
@@ -82,11 +99,11 @@ class Layout:
 
 
 def layout_of(path: Path, options: Options) -> Layout:
-    if opening.format_of(path) == "workbook":
+    if format_of(path) == "workbook":
         return _of_grids(path, worksheets(path, options.decimal or "."), options)
     data = first_bytes(path)
-    encoding = options.encoding or opening.encoding_of(data, path)
-    if dialects.HTML.match(decoded(data, encoding).read(200).lstrip("\ufeff")):
+    encoding = options.encoding or encoding_of(data, path)
+    if HTML.match(decoded(data, encoding).read(200).lstrip("\ufeff")):
         return _of_page(path, encoding, options)
     text = text_format(path, data, encoding, options.separator)
     records = text.records(path, decoded(data, encoding))
@@ -105,29 +122,29 @@ def layout_of(path: Path, options: Options) -> Layout:
 def text_format(path: Path, data: bytes, encoding: str, separator: str | None = None) -> Text:
     """From a file's first bytes."""
     text = decoded(data, encoding)
-    parts = iter(lambda: text.readline(opening.LONGEST_LINE + 2), "")
+    batches = iter(lambda: text.readline(LONGEST_LINE + 2), "")
     lines = [
-        line.lstrip("\ufeff").replace("\0", "") for line in islice(filter(str.strip, parts), 200)
+        line.lstrip("\ufeff").replace("\0", "") for line in islice(filter(str.strip, batches), 200)
     ]
-    for number in (i for i, line in enumerate(lines, 1) if len(line) > opening.LONGEST_LINE):
-        raise FileError(f"{path}, line {number} is over {opening.LONGEST_LINE:,} characters long.")
+    for number in (i for i, line in enumerate(lines, 1) if len(line) > LONGEST_LINE):
+        raise FileError(f"{path}, line {number} is over {LONGEST_LINE:,} characters long.")
     lines = [line for line in lines if line.strip()]
-    is_ours = dialects.is_ours(data)
-    is_wrapped = separator in (None, ",") and dialects.is_wrapped(lines)
-    separator = separator or ("," if is_wrapped else dialects.separator_of(path, lines, is_ours))
-    is_ours = is_ours and separator == dialects.WRITTEN.get(path.suffix.lower())
-    size = min(opening.BLOCK_SIZE, BLOCK_LINES * len(lines[-1]) if lines else 1)
+    is_ours = _starts_as_ours(data)
+    is_wrapped = separator in (None, ",") and _is_wrapped(lines)
+    separator = separator or ("," if is_wrapped else separator_of(path, lines, is_ours))
+    is_ours = is_ours and separator == WRITTEN.get(path.suffix.lower())
+    size = min(BLOCK_SIZE, BLOCK_LINES * len(lines[-1]) if lines else 1)
     return Text(encoding, separator, is_wrapped, is_ours, size)
 
 
 def _of_page(path: Path, encoding: str, options: Options) -> Layout:
-    with opening.unpacked(path) as file:
+    with unpacked(path) as file:
         tables = html_tables(decoded(file.read(), encoding).read())
     of_figures = {title: rows for title, rows in tables.items() if _holds_figures(rows)}
     if not any(
         len(row) > 1 and not count_numbers(row) for rows in of_figures.values() for row in rows[:3]
     ):
-        raise dialects.error_page(path)
+        raise error_page(path)
     return _of_grids(path, of_figures, options)
 
 
@@ -155,3 +172,76 @@ def _holds_figures(rows: Sheet) -> bool:
 
 def _frozen(rows: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
     return tuple(map(tuple, rows))
+
+
+def _starts_as_ours(data: bytes) -> bool:
+    """Whether a file starts as `write_table` writes one: a byte-order mark, and bare line feeds."""
+    first = data.partition(b"\n")[0]
+    return first.startswith(b"\xef\xbb\xbf") and b"\r" not in first and first[3:4] != b'"'
+
+
+def separator_of(path: Path, lines: Sequence[str], may_be_ours: bool = False) -> str:
+    """The character between the cells of these lines, none of which is blank."""
+    from clevercsv import Detector
+
+    if not lines:
+        raise FileError(f"{path} is empty.")
+    if HTML.match(lines[0]):
+        raise error_page(path)
+    if re.match(r'\s*\[?\s*\{\s*"', "".join(lines[:3])):
+        raise FileError(f"{path} is JSON, not a table; the site may have sent an error.")
+    ours = WRITTEN.get(path.suffix.lower()) if may_be_ours else None
+    if ours and _is_even(lines, ours):
+        return ours
+    if _is_spaced(lines):
+        return " "
+    sample = ""
+    for line in lines:
+        if len(sample) <= SNIFFED or sample.count("\n") <= 2:
+            sample += line.rstrip("\n") + "\n"
+    dialect = Detector().detect(sample, delimiters=list(SEPARATORS))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _is_wrapped(lines: Sequence[str]) -> bool:
+    """Whether a spreadsheet took each line for one cell, and saved it again in quotes."""
+    if not any(map(WHOLLY_QUOTED.fullmatch, lines)):
+        return False
+    inner = list(unwrapped(lines))
+    rows = _rows(inner, ",")
+    return len(rows[0]) > 1 and _is_even(inner, ",") and any(map(count_numbers, rows))
+
+
+def unwrapped(lines: Iterable[str]) -> Iterator[str]:
+    for line in lines:
+        whole = WHOLLY_QUOTED.fullmatch(line.lstrip("\ufeff"))
+        yield whole[1].replace('""', '"') + "\n" if whole else line
+
+
+def error_page(path: Path) -> FileError:
+    return FileError(
+        f"{path} is an HTML page, not a table; the site may have sent an error. Export again."
+    )
+
+
+def _rows(lines: Sequence[str], separator: str) -> list[list[str]]:
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _is_even(lines: Sequence[str], separator: str) -> bool:
+    """Whether this separator gives each line the same number of cells, and leaves no other."""
+    rows = _rows(lines, separator)
+    is_divided = len(rows[0]) > 1 or not set(SEPARATORS) & set(lines[0])
+    return is_divided and len(set(map(len, rows[:-1] or rows))) == 1
+
+
+def _is_spaced(lines: Sequence[str]) -> bool:
+    """Whether spaces divide the cells, as R's `write.table` has them, with or without row names."""
+    header, *body = _rows([line.strip() for line in lines], " ")
+    if len(header) < 2 or set(SEPARATORS) & set(re.sub('"[^"]*"', "", lines[0])):
+        return False
+    is_even = {len(row) for row in body} in ({len(header)}, {len(header) + 1})
+    is_plain = not any(
+        set(";\t|") & set(line) or ", " in re.sub('"[^"]*"', "", line) for line in lines
+    )
+    return is_even and is_plain and any(map(count_numbers, body))

@@ -13,10 +13,12 @@ import numpy as np
 import polars as pl
 from toolz import merge, unique
 
+from frozenrope.numeric import Array, Mask
+from frozenrope.reading.batches import ROW, Batch, Raw
 from frozenrope.reading.cells import tidied
 from frozenrope.reading.header import count_numbers
-from frozenrope.reading.parts import Part, Raw
-from frozenrope.reading.roles import (
+from frozenrope.reading.headings import (
+    LEAGUES,
     OTHER_SUMMARY,
     RANKS,
     SUMMING_UP,
@@ -25,21 +27,23 @@ from frozenrope.reading.roles import (
     YEARS,
     naming_columns,
 )
-from frozenrope.reading.strays import ROW
-from frozenrope.tables.columns import among
-from frozenrope.tables.provenance import SetAside
+from frozenrope.tables import SetAside, among, as_strings
 
 Place: TypeAlias = tuple[Path | None, int]
 
 MOST_MARKED = 2_000  # if more rows than this share a mark, it doesn't mark them out
 FIRST_COLUMNS = 3
 MOSTLY_DISTINCT = 0.75
+FILE, IS_MARKED = "\x00file", "\x00marked"
+# How unlikely a match must be by chance, for a row with a word such as AVG and for one without.
+WITH_A_WORD, WITHOUT = 0.05, 0.001
+NEAR = 0.2  # standard deviations: a pooled rate is this close to the rows' plain average
 
 
 class Marked(NamedTuple):
     sure: dict[Place, SetAside]
     doubtful: dict[Place, str | None]  # each with its word, if it has one
-    echoes: set[Place]  # rows that have a column's own name in it
+    repeats: set[Place]  # rows that have a column's own name in it
 
 
 def naming_of(raw: Raw) -> list[str]:
@@ -47,38 +51,38 @@ def naming_of(raw: Raw) -> list[str]:
     return [*(naming_columns(raw.names) or raw.text_names)[:1], *among(YEARS, raw.names)[:1]]
 
 
-def witnesses(raw: Raw) -> list[str]:
+def marker_columns(raw: Raw) -> list[str]:
     """The columns that can mark a row out, which even a partial read loads."""
-    return [*_speakers(raw), *among(RANKS, raw.names)]
+    return [*_label_columns(raw), *among(RANKS, raw.names)]
 
 
-def marked_rows(parts: Iterable[Part], raw: Raw) -> Marked:
+def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
     known, years = naming_columns(raw.names), among(YEARS, raw.names)[:1]
-    worded: dict[str, dict[Place, str]] = {name: {} for name in _speakers(raw)}
+    worded: dict[str, dict[Place, str]] = {name: {} for name in _label_columns(raw)}
     bare: dict[Place, str | None] = {}
-    echoes: set[Place] = set()
+    repeats: set[Place] = set()
     rows = 0
-    for part in parts:
-        rows += part.frame.height
-        for cells in _speaking(part, list(worded), known):
+    for batch in batches:
+        rows += batch.frame.height
+        for cells in _labels(batch, list(worded), known):
             if len(worded[cells.name]) <= MOST_MARKED or cells.name in known:
-                worded[cells.name] |= _with_words_of_totals(part, cells)
+                worded[cells.name] |= _with_words_of_totals(batch, cells)
         if len(bare) <= MOST_MARKED:
-            bare |= dict.fromkeys((part.path, row) for row in _bare_rows(part, raw))
-        echoes |= {(part.path, row) for row in _echoes(part, raw.headings)}
+            bare |= dict.fromkeys((batch.path, row) for row in _bare_rows(batch, raw))
+        repeats |= {(batch.path, row) for row in _repeated_headings(batch, raw.headings)}
 
     sure = {
         name: _matching(SURE if name in (*known, *years) else SURE_ANYWHERE, each)
         for name, each in worded.items()
     }
-    others = (n for n in worded if not known and sure[n] and _names_the_rows(parts, n, sure[n]))
+    others = (n for n in worded if not known and sure[n] and _names_the_rows(batches, n, sure[n]))
     labels = merge(sure[name] for name in (*known, *years, *islice(others, 1)))
     totals = {place: SetAside(word, "a total or an average") for place, word in labels.items()}
     if len(totals) == rows:  # a table of nothing but totals is data
-        return Marked({}, {}, echoes)
+        return Marked({}, {}, repeats)
     kinds: list[Mapping[Place, str | None]] = [bare, *worded.values()]
     marks = merge(each for each in kinds if len(each) <= MOST_MARKED)
-    return Marked(totals, {at: word for at, word in marks.items() if at not in totals}, echoes)
+    return Marked(totals, {at: word for at, word in marks.items() if at not in totals}, repeats)
 
 
 def other_summaries(
@@ -90,31 +94,35 @@ def other_summaries(
     return [place for place in _matching(OTHER_SUMMARY, marked) if place[0] in paths]
 
 
-def repeated_headers(parts: Iterable[Part], raw: Raw, echoes: set[Place]) -> dict[Place, SetAside]:
+def repeated_headers(
+    batches: Iterable[Batch], raw: Raw, repeats: set[Place]
+) -> dict[Place, SetAside]:
     """The rows that mostly repeat the header, or the row of groups above it.
 
     A header in another order stays, to be refused when its columns are used.
     """
 
-    def repeats(row: Mapping[str, object], heading: Mapping[str, str]) -> bool:
+    def is_heading(row: Mapping[str, object], heading: Mapping[str, str]) -> bool:
         written = {name: str(row[name] or "").strip('\ufeff" ').casefold() for name in heading}
         others = [word for name, word in written.items() if word != heading[name].casefold()]
         is_reordered = bool({each.casefold() for each in heading.values()} & set(others))
         return 3 * len(others) < len(heading) and not is_reordered and not count_numbers(others)
 
     return {
-        (part.path, row[ROW]): SetAside(f"row {row[ROW]}", "the header again")
-        for part in parts
-        for row in part.frame.filter(pl.col(ROW).is_in(rows_in(part, echoes))).iter_rows(named=True)
-        if any(repeats(row, heading) for heading in raw.headings)
+        (batch.path, row[ROW]): SetAside(f"row {row[ROW]}", "the header again")
+        for batch in batches
+        for row in batch.frame.filter(pl.col(ROW).is_in(rows_among(batch, repeats))).iter_rows(
+            named=True
+        )
+        if any(is_heading(row, heading) for heading in raw.headings)
     }
 
 
-def rows_in(part: Part, places: Iterable[Place]) -> list[int]:
-    return [row for path, row in places if path == part.path]
+def rows_among(batch: Batch, places: Iterable[Place]) -> list[int]:
+    return [row for path, row in places if path == batch.path]
 
 
-def _speakers(raw: Raw) -> list[str]:
+def _label_columns(raw: Raw) -> list[str]:
     """The columns in which a word such as Total is looked for."""
     known = naming_columns(raw.names)
     first = raw.names[:FIRST_COLUMNS]
@@ -125,24 +133,24 @@ def _speakers(raw: Raw) -> list[str]:
     return list(unique([*known, *others, *among(YEARS, raw.names)[:1]]))
 
 
-def _speaking(part: Part, names: Sequence[str], known: Sequence[str]) -> Iterator[pl.Series]:
+def _labels(batch: Batch, names: Sequence[str], known: Sequence[str]) -> Iterator[pl.Series]:
     """Those columns' words. A team called TOT says nothing of a row that has a player's name."""
-    for cells in (part.frame[name] for name in names if part.frame.schema[name] == pl.String):
+    for cells in (batch.frame[name] for name in names if batch.frame.schema[name] == pl.String):
         better = known[: known.index(cells.name)] if cells.name in known else ()
         for name in better:
-            cells = cells.set(part.frame[name].is_not_null(), None)
+            cells = cells.set(batch.frame[name].is_not_null(), None)
         is_beside_names = known and cells.name not in known  # and then MLB is a league or a level
         yield cells.replace("MLB", None) if is_beside_names else cells
 
 
-def _bare_rows(part: Part, raw: Raw) -> pl.Series:
+def _bare_rows(batch: Batch, raw: Raw) -> pl.Series:
     """The rows that have no name, or no rank."""
     known, years = naming_columns(raw.names), among(YEARS, raw.names)[:1]
     names = known or [name for name in raw.text_names if name not in years][:1]
     ranks = among(RANKS, raw.names) + ([] if known else [*raw.names[:1]])
     is_unnamed = pl.all_horizontal(bool(names), *(pl.col(name).is_null() for name in names))
     is_bare = pl.any_horizontal(is_unnamed, *(pl.col(rank).is_null() for rank in ranks))
-    return part.frame.select(pl.col(ROW).filter(is_bare).head(MOST_MARKED + 1)).to_series()
+    return batch.frame.select(pl.col(ROW).filter(is_bare).head(MOST_MARKED + 1)).to_series()
 
 
 def _matching(pattern: str, words: Mapping[Place, str | None]) -> dict[Place, str]:
@@ -151,30 +159,137 @@ def _matching(pattern: str, words: Mapping[Place, str | None]) -> dict[Place, st
     return {place: word for (place, word), is_match in found if word and is_match}
 
 
-def _with_words_of_totals(part: Part, cells: pl.Series) -> dict[Place, str]:
+def _with_words_of_totals(batch: Batch, cells: pl.Series) -> dict[Place, str]:
     distinct = cells.drop_nulls().unique()
     words = distinct.filter(distinct.str.contains(SUMMING_UP))
     if words.is_empty():
         return {}
     at = cells.is_in(words.implode()).fill_null(False).arg_true()
-    places = ((part.path, row) for row in part.frame[ROW][at])
+    places = ((batch.path, row) for row in batch.frame[ROW][at])
     return dict(zip(places, tidied(cells[at]), strict=True))
 
 
-def _names_the_rows(parts: Iterable[Part], name: str, totals: Mapping[Place, str]) -> bool:
+def _names_the_rows(batches: Iterable[Batch], name: str, totals: Mapping[Place, str]) -> bool:
     """Whether a column of words has a different one in most of the rows that aren't totals."""
     if len(totals) > MOST_MARKED:
         return False
     hashes = np.concatenate(
-        [p.frame[name].cast(pl.String).drop_nulls().hash().to_numpy() for p in parts]
+        [p.frame[name].cast(pl.String).drop_nulls().hash().to_numpy() for p in batches]
     )
     others = len(hashes) - len(totals)
     distinct = len(np.unique(hashes)) - len(set(totals.values()))
     return others > max(len(totals), 1) and distinct >= MOSTLY_DISTINCT * others
 
 
-def _echoes(part: Part, headings: Sequence[Mapping[str, str]]) -> Iterator[int]:
-    for cells in (each for each in part.columns if each.dtype == pl.String):
+def _repeated_headings(batch: Batch, headings: Sequence[Mapping[str, str]]) -> Iterator[int]:
+    for cells in (each for each in batch.columns if each.dtype == pl.String):
         words = {each[cells.name] for each in headings if cells.name in each}
         spellings = [case(word) for word in words for case in (str, str.lower, str.upper)]
-        yield from part.frame[ROW].filter(cells.is_in(spellings).fill_null(False))
+        yield from batch.frame[ROW].filter(cells.is_in(spellings).fill_null(False))
+
+
+def that_add_up(
+    batches: Iterable[Batch], marked: Mapping[Place, str | None], figures: Sequence[str]
+) -> list[Place]:
+    """The marked rows that sum up all the others, or those of their file, year or league."""
+    states: list[pl.DataFrame] = []
+    rows: list[pl.DataFrame] = []
+    places: list[Place] = []
+    keys = [FILE]
+    for batch in batches:
+        names = batch.frame.columns
+        keys = [FILE, *among(YEARS, names)[:1], *among(LEAGUES, names)[:1]]
+        columns = [name for name in figures if name not in (*keys, *among(RANKS, names))]
+        frame = pl.DataFrame(
+            [batch.frame[ROW], *(as_strings(batch.frame[k]) for k in keys[1:])]
+        ).with_columns(
+            *(
+                batch.frame[name].cast(pl.Float64, strict=False).alias(f"{i}")
+                for i, name in enumerate(columns)
+            ),
+            pl.lit(str(batch.path)).alias(FILE),
+            pl.col(ROW).is_in(rows_among(batch, marked)).alias(IS_MARKED),
+        )
+        values = [pl.col(f"{i}") for i in range(len(columns))]
+        if not values:
+            return []
+        totals = {
+            "n": pl.concat_list(x.count().cast(pl.Float64) for x in values),
+            "sum": pl.concat_list(x.sum() for x in values),
+            "squares": pl.concat_list((x * x).sum() for x in values),
+        }
+        states.append(frame.group_by(*keys, IS_MARKED).agg(**totals))
+        rows.append(frame.filter(IS_MARKED).select(*keys, pl.concat_list(values).alias("values")))
+        places += [(batch.path, row) for row in frame.filter(IS_MARKED)[ROW]]
+    groups, candidates = pl.concat(states), pl.concat(rows)
+    odds = np.array([WITH_A_WORD if marked[place] else WITHOUT for place in places])
+    limits = odds / np.maximum(_alike(places, marked), 1)
+    found = np.zeros(len(places), bool)
+    for basis in {(), *((key,) for key in keys), tuple(keys[1:]), tuple(keys)}:
+        found |= _match(candidates, groups, basis, limits)
+    return [place for place, is_total in zip(places, found, strict=True) if is_total]
+
+
+def _alike(places: Sequence[Place], marked: Mapping[Place, str | None]) -> Array:
+    """How many rows have each row's kind of mark, since more tries give chance more room."""
+    is_worded = np.array([bool(marked[place]) for place in places])
+    return np.asarray(np.where(is_worded, is_worded.sum(), (~is_worded).sum()), np.float64)
+
+
+def _match(
+    candidates: pl.DataFrame, groups: pl.DataFrame, basis: Sequence[str], limits: Array
+) -> Mask:
+    """Each candidate against the unmarked rows of its group, and against all of its other rows."""
+    values, found = _matrix(candidates["values"]), np.zeros(candidates.height, bool)
+    numbered = candidates.with_row_index("at")
+    for members in numbered.partition_by(basis) if basis and candidates.height else [numbered]:
+        at = members["at"].to_numpy()
+        group = groups.filter(True, *(pl.col(k).eq_missing(members[k][0]) for k in basis))
+        own = np.nan_to_num(values[at])
+        itself = np.array([~np.isnan(values[at]), own, own**2])
+        unmarked, everything = _totals(group.filter(~pl.col(IS_MARKED))), _totals(group)
+        for n, total, squares in (unmarked, everything - itself):
+            found[at] |= _is_beyond_chance(values[at], n, total, squares, limits[at])
+    return found
+
+
+def _totals(groups: pl.DataFrame) -> Array:
+    if not groups.height:
+        return np.zeros((3, 1, 1))
+    return np.array(
+        [_matrix(groups[k]).sum(axis=0, keepdims=True) for k in ("n", "sum", "squares")]
+    )
+
+
+def _matrix(lists: pl.Series) -> Array:
+    return np.array(lists.to_list(), dtype=float)
+
+
+@np.errstate(all="ignore")
+def _is_beyond_chance(values: Array, n: Array, total: Array, squares: Array, limits: Array) -> Mask:
+    average = total / n
+    spread = np.sqrt(np.maximum(squares / n - average**2, 0))
+    spread = np.where(spread > 1e-7 * abs(average), spread, 0)
+    slack = _half_unit(values) + 1e-9 * abs(values)
+    is_sum = (abs(values - total) <= slack * np.where(values % 1 == 0, 1, np.sqrt(n))) & (n > 1)
+    is_sum &= abs(total - average) > slack
+    is_figure = ~np.isnan(values) & (n > 1) & ((spread > 0) | (abs(values - average) > slack))
+    is_average = is_figure & (abs(values - average) <= slack)
+    is_near_rate = is_figure & (values % 1 != 0) & (abs(values - average) <= NEAR * spread)
+    agrees = is_sum | is_average | is_near_rate
+
+    # An ordinary row lands on the average about this often, and on a far-off sum less often.
+    lands = np.minimum(slack / spread / 1.25, 1)
+    far = np.where(spread > 0, 1 / (1 + ((total - average) / spread) ** 2), 0.01)
+    chance = np.select([is_sum, is_average], [lands * far, lands], 1).prod(axis=1)
+    is_most = 2 * agrees.sum(axis=1) > is_figure.sum(axis=1)
+    has_enough = is_sum.any(axis=1) | (is_average.sum(axis=1) > 1) | (limits > WITHOUT)
+    return np.asarray(is_most & has_enough & (chance < limits))
+
+
+def _half_unit(values: Array) -> Array:
+    """Half of the last decimal place that each value has."""
+    fits = [
+        np.isclose(np.round(values, places), values, rtol=1e-12, atol=0) for places in range(10)
+    ]
+    return np.asarray(0.5 * 10.0 ** -np.select(fits, range(10), 10))

@@ -6,7 +6,7 @@ from itertools import count, product
 from pathlib import Path
 from typing import TypeAlias
 
-from frozenrope.core.errors import FileError
+from frozenrope.core import FileError
 
 Sheet: TypeAlias = list[list[str]]
 

@@ -14,8 +14,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from frozenrope.core.errors import FileError
-from frozenrope.core.saving import save
+from frozenrope.core import FileError, save
 
 
 def restore_cache(folder: Path) -> None:

@@ -11,9 +11,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from frozenrope.core.display import Grid, as_text, terminal_width
-from frozenrope.core.errors import FileError, FrozenropeError, counted, listed, nearest
-from frozenrope.core.saving import save
+from frozenrope.core import (
+    FileError,
+    FrozenropeError,
+    Grid,
+    as_text,
+    counted,
+    listed,
+    nearest,
+    save,
+    terminal_width,
+)
 from frozenrope.repl import lookups
 from frozenrope.repl.entries import is_command, without_let
 from frozenrope.repl.output import attempt, say

@@ -15,12 +15,20 @@ import toolz
 from typing_extensions import Format, get_annotations
 
 import frozenrope
-from frozenrope.baseball.counts import MEANINGS
-from frozenrope.core.display import as_text, show
-from frozenrope.core.errors import FrozenropeError, listed, nearest
+from frozenrope.baseball import MEANINGS
+from frozenrope.core import FrozenropeError, as_text, listed, nearest, show
 from frozenrope.repl.session import Session
-from frozenrope.tables.nodes import Apply, Column, Comparison, Constant, Node, column_names
-from frozenrope.tables.terms import COMPARISON, TIGHTNESS, Expression
+from frozenrope.tables import (
+    COMPARISON,
+    TIGHTNESS,
+    Apply,
+    ColumnNode,
+    Comparison,
+    Constant,
+    Expression,
+    Node,
+    column_names,
+)
 
 TOPICS = {
     "chapter": "The chapter",
@@ -73,7 +81,7 @@ def doc(session: Session, name: str) -> str:
             if n in MEANINGS
         ]
         formula = _formula(value.node) if _is_arithmetic(value.node) else None
-        if parts and isinstance(value.node, Column):
+        if parts and isinstance(value.node, ColumnNode):
             return as_text(each.strip() for each in parts)
         return as_text([f"{value.name} = {formula}" if formula else value.name, *parts])
     text = inspect.getdoc(value) or f"{name} has no documentation."
@@ -211,13 +219,13 @@ def _annotation(annotation: object) -> str:
 
 def _is_arithmetic(node: Node) -> bool:
     """Whether a formula can be written out. Any other is best told by its name."""
-    is_plain = isinstance(node, Apply | Comparison | Column | Constant)
+    is_plain = isinstance(node, Apply | Comparison | ColumnNode | Constant)
     return is_plain and all(map(_is_arithmetic, node.operands))
 
 
 def _formula(node: Node, least: int = 0) -> str:
     match node:
-        case Column(name=name):
+        case ColumnNode(name=name):
             return name
         case Constant(value=value):
             return show(value)

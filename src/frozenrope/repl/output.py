@@ -12,8 +12,7 @@ from time import perf_counter
 
 import toolz
 
-from frozenrope.core.display import inert, printable
-from frozenrope.core.errors import FrozenropeError, nearest
+from frozenrope.core import FrozenropeError, inert, nearest, printable
 
 PACKAGE = Path(__file__).parents[1]
 

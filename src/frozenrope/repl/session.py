@@ -13,8 +13,8 @@ import numpy as np
 import toolz
 
 from frozenrope import prelude
-from frozenrope.core.errors import FileError, FrozenropeError
-from frozenrope.plots.picture import Plot
+from frozenrope.core import FileError, FrozenropeError
+from frozenrope.plots import Plot
 from frozenrope.repl.checker import Checker, Verdict
 from frozenrope.repl.entries import source_of
 from frozenrope.repl.names import DEFINED, VARIABLE, bindings, reads

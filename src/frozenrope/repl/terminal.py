@@ -15,7 +15,7 @@ from ptpython.prompt_style import ClassicPrompt
 from ptpython.python_input import PythonInput
 from ptpython.validator import PythonValidator
 
-from frozenrope.core.display import as_text, printable
+from frozenrope.core import as_text, printable
 from frozenrope.prelude import YEAR
 from frozenrope.repl.commands import COMMANDS, OPTIONS, enter
 from frozenrope.repl.entries import OPEN_BLOCK, entries, is_command, without_let

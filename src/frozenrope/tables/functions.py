@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Protocol, SupportsFloat, TypeVar, overload
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.inputs import Vector
-from frozenrope.tables.nodes import Apply, Choice, constant
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import Vector
+from frozenrope.tables.expr import Apply, Choice, constant
 from frozenrope.tables.reducers import ALWAYS, Count, Lifted
 from frozenrope.tables.stat import (
     Condition,

@@ -1,23 +1,26 @@
-"""Putting rows side by side: on a key, or season beside season."""
+"""Finding rows by name, and putting rows side by side: on a key, or year beside year."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Never
+import operator
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+from typing import NamedTuple, TypeVar
 
 import polars as pl
 from attrs import evolve
 
-from frozenrope.core.display import show
-from frozenrope.core.errors import FrozenropeError, listed
-from frozenrope.tables.columns import folded
-from frozenrope.tables.keys import as_labels, as_strings, comparable
-from frozenrope.tables.kinds import name_column
-from frozenrope.tables.nodes import Column, cells
-from frozenrope.tables.people import alike_names
-from frozenrope.tables.stat import Term
-from frozenrope.tables.stints import counted_once
-from frozenrope.tables.store import Mark, Roles, Store
+from frozenrope.core import FrozenropeError, listed, show
+from frozenrope.tables.cells import Cell, as_labels, as_strings, comparable, normalised_name
+from frozenrope.tables.expr import ColumnNode, Node, Scope
+from frozenrope.tables.folds import key_frame
+from frozenrope.tables.names import NameColumn, Names
+from frozenrope.tables.parts import require_unambiguous, single_places, unknown_parts
+from frozenrope.tables.provenance import Provenance, set_aside_lines
+from frozenrope.tables.records import Pair, PairOf
+from frozenrope.tables.rows import Faulty, Kind, Pairing, Roles, RowSet
 
-OF_TRADES = (Mark.TOTAL, Mark.WITHIN)
+R = TypeVar("R")
+
+SIDES = ("now", "next")
 
 
 class Keyed(NamedTuple):
@@ -28,27 +31,23 @@ class Keyed(NamedTuple):
 
 
 def keyed(
-    left: Store, on: Sequence[Term[Never]], right: Store, right_on: Sequence[Term[Never]]
+    left: RowSet, on: Sequence[Node], right: RowSet, right_on: Sequence[Node]
 ) -> tuple[Keyed, Keyed]:
     """Both sides' keys, in types that compare without loss, and names in one spelling."""
     if len(on) != len(right_on) or not on:
         raise FrozenropeError("on and right_on must have the same number of keys, one or more.")
-    ours, theirs = {}, {}
-    spellings: tuple[pl.Series | None, pl.Series | None] = None, None
+    scopes, ours, theirs = (Scope(left), Scope(right)), {}, {}
+    require_unambiguous(scopes[0], *on)
+    require_unambiguous(scopes[1], *right_on)
+    names: tuple[NameColumn, NameColumn] | tuple[None, None] = None, None
     for i, (key, right_key) in enumerate(zip(on, right_on, strict=True)):
-        a, b = comparable(cells(key.node, left), cells(right_key.node, right))
-        sides = (a, key, left), (b, right_key, right)
-        if a.dtype == pl.String and any(_is_name(k, s) or _are_names(c) for c, k, s in sides):
-            spellings = (
-                (a if _is_name(key, left) else None),
-                (b if _is_name(right_key, right) else None),
-            )
-            a, b = alike_names(a, _years(left), b, _years(right))
+        a, b = comparable(scopes[0].cells(key), scopes[1].cells(right_key))
+        if a.dtype == pl.String:
+            sides = _name_column(a, key, left), _name_column(b, right_key, right)
+            if alike := sides[0].rule.aligned(*sides) or sides[1].rule.aligned(*sides):
+                names, (a, b) = sides, alike
         ours[f"key {i}"], theirs[f"key {i}"] = a, b
-    return (
-        _keyed(pl.DataFrame(ours), left, spellings[0]),
-        _keyed(pl.DataFrame(theirs), right, spellings[1]),
-    )
+    return _keyed(pl.DataFrame(ours), names[0]), _keyed(pl.DataFrame(theirs), names[1])
 
 
 def matches(left: Keyed, right: Keyed, names: Sequence[str]) -> tuple[pl.Series, pl.Series]:
@@ -80,90 +79,160 @@ def single_matches(left: Keyed, right: Keyed, names: Sequence[str]) -> pl.Series
     return found.set(left.is_shared, None)
 
 
-def beside(left: Store, right: Store, right_on: Sequence[Term[Never]]) -> Store:
-    """Matched rows side by side, but for the right's keys. A name that is taken gets `_right`."""
-    keys = {right.column(key.node.name).name for key in right_on if isinstance(key.node, Column)}
-    taken, names = {folded(name) for name in left.names}, {}
+def beside(left: RowSet, right: RowSet, right_on: Sequence[Node]) -> tuple[RowSet, list[str]]:
+    """Matched rows side by side, but for the right's keys, with a note of any names that clash."""
+    keys = {right.column(key.name).name for key in right_on if isinstance(key, ColumnNode)}
+    taken, names = {normalised_name(name) for name in left.names}, {}
     for name in (name for name in right.names if name not in keys):
         names[name] = name
-        while folded(names[name]) in taken:
+        while normalised_name(names[name]) in taken:
             names[name] += "_right"
-        taken.add(folded(names[name]))
+        taken.add(normalised_name(names[name]))
     added = right.renamed(names)
-    marks = {**{k: v for k, v in added.marks.items() if k != Mark.ROW}, **left.marks}
-    places = (
-        left.roles.places + added.roles.places if Mark.TOTAL in added.marks else left.roles.places
+    both = evolve(
+        left.with_columns(added.frame),
+        faults={**left.faults, **added.faults},
+        notations={**left.notations, **added.notations},
     )
-    return evolve(
-        left.with_columns(added.frame).marked(marks),
-        roles=evolve(left.roles, places=places),
-        notations=left.notations + added.notations,
-    )
+    if added.parts and not left.parts:
+        roles = evolve(left.roles, places=added.roles.places, places_hint=added.roles.places_hint)
+        both = evolve(both, parts=added.parts, roles=roles)
+    clashes = [old for old, new in names.items() if old != new]
+    note = f"Both tables have {listed(clashes, most=12)}; the other table's end in _right."
+    return both, [note] if clashes else []
 
 
-def seasons_beside(rows: Store, identity: Sequence[Term[Never]], year: str) -> tuple[Store, int]:
+def years_beside(rows: RowSet, series: Sequence[Node], year: str) -> tuple[RowSet, int]:
     """Each row as `now.…` beside its next year's as `next.…`; and how many rows share a year."""
-    seasons, _ = counted_once(rows, [key.node for key in identity])
-    years = as_labels(seasons.column(year))
+    scope, years = Scope(rows), as_labels(rows.column(year))
+    require_unambiguous(scope, *series)
     if not years.dtype.is_numeric():
         raise FrozenropeError(f"Column {years.name!r} must hold years, not {years.dtype} values.")
-    who = {f"key {i}": cells(key.node, seasons) for i, key in enumerate(identity)}
-    keys = pl.DataFrame({**who, "year": years})
-    known = keys.with_row_index().drop_nulls()
+    keys = pl.DataFrame({**key_frame(series, scope).to_dict(), "year": years})
+    known = keys.with_row_index("now").drop_nulls()
     single = known.filter(pl.struct(keys.columns).is_unique())
     a_year_on = single.with_columns(pl.col("year") + 1)
-    both = a_year_on.join(single, on=keys.columns, maintain_order="left")
+    at = a_year_on.join(single.rename({"now": "next"}), on=keys.columns, maintain_order="left")
     now, following = (
-        seasons.renamed({name: f"{side}.{name}" for name in seasons.names}).take(both[at])
-        for side, at in (("now", "index"), ("next", "index_right"))
+        rows.renamed({name: f"{side}.{name}" for name in rows.names}).take(at[side])
+        for side in SIDES
     )
-    marks = {
-        **following.marks,
-        **now.marks,
-        Mark.NOW: both["index"],
-        Mark.NEXT: both["index_right"],
-    }
-    pairs = now.with_columns(following.frame).marked(marks).unmarked(OF_TRADES)
-    roles = _paired_roles(seasons.roles, now.roles, following.roles)
-    return evolve(pairs, roles=roles, source=seasons), known.height - single.height
+    pairs = evolve(
+        now.with_columns(following.frame),
+        kind=_pairs_of(rows),
+        roles=_paired_roles(rows.roles, now.roles, following.roles),
+        faults={**now.faults, **following.faults},
+        pairing=Pairing(rows, at.select(SIDES)),
+    )
+    places = pl.DataFrame([*single_places(now), *single_places(following)])
+    parts = unknown_parts(pairs, places) if rows.parts and places.width else None
+    return evolve(pairs, parts=parts), known.height - single.height
+
+
+def side_of(frame: pl.DataFrame, side: str) -> pl.DataFrame:
+    """The columns under one prefix, such as the first row of each pair."""
+    return pl.DataFrame([c.alias(name) for name, c in under(frame.to_dict(), side).items()])
+
+
+def under(cells: Mapping[str, R], side: str) -> dict[str, R]:
+    """The entries whose names have a prefix, without it."""
+    prefix = f"{side}."
+    return {k.removeprefix(prefix): v for k, v in cells.items() if k.startswith(prefix)}
+
+
+def rows_named(rows: RowSet, query: str, provenance: Provenance) -> pl.Series:
+    """Which rows are those of the one person or thing that a name, part of one, or an id means."""
+    name, roles = rows.name_column, rows.roles
+    if name is None:
+        raise FrozenropeError("This table has no column of names to search.")
+    names, ids = as_strings(rows.frame[name]), [as_strings(rows.frame[each]) for each in roles.ids]
+    found = reduce(operator.or_, (each == query for each in ids), names.is_null() & False)
+    if not found.any():
+        found = roles.names.search(query, names, rows.frame[roles.person] if roles.person else None)
+    if not found.any():
+        raise _nobody(query, names, roles.names, provenance)
+
+    found = found.fill_null(False)
+    names, hit = names.filter(found), rows.take(found).frame
+    finest = ids[0].filter(found).fill_null(names) if ids else names.str.replace(r"^\d{4} ", "")
+    who = hit[roles.identity] if roles.identity else finest
+    years = hit[roles.year] if roles.year else pl.repeat(None, hit.height, eager=True)
+    hits = pl.DataFrame({"who": who, "id": finest, "name": names, "year": years})
+    are_twins = roles.year and hits.n_unique(["id", "year"]) > hits["year"].n_unique()
+    if hits["who"].n_unique() > 1 or are_twins:
+        candidates = [_described(each) for each in hits.partition_by("id")]
+        raise FrozenropeError(
+            f"{query!r} could be {listed(candidates, most=12)}; give a fuller name or an id."
+        )
+    return found
+
+
+def _nobody(query: str, names: pl.Series, rule: Names, provenance: Provenance) -> FrozenropeError:
+    labels = pl.Series([each.label for each in provenance.set_aside], dtype=pl.String)
+    if left_out := [provenance.set_aside[i] for i in rule.search(query, labels, None).arg_true()]:
+        return FrozenropeError(" ".join(set_aside_lines(left_out)))
+    advice = rule.suggestion(query, names.drop_nulls().unique(maintain_order=True).to_list())
+    if provenance.elsewhere and not advice.startswith("Did"):
+        advice = ""
+    words = [f"Nobody here is called {query!r}.", advice, provenance.elsewhere]
+    return FrozenropeError(" ".join(filter(None, words)))
+
+
+def _described(rows: pl.DataFrame) -> str:
+    years = rows["year"].drop_nulls().sort().to_list()
+    span = "-".join(map(str, dict.fromkeys(years[:1] + years[-1:])))
+    details = [each for each in (rows["id"][0], span) if each and each != rows["name"][0]]
+    return f"{rows['name'][-1]} ({', '.join(details)})" if details else str(rows["name"][-1])
+
+
+def _pairs_of(rows: RowSet) -> Kind[Pair[object]]:
+    kind = rows.kind
+    fields = tuple(f"{side}.{name}" for side in SIDES for name in kind.fields)
+    labels = partial(_pair_labels, kind, rows.roles)
+    return Kind(PairOf(kind.subject), "consecutive pair", partial(_pair, kind), labels, fields)
+
+
+def _pair(kind: Kind[R], cells: Mapping[str, Cell], faults: Faulty) -> Pair[R]:
+    now, following = (
+        kind.build(under(cells, side), tuple(under(dict(faults), side).items()))
+        for side in ("now", "next")
+    )
+    return Pair(now, following)
+
+
+def _pair_labels(kind: Kind[R], roles: Roles, rows: RowSet) -> pl.Series:
+    return kind.label(
+        RowSet(side_of(rows.frame, "now"), rows.height, kind, roles, rows.row_numbers)
+    )
 
 
 def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
-    sides = ("now", "next")
     return evolve(
         now,
         identity=single.identity and f"now.{single.identity}",
+        series=single.series and tuple(f"now.{name}" for name in single.series),
         order=single.order and f"now.{single.order}",
         places=now.places + following.places,
-        sums=tuple((f"{side}.{name}", how) for side in sides for name, how in single.sums),
-        absent=tuple((f"{side}.{name}", mend) for side in sides for name, mend in single.absent),
+        sums=tuple((f"{side}.{name}", how) for side in SIDES for name, how in single.sums),
+        absent=tuple((f"{side}.{name}", hint) for side in SIDES for name, hint in single.absent),
     )
 
 
-def _is_name(key: Term[Never], rows: Store) -> bool:
-    """Whether a key is the column that names the rows."""
-    return isinstance(key.node, Column) and rows.column(key.node.name).name == name_column(rows)
+def _name_column(cells: pl.Series, key: Node, rows: RowSet) -> NameColumn:
+    roles, heading = rows.roles, rows.column(key.name).name if isinstance(key, ColumnNode) else ""
+    people = rows.frame[roles.person] if roles.person and heading == rows.name_column else None
+    no_years = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
+    years = as_strings(rows.frame[roles.year]) if roles.year else no_years
+    return NameColumn(heading, cells, people, years, roles.names)
 
 
-def _are_names(values: pl.Series) -> bool:
-    has_two_words = values.drop_nulls().str.contains(r"^\D+[\s,]\D+$")
-    return 2 * has_two_words.sum() > len(has_two_words)
-
-
-def _years(rows: Store) -> pl.Series:
-    if rows.roles.year not in rows.names:
-        return pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    return as_strings(rows.frame[rows.roles.year])
-
-
-def _keyed(keys: pl.DataFrame, rows: Store, spellings: pl.Series | None) -> Keyed:
+def _keyed(keys: pl.DataFrame, names: NameColumn | None) -> Keyed:
     """Two ids under one name are two people. Without ids, so are two spellings in one year."""
-    if spellings is None:
+    if names is None:
         return Keyed(keys, pl.repeat(False, keys.height, eager=True))
-    if rows.roles.person in rows.names:
-        people, scope = keys.with_columns(who=rows.frame[rows.roles.person]), keys.columns
-    else:
-        people, scope = keys.with_columns(who=spellings, year=_years(rows)), [*keys.columns, "year"]
-    is_shared = pl.col("who").drop_nulls().n_unique().over(scope) > 1
-    marked = people.with_columns(is_shared=is_shared)
+    people = keys.with_columns(
+        who=names.cells if names.people is None else names.people, year=names.years
+    )
+    within = [*keys.columns, "year"] if names.people is None else keys.columns
+    marked = people.with_columns(is_shared=pl.col("who").drop_nulls().n_unique().over(within) > 1)
     return Keyed(keys, marked.select(pl.col("is_shared").any().over(keys.columns)).to_series())

@@ -6,21 +6,20 @@ from typing import Never
 import numpy as np
 import polars as pl
 
-from frozenrope.core.display import Block, Grid, Style, show
-from frozenrope.tables.nodes import Column, fixed, labels, numbers
+from frozenrope.core import Block, Grid, Style, show
+from frozenrope.tables.expr import ColumnNode, Scope
+from frozenrope.tables.rows import RowSet
 from frozenrope.tables.stat import Condition, Stat, Term
-from frozenrope.tables.store import Store
 
-WHOLE, ENDS = 32, 8  # a league's teams print whole; a longer table shows this many at each end
+WHOLE, ENDS = 32, 8  # a table of more rows shows only so many at each end
 LARGEST_RATE = 1.5
 
 
-def grid_of(rows: Store, terms: Sequence[Term[Never]], spare: Sequence[int]) -> list[Block]:
-    is_long, shown = rows.height > WHOLE, fixed(rows, *(term.node for term in terms))
-    if is_long:
-        shown = shown.take(np.r_[:ENDS, rows.height - ENDS : rows.height])
+def grid_of(rows: RowSet, terms: Sequence[Term[Never]], spare: Sequence[int]) -> list[Block]:
+    is_long, rows = rows.height > WHOLE, Scope(rows).with_windows_computed(*(t.node for t in terms))
+    shown = Scope(rows.take(np.r_[:ENDS, rows.height - ENDS : rows.height]) if is_long else rows)
     columns = [
-        pl.Series(numbers(term.node, shown)) if _is_a_figure(term) else values_of(term, shown)
+        pl.Series(shown.numbers(term.node)) if _is_a_figure(term) else values_of(term, shown)
         for term in terms
     ]
     styles = [_style(term, cells) for term, cells in zip(terms, columns, strict=True)]
@@ -38,15 +37,17 @@ def grid_of(rows: Store, terms: Sequence[Term[Never]], spare: Sequence[int]) -> 
     return [Grid(headings, lines, words, spare)] if terms else []
 
 
-def values_of(term: Term[Never], rows: Store) -> pl.Series:
+def values_of(term: Term[Never], scope: Scope) -> pl.Series:
     """A term as a column under its name: whole numbers as integers, and a condition as booleans."""
     if isinstance(term, Condition):
-        return pl.Series(term.name, numbers(term.node, rows), nan_to_null=True) == 1
-    return labels(term.node, rows).alias(term.name)
+        return pl.Series(term.name, scope.numbers(term.node), nan_to_null=True) == 1
+    return scope.labels(term.node).alias(term.name)
 
 
 def _is_a_figure(term: Term[Never]) -> bool:
-    return term.style != "general" or (isinstance(term, Stat) and not isinstance(term.node, Column))
+    return term.style != "general" or (
+        isinstance(term, Stat) and not isinstance(term.node, ColumnNode)
+    )
 
 
 def _style(term: Term[Never], cells: pl.Series) -> Style:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core.errors import counted, listed
+from frozenrope.core import counted, listed
 
 MOST_NOTES, MOST_REASONS, MOST_LABELS = 3, 3, 5
 

@@ -1,20 +1,13 @@
 """The records that any table may yield, and the types that stats know them by."""
 
 from collections.abc import Sequence
-from datetime import date, time
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from frozenrope.core.display import Block, Grid, show
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.core.value import Value
-from frozenrope.tables.columns import resolve
+from frozenrope.core import Block, FrozenropeError, Grid, Value, show
+from frozenrope.tables.cells import Cell, resolve
 
-Key: TypeAlias = str | float | date | time
-"""A value that rows can be grouped by, or compared with."""
-Cell: TypeAlias = Key | None
-"""One value of a table, or None where it is missing."""
 R_co = TypeVar("R_co", covariant=True)
 
 
@@ -32,6 +25,12 @@ class Row(Value):
     def __contains__(self, name: object) -> bool:
         return name in self.names
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Row) and (self.names, self.cells) == (other.names, other.cells)
+
+    def __hash__(self) -> int:
+        return hash(self.cells)
+
     def keys(self) -> tuple[str, ...]:
         return self.names
 
@@ -42,7 +41,7 @@ class Row(Value):
 
 @frozen
 class Pair(Generic[R_co]):
-    """One player's or team's season, and the next."""
+    """One season, and the next of the same series."""
 
     now: R_co
     next: R_co

@@ -4,7 +4,6 @@ Most do it by way of a small state, and two states merge into that of both sets 
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import StatisticsError
 from typing import ClassVar, Literal, SupportsFloat
@@ -13,40 +12,37 @@ import numpy as np
 import polars as pl
 from attrs import frozen
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.numeric.design import require_no_negative
-from frozenrope.numeric.inputs import Array, read_only
-from frozenrope.tables.keys import finite
-from frozenrope.tables.nodes import Column, Node, constant, numbers
-from frozenrope.tables.store import Store
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import Array, read_only, require_no_negative
+from frozenrope.tables.expr import ColumnNode, Node, Scope, constant
 
 ALWAYS = constant(1)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class KnownRows(Node):
     """A condition that holds where all of its operands are known, and elsewhere is unknown."""
 
-    def numbers(self, rows: Store) -> Array:
-        is_unknown = np.any([np.isnan(numbers(each, rows)) for each in self.operands], axis=0)
+    def numbers(self, scope: Scope) -> Array:
+        is_unknown = np.any([np.isnan(scope.numbers(each)) for each in self.operands], axis=0)
         return np.where(is_unknown, np.nan, 1.0)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Reducer(Node):
     """Its first operand is the condition that picks its rows, and the rest are its samples."""
 
     merges: ClassVar[bool] = True
 
-    def numbers(self, rows: Store) -> Array:
+    def numbers(self, scope: Scope) -> Array:
         raise FrozenropeError("A fold has one value for many rows; use fold.over(...) for a stat.")
 
-    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
         """The samples, null in the rows that are left out; and how many of those are unknown."""
-        picks, samples = self.operands[0], [_sample(each, rows) for each in self.operands[1:]]
+        picks, samples = self.operands[0], [_sample(each, scope) for each in self.operands[1:]]
         if picks == ALWAYS and len(samples) == 1:
             return samples, samples[0].null_count()
-        truth = numbers(picks, rows)
+        truth = scope.numbers(picks)
         is_known = np.all([truth == 1, *(each.is_not_null().to_numpy() for each in samples)], 0)
         is_left_out = pl.Series(~is_known)
         unknown = int((~is_known & (truth != 0)).sum())
@@ -62,16 +58,16 @@ class Reducer(Node):
         return state[0]
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Sum(Reducer):
     """A sum over the rows that are picked. It is unknown if that is not known of any row."""
 
-    def addends(self, rows: Store, truth: Array) -> Array:
+    def addends(self, scope: Scope, truth: Array) -> Array:
         raise NotImplementedError
 
-    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        truth = numbers(self.operands[0], rows)
-        addends, is_undecided = self.addends(rows, truth), np.isnan(truth)
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        truth = scope.numbers(self.operands[0])
+        addends, is_undecided = self.addends(scope, truth), np.isnan(truth)
         unknown = int((np.isnan(addends) | is_undecided).sum())
         return [pl.Series(addends), pl.Series(is_undecided)], unknown
 
@@ -85,55 +81,55 @@ class Sum(Reducer):
         return total.set((undecided == rows) & (rows > 0), None)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Count(Sum):
     """How many rows are picked."""
 
-    def addends(self, rows: Store, truth: Array) -> Array:
+    def addends(self, scope: Scope, truth: Array) -> Array:
         return np.where(truth == 1, 1.0, 0.0)
 
-    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        return ([], 0) if self.operands[0] == ALWAYS else super().samples(rows)
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        return ([], 0) if self.operands[0] == ALWAYS else super().samples(scope)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Total(Sum):
     """A sum, which is unknown if any row that it picks is."""
 
-    def addends(self, rows: Store, truth: Array) -> Array:
-        return np.where(truth == 1, _sample(self.operands[1], rows).to_numpy(), 0)
+    def addends(self, scope: Scope, truth: Array) -> Array:
+        return np.where(truth == 1, _sample(self.operands[1], scope).to_numpy(), 0)
 
-    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
         if self.operands[0] != ALWAYS:
-            return super().samples(rows)
-        values = _sample(self.operands[1], rows)
+            return super().samples(scope)
+        values = _sample(self.operands[1], scope)
         return [values.fill_null(math.nan) if values.has_nulls() else values], values.null_count()
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Pooled(Total):
     """The total of one of a rate's counts."""
 
     is_in_rate: bool
 
-    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        count, sums = self.operands[1], dict(rows.roles.sums)
-        if isinstance(count, Column):
-            how = sums.get(rows.column(count.name).name)
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        count, sums = self.operands[1], dict(scope.rows.roles.sums)
+        if isinstance(count, ColumnNode):
+            how = sums.get(scope.rows.column(count.name).name)
             if how != "count" and (how or not self.is_in_rate):
                 raise FrozenropeError(
                     f"pooled sums a rate's counts, and {count.name} is not one; "
                     "use .average(weights=...) or .total()."
                 )
-        return super().samples(rows)
+        return super().samples(scope)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Average(Reducer):
     """Of one sample, or of the first weighted by the second."""
 
-    def samples(self, rows: Store) -> tuple[list[pl.Series], int]:
-        samples, unknown = super().samples(rows)
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        samples, unknown = super().samples(scope)
         for weights in samples[1:]:
             require_no_negative(weights.cast(pl.Float64).to_numpy(), "weights")
         return samples, unknown
@@ -147,7 +143,7 @@ class Average(Reducer):
         return _weighted(*states)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Deviation(Reducer):
     """The standard deviation, over n − 1. Its state is the average, n and the variance over n."""
 
@@ -165,7 +161,7 @@ class Deviation(Reducer):
         return (variance * count / (count - 1)).sqrt().set(count < 2, None)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Extreme(Reducer):
     end: Literal["min", "max"]
 
@@ -176,7 +172,7 @@ class Extreme(Reducer):
         return self.state(states)
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Quantile(Reducer):
     share: float
 
@@ -188,7 +184,7 @@ class Quantile(Reducer):
         ]
 
 
-@frozen
+@frozen(eq=False, repr=False)
 class Lifted(Reducer):
     """Any function of samples. It is unknown for a group that the function refuses."""
 
@@ -211,18 +207,11 @@ class Lifted(Reducer):
             return math.nan
 
 
-def with_samples(rows: Store, reducers: Sequence[Reducer]) -> Store:
-    """The rows, with each sample that several reducers share worked out once."""
-    uses = Counter(each for reducer in reducers for each in reducer.operands[1:])
-    return rows.marked({node: _sample(node, rows) for node, times in uses.items() if times > 1})
-
-
-def _sample(node: Node, rows: Store) -> pl.Series:
-    if node in rows.marks and rows.marks[node].dtype == pl.Float64:
-        return rows.marks[node]
-    if isinstance(node, Column):  # it needs no trip through NumPy
-        return finite(rows.numeric(node.name).cast(pl.Float64))
-    return pl.Series(numbers(node, rows), nan_to_null=True)
+def _sample(node: Node, scope: Scope) -> pl.Series:
+    cells = scope.cells(node)
+    if cells.dtype.is_numeric():  # it needs no trip through NumPy
+        return cells.cast(pl.Float64)
+    return pl.Series(scope.numbers(node), nan_to_null=True)
 
 
 def _weighted(values: pl.Expr, weights: pl.Expr) -> list[pl.Expr]:

@@ -6,11 +6,9 @@ from typing import Protocol
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core.display import Block
-from frozenrope.core.errors import counted, listed
-from frozenrope.tables.across import needs_other_rows
-from frozenrope.tables.columns import resolve
-from frozenrope.tables.nodes import Node, column_names, numbers, windows
+from frozenrope.core import Block, counted, listed
+from frozenrope.tables.cells import resolve
+from frozenrope.tables.expr import Node, Scope, column_names, has_windows, needs_other_rows
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Row, Subject
 from frozenrope.tables.selection import unknown_note
@@ -73,7 +71,7 @@ class Scan(Source[Row]):
         return Filtered(self.reader.read(needed), self.conditions)
 
     def _names(self, nodes: Sequence[Node]) -> list[str]:
-        if any(windows(*nodes)):
+        if has_windows(*nodes):
             raise needs_other_rows("a scan's batches", "use scan.collect() first")
         return [resolve(name, self.columns) for name in column_names(*nodes)]
 
@@ -98,9 +96,9 @@ class Filtered:
         unknown, batch = [0] * len(self.conditions), None
         for batch in self.batches:
             for i, condition in enumerate(self.conditions):
-                truth = numbers(condition.node, batch._store)
+                truth = Scope(batch._rows).numbers(condition.node)
                 unknown[i] += int(np.isnan(truth).sum())
-                batch = batch._narrowed(batch._store.take(truth == 1), f"where {condition.name}")
+                batch = batch._narrowed(batch._rows.take(truth == 1), f"where {condition.name}")
             yield batch
         counts = zip(unknown, self.conditions, strict=True)
         notes = tuple(note for count, each in counts for note in unknown_note(count, each.name))

@@ -1,6 +1,7 @@
-"""Choosing a store's rows, their order, and its columns."""
+"""Choosing a table's rows, their order, and its columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from typing import Never
 
 import numpy as np
@@ -8,76 +9,51 @@ import polars as pl
 import toolz
 from attrs import evolve
 
-from frozenrope.core.errors import FrozenropeError, counted, nearest
-from frozenrope.tables.columns import PATTERN, folded
-from frozenrope.tables.grouping import key_frame, ready_to_group
-from frozenrope.tables.keys import as_strings, is_among, orderable
-from frozenrope.tables.nodes import (
+from frozenrope.core import FrozenropeError, counted, nearest
+from frozenrope.tables.cells import PATTERN, as_strings, is_among, normalised_name
+from frozenrope.tables.expr import (
     JOINER,
-    Column,
+    ColumnNode,
     Includes,
     Member,
     Node,
-    cells,
+    Scope,
     column_names,
     column_node,
-    fixed,
-    numbers,
-    parts_of,
+    walk,
 )
+from frozenrope.tables.parts import met_in_part, with_part_values
 from frozenrope.tables.printing import values_of
+from frozenrope.tables.rows import RowSet
 from frozenrope.tables.stat import Label, Stat, Term
-from frozenrope.tables.stints import beside_their_totals, is_by_place, met_in_part
-from frozenrope.tables.store import Faults, Store
+from frozenrope.tables.windows import sortable
 
 
-def meeting(rows: Store, condition: Term[Never]) -> tuple[Store, list[str]]:
+def meeting(rows: RowSet, condition: Term[Never]) -> tuple[RowSet, list[str]]:
     """The rows that meet a condition, with notes of unknown rows and of words that no row has."""
-    rows = fixed(rows, condition.node)
-    truth = numbers(condition.node, rows)
+    scope = Scope(rows)
+    truth = scope.numbers(condition.node)
     notes = [
         *unknown_note(int(np.isnan(truth).sum()), condition.name),
-        *_strangers(condition.node, rows),
-        *met_in_part(rows, condition.node),
+        *_words_not_found(condition.node, scope),
+        *met_in_part(scope, condition.node),
     ]
-    return rows.take(truth == 1).on_their_own(), notes
+    return scope.with_windows_computed(condition.node).take(truth == 1), notes
 
 
 def unknown_note(count: int, name: str) -> list[str]:
     return [f"Left out {counted(count, 'row')} where {name} is unknown."] if count else []
 
 
-def in_order(rows: Store, terms: Sequence[Term[Never]], descending: bool) -> Store:
-    rows = fixed(rows, *(term.node for term in terms))
-    keys = pl.DataFrame({f"key {i}": _sortable(term, rows) for i, term in enumerate(terms)})
-    order = keys.with_row_index().sort(
-        keys.columns, descending=descending, nulls_last=True, maintain_order=True
+def in_order(rows: RowSet, terms: Sequence[Term[Never]], descending: bool) -> RowSet:
+    scope = Scope(rows)
+    keys = {f"key {i}": sortable(t.node, scope, isinstance(t, Label)) for i, t in enumerate(terms)}
+    order = (
+        pl.DataFrame(keys)
+        .with_row_index()
+        .sort(list(keys), descending=descending, nulls_last=True, maintain_order=True)
     )
-    return rows.take(order["index"])
-
-
-def by_place(rows: Store, keys: Sequence[Node]) -> tuple[Store, list[str]]:
-    """Every row, but as its stints if the keys tell places apart."""
-    if is_by_place(rows, keys):
-        return ready_to_group(rows, keys)
-    rows = fixed(rows, *keys)
-    return beside_their_totals(rows, key_frame(keys, rows)), []
-
-
-def still_fixed(whole: Store, stores: Sequence[Store]) -> Store:
-    """Stacked rows, where those that had a value fixed keep it, and the others see all the rows."""
-    nodes = {key for each in stores for key in each.marks if isinstance(key, Node)} - {*whole.marks}
-    ends = np.cumsum([each.height for each in stores]).tolist()
-
-    def values(node: Node) -> pl.Series:
-        fresh = cells(node, whole)
-        parts = (
-            each.marks.get(node, fresh[end - each.height : end]).to_frame("cells")
-            for each, end in zip(stores, ends, strict=True)
-        )
-        return pl.concat(parts, how="vertical_relaxed").to_series()
-
-    return whole.marked({node: values(node) for node in nodes if node.looks_across_rows})
+    return scope.with_windows_computed(*(term.node for term in terms)).take(order["index"])
 
 
 def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:
@@ -89,31 +65,40 @@ def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:
     return chosen
 
 
-def only(rows: Store, terms: Sequence[Term[Never]]) -> Store:
+def only(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
     """Just these terms, as columns under their names."""
-    plain = {rows.column(t.node.name).name: t.name for t in terms if isinstance(t.node, Column)}
-    with_windows = fixed(rows, *(term.node for term in terms))
-    frame = pl.DataFrame([values_of(term, with_windows) for term in terms])
-    return evolve(rows.renamed(plain), frame=frame)
+    scope = Scope(rows)
+    plain = {rows.column(t.node.name).name: t.name for t in terms if isinstance(t.node, ColumnNode)}
+    made = evolve(rows.renamed(plain), frame=pl.DataFrame([values_of(t, scope) for t in terms]))
+    return with_part_values(scope, {term.name: term.node for term in terms}, made)
 
 
-def with_values(rows: Store, terms: Sequence[Term[Never]], fields: Sequence[str]) -> Store:
+def with_values(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
     """The rows with a column for each term. One of a user's own of that name is replaced."""
-    rows, taken = fixed(rows, *(term.node for term in terms)), {folded(n): n for n in rows.names}
-    added = [term for term in distinctly_named(terms) if term.node != column_node(term.name)]
-    for name in (term.name for term in added if term.name in fields):
+    scope, fields = Scope(rows), rows.kind.fields
+    spelling = {} if fields else {normalised_name(name): name for name in rows.names}
+    added = {
+        spelling.get(normalised_name(term.name), term.name): term
+        for term in distinctly_named(terms)
+        if term.node != column_node(term.name)
+    }
+    for name in added.keys() & fields:
         raise FrozenropeError(f"Every record has its own {name}; rename the stat with .named(...).")
-    spelled = (t.name if fields else taken.get(folded(t.name), t.name) for t in added)
-    columns = [values_of(term, rows).alias(name) for term, name in zip(added, spelled, strict=True)]
-    replaced = {folded(each.name) for each in columns if each.name in rows.names}
-    stale = [
-        key
-        for key in rows.marks
-        if (isinstance(key, Node) and replaced & {*map(folded, column_names(key))})
-        or (isinstance(key, Faults) and folded(key.column) in replaced)
-    ]
-    notations = tuple(each for each in rows.notations if folded(each.column) not in replaced)
-    return evolve(rows.with_columns(columns).unmarked(stale), notations=notations)
+    made = scope.with_windows_computed(*(term.node for term in terms))
+    made = made.with_columns(values_of(term, scope).alias(name) for name, term in added.items())
+    replaced = {normalised_name(name) for name in added if name in rows.names}
+
+    def is_current(key: Hashable) -> bool:
+        names = column_names(key) if isinstance(key, Node) else [str(key)]
+        return replaced.isdisjoint(map(normalised_name, names))
+
+    made = evolve(
+        made,
+        faults=toolz.keyfilter(is_current, made.faults),
+        notations=toolz.keyfilter(is_current, made.notations),
+        computed=toolz.keyfilter(is_current, made.computed),
+    )
+    return with_part_values(scope, {name: term.node for name, term in added.items()}, made)
 
 
 def as_column(term: Term[Never]) -> Term[Never]:
@@ -121,29 +106,18 @@ def as_column(term: Term[Never]) -> Term[Never]:
     return Stat(column_node(term.name), None, term.name, style=term.style)
 
 
-def _sortable(term: Term[Never], rows: Store) -> pl.Series:
-    """A stat's column that holds numbers as text sorts as numbers, or else names its bad cell."""
-    values = cells(term.node, rows)
-    if values.dtype != pl.String or not isinstance(term.node, Column):
-        return values
-    if long_ids := orderable(values, values):
-        return long_ids[0]
-    is_castable = values.cast(pl.Float64, strict=False).count() == values.count()
-    is_mostly_figures = 2 * values.str.contains(r"^[\W\d]+$").sum() >= values.count()
-    is_numeric = is_castable or (is_mostly_figures and Faults(values.name) in rows.marks)
-    return rows.numeric(values.name) if is_numeric and not isinstance(term, Label) else values
-
-
-def _strangers(condition: Node, rows: Store) -> Iterator[str]:
-    """A note for each word that a condition looks for and no row has."""
-    sought: dict[Node, Sequence[object]] = {e: e.keys for e in parts_of(condition, Member)}
-    sought |= {each: [each.part] for each in parts_of(condition, Includes)}
-    for test, keys in sought.items():
-        words, (operand,) = [key for key in keys if isinstance(key, str)], test.operands
-        if not (words and rows.height and isinstance(operand, Column)):
+def _words_not_found(condition: Node, scope: Scope) -> Iterator[str]:
+    """A note for each value that a condition looks for in a column of words, and no row has."""
+    for test in walk(condition):
+        if not (isinstance(test, Member | Includes) and isinstance(test.operands[0], ColumnNode)):
             continue
-        known = cells(operand, rows).drop_nulls().unique()
+        name, cells = test.operands[0].name, scope.cells(test.operands[0])
+        keys = test.keys if isinstance(test, Member) else (test.part,)
+        words = [key for key in keys if isinstance(key, str) or cells.dtype == pl.String]
+        if not (words and scope.height) or (len(keys) == 1 and scope.cells(test).any()):
+            continue
+        known = cells.drop_nulls().unique()
         if isinstance(test, Includes):
             known = as_strings(known).str.split(JOINER).explode().drop_nulls().unique()
-        for word in [word for word in words if not is_among(known, [word]).any()][:3]:
-            yield f"No row has {operand.name} {word!r}. {nearest(word, as_strings(known.sort()))}"
+        for word in islice((word for word in words if not is_among(known, [word]).any()), 3):
+            yield f"No row has {name} {word!r}. {nearest(str(word), as_strings(known.sort()))}"

@@ -5,40 +5,61 @@
 # mypy: disable-error-code="overload-overlap"
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, time
-from typing import Generic, Never, NoReturn, Protocol, SupportsFloat, TypeAlias, cast, overload
+from functools import partial
+from typing import (
+    Generic,
+    Never,
+    NoReturn,
+    Protocol,
+    SupportsFloat,
+    TypeAlias,
+    cast,
+    get_args,
+    overload,
+)
 
 from attrs import field, frozen
 from typing_extensions import TypeVar
 
-from frozenrope.core.display import Style, show
-from frozenrope.core.errors import FrozenropeError, listed
-from frozenrope.numeric.inputs import Vector, read_only
-from frozenrope.tables import nodes, reducers
-from frozenrope.tables.across import Cumulative, Lag, LaggedLabel, Over, needs_other_rows
-from frozenrope.tables.grouping import pooled, restricted
-from frozenrope.tables.keys import as_key
-from frozenrope.tables.nodes import Node, labels, numbers, store_of_record, windows
-from frozenrope.tables.records import Cell, Key, Pair, subject_of
-from frozenrope.tables.reducers import ALWAYS
-from frozenrope.tables.store import Mark
+from frozenrope.core import FrozenropeError, Style, listed, show
+from frozenrope.numeric import Vector, read_only
+from frozenrope.tables.cells import Cell, Key, as_key
+from frozenrope.tables.expr import (
+    Apply,
+    Contains,
+    Includes,
+    Member,
+    Missing,
+    Month,
+    Node,
+    Scope,
+    rows_of_record,
+)
+from frozenrope.tables.folds import pooled, restricted
+from frozenrope.tables.records import Pair, subject_of
+from frozenrope.tables.reducers import ALWAYS, Average, Count, Deviation, Extreme, Quantile, Total
 from frozenrope.tables.terms import (
-    ATOM,
     COMPARISON,
     AnyExpression,
+    Arithmetic,
+    Described,
     Expression,
     Held,
-    Parts,
     Source,
     binary,
     bracketed,
+    defaulted,
     of_column,
     of_constant,
     of_pairs,
+    rounded_to,
     shared_subject,
     unary,
 )
+from frozenrope.tables.windows import Cumulative, Gaps, Lag, Over
 
 R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
@@ -63,7 +84,7 @@ class Term(Expression[R_contra]):
 
     def is_missing(self) -> "Condition[R_contra]":
         """Whether the value is unknown."""
-        return self._tested(nodes.Missing((self.node,)), "is missing")
+        return self._tested(Missing((self.node,)), "is missing")
 
     def _tested(self, node: Node, words: str) -> "Condition[R_contra]":
         return Condition(node, self.subject, f"{self.name} {words}", tightness=COMPARISON)
@@ -75,72 +96,41 @@ class Term(Expression[R_contra]):
 
     def _of_table(self, table: Held[R_contra]) -> Vector:
         self.require_subject(table.subject)
-        return read_only(numbers(self.node, nodes.fixed(table._store, self.node)))
+        return read_only(Scope(table._rows).numbers(self.node))
 
 
 @frozen(repr=False, order=False)
 class Valued(Term[R_contra]):
     """What can be compared, giving a condition."""
 
+    def _key(self, value: object) -> Key:
+        is_a_word = isinstance(value, str) and not re.match(r"(?i)[-+.\d]|true$|false$", value)
+        if is_a_word and isinstance(self, Quantity) and self.subject is not None:
+            raise FrozenropeError(f"{self.name} is a number, so it is never {value!r:.40}.")
+        return as_key(value)
+
     def _equals(self, value: object) -> "Condition[Never]":
         if isinstance(value, Term):
             return Condition(*binary("=", self, value))
-        return self._tested(nodes.Member((self.node,), (as_key(value),)), f"= {show(value)}")
+        return self._tested(Member((self.node,), (self._key(value),)), f"= {show(value)}")
 
     def _is_among(self, values: Iterable[object]) -> "Condition[R_contra]":
-        keys = tuple(map(as_key, (values,) if isinstance(values, str) else values))
-        return self._tested(nodes.Member((self.node,), keys), f"is among {listed(map(show, keys))}")
+        keys = tuple(map(self._key, (values,) if isinstance(values, str) else values))
+        return self._tested(Member((self.node,), keys), f"is among {listed(map(show, keys))}")
 
     def contains(self, text: str) -> "Condition[R_contra]":
         """Whether its text has this text in it, letter for letter."""
-        return self._tested(nodes.Contains((self.node,), str(text)), f"contains {text}")
+        return self._tested(Contains((self.node,), str(text)), f"contains {text}")
 
 
 @frozen(repr=False, order=False)
-class Quantity(Valued[R_contra]):
+class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[R_contra]"]):
     """A number for each record: a stat, or a condition as 1 and 0."""
 
-    def __add__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("+", self, other)
-
-    def __radd__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("+", other, self)
-
-    def __sub__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("-", self, other)
-
-    def __rsub__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("-", other, self)
-
-    def __mul__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("*", self, other)
-
-    def __rmul__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("*", other, self)
-
-    def __truediv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("/", self, other)
-
-    def __rtruediv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("/", other, self)
-
-    def __floordiv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("//", self, other)
-
-    def __rfloordiv__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("//", other, self)
-
-    def __mod__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("%", self, other)
-
-    def __rmod__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("%", other, self)
-
-    def __pow__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("**", self, other)
-
-    def __rpow__(self, other: "Operand[R_contra]") -> "Stat[R_contra]":
-        return _arithmetic("**", other, self)
+    def _operated(self, sign: str, left: object, right: object) -> "Stat[R_contra]":
+        if sign == "*" and isinstance(right, Factor):
+            return NotImplemented  # type: ignore[no-any-return]  # on to `Factor.__rmul__`
+        return Stat(*binary(sign, _operand(left), _operand(right)))
 
     def __neg__(self) -> "Stat[R_contra]":
         return Stat(*unary("negate", self))
@@ -167,7 +157,7 @@ class Quantity(Valued[R_contra]):
 
     def total(self) -> "Fold[R_contra]":
         """The sum, which is unknown if any row's value is."""
-        return self._folded(reducers.Total((ALWAYS, self.node)), "total")
+        return self._folded(Total((ALWAYS, self.node)), "total")
 
     @overload
     def average(self: "Quantity[object]", weights: "Quantity[R]") -> "Fold[R]": ...
@@ -176,19 +166,15 @@ class Quantity(Valued[R_contra]):
     def average(self, weights: "Quantity[Never] | str | None" = None) -> "Fold[Never]":
         """The mean of the rows that are known, each counted equally or by its weight."""
         by = [] if weights is None else [_operand(term) for term in terms_of(weights)]
-        node = reducers.Average((ALWAYS, self.node, *(each.node for each in by)))
+        node = Average((ALWAYS, self.node, *(each.node for each in by)))
         name = f"{'weighted ' if by else ''}average {bracketed(self)}"
         return Fold(node, shared_subject(self, *by), name, style=self._averaged_style)
 
     def cumulative(
-        self, *, by: "Keys[R_contra] | None" = None, order: "Term[R_contra] | str | None" = None
+        self, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
     ) -> "Stat[R_contra]":
-        """A player's or franchise's running total; on a user's table, say `by` and `order`."""
-        others = _ordering(by, order)
-        operands = tuple(each.node for each in (self, *others))
-        node = Cumulative(operands, order is not None, by is not None)
-        name = f"cumulative {bracketed(self)}"
-        return Stat(node, shared_subject(self, *others), name, style=self.style)
+        """The running total. On a table of your own, say whose rows follow which."""
+        return Stat(*_ordered(Cumulative, self, by, order, f"cumulative {bracketed(self)}"))
 
     def _folded(self, node: Node, word: str, style: Style | None = None) -> "Fold[R_contra]":
         return Fold(node, self.subject, f"{word} {bracketed(self)}", style=style or self.style)
@@ -212,26 +198,27 @@ class Stat(Quantity[R_contra]):
     @property
     def now(self) -> "Stat[Pair[R_contra]]":
         """Its value in the first of two consecutive seasons."""
-        return Stat(*of_pairs(self, Mark.NOW))
+        return Stat(*of_pairs(self, "now"))
 
     @property
     def next(self) -> "Stat[Pair[R_contra]]":
         """Its value in the second of two consecutive seasons."""
-        return Stat(*of_pairs(self, Mark.NEXT))
+        return Stat(*of_pairs(self, "next"))
 
     def lag(
         self,
         n: int = 1,
         *,
         by: "Keys[R_contra] | None" = None,
-        order: "Term[R_contra] | str | None" = None,
+        order: "Keys[R_contra] | None" = None,
+        gaps: Gaps | None = None,
     ) -> "Stat[R_contra]":
-        """The same player's or franchise's value n seasons before, or missing if there is none.
+        """The value n seasons before, or missing if there is none.
 
-        On a user's table, say `by` and `order`. An order of whole numbers goes back n in value,
-        and any other, such as dates, goes back n rows.
+        On a table of your own, say `by` and `order`. Years go back by value, and dates and text by
+        rows. Other numbers that have gaps need `gaps="skip"` or `gaps="missing"`.
         """
-        return Stat(*_lagged(self, n, by, order))
+        return Stat(*_lagged(self, n, by, order, gaps))
 
     @overload
     def or_else(self: "Stat[object]", default: Quantity[R]) -> "Stat[R]": ...
@@ -239,7 +226,7 @@ class Stat(Quantity[R_contra]):
     def or_else(self, default: "Operand[R_contra]") -> "Stat[R_contra]": ...
     def or_else(self, default: "Operand[Never]") -> "Stat[Never]":
         """Its value, or the default where it is missing."""
-        return Stat(*_defaulted(self, _operand(default)))
+        return Stat(*defaulted(self, _operand(default)))
 
     def clip(
         self, low: "Operand[R_contra] | None" = None, high: "Operand[R_contra] | None" = None
@@ -251,7 +238,7 @@ class Stat(Quantity[R_contra]):
             raise FrozenropeError(f"clip's low, {low}, is above its high, {high}.")
         node = self.node
         for word, limit in limits.items():
-            node = nodes.Apply((node, limit.node), word)
+            node = Apply((node, limit.node), word)
         name = ", ".join([self.name, *(f"{word} {each.name}" for word, each in limits.items())])
         return Stat(node, shared_subject(self, *limits.values()), name, "", self.style, COMPARISON)
 
@@ -266,45 +253,41 @@ class Stat(Quantity[R_contra]):
     @property
     def month(self) -> "Stat[R_contra]":
         """Of a date: its month, from 1 to 12."""
-        return Stat(nodes.Month((self.node,)), self.subject, "month")
+        return Stat(Month((self.node,)), self.subject, "month")
 
     def pooled(self) -> "Fold[R_contra]":
         """The rate of the summed counts, as a league's is, from the rows that have them all."""
-        return Fold(
-            pooled(self.node, self.name), self.subject, f"pooled {bracketed(self)}", "", self.style
-        )
+        return self._folded(pooled(self.node, self.name, self.subject is not None), "pooled")
 
     def median(self) -> "Fold[R_contra]":
         """The middle of the rows that are known."""
-        return self._folded(
-            reducers.Quantile((ALWAYS, self.node), 0.5), "median", self._averaged_style
-        )
+        return self._folded(Quantile((ALWAYS, self.node), 0.5), "median", self._averaged_style)
 
     def quantile(self, q: float) -> "Fold[R_contra]":
         """The value with this share of the known rows below it, interpolated as NumPy and R do."""
         if not 0 <= q <= 1:
             raise FrozenropeError(f"q must be from 0 to 1, such as 0.9, not {q!r}.")
-        node = reducers.Quantile((ALWAYS, self.node), float(q))
+        node = Quantile((ALWAYS, self.node), float(q))
         return self._folded(node, f"{q:g} quantile of", self._averaged_style)
 
     def standard_deviation(self) -> "Fold[R_contra]":
         """The spread of the rows that are known, over n − 1."""
-        node = reducers.Deviation((ALWAYS, self.node))
+        node = Deviation((ALWAYS, self.node))
         return self._folded(node, "standard deviation of", "general")
 
     def min(self) -> "Fold[R_contra]":
         """The least of the rows that are known."""
-        return self._folded(reducers.Extreme((ALWAYS, self.node), "min"), "min")
+        return self._folded(Extreme((ALWAYS, self.node), "min"), "min")
 
     def max(self) -> "Fold[R_contra]":
         """The greatest of the rows that are known."""
-        return self._folded(reducers.Extreme((ALWAYS, self.node), "max"), "max")
+        return self._folded(Extreme((ALWAYS, self.node), "max"), "max")
 
     def __abs__(self) -> "Stat[R_contra]":
         return Stat(*unary("abs", self))
 
     def __round__(self, ndigits: int = 0) -> "Stat[R_contra]":
-        return Stat(*_rounded(self, ndigits))
+        return Stat(*rounded_to(self, ndigits))
 
     def __lt__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
         return Condition(*binary("<", self, _compared(other)))
@@ -341,34 +324,35 @@ class Condition(Quantity[R_contra]):
     @property
     def now(self) -> "Condition[Pair[R_contra]]":
         """Whether it holds in the first of two consecutive seasons."""
-        return Condition(*of_pairs(self, Mark.NOW))
+        return Condition(*of_pairs(self, "now"))
 
     @property
     def next(self) -> "Condition[Pair[R_contra]]":
         """Whether it holds in the second of two consecutive seasons."""
-        return Condition(*of_pairs(self, Mark.NEXT))
+        return Condition(*of_pairs(self, "next"))
 
     def lag(
         self,
         n: int = 1,
         *,
         by: "Keys[R_contra] | None" = None,
-        order: "Term[R_contra] | str | None" = None,
+        order: "Keys[R_contra] | None" = None,
+        gaps: Gaps | None = None,
     ) -> "Condition[R_contra]":
         """Whether it held n seasons before, as for a stat."""
-        return Condition(*_lagged(self, n, by, order))
+        return Condition(*_lagged(self, n, by, order, gaps))
 
     def or_else(self, default: bool) -> "Condition[R_contra]":
         """Whether it holds, or the default where that is unknown."""
-        return Condition(*_defaulted(self, of_constant(bool(default))))
+        return Condition(*defaulted(self, of_constant(bool(default))))
 
     def count(self) -> "Fold[R_contra]":
         """How many rows are known to meet it."""
-        return self._folded(reducers.Count((self.node,)), "count of")
+        return self._folded(Count((self.node,)), "count of")
 
     def share(self) -> "Fold[R_contra]":
         """The share that meet it, of the rows for which that is known."""
-        return self._folded(reducers.Average((ALWAYS, self.node)), "share of")
+        return self._folded(Average((ALWAYS, self.node)), "share of")
 
     def __and__(self, other: "Condition[R_contra]") -> "Condition[R_contra]":
         return _logical("and", self, other)
@@ -383,7 +367,7 @@ class Condition(Quantity[R_contra]):
         return _logical("or", other, self)
 
     def __invert__(self) -> "Condition[R_contra]":
-        return Condition(nodes.Apply((self.node,), "not"), self.subject, f"not ({self.name})")
+        return Condition(Apply((self.node,), "not"), self.subject, f"not ({self.name})")
 
     def __bool__(self) -> NoReturn:
         raise FrozenropeError(
@@ -421,32 +405,31 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     def __call__(self, data: Held[R_contra] | R_contra, /) -> tuple[K_co, ...] | K_co:
         if isinstance(data, Held):
             self.require_subject(data.subject)
-            return tuple(labels(self.node, data._store))
+            return tuple(Scope(data._rows).labels(self.node))
         self.require_subject(subject_of(data))
-        if any(windows(self.node)):
-            raise needs_other_rows("one record", "call the label on the whole table")
         # A label's cells are of the type that it was declared with.
-        return cast("K_co", labels(self.node, store_of_record(data, self.node))[0])
+        return cast("K_co", Scope(rows_of_record(data, self.node)).labels(self.node)[0])
 
     @property
     def now(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the first of two consecutive seasons."""
-        return Label(*of_pairs(self, Mark.NOW))
+        return Label(*of_pairs(self, "now"))
 
     @property
     def next(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the second of two consecutive seasons."""
-        return Label(*of_pairs(self, Mark.NEXT))
+        return Label(*of_pairs(self, "next"))
 
     def lag(
         self,
         n: int = 1,
         *,
         by: "Keys[R_contra] | None" = None,
-        order: "Term[R_contra] | str | None" = None,
+        order: "Keys[R_contra] | None" = None,
+        gaps: Gaps | None = None,
     ) -> "Label[R_contra, K_co | None]":
         """Its value n seasons before, as for a stat."""
-        return Label(*_lagged(self, n, by, order))
+        return Label(*_lagged(self, n, by, order, gaps))
 
     @overload
     def eq(self: "Label[object, object]", value: Valued[R]) -> Condition[R]: ...
@@ -461,16 +444,16 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         return self._is_among(values)
 
     def includes(self, part: str) -> Condition[R_contra]:
-        """Whether it is this value or, like a traded player's OAK/BOS, has it as one part."""
-        return self._tested(nodes.Includes((self.node,), str(part)), f"includes {part}")
+        """Whether it is this value or, like OAK/BOS, has it as one part."""
+        return self._tested(Includes((self.node,), str(part)), f"includes {part}")
 
     def or_else(self, default: Key) -> "Label[R_contra, Key]":
         """Its value, or the default where it is missing."""
-        return Label(*_defaulted(self, of_constant(default)))
+        return Label(*defaulted(self, of_constant(default)))
 
 
 @frozen(repr=False, order=False)
-class Fold(Expression[R_contra]):
+class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_contra]"]):
     """One number for a set of rows. Folds combine with arithmetic, and `over` makes a stat."""
 
     def __call__(self, data: Source[R_contra], /) -> float:
@@ -480,7 +463,7 @@ class Fold(Expression[R_contra]):
                 "for a frame, use from_frame."
             )
         self.require_subject(data.subject)
-        return float(numbers(self.node, data._grouped([], [self.node]).figures)[0])
+        return float(data._grouped([], [self.node]).figures.numbers(self.node)[0])
 
     @overload
     def where(self: "Fold[object]", condition: Condition[R]) -> "Fold[R]": ...
@@ -505,41 +488,11 @@ class Fold(Expression[R_contra]):
         name = f"{bracketed(self)} over {listed(term.name for term in terms) or 'all rows'}"
         return Stat(node, shared_subject(self, *terms), name, style=self.style)
 
-    def __add__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("+", self, other)
-
-    def __radd__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("+", other, self)
-
-    def __sub__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("-", self, other)
-
-    def __rsub__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("-", other, self)
-
-    def __mul__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("*", self, other)
-
-    def __rmul__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("*", other, self)
-
-    def __truediv__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("/", self, other)
-
-    def __rtruediv__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("/", other, self)
-
-    def __floordiv__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("//", self, other)
-
-    def __mod__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("%", self, other)
-
-    def __pow__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("**", self, other)
-
-    def __rpow__(self, other: "Fold[R_contra] | float") -> "Fold[R_contra]":
-        return _combined("**", other, self)
+    def _operated(self, sign: str, left: object, right: object) -> "Fold[R_contra]":
+        if isinstance(left, Term) or isinstance(right, Term):
+            raise _is_a_fold(self)
+        a, b = (each if isinstance(each, Fold) else _operand(each) for each in (left, right))
+        return Fold(*binary(sign, a, b))
 
     def __neg__(self) -> "Fold[R_contra]":
         return Fold(*unary("negate", self))
@@ -548,7 +501,7 @@ class Fold(Expression[R_contra]):
         return Fold(*unary("abs", self))
 
     def __round__(self, ndigits: int = 0) -> "Fold[R_contra]":
-        return Fold(*_rounded(self, ndigits))
+        return Fold(*rounded_to(self, ndigits))
 
 
 Keys: TypeAlias = Term[R] | str | Several[Term[R] | str]
@@ -583,21 +536,27 @@ def require_condition(condition: object) -> None:
         )
 
 
-def _lagged(term: Term[R], n: int, by: "Keys[R] | None", order: Term[R] | str | None) -> Parts:
+def _lagged(
+    term: Term[R], n: int, by: Keys[R] | None, order: Keys[R] | None, gaps: Gaps | None
+) -> Described:
     if isinstance(n, bool) or not isinstance(steps := as_key(n), int):
         raise FrozenropeError(f"lag takes a whole number of steps, not {n!r}.")
-    others, kind = _ordering(by, order), LaggedLabel if isinstance(term, Label) else Lag
-    operands = tuple(each.node for each in (term, *others))
-    node = kind(operands, order is not None, by is not None, steps)
+    if gaps not in (None, *get_args(Gaps)):
+        raise FrozenropeError(f"gaps is 'skip' or 'missing', not {gaps!r}.")
     name = f"{bracketed(term)} {abs(steps)} {'before' if steps >= 0 else 'after'}"
-    return Parts(node, shared_subject(term, *others), name, style=term.style)
+    return _ordered(partial(Lag, steps=steps, gaps=gaps), term, by, order, name)
 
 
-def _ordering(by: "Keys[R] | None", order: Term[R] | str | None) -> list[Term[R]]:
-    ordering = [] if order is None else terms_of(order)
-    if len(ordering) > 1:
-        raise FrozenropeError("order is one stat; combine several, as in 100 * at_bat + pitch.")
-    return [*ordering, *([] if by is None else terms_of(by))]
+def _ordered(
+    window: Callable[[tuple[Node, ...], int, bool], Node],
+    of: Expression[R],
+    by: Keys[R] | None,
+    order: Keys[R] | None,
+    name: str,
+) -> Described:
+    ranks, keys = ([] if each is None else terms_of(each) for each in (order, by))
+    node = window(tuple(each.node for each in (of, *ranks, *keys)), len(ranks), by is not None)
+    return Described(node, shared_subject(of, *ranks, *keys), name, style=of.style)
 
 
 def _operand(value: object) -> AnyExpression:
@@ -606,9 +565,9 @@ def _operand(value: object) -> AnyExpression:
     if isinstance(value, Fold):
         raise _is_a_fold(value)
     if not isinstance(value, SupportsFloat) or getattr(value, "ndim", 0) > 0:
-        mend = "; for a date, write datetime.date(2024, 7, 1)" if isinstance(value, str) else ""
+        hint = "; for a date, write datetime.date(2024, 7, 1)" if isinstance(value, str) else ""
         raise FrozenropeError(
-            f"A stat combines with stats and numbers, not with {value!r:.40}{mend}."
+            f"A stat combines with stats and numbers, not with {value!r:.40}{hint}."
         )
     return of_constant(value)
 
@@ -624,36 +583,10 @@ def _is_a_fold(fold: AnyExpression) -> FrozenropeError:
     )
 
 
-def _arithmetic(sign: str, left: "Operand[R]", right: "Operand[R]") -> Stat[R]:
-    if sign == "*" and isinstance(right, Factor):
-        return NotImplemented  # on to `Factor.__rmul__`
-    return Stat(*binary(sign, _operand(left), _operand(right)))
-
-
-def _combined(sign: str, left: Fold[R] | float, right: Fold[R] | float) -> Fold[R]:
-    for fold, other in ((left, right), (right, left)):
-        if isinstance(fold, Fold) and isinstance(other, Term):
-            raise _is_a_fold(fold)
-    a, b = (each if isinstance(each, Fold) else _operand(each) for each in (left, right))
-    return Fold(*binary(sign, a, b))
-
-
 def _logical(sign: str, left: Condition[R], right: Condition[R]) -> Condition[R]:
     require_condition(left)
     require_condition(right)
     return Condition(*binary(sign, left, right))
-
-
-def _defaulted(term: AnyExpression, default: AnyExpression) -> Parts:
-    node = nodes.Choice((nodes.Missing((term.node,)), default.node, term.node))
-    name = f"{bracketed(term)} or else {bracketed(default)}"
-    return Parts(node, shared_subject(term, default), name, "", term.style, COMPARISON)
-
-
-def _rounded(expression: AnyExpression, places: int) -> Parts:
-    node = nodes.Apply((expression.node, nodes.constant(int(places))), "round")
-    name = f"round({expression.name}, {places})" if places else f"round({expression.name})"
-    return Parts(node, expression.subject, name, tightness=ATOM)
 
 
 def _interaction(left: Term[R], right: Term[R]) -> Interaction[R]:

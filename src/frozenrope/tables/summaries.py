@@ -5,10 +5,9 @@ from typing import TypeVar
 
 import polars as pl
 
-from frozenrope.core.errors import FrozenropeError, counted, listed
-from frozenrope.tables.grouping import Groups, reducers_of
-from frozenrope.tables.keys import as_labels
-from frozenrope.tables.nodes import labels
+from frozenrope.core import FrozenropeError, counted, listed
+from frozenrope.tables.cells import as_labels
+from frozenrope.tables.folds import Groups, reducers_of
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.stat import Condition, Fold, Term
 from frozenrope.tables.terms import Source
@@ -31,7 +30,7 @@ def summarised(
         key.name: cells.cast(pl.Boolean) if isinstance(key, Condition) else as_labels(cells)
         for key, cells in zip(keys, groups.keys, strict=True)
     }
-    columns |= {fold.name: labels(fold.node, groups.figures) for fold in folds}
+    columns |= {fold.name: groups.figures.labels(fold.node) for fold in folds}
     return columns, groups.provenance.noting(_unknown_note(folds, groups))
 
 

@@ -6,24 +6,39 @@ from typing import Generic, NamedTuple, Never, Self, TypeVar
 
 from attrs import evolve, field, frozen
 
-from frozenrope.core.display import Style, printable, show
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.core.value import Value
-from frozenrope.tables.across import on_side
-from frozenrope.tables.grouping import Groups, grouped, merges
-from frozenrope.tables.keys import as_key
-from frozenrope.tables.nodes import COMPARISONS, Apply, Comparison, Node, column_node, constant
+from frozenrope.core import FrozenropeError, Style, Value, printable, show
+from frozenrope.tables.cells import as_key
+from frozenrope.tables.expr import (
+    COMPARISONS,
+    Apply,
+    Choice,
+    Comparison,
+    Missing,
+    Node,
+    Scope,
+    column_node,
+    constant,
+)
+from frozenrope.tables.folds import Groups, grouped, merges
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import PairOf, R_co, Subject, applies_to, subject_name
-from frozenrope.tables.store import Mark, Store
+from frozenrope.tables.rows import RowSet
+from frozenrope.tables.windows import Side, on_side
 
 R_contra = TypeVar("R_contra", contravariant=True)
+Other_contra = TypeVar("Other_contra", contravariant=True)
+Result_co = TypeVar("Result_co", covariant=True)
 
 TIGHTNESS = {"or": 1, "and": 2, "+": 4, "-": 4, "*": 5, "/": 5, "//": 5, "%": 5, "**": 7}
 COMPARISON, PREFIX, ATOM = 3, 6, 8
+LONGEST_NAME = 300  # a formula that is built on itself doubles its name at each step
 
 
-class Parts(NamedTuple):
+def _shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
+
+
+class Described(NamedTuple):
     """What any expression is made from."""
 
     node: Node
@@ -48,14 +63,14 @@ class Source(Value, ABC, Generic[R_co]):
 
     def _grouped(self, keys: Sequence[Node], folds: Sequence[Node]) -> Groups:
         tables = self._tables([*keys, *folds], at_once=not merges(*folds))
-        return grouped(((table._store, table.provenance) for table in tables), keys, folds)
+        return grouped(((Scope(table._rows), table.provenance) for table in tables), keys, folds)
 
 
 @frozen(eq=False, repr=False)
 class Held(Source[R_co]):
     """Rows that are in memory, which a stat can be called on."""
 
-    _store: Store
+    _rows: RowSet
     provenance: Provenance = field(factory=Provenance, kw_only=True)
 
     def _tables(self, needed: Sequence[Node], at_once: bool) -> Iterable[Self]:
@@ -68,7 +83,7 @@ class Expression(Generic[R_contra]):
 
     node: Node
     subject: Subject | None  # None for any record
-    name: str = field(eq=False)
+    name: str = field(eq=False, converter=_shortened)
     heading: str = field(default="", eq=False)  # a shorter name, for the top of a column
     style: Style = field(default="general", eq=False)
     tightness: int = field(default=ATOM, eq=False)  # whether its name needs brackets
@@ -83,17 +98,68 @@ class Expression(Generic[R_contra]):
         """Refuse the rows of another kind of record."""
         if self.subject is not None and not applies_to(self.subject, subject):
             is_paired = subject == PairOf(self.subject)
-            mend = "add .now or .next" if is_paired else "use stats of the same kind as the rows"
+            hint = "add .now or .next" if is_paired else "use stats of the same kind as the rows"
             if self.subject == PairOf(subject):
-                mend = "pair them with .consecutive(), or use a model's .forecast"
+                hint = "pair them with .consecutive(), or use a model's .forecast"
             raise FrozenropeError(
                 f"{self.name} is a stat of {subject_name(self.subject)}, "
-                f"but the rows are {subject_name(subject)}; {mend}."
+                f"but the rows are {subject_name(subject)}; {hint}."
             )
 
     def __repr__(self) -> str:
         of = "of any row" if self.subject is None else subject_name(self.subject)
         return printable(f"<{type(self).__name__} {of}: {self.name}>")
+
+
+class Arithmetic(ABC, Generic[Other_contra, Result_co]):
+    """The operators, for stats and for folds."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _operated(self, sign: str, left: object, right: object) -> Result_co: ...
+
+    def __add__(self, other: Other_contra) -> Result_co:
+        return self._operated("+", self, other)
+
+    def __radd__(self, other: Other_contra) -> Result_co:
+        return self._operated("+", other, self)
+
+    def __sub__(self, other: Other_contra) -> Result_co:
+        return self._operated("-", self, other)
+
+    def __rsub__(self, other: Other_contra) -> Result_co:
+        return self._operated("-", other, self)
+
+    def __mul__(self, other: Other_contra) -> Result_co:
+        return self._operated("*", self, other)
+
+    def __rmul__(self, other: Other_contra) -> Result_co:
+        return self._operated("*", other, self)
+
+    def __truediv__(self, other: Other_contra) -> Result_co:
+        return self._operated("/", self, other)
+
+    def __rtruediv__(self, other: Other_contra) -> Result_co:
+        return self._operated("/", other, self)
+
+    def __floordiv__(self, other: Other_contra) -> Result_co:
+        return self._operated("//", self, other)
+
+    def __rfloordiv__(self, other: Other_contra) -> Result_co:
+        return self._operated("//", other, self)
+
+    def __mod__(self, other: Other_contra) -> Result_co:
+        return self._operated("%", self, other)
+
+    def __rmod__(self, other: Other_contra) -> Result_co:
+        return self._operated("%", other, self)
+
+    def __pow__(self, other: Other_contra) -> Result_co:
+        return self._operated("**", self, other)
+
+    def __rpow__(self, other: Other_contra) -> Result_co:
+        return self._operated("**", other, self)
 
 
 AnyExpression = Expression[Never]
@@ -105,10 +171,10 @@ def of_constant(value: object) -> AnyExpression:
     return Expression(constant(key), None, show(key), tightness=PREFIX if is_negative else ATOM)
 
 
-def of_column(name: str) -> Parts:
+def of_column(name: str) -> Described:
     if not isinstance(name, str):
         raise FrozenropeError(f"A column's name is text, not {name!r:.40}.")
-    return Parts(column_node(name.strip()), None, name.strip())
+    return Described(column_node(name.strip()), None, name.strip())
 
 
 def bracketed(expression: AnyExpression, least: int = ATOM) -> str:
@@ -128,7 +194,7 @@ def shared_subject(*expressions: AnyExpression) -> Subject | None:
     return shared
 
 
-def binary(sign: str, left: AnyExpression, right: AnyExpression) -> Parts:
+def binary(sign: str, left: AnyExpression, right: AnyExpression) -> Described:
     """Two expressions and the sign between them."""
     tightness, operands = TIGHTNESS.get(sign, COMPARISON), (left.node, right.node)
     if sign == "**":
@@ -136,21 +202,23 @@ def binary(sign: str, left: AnyExpression, right: AnyExpression) -> Parts:
     else:
         name = f"{bracketed(left, tightness)} {sign} {bracketed(right, tightness + 1)}"
     node = Comparison(operands, sign) if sign in COMPARISONS else Apply(operands, sign)
-    return Parts(node, shared_subject(left, right), name, "", _style(sign, left, right), tightness)
+    return Described(
+        node, shared_subject(left, right), name, "", _style(sign, left, right), tightness
+    )
 
 
-def unary(function: str, operand: AnyExpression) -> Parts:
+def unary(function: str, operand: AnyExpression) -> Described:
     node, style = Apply((operand.node,), function), operand.style
     if function == "negate":
-        return Parts(node, operand.subject, f"-{bracketed(operand, PREFIX)}", "", style, PREFIX)
+        return Described(node, operand.subject, f"-{bracketed(operand, PREFIX)}", "", style, PREFIX)
     name = f"{function}({operand.name})"
-    return Parts(node, operand.subject, name, "", style if function == "abs" else "general")
+    return Described(node, operand.subject, name, "", style if function == "abs" else "general")
 
 
-def of_pairs(expression: AnyExpression, side: Mark) -> Parts:
-    """An expression of single seasons, as one of a pair's first or second."""
-    prefix = "next " if side == Mark.NEXT else ""
-    return Parts(
+def of_pairs(expression: AnyExpression, side: Side) -> Described:
+    """An expression of single rows, as one of a pair's first or second."""
+    prefix = "next " if side == "next" else ""
+    return Described(
         on_side(expression.node, side),
         None if expression.subject is None else PairOf(expression.subject),
         prefix + bracketed(expression),
@@ -163,3 +231,15 @@ def _style(sign: str, left: AnyExpression, right: AnyExpression) -> Style:
     """A sum or a difference of two rates is written as they are."""
     is_alike = sign in ("+", "-") and left.style == right.style != "innings"
     return left.style if is_alike else "general"
+
+
+def defaulted(term: AnyExpression, default: AnyExpression) -> Described:
+    node = Choice((Missing((term.node,)), default.node, term.node))
+    name = f"{bracketed(term)} or else {bracketed(default)}"
+    return Described(node, shared_subject(term, default), name, "", term.style, COMPARISON)
+
+
+def rounded_to(expression: AnyExpression, places: int) -> Described:
+    node = Apply((expression.node, constant(int(places))), "round")
+    name = f"round({expression.name}, {places})" if places else f"round({expression.name})"
+    return Described(node, expression.subject, name, tightness=ATOM)

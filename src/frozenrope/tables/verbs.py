@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
-from frozenrope.core.errors import FrozenropeError
-from frozenrope.tables.records import Cell, Pair, Row
+from frozenrope.core import FrozenropeError
+from frozenrope.tables.cells import Cell
+from frozenrope.tables.records import Pair, Row
 from frozenrope.tables.stat import Condition, Fold, Keys, Label, Quantity, Term, require_condition
 from frozenrope.tables.table import Table
 from frozenrope.tables.terms import Source
@@ -18,7 +19,7 @@ S = TypeVar("S")
 K = TypeVar("K")
 TableOrScan = TypeVar("TableOrScan", bound=Source[object])
 
-Step: TypeAlias = Callable[[Table[R]], Table[R]]
+Verb: TypeAlias = Callable[[Table[R]], Table[R]]
 
 
 class TableStep(Protocol):
@@ -55,7 +56,7 @@ def sort_by(
 def sort_by(
     key: "Keys[R]", *more: Term[R] | str, descending: bool = False
 ) -> Callable[[Table[R]], Table[R]]: ...
-def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> Step[R]:
+def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> Verb[R]:
     """The rows in order of one key or several.
 
     >>> pipe(teams(2014), sort_by(Team.league, Team.wins), Team.name)[0]
@@ -68,7 +69,7 @@ def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> S
 def top(count: int, by: Quantity[object] | str) -> TableStep: ...
 @overload
 def top(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
-def top(count: int, by: Quantity[R] | str) -> Step[R]:
+def top(count: int, by: Quantity[R] | str) -> Verb[R]:
     """The rows with the highest values of a stat.
 
     >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
@@ -81,7 +82,7 @@ def top(count: int, by: Quantity[R] | str) -> Step[R]:
 def bottom(count: int, by: Quantity[object] | str) -> TableStep: ...
 @overload
 def bottom(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
-def bottom(count: int, by: Quantity[R] | str) -> Step[R]:
+def bottom(count: int, by: Quantity[R] | str) -> Verb[R]:
     """The rows with the lowest values of a stat.
 
     >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
@@ -91,7 +92,7 @@ def bottom(count: int, by: Quantity[R] | str) -> Step[R]:
 
 
 def find(name: str) -> TableStep:
-    """One player's or team's rows, by name or id.
+    """The rows of one person or club, by name or id.
 
     >>> pipe(batters(1961), find("Maris, Roger"), Batter.home_runs)
     array([61.])
@@ -141,7 +142,7 @@ def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Tabl
 def with_columns(*stats: Term[object]) -> TableStep: ...
 @overload
 def with_columns(*stats: Term[R]) -> Callable[[Table[R]], Table[R]]: ...
-def with_columns(*stats: Term[R]) -> Step[R]:
+def with_columns(*stats: Term[R]) -> Verb[R]:
     """The table with these stats fixed on its rows, each also a column under its name.
 
     >>> before = Team.wins.lag(1).named("before")
@@ -166,7 +167,7 @@ def lookup(other: Table[S], on: "Keys[object]", right_on: "Keys[S] | None" = Non
 def lookup(
     other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
 ) -> Callable[[Table[R]], Table[R]]: ...
-def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) -> Step[R]:
+def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) -> Verb[R]:
     """Every row, with the columns of its one match in another table.
 
     >>> speeds = from_frame({"name": ["Judge, Aaron"], "bat_speed": [77.2]})
@@ -197,7 +198,7 @@ def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
 
 
 def consecutive(table: Table[R]) -> Table[Pair[R]]:
-    """Each season beside the same player's or franchise's next.
+    """Each season beside the next of the same series.
 
     >>> pipe(teams(2013, 2014), find("Cubs"), consecutive, Team.wins.next)
     array([73.])
@@ -213,6 +214,6 @@ def _applied(
     verb: str, arguments: tuple[object, ...], options: Mapping[str, object], rows: object
 ) -> object:
     if not (isinstance(rows, Source) and hasattr(rows, verb)):
-        mend = "call .collect() first" if isinstance(rows, Source) else "use from_frame"
-        raise FrozenropeError(f"{verb} takes a table, not a {type(rows).__name__}; {mend}.")
+        hint = "call .collect() first" if isinstance(rows, Source) else "use from_frame"
+        raise FrozenropeError(f"{verb} takes a table, not a {type(rows).__name__}; {hint}.")
     return getattr(rows, verb)(*arguments, **options)

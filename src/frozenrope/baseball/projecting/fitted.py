@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
+from frozenrope.baseball.exports import EXPORTS
 from frozenrope.baseball.projecting.history import (
     AGE,
     BACK,
@@ -20,12 +21,9 @@ from frozenrope.baseball.projecting.history import (
     looking_back,
     surplus,
 )
-from frozenrope.core.errors import FitError
-from frozenrope.models.fitting import fit
-from frozenrope.tables.functions import when
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Stat, column
-from frozenrope.tables.table import Table
+from frozenrope.core import FitError
+from frozenrope.models import fitted, problem_of
+from frozenrope.tables import Row, Stat, Table, column, when
 
 NEXT_TIME, NEXT_FULL_TIME = column("next time"), column("next full time")
 IS_REGULAR = column("in his job").or_else(0) >= 0.5  # and not a pitcher at bat, or the reverse
@@ -117,7 +115,7 @@ def _learned(
     if (~y.is_missing()).count()(rows) < FEWEST_ROWS:
         return otherwise
     try:
-        return fit(y, on=on, data=rows, weights=weights).predicted
+        return fitted(problem_of(y, on, rows, {"weights": weights}, EXPORTS)).predicted
     except FitError:
         return otherwise
 

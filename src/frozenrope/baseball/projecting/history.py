@@ -9,10 +9,7 @@ from attrs import frozen
 
 from frozenrope.baseball.records import TeamSeason
 from frozenrope.baseball.stats import Team
-from frozenrope.tables.functions import when
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Condition, Fold, Quantity, Stat, Term, column
-from frozenrope.tables.table import Table
+from frozenrope.tables import Condition, Fold, Quantity, Row, Stat, Table, Term, column, when
 
 R = TypeVar("R")
 
@@ -77,7 +74,7 @@ def surplus(event: str, prior: float, weight: Quantity[Row] = WEIGHT) -> Fold[Ro
 def _stretches(clubs: Table[TeamSeason]) -> Table[Row]:
     """For each year, the longest schedule of the last five over its own, if it was cut short."""
     schedule = column("schedule")
-    earlier = (schedule.lag(n, order=YEAR).or_else(0) for n in (1, 2, 3, 4))
+    earlier = (schedule.lag(n, order=YEAR, gaps="missing").or_else(0) for n in (1, 2, 3, 4))
     usual = reduce(lambda a, b: a.clip(low=b), earlier, schedule)
     stretch = when(schedule < SHORT * usual, usual / schedule, 1)
     years = clubs.summarise(Team.games.median().named("schedule"), by=Team.year)

@@ -13,10 +13,7 @@ from frozenrope.baseball.projecting.history import (
     looking_back,
     surplus,
 )
-from frozenrope.tables.functions import when
-from frozenrope.tables.records import Row
-from frozenrope.tables.stat import Fold, Stat, column
-from frozenrope.tables.table import Table
+from frozenrope.tables import Fold, Row, Stat, Table, column, when
 
 PEAK = 29
 YOUTH = when(AGE < PEAK, 0.006 * (PEAK - AGE), 0.003 * (PEAK - AGE)).or_else(0)

@@ -1,0 +1,140 @@
+"""People's names, as different sources write them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import polars as pl
+from attrs import frozen
+
+from frozenrope.core import nearest
+from frozenrope.tables import NameColumn, Names, as_strings
+
+SUFFIXES = {"jr", "sr", "ii", "iii", "iv"}
+SUFFIX = f" ({'|'.join(SUFFIXES)})$"
+PLAIN_LETTERS = str.maketrans("øłđıæ", "oldia")  # these have no accent to take off
+OF_PEOPLE = re.compile(
+    r"(?i)name|player|batter|hitter|pitcher|catcher|fielder|runner|umpire|manager"
+)
+OF_OTHERS = re.compile(
+    r"(?i)team|club|park|venue|stadium|league|pitch_name|file|hand|throws|(\b|_)id$"
+)
+
+
+@frozen(repr=False)
+class People(Names):
+    """Names match whatever their accents, order and marks.
+
+    A source that has no Jr. or Sr. may know the ids of the fathers and sons who share a name.
+    """
+
+    fathers: frozenset[str] = frozenset()
+    sons: frozenset[str] = frozenset()
+
+    def search(self, query: str, names: pl.Series, ids: pl.Series | None) -> pl.Series:
+        wanted = words_of(query)
+        bare = [word for word in wanted if word not in SUFFIXES]
+        # Only a name with the query's longest word, or with an accent, needs a closer look.
+        letters = r"\W*".join(sorted(["", *bare], key=len)[-1])
+        likely = names.filter(names.str.contains(rf"(?i){letters}|[^\x00-\x7f]")).unique()
+        words = {name: words_of(name) for name in likely}
+        exact = [name for name in words if words[name] == wanted]
+        if bare != wanted:  # Jr. is not Sr., though he may be listed with no suffix
+            words = {n: each for n, each in words.items() if set(each) & SUFFIXES <= set(wanted)}
+        alike = [name for name in words if [w for w in words[name] if w not in SUFFIXES] == bare]
+        found = names.is_in(
+            exact or alike or [n for n in words if bare and set(bare) <= set(words[n])]
+        )
+        return (
+            found & ~self._ruled_out(ids, wanted[-1])
+            if ids is not None and bare != wanted
+            else found
+        )
+
+    def suggestion(self, query: str, names: Sequence[str]) -> str:
+        """Those of the same surname and initial come first, as Mike King does for Michael."""
+        first, *_, last = (words_of(query) or [""]) * 2
+        surnamed = (name for name in names if last in name.casefold())
+        kin = [n for n in surnamed if words_of(n)[-1] == last and words_of(n)[0][:1] == first[:1]]
+        return nearest(query, kin, 0) if kin else super().suggestion(query, names)
+
+    def aligned(self, left: NameColumn, right: NameColumn) -> tuple[pl.Series, pl.Series] | None:
+        """A bare name takes the suffix that the other side gives it, if that can be only his."""
+        if not (_holds_people(left) or _holds_people(right)):
+            return None
+        a, b = map(_spellings, (left, right))
+        return _completed(a, b, left), _completed(b, a, right)
+
+    def _ruled_out(self, ids: pl.Series, suffix: str) -> pl.Series:
+        return as_strings(ids).is_in(list(self.sons if suffix == "sr" else self.fathers))
+
+
+@frozen(repr=False)
+class Clubs(People):
+    """Clubs are searched as people are, but joined only on their names as written."""
+
+
+def words_of(name: str) -> list[str]:
+    """A name's words in spoken order, without case, accents, full stops or marks such as `*`.
+
+    >>> words_of("Acuña Jr., Ronald"), words_of("J. D.\xa0Martinez*")
+    (['ronald', 'acuna', 'jr'], ['jd', 'martinez'])
+    """
+    decomposed = unicodedata.normalize("NFKD", name.casefold().translate(PLAIN_LETTERS))
+    letters = "".join(c for c in decomposed if not unicodedata.combining(c))
+    last, _, first = re.sub(r"['’]", "", letters).partition(",")
+    words = re.findall(r"\w+", f"{first} {last}")
+    spoken = " ".join(word for word in words if word not in SUFFIXES)
+    initials_joined = re.sub(r"\b([a-z]) (?=[a-z]\b)", r"\1", spoken)
+    return [*initials_joined.split(), *(word for word in words if word in SUFFIXES)]
+
+
+def plain_names(names: pl.Series) -> pl.Series:
+    """Each name in one spelling, so that those of one person are equal."""
+    distinct = names.drop_nulls().unique()
+    return names.replace(distinct, pl.Series(map(_plain, distinct), dtype=pl.String))
+
+
+def _plain(name: str) -> str:
+    is_a_grade = re.search(r"\b[A-Za-z]?[A-Z]+[-+]$", name)  # OPS+ and Class A+ are no one's name
+    return name.casefold() if is_a_grade else " ".join(words_of(name)) or name
+
+
+def _holds_people(side: NameColumn) -> bool:
+    is_so_headed = OF_PEOPLE.search(side.heading) and not OF_OTHERS.search(side.heading)
+    return type(side.rule) is People and bool(is_so_headed)
+
+
+def _spellings(side: NameColumn) -> pl.DataFrame:
+    full = plain_names(side.cells)
+    return pl.DataFrame({"full": full, "bare": full.str.replace(SUFFIX, ""), "year": side.years})
+
+
+def _completed(own: pl.DataFrame, other: pl.DataFrame, side: NameColumn) -> pl.Series:
+    if (other["full"] == other["bare"]).all():
+        return own["full"]
+    rule, is_bare = side.rule, pl.col("full") == pl.col("bare")
+    if not (isinstance(rule, People) and rule.fathers and side.people is not None):
+        # Without ids, only the year can show that a bare name is the same person's.
+        keys = ["bare", "year"]
+        is_alone = pl.col("full").n_unique().over(keys) == 1
+        both = own.join(other.filter(is_alone).unique(), keys, "left", maintain_order="left")
+        return both.select(
+            pl.when(is_alone & is_bare).then("full_right").fill_null(pl.col("full"))
+        ).to_series()
+    is_senior = pl.col("full").str.ends_with(" sr")
+    forms = other.group_by("bare").agg(
+        senior=pl.col("full").filter(is_senior).first(),
+        junior=pl.col("full").filter(~is_senior & ~is_bare).first(),
+        count=pl.col("full").n_unique(),
+    )
+    suffixed = (
+        pl.when(rule._ruled_out(side.people, "jr"))
+        .then("senior")
+        .when(rule._ruled_out(side.people, "sr"))
+        .then("junior")
+        .when(pl.col("count") == 1)
+        .then(pl.coalesce("junior", "senior"))
+    )
+    both = own.join(forms, "bare", "left", maintain_order="left")
+    return both.select(pl.when(is_bare).then(suffixed).fill_null(pl.col("full"))).to_series()

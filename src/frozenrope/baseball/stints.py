@@ -1,0 +1,150 @@
+"""Traded players in an export, which lists each once for every team and once more in total."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from attrs import evolve
+
+from frozenrope.core import FrozenropeError, counted
+from frozenrope.numeric import Array
+from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS, YEARS
+from frozenrope.tables import OWNER, Parts, RowSet, among, unknown_parts
+
+# Baseball-Reference lists the stints under such a row. The other marks usually stand alone.
+ABOVE_STINTS = r"(?i)^(TOT|\d+TM)$"
+SEVERAL = (
+    r"^((?i:TOT(AL)?|MLB|\d+ ?(TM|LG)S?|\d+ (TEAMS|LEAGUES))|- - -|-{2,}"
+    r"|[A-Z][A-Z0-9]{1,2}(/[A-Z][A-Z0-9]{1,2})+)$"
+)
+NAMES = (*PLAYER_HEADINGS, "batter", "hitter", "pitcher")
+HINT = "read the file with stints=True, or leave such rows out with where"
+AT = "\x00at"
+
+
+class Trade(NamedTuple):
+    """One player's season, by the positions of its rows."""
+
+    total: int
+    stints: list[int]  # none, unless they are all listed
+    others: list[int]  # any more rows that the total includes, such as his total in one league
+
+
+def lists_trades(frame: pl.DataFrame) -> bool:
+    """Whether the column of teams has one such as TOT or 2TM."""
+    teams = (frame[name] for name in among(TEAM_HEADINGS, frame.columns)[:1])
+    return any(each.dtype == pl.String and _are_several(each.unique()).any() for each in teams)
+
+
+def as_seasons(rows: RowSet) -> tuple[RowSet, list[str]]:
+    """One row for each traded season, with its stints as its parts."""
+    trades = _trades(rows)
+    dropped = [at for each in trades for at in (*each.stints, *each.others)]
+    note = f"Took traded players' totals for {counted(len(dropped), 'row')}; see stints=True."
+    kept = _with_parts(rows, trades).take(~rows.positions.is_in(dropped))
+    return kept, [note] if dropped else []
+
+
+def as_stints(rows: RowSet) -> tuple[RowSet, list[str]]:
+    """One row for each stint. A total stays only if its stints are not all listed."""
+    trades = _trades(rows)
+    dropped = [
+        at for each in trades for at in (*each.others, *([each.total] if each.stints else []))
+    ]
+    return _with_parts(rows, []).take(~rows.positions.is_in(dropped)), []
+
+
+def _with_parts(rows: RowSet, trades: Sequence[Trade]) -> RowSet:
+    names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
+    places = [cells for cells in rows.frame[names] if cells.dtype == pl.String]
+    is_traded = _are_several(places[0])
+    single = pl.DataFrame([each.set(is_traded & _are_several(each), None) for each in places])
+    unknown = unknown_parts(rows, single).frame[OWNER]
+    owners = pl.Series(OWNER, [each.total for each in trades for _ in each.stints], pl.UInt32)
+    stints = rows.frame[pl.Series([at for each in trades for at in each.stints], dtype=pl.UInt32)]
+    unlisted = unknown.filter(~unknown.is_in(owners.implode()))
+    frames = (
+        stints.with_columns(owners),
+        rows.frame.with_columns(single)[unlisted].with_columns(unlisted),
+    )
+    parts = Parts(rows.positions.set(~is_traded, None), pl.concat(frames))
+    roles = evolve(rows.roles, places=tuple(single.columns), places_hint=HINT)
+    return evolve(rows, parts=parts, roles=roles)
+
+
+def _are_several(places: pl.Series) -> pl.Series:
+    return places.str.contains(SEVERAL).fill_null(False)
+
+
+def _trades(rows: RowSet) -> list[Trade]:
+    frame = rows.frame
+    teams = frame[among(TEAM_HEADINGS, rows.names)[0]]
+    is_total, has_stints = (
+        _are_several(teams).to_numpy(),
+        teams.str.contains(ABOVE_STINTS).to_list(),
+    )
+    keys, is_named = _keys(frame)
+    if not keys:
+        if any(has_stints):
+            raise _untied(rows, has_stints.index(True))
+        return []
+    who, counts, trades = frame[keys].with_row_index(AT), _counts(frame), []
+    leagues = (frame[name].cast(pl.String) for name in among(LEAGUES, rows.names))
+    spans = _are_several(next(leagues, teams.clear(len(teams)))).to_numpy()
+    has_total = pl.col(AT).is_in(np.flatnonzero(is_total).tolist()).any().over(keys)
+    for group in who.filter(has_total).group_by(keys, maintain_order=True).agg(AT)[AT].to_list():
+        totals = sorted(
+            (at for at in group if is_total[at]),
+            key=lambda at: (not spans[at], -np.nansum(counts[at])),
+        )
+        total, stints = totals[0], [at for at in group if not is_total[at]]
+        match _compared(counts[stints].sum(axis=0), counts[total]) if stints else "less":
+            case "equal" if len(stints) > 1 or (has_stints[total] and is_named):
+                trades.append(Trade(total, stints, totals[1:]))
+            case _ if not has_stints[total]:
+                pass  # the other rows are a namesake's
+            case "less" if is_named:
+                within = [at for at in totals[1:] if spans[total] and not spans[at]]
+                trades.append(Trade(total, [], [*stints, *within]))
+            case _:
+                raise _untied(rows, total)
+    return trades
+
+
+def _keys(frame: pl.DataFrame) -> tuple[list[str], bool]:
+    """The columns that tell one player's season from another's, and whether any is a name or id."""
+    names = frame.columns
+    ids = [name for name in among(PERSONS, names)[:1] if not frame[name].has_nulls()]
+    named, years = ids or among(NAMES, names)[:1], among(YEARS, names)[:1]
+    others = among(TEAM_HEADINGS + YEARS + LEAGUES, names)
+    words = (cells for cells in frame if cells.dtype == pl.String and cells.name not in others)
+    who = named or [cells.name for cells in words if 2 * cells.n_unique() > frame.height][:1]
+    return [*who, *years, *among(["age"], names)] if who or years else [], bool(named)
+
+
+def _counts(frame: pl.DataFrame) -> Array:
+    """The columns of whole numbers, to which stints should add up."""
+    others = among((*YEARS, *RANKS, *IDS, "age"), frame.columns)
+    figures = (c.cast(pl.Float64) for c in frame if c.dtype.is_numeric() and c.name not in others)
+    in_thirds = (3 * cells for cells in figures)  # so that innings are whole too
+    whole = [c.round().to_numpy() for c in in_thirds if ((c - c.round()).abs() < 1e-9).all()]
+    return np.array(whole).reshape(len(whole), frame.height).T
+
+
+def _compared(sums: Array, total: Array) -> Literal["equal", "less", "more"]:
+    """How the stints' sums stand to the total, in at least half of the counts that it has."""
+    gaps = (sums - total)[np.nan_to_num(total) != 0]
+    gaps = gaps[~np.isnan(gaps)]
+    if 2 * (gaps == 0).sum() >= len(gaps):
+        return "equal"
+    return "less" if 2 * (gaps <= 0).sum() >= len(gaps) else "more"
+
+
+def _untied(rows: RowSet, total: int) -> FrozenropeError:
+    row = rows.take(slice(total, total + 1))
+    return FrozenropeError(
+        f"{row.kind.label(row)[0]} is a traded player's total, and no name or id ties it to just "
+        "its own stints, so they would count twice. Add a column of names or ids, or pass "
+        "tidy=False and choose the rows with where."
+    )

@@ -1,0 +1,432 @@
+"""`fit` and its relatives: their types, and baseball's conventions for any frame that they read."""
+
+# A condition is a quantity too, and its overloads must win. The same goes for a table of `Row`.
+# mypy: disable-error-code="overload-overlap"
+
+from collections.abc import Callable
+from typing import Any, Generic, Literal, Required, TypeAlias, TypedDict, TypeVar, Unpack, overload
+
+from frozenrope.baseball import EXPORTS
+from frozenrope.models import (
+    ChanceCrossValidation,
+    ChanceModel,
+    CountModel,
+    CrossValidation,
+    Errors,
+    Fits,
+    Model,
+    Named,
+    NamedNumber,
+    NamedTerms,
+    Shrunk,
+    ShrunkChanceModel,
+    ShrunkCountModel,
+    ShrunkModel,
+    Untyped,
+    cross_validated,
+    fitted,
+    fitted_each,
+    problem_of,
+)
+from frozenrope.numeric import Sample
+from frozenrope.tables import Condition, Keys, Quantity, Row, Several, Source, Stat, Table, Term
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Terms: TypeAlias = Term[R] | Several[Term[R]]
+"""A term, or a list of them."""
+
+
+class Common(TypedDict, Generic[T], total=False):
+    intercept: bool
+    weights: T | Sample | None
+    errors: Errors | None
+    clusters: T | None
+
+
+class OfLine(Common[T], total=False):
+    family: Literal["normal"]
+
+
+class OfChance(Common[T], total=False):
+    family: Literal["binomial"]
+    trials: T
+
+
+class OfCount(Common[T], total=False):
+    family: Required[Literal["poisson"]]
+    exposure: T
+
+
+class OfAny(Common[T], total=False):
+    family: Literal["normal", "binomial", "poisson"]
+    trials: T
+    exposure: T
+
+
+@overload
+def fit(
+    y: Stat[R], on: Terms[R], data: Table[R], **options: Unpack[OfLine[Term[R]]]
+) -> Model[R]: ...
+@overload
+def fit(
+    y: Condition[R], on: Terms[R], data: Table[R], **options: Unpack[OfChance[Term[R]]]
+) -> ChanceModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfLine[Term[R]]]
+) -> Model[R]: ...
+@overload
+def fit(
+    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfCount[Term[R]]]
+) -> CountModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfChance[Term[R]]]
+) -> ChanceModel[R]: ...
+@overload
+def fit(
+    y: Condition[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    shrink: Terms[R],
+    **options: Unpack[OfChance[Term[R]]],
+) -> ShrunkChanceModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    shrink: Terms[R],
+    **options: Unpack[OfLine[Term[R]]],
+) -> ShrunkModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    shrink: Terms[R],
+    **options: Unpack[OfCount[Term[R]]],
+) -> ShrunkCountModel[R]: ...
+@overload
+def fit(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    shrink: Terms[R],
+    **options: Unpack[OfChance[Term[R]]],
+) -> ShrunkChanceModel[R]: ...
+@overload
+def fit(
+    y: Condition[Row], on: NamedTerms, data: Untyped, **options: Unpack[OfChance[Named]]
+) -> ChanceModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber, on: NamedTerms, data: Untyped, **options: Unpack[OfLine[Named]]
+) -> Model[Row]: ...
+@overload
+def fit(
+    y: NamedNumber, on: NamedTerms, data: Untyped, **options: Unpack[OfCount[Named]]
+) -> CountModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber, on: NamedTerms, data: Untyped, **options: Unpack[OfChance[Named]]
+) -> ChanceModel[Row]: ...
+@overload
+def fit(
+    y: Condition[Row],
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    shrink: NamedTerms,
+    **options: Unpack[OfChance[Named]],
+) -> ShrunkChanceModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    shrink: NamedTerms,
+    **options: Unpack[OfLine[Named]],
+) -> ShrunkModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    shrink: NamedTerms,
+    **options: Unpack[OfCount[Named]],
+) -> ShrunkCountModel[Row]: ...
+@overload
+def fit(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    shrink: NamedTerms,
+    **options: Unpack[OfChance[Named]],
+) -> ShrunkChanceModel[Row]: ...
+@overload
+def fit(
+    y: Condition[R], on: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+) -> Callable[[Source[R]], ChanceModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfLine[Term[R] | str]]
+) -> Callable[[Source[R]], Model[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfCount[Term[R] | str]]
+) -> Callable[[Source[R]], CountModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+) -> Callable[[Source[R]], ChanceModel[R]]: ...
+@overload
+def fit(
+    y: Condition[R], on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfLine[Term[R] | str]]
+) -> Callable[[Source[R]], ShrunkModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str, on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfCount[Term[R] | str]]
+) -> Callable[[Source[R]], ShrunkCountModel[R]]: ...
+@overload
+def fit(
+    y: Quantity[R] | str,
+    on: Keys[R],
+    *,
+    shrink: Keys[R],
+    **options: Unpack[OfChance[Term[R] | str]],
+) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
+def fit(y: object, on: object, data: object = None, **options: object) -> object:
+    """A regression of `y` on some terms. Incomplete rows are left out and counted.
+
+    A term is a stat, a condition, a label, a spline, or a product of those. Without `data`,
+    this is a step for a `pipe`. The options are:
+
+    family     "normal", "binomial" (the default for a condition, or with trials) or "poisson"
+    trials     what a count of successes is out of
+    exposure   what a Poisson count is in proportion to
+    weights    precision weights
+    shrink     labels whose levels each get an effect, pulled toward zero
+    errors     "classical", "scaled" (the default for counts), "HC1" or "HC3"
+    clusters   a label within which errors may be related
+    intercept  False for none
+
+    >>> data = {"a": [1, 0, 1, 2], "b": [0, 1, 1, 1], "y": [2, 3, 5, 7]}
+    >>> fit("y", on=["a", "b"], data=data).predict({"b": 10, "a": 1})
+    32.0
+    >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
+    >>> round(playoffs.predict({Team.wins: 90}), 2)
+    0.67
+    """
+    if data is None:
+        return lambda rows: fitted(problem_of(y, on, rows, options, EXPORTS))
+    return fitted(problem_of(y, on, data, options, EXPORTS))
+
+
+@overload
+def fit_each(
+    y: Condition[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfChance[Term[R]]],
+) -> Fits[R, ChanceModel[R]]: ...
+@overload
+def fit_each(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfLine[Term[R]]],
+) -> Fits[R, Model[R]]: ...
+@overload
+def fit_each(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfCount[Term[R]]],
+) -> Fits[R, CountModel[R]]: ...
+@overload
+def fit_each(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfChance[Term[R]]],
+) -> Fits[R, ChanceModel[R]]: ...
+@overload
+def fit_each(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R],
+    **options: Unpack[OfAny[Term[R]]],
+) -> Fits[R, Shrunk[R]]: ...
+@overload
+def fit_each(
+    y: Condition[Row],
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    **options: Unpack[OfChance[Named]],
+) -> Fits[Row, ChanceModel[Row]]: ...
+@overload
+def fit_each(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    **options: Unpack[OfLine[Named]],
+) -> Fits[Row, Model[Row]]: ...
+@overload
+def fit_each(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    **options: Unpack[OfCount[Named]],
+) -> Fits[Row, CountModel[Row]]: ...
+@overload
+def fit_each(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    **options: Unpack[OfChance[Named]],
+) -> Fits[Row, ChanceModel[Row]]: ...
+@overload
+def fit_each(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    shrink: NamedTerms,
+    **options: Unpack[OfAny[Named]],
+) -> Fits[Row, Shrunk[Row]]: ...
+def fit_each(
+    y: object, on: object, data: object, *, by: object, **options: object
+) -> Fits[Any, Any]:
+    """`fit` for each value of one key or several. A group that can't be fitted is listed.
+
+    >>> fits = fit_each(Team.runs, on=[Team.ops], data=teams(2017, 2019), by=Team.season)
+    >>> round(fits[2018][Team.ops].estimate, 1)
+    2146.1
+    """
+    return fitted_each(problem_of(y, on, data, options, EXPORTS, by))
+
+
+@overload
+def cross_validate(
+    y: Condition[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R] = (),
+    **options: Unpack[OfChance[Term[R]]],
+) -> ChanceCrossValidation: ...
+@overload
+def cross_validate(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R] = (),
+    **options: Unpack[OfLine[Term[R]]],
+) -> CrossValidation: ...
+@overload
+def cross_validate(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R] = (),
+    **options: Unpack[OfCount[Term[R]]],
+) -> CrossValidation: ...
+@overload
+def cross_validate(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Table[R],
+    *,
+    by: Terms[R],
+    shrink: Terms[R] = (),
+    **options: Unpack[OfChance[Term[R]]],
+) -> ChanceCrossValidation: ...
+@overload
+def cross_validate(
+    y: Condition[Row],
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    shrink: NamedTerms = (),
+    **options: Unpack[OfChance[Named]],
+) -> ChanceCrossValidation: ...
+@overload
+def cross_validate(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    shrink: NamedTerms = (),
+    **options: Unpack[OfLine[Named]],
+) -> CrossValidation: ...
+@overload
+def cross_validate(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    shrink: NamedTerms = (),
+    **options: Unpack[OfCount[Named]],
+) -> CrossValidation: ...
+@overload
+def cross_validate(
+    y: NamedNumber,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    shrink: NamedTerms = (),
+    **options: Unpack[OfChance[Named]],
+) -> ChanceCrossValidation: ...
+def cross_validate(
+    y: object, on: object, data: object, *, by: object, **options: object
+) -> CrossValidation:
+    """Predict each group, such as each season, from a fit to all the others.
+
+    >>> held_out = cross_validate(Team.runs, on=[Team.ops], data=teams(2017, 2019), by=Team.season)
+    >>> round(held_out.rmse, 3)
+    24.115
+    """
+    return cross_validated(problem_of(y, on, data, options, EXPORTS, by))

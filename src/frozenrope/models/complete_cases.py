@@ -1,0 +1,179 @@
+"""The rows that have every value which a fit needs, found once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import toolz
+from attrs import frozen
+
+from frozenrope.core import FitError, FrozenropeError, listed
+from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
+from frozenrope.numeric import BINOMIAL, NORMAL, Array, Mask, require_no_negative
+from frozenrope.reading import Conventions, Notation, notations_of
+from frozenrope.tables import (
+    ColumnNode,
+    GroupFigures,
+    Node,
+    Provenance,
+    Scan,
+    Scope,
+    Table,
+    batches_of,
+    column_names,
+    column_node,
+    key_frame,
+    require_unambiguous,
+    rows_in,
+    taken,
+    with_rows,
+)
+
+MOST_GATHERED = 2**22  # values of a scan, beyond which its batches are gone through for each pass
+
+
+class Complete(NamedTuple):
+    table: AnyTable  # every row, with its windows computed
+    is_complete: Mask
+    values: Scope  # of the complete rows, with a given value for each of the formula's terms
+
+    @property
+    def rows(self) -> AnyTable:
+        return taken(self.table, self.is_complete)
+
+
+@frozen(eq=False)
+class Gathered:
+    """A problem's complete rows, in one batch or in many that can be gone through again."""
+
+    formula: AnyFormula
+    data: AnyTable | Scan
+    conventions: Conventions
+    notations: tuple[Notation, ...]
+    batches: Iterable[Scope]
+    n: int
+    rows_dropped: int
+    provenance: Provenance
+    is_complete: Mask | None = None  # of a table's rows
+
+    def at_once(self) -> Scope:
+        return _joined(list(self.batches))
+
+
+@frozen(eq=False)
+class Streamed:
+    formula: AnyFormula
+    tables: Iterable[AnyTable]
+
+    def __iter__(self) -> Iterator[Scope]:
+        return (complete_rows(self.formula, table).values for table in self.tables)
+
+
+def gathered(problem: Problem) -> Gathered:
+    formula, data = problem.formula, problem.data
+    tables = batches_of(data, formula.nodes)
+    held: list[Scope] = []
+    n, total, provenance = 0, 0, Provenance()
+    for table in tables:
+        _require_a_family(problem, table)
+        found = complete_rows(formula, table)
+        n, total = n + found.values.height, total + len(found.table)
+        provenance += found.table.provenance
+        held = [*held, found.values] if n * len(formula.nodes) <= MOST_GATHERED else [found.values]
+    if not n:
+        raise no_rows_error(formula, total, tables)
+    read = problem.conventions, notations_of(table, column_names(*formula.nodes))
+    if isinstance(data, Table):
+        return Gathered(
+            formula, found.table, *read, held, n, total - n, data.provenance, found.is_complete
+        )
+    is_held = n * len(formula.nodes) <= MOST_GATHERED
+    batches = [_joined(held)] if is_held else Streamed(formula, tables)
+    return Gathered(formula, data, *read, batches, n, total - n, provenance)
+
+
+def complete_rows(
+    formula: AnyFormula, table: AnyTable, kept: Sequence[GroupFigures] = ()
+) -> Complete:
+    """Windows see the whole table first, but for the groups whose figures a model has kept."""
+    scope = Scope(rows_in(table), learned={each.window: each for each in kept})
+    require_unambiguous(scope, *formula.nodes)
+    _require_no_namesakes(formula, scope)
+    figures = {term.node: scope.numbers(term.node) for term in formula.figures}
+    keys = [term.node for term in formula.keys]
+    labels = dict(zip(keys, key_frame(keys, scope), strict=True))
+    is_complete = np.ones(scope.height, bool)
+    for values in figures.values():
+        is_complete &= ~np.isnan(values)
+    for each in (each for each in labels.values() if each.has_nulls()):
+        is_complete &= each.is_not_null().to_numpy()
+    _require_possible(formula, figures, is_complete, table)
+    for term in (each for each in (formula.weights, formula.sizes) if each is not None):
+        require_no_negative(figures[term.node], term.name)
+        is_complete &= figures[term.node] > 0
+    given = Scope(scope.height, toolz.valmap(pl.Series, figures) | labels)
+    computed = with_rows(table, scope.with_windows_computed(*formula.nodes))
+    return Complete(computed, is_complete, given.take(is_complete))
+
+
+def _joined(batches: Sequence[Scope]) -> Scope:
+    def joined(node: Node) -> pl.Series:
+        each = (batch.given[node].to_frame("cells") for batch in batches)
+        return pl.concat(each, how="vertical_relaxed").to_series()
+
+    height = sum(each.height for each in batches)
+    return (
+        batches[0] if len(batches) == 1 else Scope(height, {n: joined(n) for n in batches[0].given})
+    )
+
+
+def no_rows_error(formula: AnyFormula, total: int, tables: Iterable[AnyTable]) -> FitError:
+    def is_missing(node: Node) -> bool:
+        return not any(Scope(rows_in(table)).cells(node).count() for table in tables)
+
+    empty = [term.name for term in (*formula.figures, *formula.keys) if is_missing(term.node)]
+    cause = f": {listed(empty)} is missing throughout" if empty and total else ""
+    return FitError(f"There is no complete row among {total:,}{cause}.")
+
+
+def _require_a_family(problem: Problem, table: AnyTable) -> None:
+    response = problem.formula.response
+    is_a_name = isinstance(response.node, ColumnNode) and not problem.has_family
+    if is_a_name and Scope(rows_in(table)).cells(response.node).dtype == pl.Boolean:
+        raise FrozenropeError(
+            f"{response.name} is true or false; pass family='binomial' for the chance that it "
+            "is true, or family='normal' for a straight line."
+        )
+
+
+def _require_no_namesakes(formula: AnyFormula, scope: Scope) -> None:
+    roles = scope.rows.roles
+    for term in (*formula.factors, *formula.shrink):
+        if term.node == column_node(roles.name or "") and roles.person:
+            names = scope.cells(term.node)
+            for name in names.filter(names != key_frame([term.node], scope).to_series())[:1]:
+                raise FitError(f"Two players are called {name}; use the stat player, not name.")
+
+
+def _require_possible(
+    formula: AnyFormula, figures: dict[Node, Array], is_complete: Mask, table: AnyTable
+) -> None:
+    """Refuse a response that its family could not have given."""
+    if formula.family == NORMAL:
+        return
+    y, name = figures[formula.response.node], formula.response.name
+    faults = {f"{name} must be a whole number, 0 or more": (y < 0) | (y != np.rint(y))}
+    if formula.sizes is not None:
+        sizes, of = figures[formula.sizes.node], formula.sizes.name
+        if formula.family == BINOMIAL:
+            faults[f"{of} must be a whole number of trials"] = sizes != np.rint(sizes)
+            faults[f"{name} can't be more than {of}"] = y > sizes
+        else:
+            faults[f"{name} must be 0 where {of} is"] = (y > 0) & (sizes == 0)
+    elif formula.family == BINOMIAL:
+        faults = {f"{name} must be 0 or 1, or else a count with trials=": (y != 0) & (y != 1)}
+    for rule, is_broken in faults.items():
+        for at in np.flatnonzero(is_broken & is_complete)[:1]:
+            (label,) = taken(table, np.array([at])).labels
+            raise FrozenropeError(f"{rule}, and {label} has {name} {y[at]:g}.")

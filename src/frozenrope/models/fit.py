@@ -1,0 +1,147 @@
+"""A fit as a pipeline: gather complete rows, learn from them, build the design, estimate."""
+
+from typing import Any, TypeVar
+
+import toolz
+from attrs import evolve, frozen
+
+from frozenrope.models.arguments import AnyFormula, Problem
+from frozenrope.models.basis import Basis, basis_of, design_of
+from frozenrope.models.complete_cases import Gathered, Streamed, gathered
+from frozenrope.models.formula import factors_of
+from frozenrope.models.kinds import (
+    ChanceModel,
+    CountModel,
+    Model,
+    ShrunkChanceModel,
+    ShrunkCountModel,
+    ShrunkModel,
+)
+from frozenrope.models.levels import levels_of
+from frozenrope.models.results import Fitted
+from frozenrope.numeric import (
+    Counting,
+    Design,
+    Estimate,
+    Levels,
+    Observations,
+    Sandwich,
+    Stream,
+    clustered,
+    fit_glm,
+    fit_laplace,
+    fit_reml,
+    hc1,
+    hc3,
+    influence_of,
+    is_wide,
+    least_squares_of,
+)
+from frozenrope.tables import Scope
+
+R = TypeVar("R")
+
+KINDS: dict[str, tuple[type[Fitted[Any]], type[Fitted[Any]]]] = {
+    "normal": (Model, ShrunkModel),
+    "binomial": (ChanceModel, ShrunkChanceModel),
+    "poisson": (CountModel, ShrunkCountModel),
+}
+
+
+def fitted(problem: Problem) -> Fitted[Any]:
+    """Find the complete rows, learn their levels and knots, build the design, and estimate."""
+    return toolz.pipe(problem, gathered, learned, designed, estimated, _as_model)
+
+
+def _as_model(step: "Estimated") -> Fitted[Any]:
+    rows, formula = step.learned.rows, step.learned.rows.formula
+    plain, shrunk = KINDS[formula.family.name]
+    return (shrunk if formula.shrink else plain)(
+        estimate=step.estimate,
+        formula=formula,
+        basis=step.learned.basis,
+        data=rows.data,
+        conventions=rows.conventions,
+        is_complete=rows.is_complete,
+        provenance=rows.provenance,
+        rows_dropped=rows.rows_dropped,
+    )
+
+
+@frozen(eq=False)
+class Learned:
+    rows: Gathered
+    basis: Basis
+
+
+@frozen(eq=False)
+class Designed:
+    learned: Learned
+    design: Observations
+    values: Scope | None  # of all the rows, unless they are a stream
+
+
+@frozen(eq=False)
+class Estimated:
+    learned: Learned
+    estimate: Estimate
+
+
+def learned(rows: Gathered) -> Learned:
+    return Learned(rows, basis_of(rows))
+
+
+def designed(step: Learned) -> Designed:
+    rows, formula = step.rows, step.rows.formula
+
+    def design(values: Scope) -> Design:
+        return design_of(formula, step.basis, values)
+
+    if isinstance(rows.batches, Streamed) and not (formula.shrink or _is_robust(formula)):
+        head = design(next(each for each in rows.batches if each.height))
+        if not is_wide(head):
+            parts = Stream(
+                head, rows.n, lambda: (design(each) for each in rows.batches if each.height)
+            )
+            return Designed(step, parts, None)
+    values = rows.at_once()
+    return Designed(step, design(values), values)
+
+
+def estimated(step: Designed) -> Estimated:
+    formula, design, values = step.learned.rows.formula, step.design, step.values
+    if values is None or not isinstance(design, Design):
+        return Estimated(step.learned, plain_estimate(formula, design))
+    if formula.shrink:
+        estimate = _shrunk(formula, design, step.learned.basis.shrunk_levels(values))
+    else:
+        estimate = plain_estimate(formula, design)
+    if _is_robust(formula):
+        estimate = evolve(estimate, sandwich=_sandwich(formula, design, estimate, values))
+    return Estimated(step.learned, estimate)
+
+
+def plain_estimate(formula: AnyFormula, design: Observations) -> Estimate:
+    if isinstance(formula.family, Counting):
+        return fit_glm(design, formula.family, formula.errors == "scaled")
+    return least_squares_of(design)
+
+
+def _shrunk(formula: AnyFormula, design: Design, labels: tuple[Levels, ...]) -> Estimate:
+    if isinstance(formula.family, Counting):
+        # These families have no scale of their own to take up the weights' units.
+        weights = None if design.weights is None else design.weights / design.weights.mean()
+        return fit_laplace(evolve(design, weights=weights), labels, formula.family)
+    return fit_reml(design, labels)
+
+
+def _is_robust(formula: AnyFormula) -> bool:
+    return formula.clusters is not None or formula.errors in ("HC1", "HC3")
+
+
+def _sandwich(formula: AnyFormula, design: Design, estimate: Estimate, values: Scope) -> Sandwich:
+    rows = influence_of(design, estimate)
+    if formula.clusters is None:
+        return hc1(rows) if formula.errors == "HC1" else hc3(rows)
+    cells = levels_of(factors_of(formula.clusters), [values])
+    return clustered(rows, Levels(formula.clusters.name, cells.codes(values), len(cells)))

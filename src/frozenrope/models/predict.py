@@ -1,0 +1,252 @@
+"""A model's prediction, as a stat's node and wherever it is asked for."""
+
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date, time
+from typing import NamedTuple, Never, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+import polars as pl
+from attrs import frozen
+
+from frozenrope.core import FrozenropeError, Value, listed
+from frozenrope.models.arguments import term_for
+from frozenrope.models.basis import Basis
+from frozenrope.models.formula import factors_of
+from frozenrope.numeric import BASELINE, Array, Design, Estimate, finite_vector, vector, with_labels
+from frozenrope.reading import in_notations, is_column, rows_as_before, series_of
+from frozenrope.tables import (
+    ColumnNode,
+    GroupFigures,
+    Label,
+    Node,
+    Over,
+    Pair,
+    Row,
+    Scan,
+    Scope,
+    Stat,
+    Subject,
+    Table,
+    Term,
+    as_key,
+    as_strings,
+    column_names,
+    in_memory,
+    normalised_name,
+    renamed,
+    require_unambiguous,
+    rows_in,
+    rows_of_record,
+    series_of_keys,
+    subject_name,
+    subject_of,
+    walk,
+)
+
+NO_LEVEL = "\x00"  # stands for a shrunk label that is not given
+K_co = TypeVar("K_co", covariant=True)
+V_co = TypeVar("V_co", covariant=True)
+K_contra = TypeVar("K_contra", contravariant=True)
+R = TypeVar("R")
+Number: TypeAlias = float | date | time
+
+
+@frozen(eq=False, repr=False)
+class Predictor(Value):
+    """All that a prediction needs of a model."""
+
+    basis: Basis
+    estimate: Estimate
+    exposure: Term[Never] | None
+
+    @property
+    def keys(self) -> list[Term[Never]]:
+        """The terms whose values are levels."""
+        of_terms = [
+            f for each in self.basis.expansions for f in each.factors if isinstance(f, Label)
+        ]
+        return [*of_terms, *(label for _, each in self.basis.shrunk for label in each.labels)]
+
+    @property
+    def inputs(self) -> list[Term[Never]]:
+        factors = factors_of(*(each.term for each in self.basis.expansions))
+        exposure = [] if self.exposure is None else [self.exposure]
+        return list(dict.fromkeys([*factors, *self.keys, *exposure]))
+
+    def design(self, rows: Scope) -> Design:
+        require_unambiguous(rows, *(term.node for term in self.inputs))
+        for each in self.basis.fitted_levels:
+            each.require_fitted(rows)
+        return with_labels(self.basis.design(rows), self.basis.shrunk_levels(rows))
+
+    def averages(self, rows: Scope) -> Array:
+        return self.on_scale(self.estimate.solution.fitted(self.design(rows)), rows)
+
+    def on_scale(self, eta: Array, rows: Scope) -> Array:
+        """Scores as averages of the response; NaN for a row that lacks a level."""
+        averages = self.estimate.family.average(eta)
+        if self.exposure is not None:
+            averages = averages * rows.numbers(self.exposure.node)
+        return np.where(self.basis.have_levels(rows), averages, np.nan)
+
+    def unseen_spread(self, rows: Scope, of_one_row: bool) -> Array:
+        """How far each row's score may be off because a shrunk level of it is new.
+
+        With no level given, one row is a new level's, but the average is of all the levels.
+        """
+        variance = np.zeros(rows.height)
+        for (_, levels), shrinkage in zip(self.basis.shrunk, self.estimate.shrunk, strict=True):
+            is_new = levels.codes(rows) == BASELINE
+            if not of_one_row:
+                is_new &= (
+                    as_strings(rows.cells(levels.labels[0].node)).ne_missing(NO_LEVEL).to_numpy()
+                )
+            variance += np.where(is_new, shrinkage.spread**2, 0)
+        return np.asarray(np.sqrt(variance))
+
+    def as_fitted(self, scope: Scope) -> Scope:
+        """Rows as the fit would have had them, whichever others they come with."""
+        learned: dict[Node, GroupFigures] = {each.window: each for each in self.basis.group_figures}
+        if not scope.has_rows:
+            return scope.knowing(learned)
+        rows = in_notations(scope.rows, self.basis.notations)
+        return scope if rows is scope.rows and not learned else Scope(rows, scope.given, learned)
+
+
+@frozen(eq=False, repr=False)
+class AsFitted(Node):
+    """Its operand, on the rows as a fit would have had them."""
+
+    predictor: Predictor
+
+    def numbers(self, scope: Scope) -> Array:
+        return self.predictor.as_fitted(scope).numbers(self.operands[0])
+
+
+@frozen(eq=False, repr=False)
+class Prediction(Node):
+    """Its operands stand for the predictor's inputs, in order."""
+
+    predictor: Predictor
+
+    reads_as_written = True
+
+    def numbers(self, scope: Scope) -> Array:
+        rows, keys = self.predictor.as_fitted(scope), self.predictor.keys
+        require_unambiguous(rows, *self.operands)
+        values = {
+            term.node: rows.cells(node) if term in keys else pl.Series(rows.numbers(node))
+            for term, node in zip(self.predictor.inputs, self.operands, strict=True)
+        }
+        return self.predictor.averages(Scope(rows.height, values))
+
+
+class Values(Protocol[K_co, V_co]):
+    """A dictionary from terms to their values. Unlike `Mapping`, it is covariant in its keys."""
+
+    def items(self) -> Iterable[tuple[K_co, V_co]]: ...
+
+
+class LabelledValues(Protocol[R, K_contra, V_co]):
+    """The same with a label among its keys, which is what allows text among its values."""
+
+    def __getitem__(self, key: Label[R, K_contra], /) -> V_co: ...
+    def items(self) -> Iterable[tuple[Term[R], V_co]]: ...
+
+
+class NewRows(NamedTuple):
+    rows: Scope
+    are_many: bool
+
+
+def points_at(
+    at: object, predictor: Predictor, subject: Subject, needed: Sequence[Term[Never]]
+) -> NewRows:
+    """Rows on which the needed terms have values."""
+    nodes, pandas = [term.node for term in needed], sys.modules.get("pandas")
+    if isinstance(at, Table | Scan):
+        for term in needed:
+            term.require_subject(at.subject)
+        return NewRows(predictor.as_fitted(Scope(rows_in(in_memory(at, nodes)))), True)
+    if isinstance(at, Row | Pair) or subject_of(at) == subject:
+        for term in needed:
+            term.require_subject(subject_of(at))
+        return NewRows(predictor.as_fitted(Scope(rows_of_record(at, *nodes))), False)
+    if subject is Row and pandas and isinstance(at, pandas.Series):
+        return NewRows(_of_frame(at.to_frame().T, predictor, nodes), False)
+    if isinstance(at, Mapping) and (subject is not Row or not _is_a_frame(at)):
+        return _given(
+            {term_for(key, subject): value for key, value in at.items()}, predictor, needed
+        )
+    if subject is not Row or not (isinstance(at, Mapping) or hasattr(at, "columns")):
+        raise FrozenropeError(
+            f"Predict for a table of {subject_name(subject)}, for one of its records, or at one "
+            f"value for each stat, as {{stat: value}}; not at a {type(at).__name__}."
+        )
+    return NewRows(_of_frame(at, predictor, nodes), True)
+
+
+def _is_a_frame(given: Mapping[object, object]) -> bool:
+    return bool(given) and all(isinstance(k, str) and is_column(v) for k, v in given.items())
+
+
+def _of_frame(frame: object, predictor: Predictor, nodes: Sequence[Node]) -> Scope:
+    levels = {key.node.name for key in predictor.keys if isinstance(key.node, ColumnNode)}
+    rows = rows_as_before(frame, column_names(*nodes), predictor.basis.notations, levels)
+    return predictor.as_fitted(Scope(rows))
+
+
+def _given(
+    given: Mapping[Term[Never], object], predictor: Predictor, needed: Sequence[Term[Never]]
+) -> NewRows:
+    """Each given value stands in for its formula wherever that occurs: age gives age² too."""
+    spelling = {
+        normalised_name(name): name for name in column_names(*(term.node for term in needed))
+    }
+    stats = (term.node for term in needed if isinstance(term, Stat))
+    numeric = {e.name for e in walk(*stats, stop=_is_over) if isinstance(e, ColumnNode)}
+    fixed: dict[Node, pl.Series] = {}
+    for term, value in given.items():
+        node = renamed(term.node, lambda name: spelling.get(normalised_name(name), name))
+        is_number = (
+            bool(numeric & set(column_names(node)))
+            and not isinstance(term, Label)
+            and all(node != key.node for key in predictor.keys)
+        )
+        if is_column(value) and isinstance(value, Iterable):
+            fixed[node] = (
+                pl.Series(vector(value, term.name).copy()) if is_number else series_of("", value)
+            )
+        else:
+            fixed[node] = (
+                pl.Series(finite_vector([value], term.name))
+                if is_number
+                else series_of_keys([as_key(value)])
+            )
+    lengths = {len(fixed[k]) for k, v in zip(fixed, given.values(), strict=False) if is_column(v)}
+    if len(lengths) > 1:
+        raise FrozenropeError(f"The lists of values differ in length: {listed(sorted(lengths))}.")
+    fixed_labels = {label for each in predictor.basis.fitted_levels for label in each.labels}
+    lacking = [term for term in needed if not _is_determined(term.node, fixed, predictor)]
+    shrunk = [term for term in lacking if term in predictor.keys and term not in fixed_labels]
+    if names := [term.name for term in lacking if term not in shrunk]:
+        raise FrozenropeError(f"The prediction needs a value for {listed(names)}.")
+    fixed |= {term.node: pl.Series([NO_LEVEL]) for term in shrunk}
+    height = next(iter(lengths), 1)
+    values = {k: v if len(v) == height else v.new_from_index(0, height) for k, v in fixed.items()}
+    return NewRows(predictor.as_fitted(Scope(height, values)), bool(lengths))
+
+
+def _is_over(node: Node) -> bool:
+    return isinstance(node, Over)
+
+
+def _is_determined(node: Node, given: Collection[Node], predictor: Predictor) -> bool:
+    """Whether given values settle a formula. A group's figure that was kept needs only its keys."""
+    if node in given:
+        return True
+    is_kept = any(each.window == node for each in predictor.basis.group_figures)
+    if isinstance(node, ColumnNode) or (node.looks_across_rows and not is_kept):
+        return False
+    return all(_is_determined(each, given, predictor) for each in node.operands[is_kept:])

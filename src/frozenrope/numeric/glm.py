@@ -1,0 +1,240 @@
+"""Chances and counts by Newton's method, and the separated outcomes that it can't fit."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from attrs import evolve
+
+from frozenrope.core import FitError, listed
+from frozenrope.numeric.design import (
+    Design,
+    Levels,
+    Observations,
+    Stream,
+    blocks_of,
+    require_enough,
+)
+from frozenrope.numeric.families import Counting
+from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.precision import is_wide, solve
+from frozenrope.numeric.solution import Estimate, Solution
+from frozenrope.numeric.solver import ErrorEstimate
+from frozenrope.numeric.summary import FAR, origin_of
+
+MOST_STEPS, MOST_HALVINGS = 200, 40
+NEAR = 1e-4  # a step's length, in standard errors, below which it may be the last
+CONVERGED = 2e-8  # a step that moves no row's eta by more than this is the last
+LONG, THINNED = 50_000, 16  # more rows than this start from a fit to every sixteenth
+NEGLIGIBLE = 1e-6
+
+
+def fit_glm(rows: Observations, family: Counting, is_scaled: bool) -> Estimate:
+    """The likeliest coefficients. Errors that are scaled allow for the rows' own dispersion."""
+    head, solution = rows.head, maximum_likelihood(rows, family)
+
+    def measures(block: Design) -> Array:
+        eta = solution.fitted(block)
+        residuals, variances = family.residuals_and_variances(eta, block)
+        likelihoods = family.log_likelihoods(eta, block)
+        shortfalls = family.best_log_likelihoods(block) - likelihoods
+        each = [likelihoods + family.log_arrangements(block), shortfalls, residuals**2 / variances]
+        return np.asarray(np.array(each) @ block.row_weights)
+
+    log_likelihood, shortfall, pearson = sum(map(measures, blocks_of(rows)), np.zeros(3)).tolist()
+    freedom = rows.n - len(head.terms)
+    dispersion = pearson / freedom if freedom else math.nan
+    return Estimate(
+        terms=head.terms,
+        has_intercept=head.intercept,
+        solution=solution,
+        log_likelihood=log_likelihood,
+        scale=math.sqrt(dispersion) if is_scaled else 1.0,
+        degrees_of_freedom=freedom if is_scaled else math.inf,
+        family=family,
+        deviance=max(2 * shortfall, 0.0),
+        null_deviance=_null_deviance(rows, family, bool(solution.constant.any())),
+        dispersion=dispersion,
+    )
+
+
+def maximum_likelihood(rows: Observations, family: Counting) -> Solution:
+    """The top of the likelihood, or an error that names the terms which leave it with none."""
+    require_enough(rows.n, len(rows.head.terms))
+    origin = np.append(origin_of(rows.head, FAR)[:-1], 0)
+    near_zero = rows.mapped(lambda part: part.about(origin))
+    coefficients, step = newton(_in_blocks(near_zero), family, _start(near_zero, family))
+    return step.at(coefficients, origin)
+
+
+def _start(rows: Observations, family: Counting) -> Array:
+    if isinstance(rows, Design) and rows.n > LONG and not is_wide(rows):
+        few = rows.take(np.arange(0, rows.n, THINNED))
+        try:
+            return _drawn_nearer(*newton(few, family, _start(few, family)), rows, family)
+        except FitError:
+            pass  # what is wrong with a few of the rows may not be wrong with all
+
+    def from_responses(part: Design) -> Design:
+        eta = family.first_eta(part)
+        step = family.linearised(eta, part)
+        return evolve(step, response=step.response + eta)
+
+    return solve(rows.mapped(from_responses), _keeps_errors).coefficients
+
+
+def _drawn_nearer(start: Array, of_few: Solution, rows: Design, family: Counting) -> Array:
+    """Two steps on all the rows that borrow the curvature of the few, which is the costly part."""
+
+    def step_from(coefficients: Array) -> tuple[Array, float]:
+        def slope(block: Design) -> Array:
+            residuals, _ = family.residuals_and_variances(block.times(coefficients), block)
+            return block.totals(residuals * block.row_weights)
+
+        slopes = sum(map(slope, blocks_of(rows)), np.zeros(len(start)))
+        origin = of_few.origin[:-1]
+        step = of_few.whitener.times(slopes - origin * slopes[0]) / THINNED
+        step[0] -= origin @ step
+        return step, float(step @ slopes)
+
+    first, first_square = step_from(start)
+    second, second_square = step_from(start + first)
+    return start + first + second if second_square < first_square / 10 else start
+
+
+def newton(rows: Observations, family: Counting, start: Array) -> tuple[Array, Solution]:
+    """The coefficients at the top, and the last step's solution, which holds their errors."""
+    near = NEAR * math.sqrt(rows.head.row_weights.mean())
+    coefficients, step = start, _step_from(start, rows, family)
+    for _ in range(MOST_STEPS):
+        if step.fitted_norm < near:
+            moved = _reach(step.coefficients, rows)
+            if moved < CONVERGED or moved < 1e-12 * _reach(coefficients, rows):
+                return coefficients + step.coefficients, step
+            if moved > 0.1:
+                require_overlap(rows, family, step.coefficients)
+        coefficients, step = _advanced(coefficients, step, rows, family)
+    raise _not_converged()
+
+
+def _advanced(
+    coefficients: Array, step: Solution, rows: Observations, family: Counting
+) -> tuple[Array, Solution]:
+    """One step on, halved for as long as it overshoots; and the step that follows it."""
+    for halvings in range(MOST_HALVINGS):
+        trial = coefficients + step.coefficients / 2**halvings
+        try:
+            following = _step_from(trial, rows, family)
+        except FitError:  # so many rows are certain that the others determine nothing
+            require_overlap(rows, family, step.coefficients)
+            continue
+        if following.fitted_norm < step.fitted_norm:
+            return trial, following
+        before, after = (_deviance(each, rows, family) for each in (coefficients, trial))
+        if after <= before * (1 + 1e-12):
+            return trial, following
+    raise _not_converged()
+
+
+def _step_from(coefficients: Array, rows: Observations, family: Counting) -> Solution:
+    linearised = rows.mapped(lambda part: family.linearised(part.times(coefficients), part))
+    return solve(linearised, _keeps_errors)
+
+
+def _keeps_errors(_: Solution, errors: ErrorEstimate) -> bool:
+    """A step's own rounding is corrected by the next step, so only its errors must be right."""
+    return bool(errors.in_errors <= 1)
+
+
+def _reach(coefficients: Array, rows: Observations) -> float:
+    return max(float(abs(part.times(coefficients)).max(initial=0)) for part in rows.parts())
+
+
+def _deviance(coefficients: Array, rows: Observations, family: Counting) -> float:
+    return _total(rows, lambda block: family.deviances(block.times(coefficients), block))
+
+
+def _null_deviance(rows: Observations, family: Counting, has_constant: bool) -> float:
+    """The deviance of one rate for every row, or of an eta of zero if there is no constant."""
+    score = 0.0
+    if has_constant:
+        count = _total(rows, lambda block: block.response)
+        size = _total(rows, lambda block: np.ones(block.n) if block.sizes is None else block.sizes)
+        score = math.log(count / (size - count if family.name == "binomial" else size))
+    return _total(rows, lambda block: family.deviances(np.array([score]), block))
+
+
+def _total(rows: Observations, of_each_row: Callable[[Design], Array]) -> float:
+    return math.fsum(of_each_row(block) @ block.row_weights for block in blocks_of(rows))
+
+
+def _in_blocks(rows: Observations) -> Observations:
+    """Long rows as a stream, so that a step does all of its work on a block while it is cached."""
+    if isinstance(rows, Stream) or is_wide(rows) or rows.n <= LONG:
+        return rows
+    sample = rows.take(np.arange(0, rows.n, rows.n // 1_000))
+    return Stream(sample, rows.n, lambda: blocks_of(rows))
+
+
+def _not_converged() -> FitError:
+    return FitError(
+        "The fit did not converge. Some terms may all but separate the outcomes; "
+        "drop one, or fit more rows."
+    )
+
+
+def require_overlap(rows: Observations, family: Counting, step: Array) -> None:
+    """Refuse a fit whose step moves some rows toward their own outcomes, and none away.
+
+    Each row is judged against the size of its own terms, so one far-off row proves nothing.
+    """
+    sizes = sum(part.each_entry(np.abs).totals(np.ones(part.n)) for part in rows.parts())
+    reaches = abs(step) * sizes / _rows_in_each_term(rows)
+    direction = np.where(reaches > NEGLIGIBLE * reaches.max(), step, 0)
+    if not _separates(rows, family, direction):
+        return
+    names = _names(rows.head, _fewest_terms(rows, family, direction))
+    if not names:
+        raise FitError("The response is the same in every row, so there is nothing to estimate.")
+    raise FitError(
+        f"The outcomes are separated perfectly by {listed(names)}: on some rows they leave no "
+        "doubt, so no finite coefficients are best. Drop the term or those rows, or for a "
+        "label use shrink=."
+    )
+
+
+def _separates(rows: Observations, family: Counting, direction: Array) -> bool:
+    def holds(part: Design) -> bool:
+        moves, sides = part.times(direction), family.sides(part)
+        wrong = np.where(sides == 0, abs(moves), -sides * moves)
+        return bool((wrong <= NEGLIGIBLE * part.each_entry(np.abs).times(abs(direction))).all())
+
+    return bool(direction.any()) and all(map(holds, rows.parts()))
+
+
+def _fewest_terms(rows: Observations, family: Counting, direction: Array) -> Array:
+    """The direction without each predictor that the others separate the outcomes without."""
+    for _, place in rows.head.places():
+        without = direction.copy()
+        without[place] = 0
+        if direction[place].any() and _separates(rows, family, without):
+            direction = without
+    return direction
+
+
+def _rows_in_each_term(rows: Observations) -> Array:
+    counts = (
+        part.each_entry(lambda values: np.sign(abs(values))).totals(np.ones(part.n))
+        for part in rows.parts()
+    )
+    return np.asarray(np.maximum(sum(counts), 1))
+
+
+def _names(design: Design, direction: Array) -> list[str]:
+    """The terms that a direction uses. A label goes by its own name if most of its levels do."""
+    names: list[str] = []
+    for predictor, place in design.places():
+        used = [design.terms[place.start + i] for i in np.flatnonzero(direction[place])]
+        is_whole_label = isinstance(predictor, Levels) and len(used) > max(predictor.count / 2, 1)
+        names += [design.owners()[place.start]] if is_whole_label else used
+    return names

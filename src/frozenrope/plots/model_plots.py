@@ -1,0 +1,238 @@
+"""The picture that suits a season, a model or a descent: curves, surfaces and calibration."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, overload
+
+import numpy as np
+
+from frozenrope.baseball import Season, Team
+from frozenrope.core import FrozenropeError, listed, show
+from frozenrope.models import ChanceModel, ChanceScore, Fitted, Model, Score, require_models
+from frozenrope.numeric import Array, Indices, Sample, Step, polynomial_regression, whole_number
+from frozenrope.plots.basic import Pairs, own_pair, rule
+from frozenrope.plots.charts import axis_of, histogram
+from frozenrope.plots.diagnostics import furthest
+from frozenrope.plots.picture import Plot
+from frozenrope.plots.spec import Axis, Band, Chart, Curve, Heat, Points, Series, Space
+from frozenrope.tables import Stat
+
+R = TypeVar("R")
+
+SMOOTH = 100
+FINE, COARSE = 120, 15  # steps along each side
+MANY, OUTLYING = 2_000, 0.002  # among so many rows, this share at each end is left off the map
+MOST_VALUES = 80  # of a variable, that each get a point of their own
+LEAST_IN_A_BIN = 20  # trials
+
+
+@overload
+def plot(subject: Season | Fitted[R] | Score | Iterable[Step], /) -> Plot: ...
+@overload
+def plot(pairs: Pairs, /, *, degree: int = 1) -> Plot: ...
+@overload
+def plot(xs: Sample, ys: Sample, /, *, degree: int = 1) -> Plot: ...
+def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Plot:
+    """The natural picture of a season, model, score or descent; or some points and their line.
+
+    A model of one variable is a curve among its points, of two a surface, and of more its actual
+    values against its fitted ones. For a chance those are a curve, a heat map and a calibration.
+
+    >>> plot(season(2014)).save("runs_and_wins.png")
+    """
+    if ys is not None:
+        return _with_line(*own_pair(subject, ys), degree)
+    match subject:
+        case Season():
+            return Plot((_season(subject),))
+        case Fitted():
+            return _model(subject)
+        case ChanceScore():
+            return plot_calibration(subject)
+        case Score():
+            return histogram(subject)
+    items = list(subject) if isinstance(subject, Iterable) else []
+    if items and isinstance(items[0], Step):
+        return Plot((_descent(items),))
+    if items and isinstance(items[0], tuple | list | np.ndarray):
+        return _with_line(*own_pair(items, None), degree)
+    raise FrozenropeError(
+        "plot takes a season, a model from fit, a score, a descent's steps, xs and ys, or pairs; "
+        f"not a lone {type(subject).__name__}, or a spent descent. For one sample, histogram."
+    )
+
+
+def _with_line(xs: Array, ys: Array, degree: int) -> Plot:
+    fitted, r_squared = _polynomial(xs, ys, degree)
+    title = f"R² {show(r_squared, 'rate')}"
+    return Plot((Chart((Points(xs, ys), *fitted), title, Axis("x"), Axis("y")),))
+
+
+def _season(season: Season) -> Chart:
+    xs, ys, residuals = season.runs_per_game, season.win_percentage, season.residuals
+    misses, names = residuals["residual"], np.array(residuals.labels)
+    above = misses >= 0
+    sides = [
+        Points(xs[above], ys[above], "above the line", "blue"),
+        Points(xs[~above], ys[~above], "below the line", "red", hollow=True),
+    ]
+    named = [furthest(xs[s], ys[s], abs(misses[s]), names[s].tolist(), 2) for s in (above, ~above)]
+    layers = [*sides, *_polynomial(xs, ys, 1)[0], *named]
+    title = f"Runs and wins, {season.teams.provenance.covers[0]}"
+    drawn = tuple(layer for layer in layers if len(layer.xs))
+    return Chart(drawn, title, axis_of(Team.runs_per_game), axis_of(Team.win_percentage))
+
+
+def _polynomial(xs: Array, ys: Array, degree: int) -> tuple[list[Series], float]:
+    curve, grid = polynomial_regression(xs, ys, degree), _across(xs)
+    layers = _fitted("least squares", grid, curve.at(grid), *curve.confidence_interval(grid))
+    return layers, curve.r_squared
+
+
+def _fitted(title: str, xs: Array, ys: Array, lows: Array, highs: Array) -> list[Series]:
+    known, bounded = np.isfinite(ys), np.isfinite(lows)
+    band = Band(xs[bounded], lows[bounded], "95% confidence", "grey", highs=highs[bounded])
+    return [Curve(xs[known], ys[known], title, "black"), *([band] if bounded.any() else [])]
+
+
+def _model(model: Fitted[R]) -> Plot:
+    stats, title = stats_of(model), model.title
+    if isinstance(model, Model):
+        title += f", R² {show(model.r_squared, 'rate')}"
+    if len(stats) == 1:
+        return Plot((_curve(model, stats[0], title),))
+    if isinstance(model, ChanceModel):
+        return heat_map(model) if len(stats) == 2 else plot_calibration(model)
+    flat = _actual_against_fitted(model, title)
+    return Plot((space_of(model, title, flat) if len(stats) == 2 else flat,))
+
+
+def _curve(model: Fitted[R], stat: Stat[R], title: str) -> Chart:
+    xs = stat(model.rows)
+    grid, rows = _across(xs), Points(xs, model.residuals["actual"])
+    if isinstance(model, ChanceModel):
+        rows = observed_shares(xs, model.score(model.rows))
+    name = "least squares" if isinstance(model, Model) else "fitted"
+    fitted = _fitted(
+        name, grid, model.predict({stat: grid}), *model.confidence_interval({stat: grid})
+    )
+    return Chart((rows, *fitted), title, axis_of(stat, xs), response_axis(model))
+
+
+def _actual_against_fitted(model: Fitted[R], title: str) -> Chart:
+    xs, ys, up = model.residuals["fitted"], model.residuals["actual"], response_axis(model)
+    layers = (
+        Points(xs, ys),
+        rule(0, 0, 1, colour="black"),
+        furthest(xs, ys, abs(ys - xs), model.residuals.labels),
+    )
+    return Chart(layers, title, Axis(f"fitted {up.label}", up.style), up)
+
+
+def _descent(steps: list[Step]) -> Chart:
+    at, costs = np.array([(step.number, step.cost) for step in steps]).T
+    return Chart(
+        (Curve(at, costs),),
+        "Gradient descent",
+        Axis("step"),
+        Axis("cost", is_log=bool(costs.min() > 0)),
+    )
+
+
+def _across(xs: Array) -> Array:
+    return np.linspace(xs.min(), xs.max(), SMOOTH)
+
+
+def heat_map(model: Fitted[R]) -> Plot:
+    """Any model of two variables from above, with contours.
+
+    >>> heat_map(fit(Team.runs, on=[Team.obp, Team.slg], data=teams(2014))).save("map.png")
+    """
+    require_models("heat_map", model)
+    stats = stats_of(model)
+    if len(stats) != 2:
+        has = listed(each.name for each in model.variables) or "none"
+        raise FrozenropeError(f"A heat map takes a model of two numbers, and this one has {has}.")
+    columns = [stat(model.rows) for stat in stats]
+    trim = OUTLYING if model.n > MANY else 0
+    xs, ys = (
+        np.linspace(np.quantile(each, trim), np.quantile(each, 1 - trim), FINE) for each in columns
+    )
+    values = _heights(model, stats, np.meshgrid(xs, ys))
+    is_a_chance = isinstance(model, ChanceModel)
+    up = response_axis(model)
+    heat = Heat(xs, ys, up.label, "black", values=values, style=up.style, is_a_chance=is_a_chance)
+    across, along = (axis_of(stat, each) for stat, each in zip(stats, columns, strict=True))
+    return Plot((Chart((heat,), f"{up.label} by {across.label} and {along.label}", across, along),))
+
+
+def space_of(model: Fitted[R], title: str, edge_on: Chart) -> Space:
+    stats, residuals = stats_of(model), model.residuals
+    columns = [stat(model.rows) for stat in stats]
+    grids = np.meshgrid(*(np.linspace(each.min(), each.max(), COARSE) for each in columns))
+    return Space(
+        np.column_stack([*columns, residuals["actual"]]),
+        residuals["fitted"],
+        residuals.labels,
+        np.array([*grids, _heights(model, stats, grids)]),
+        edge_on,
+        title,
+        axis_of(stats[0], columns[0]),
+        axis_of(stats[1], columns[1]),
+        response_axis(model),
+    )
+
+
+def stats_of(model: Fitted[R]) -> list[Stat[R]]:
+    """A model's variables, if they are all numbers that a chart can run along."""
+    stats = [each for each in model.variables if isinstance(each, Stat)]
+    return stats if len(stats) == len(model.variables) else []
+
+
+def response_axis(model: Fitted[R]) -> Axis:
+    if isinstance(model, ChanceModel):
+        return Axis(f"chance of {model.response.name}", "percent")
+    return axis_of(model.response, model.residuals["actual"])
+
+
+def _heights(model: Fitted[R], stats: Sequence[Stat[R]], grids: Sequence[Array]) -> Array:
+    at = {stat: grid.ravel() for stat, grid in zip(stats, grids, strict=True)}
+    return np.reshape(model.predict(at), grids[0].shape)
+
+
+def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = 10) -> Plot:
+    """How often things happened, against the chance they were given. True chances lie on the line.
+
+    >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
+    >>> plot_calibration(playoffs).save("calibration.png")
+    """
+    if not isinstance(of, ChanceModel | ChanceScore):
+        raise FrozenropeError("plot_calibration takes a model of chances, or its score.")
+    score = of if isinstance(of, ChanceScore) else of.score(of.rows)
+    chances, count = score.residuals["fitted"], whole_number(bins, "bins", 1)
+    groups = np.minimum(chances / chances.max() * count, count - 1).astype(int)
+    layers = rule(0, 0, 1, "as often as the chance says"), _shares(chances, groups, score)
+    across, up = Axis("predicted chance", "percent"), Axis("observed share", "percent")
+    return Plot((Chart(layers, f"Calibration of {score.response}", across, up),))
+
+
+def observed_shares(xs: Array, score: ChanceScore) -> Points:
+    """The share of successes at each value of a variable, or in each of some bins of it."""
+    distinct, groups = np.unique(xs, return_inverse=True)
+    if len(distinct) > MOST_VALUES or 2 * len(distinct) > score.trials.sum():
+        count = int(np.clip(score.trials.sum() / LEAST_IN_A_BIN, 4, MOST_VALUES / 2))
+        groups = np.minimum((xs - xs.min()) / np.ptp(xs) * count, count - 1).astype(int)
+    return _shares(xs, groups, score)
+
+
+def _shares(xs: Array, groups: Indices, score: ChanceScore) -> Points:
+    trials, x_totals, successes = (
+        np.bincount(groups, score.trials * each) for each in (1, xs, score.residuals["actual"])
+    )
+    at = trials > 0
+    return Points(
+        x_totals[at] / trials[at],
+        successes[at] / trials[at],
+        "observed",
+        "blue",
+        weights=trials[at].astype(float),
+    )

@@ -1,0 +1,118 @@
+"""Rows that have not been made sense of yet, and a place to keep them between passes."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Protocol
+
+import polars as pl
+from attrs import evolve, field, frozen
+
+from frozenrope.tables import Provenance
+
+ROW = "\x00row"  # no file has a column of this name
+MOST_HELD = 90_000_000  # bytes
+TEXT_CELL = 16  # bytes, which Polars' estimate leaves out
+
+
+@frozen(eq=False)
+class Batch:
+    """Some rows of one file or frame, with their numbers under ROW."""
+
+    frame: pl.DataFrame
+    path: Path | None = None
+    was_text: bool = False  # so any numbers here were parsed by us, and their spelling is lost
+    writes_points: bool = False
+    provenance: Provenance = field(factory=Provenance)
+    is_grid: bool = False  # of a workbook or a page, whose points no other column can overrule
+
+    @property
+    def columns(self) -> list[pl.Series]:
+        return [cells for cells in self.frame if cells.name != ROW]
+
+    def places(self) -> pl.Series:
+        """Where each row is, as an error would say."""
+        return self._before_row + self.frame[ROW].cast(pl.String)
+
+    def place(self, at: int) -> str:
+        return f"{self._before_row}{self.frame[ROW][at]}"
+
+    @property
+    def _before_row(self) -> str:
+        return f"{self.path}, row " if self.path else "row "
+
+    def without(self, rows: Mapping[Path | None, Collection[int]]) -> "Batch":
+        if not rows.get(self.path):
+            return self
+        return evolve(self, frame=self.frame.filter(~pl.col(ROW).is_in(list(rows[self.path]))))
+
+
+def in_larger_batches(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
+    """One file's batches, joined until they have so many rows, since each has a fixed cost."""
+    waiting: list[Batch] = []
+    for batch in batches:
+        if waiting and batch.frame.height and batch.frame.dtypes != waiting[0].frame.dtypes:
+            yield _joined(waiting)
+            waiting = []
+        waiting.append(batch)
+        if sum(each.frame.height for each in waiting) >= rows:
+            yield _joined(waiting)
+            waiting = []
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(batches: Sequence[Batch]) -> Batch:
+    frames = [batch.frame for batch in batches if batch.frame.height] or [batches[0].frame]
+    frame = pl.concat(frames, rechunk=False)
+    provenance = sum((batch.provenance for batch in batches), Provenance())
+    return evolve(batches[0], frame=frame, provenance=provenance)
+
+
+class Raw(Protocol):
+    """Files or a frame, whose columns can be read as often as is needed."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    @property
+    def text_names(self) -> Sequence[str]:
+        """The columns that may hold words."""
+
+    @property
+    def unnamed(self) -> Collection[str]:
+        """The columns that have no heading, as a separator at each line's end makes."""
+
+    @property
+    def headings(self) -> Sequence[Mapping[str, str]]:
+        """The header, and any row of groups above it, either of which may come again."""
+
+    @property
+    def kept_whole(self) -> Collection[Path]:
+        """The files that say that each of their rows is data."""
+
+    def batches(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Batch]:
+        """The wanted columns, in one batch or more."""
+
+
+class BatchCache:
+    """Parts that can be gone through again. If memory is bounded, the later ones wait on disk."""
+
+    def __init__(self, batches: Iterable[Batch], is_bounded: bool) -> None:
+        self._folder: TemporaryDirectory[str] | None = None
+        self._batches: list[tuple[Batch, Path | None]] = []
+        held = 0.0
+        for batch in batches:
+            if is_bounded:
+                text_cells = batch.frame.height * batch.frame.dtypes.count(pl.String())
+                held += batch.frame.estimated_size() + TEXT_CELL * text_cells
+            self._batches.append((batch, None) if held <= MOST_HELD else self._spilled(batch))
+
+    def __iter__(self) -> Iterator[Batch]:
+        for batch, path in self._batches:
+            yield evolve(batch, frame=pl.read_ipc(path.read_bytes())) if path else batch
+
+    def _spilled(self, batch: Batch) -> tuple[Batch, Path]:
+        self._folder = self._folder or TemporaryDirectory(prefix="frozenrope-")
+        path = Path(self._folder.name) / str(len(self._batches))
+        batch.frame.write_ipc(path, compression="lz4")
+        return evolve(batch, frame=pl.DataFrame()), path

@@ -1,0 +1,66 @@
+"""What a column's name says of it, and the words that rows of totals go by."""
+
+import re
+from collections.abc import Sequence
+
+from frozenrope.tables import Names, Roles, among, normalised_name
+
+PLAYER_HEADINGS = (
+    *("name", "player", "player_name", "player name", "playername", "full_name", "fullname"),
+    "last_name, first_name",
+)
+TEAM_HEADINGS = ("team", "tm", "team_name", "team name", "teamid", "club")
+LEAGUES = ("lg", "league", "lgid")
+YEARS = ("year", "season", "yearid", "year_id", "yr", "game_year")
+RANKS = ("rk", "rank", "#")
+PERSONS = (
+    *("player_id", "playerid", "player-additional", "name-additional", "-9999", "bbref_id"),
+    *("mlbamid", "mlb_id", "idfg"),
+)
+IDS = (*PERSONS, "team_id", "id")
+INNINGS = re.compile(r"(^|[^a-z/])(ip|inn|inns|innings)([ _.]?(pitched|\(\d\)|[xy]|\d{4})|\.\d)?$")
+
+# In the column that names the rows, these leave no doubt.
+SURE = (
+    r"(?i)^[^\w']*(((\w+ )?league|lg|mlb|al|nl|team|season|grand|(?-i:[A-Z]{2,3} ))"
+    r"[\s._-]*(average|avg|mean)s?"
+    r"|([\w .-]{1,30}[\s_]|lg|sub|grand)?totals?|opponents|career|rank in \d+ .*|\d+ game avg"
+    r"|(\w+ \()?\d+ (yrs?|seasons?))\W*(\(.*\)|per \w+.*)?$"
+)
+# Under a heading that says nothing, such as `stat`, Team AVG may be data, and only these are sure.
+SURE_ANYWHERE = r"(?i)^[^\w']*((league|lg)[\s._-]*(average|avg)|((team|grand|league) )?totals?)\W*$"
+# These may as well be a stat, a league or a team's code, so the row's figures must bear them out.
+DOUBTFUL = (
+    r"(?i)^[^\w']*((averages?|avg|mean|overall|gesamt\w*|total g[eé]n[eé]ral)\b"
+    r"|(sum|all( teams| players)?|mlb|league|tot|totale|summe|somme|suma|mittelwert|durchschnitt"
+    r"|moyenne|promedio|media|合[計计]|[總総][計计]|平均|합계|평균)\W*$)"
+)
+# A spreadsheet's other summaries. They are no data if the same file has a row of averages.
+OTHER_SUMMARY = r"^([Mm](in|ax)|(?i:minimum|maximum|median|count|std|st(an)?d?\w*\.? ?dev\w*))\.?$"
+SUMMING_UP = f"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})"
+
+
+def roles_of(names: Sequence[str], rule: Names) -> Roles:
+    return Roles(
+        names=rule,
+        name=next(iter(naming_columns(names)), None),
+        ids=tuple(among(IDS, names)),
+        person=next(iter(among(PERSONS, names)), None),
+        year=next(iter(among(YEARS, names)), None),
+    )
+
+
+def naming_columns(names: Sequence[str]) -> list[str]:
+    """The columns whose names say that they tell whose row it is, best first."""
+    return among(PLAYER_HEADINGS + TEAM_HEADINGS, names)
+
+
+def is_innings(name: str) -> bool:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    return bool(INNINGS.search(normalised_name(spaced))) and not re.search(
+        r"(?i)per|/|avg|average|mean", name
+    )
+
+
+def is_league(name: str) -> bool:
+    return bool(re.search(r"league|(^|[^a-z])lg", normalised_name(name)))

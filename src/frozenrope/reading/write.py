@@ -1,0 +1,79 @@
+"""Tables back out to files."""
+
+from pathlib import Path
+
+import polars as pl
+
+from frozenrope.core import FileError, FrozenropeError, PathLike, save, suffix_of
+from frozenrope.reading.batches import ROW, Batch
+from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_guarded
+from frozenrope.reading.convert import converted
+from frozenrope.reading.evidence import Evidence, surveyed
+from frozenrope.reading.frames import frame_table, without_categories
+from frozenrope.reading.header import EXACT, header_index
+from frozenrope.reading.headings import SUMMING_UP
+from frozenrope.reading.infer import reading_of
+from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN
+from frozenrope.reading.tidying import Conventions
+from frozenrope.tables import Table
+
+
+def write_file(table: Table[object], path: PathLike, conventions: Conventions) -> None:
+    if not isinstance(table, Table):
+        raise FrozenropeError(
+            f"write_table takes a table and then a path, not a {type(table).__name__}; "
+            "make one with from_frame, scan.collect(), model.coefficient_table() or .residuals."
+        )
+    frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet"])
+    for name in (c.name for c in frame if c.dtype.is_nested() and suffix != ".parquet"):
+        raise FileError(f"Column {name!r} holds lists or records; write .parquet, or leave it out.")
+    if suffix == ".parquet":
+        is_tidy = _is_tidy(frame, conventions)
+        return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
+    names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
+    plain = pl.DataFrame(map(without_categories, frame))
+    evidence = surveyed(Batch(plain.with_row_index(ROW), writes_points=True), plain.columns, None)
+    guarded = (_guarded(cells, evidence[cells.name]) for cells in plain)
+    safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
+    if not _keeps_its_rows(safe, Path(path), conventions):
+        safe = _marked_exact(safe)
+    # Excel needs the byte-order mark to show accents.
+    return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
+
+
+def _keeps_its_rows(frame: pl.DataFrame, path: Path, conventions: Conventions) -> bool:
+    """Whether a reader would find the header at the top, and take no row for a total."""
+    rows = frame.head(SAMPLE_ROWS - 1).rows()
+    top = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    try:
+        is_headed = header_index(path, [frame.columns, *top], None) == 0
+        return is_headed and len(frame_table(frame, [], conventions)) == frame.height
+    except FrozenropeError:
+        return False
+
+
+def _is_tidy(frame: pl.DataFrame, conventions: Conventions) -> bool:
+    try:
+        return frame_table(frame, None, conventions).frame.equals(frame)
+    except FrozenropeError:
+        return False
+
+
+def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
+
+
+def _guarded(cells: pl.Series, evidence: Evidence) -> pl.Series:
+    """A column as it must be written to stay what it is."""
+    reading = reading_of(cells.name, evidence, ["."])
+    if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal):
+        text = cells.cast(pl.String)
+        return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
+    if cells.dtype != pl.String:
+        return cells
+    is_number = cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    is_risky = cells.str.contains(FORMULA) & ~is_number
+    is_risky |= cells.str.contains(SUMMING_UP) | is_guarded(cells)
+    if not converted(cells, reading).equals(cells, check_dtypes=True):
+        is_risky |= could_be_misread(cells)
+    return ("'" + cells).zip_with(is_risky.fill_null(False), cells).alias(cells.name)

@@ -1,0 +1,409 @@
+"""A stat's formula as a graph of nodes, and its value on some rows.
+
+A condition is a number too: 1, 0, or NaN where it can't be known.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from typing import ClassVar, Self
+
+import attrs
+import numpy as np
+import polars as pl
+from attrs import evolve, frozen
+
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import Array, Indices, Mask
+from frozenrope.tables.cells import (
+    Key,
+    as_labels,
+    as_strings,
+    finite,
+    fits_a_float,
+    is_among,
+    orderable,
+    series_of_keys,
+)
+from frozenrope.tables.records import fault_of, field_of
+from frozenrope.tables.rows import EMPTY, ROWS, Fault, RowSet
+
+NUMBERS = (int, float)
+ONE_RECORD = evolve(ROWS, noun="record")  # which has no other rows to look at
+JOINER = "/"  # between the labels of a row's parts, as in A/B
+
+
+@frozen(eq=False, repr=False)
+class Node:
+    """Subclasses give `numbers` or `cells`, and the other follows from it."""
+
+    operands: tuple["Node", ...]
+
+    looks_across_rows: ClassVar[bool] = False
+    is_a_test: ClassVar[bool] = False  # of a row as a whole, unless it is about where the row was
+    reads_as_written: ClassVar[bool] = False  # it takes a label such as A/B for what it says
+
+    def numbers(self, scope: "Scope") -> Array:
+        return np.asarray(self.cells(scope).cast(pl.Float64).to_numpy(), np.float64)
+
+    def cells(self, scope: "Scope") -> pl.Series:
+        return pl.Series(scope.numbers(self), nan_to_null=True)
+
+    def of_record(self, record: object) -> float:
+        return float(Scope(rows_of_record(record, self)).numbers(self)[0])
+
+    def with_operands(self, operands: Iterable["Node"]) -> Self:
+        return evolve(self, operands=tuple(operands))
+
+    @cached_property
+    def _settings(self) -> tuple[object, ...]:
+        return type(self), *(getattr(self, each.name) for each in attrs.fields(type(self))[1:])
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self._settings, self.operands))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        """Whether the formulas are the same. A part that occurs twice is compared once."""
+        pending, seen = [(self, other)], set[tuple[int, int]]()
+        for a, b in pending:
+            if a is not b and (id(a), id(b)) not in seen:
+                if not isinstance(b, Node) or hash(a) != hash(b) or a._settings != b._settings:
+                    return False
+                seen.add((id(a), id(b)))
+                pending += zip(a.operands, b.operands, strict=True)
+        return True
+
+
+class Scope:
+    """Formulas' values on some rows. Each is worked out once, however often it occurs.
+
+    A value that is given stands in for its formula. With only such values, a scope needs no rows.
+    """
+
+    def __init__(
+        self,
+        rows: RowSet | int,
+        given: Mapping[Node, pl.Series] = EMPTY,
+        learned: Mapping[Node, Callable[["Scope"], pl.Series]] = EMPTY,
+    ) -> None:
+        self._rows = None if isinstance(rows, int) else rows
+        self.height = rows if isinstance(rows, int) else rows.height
+        self.given, self.learned = given, learned
+        self._numbers: dict[Node, Array] = {}
+        self._cells: dict[Node, pl.Series] = {}
+
+    @property
+    def has_rows(self) -> bool:
+        return self._rows is not None
+
+    @property
+    def rows(self) -> RowSet:
+        if self._rows is None:
+            raise needs_other_rows("these values", "give the stat's own value, or a whole table")
+        return self._rows
+
+    def numbers(self, node: Node) -> Array:
+        """The formula's value on each row. Anything infinite, such as log(0), is missing."""
+        if node not in self._numbers:
+            known = self._known(node)
+            values = node.numbers(self) if known is None else known.cast(pl.Float64).to_numpy()
+            infinite = np.isinf(values)
+            self._numbers[node] = np.where(infinite, np.nan, values) if infinite.any() else values
+        return self._numbers[node]
+
+    def cells(self, node: Node) -> pl.Series:
+        """The formula's value on each row, in its own type, and null where it is missing."""
+        if node not in self._cells:
+            found = self._known(node)
+            found = node.cells(self) if found is None else found
+            is_coded = found.dtype in (pl.Categorical, pl.Enum)
+            self._cells[node] = found.cast(pl.String) if is_coded else finite(found)
+        return self._cells[node]
+
+    def labels(self, node: Node) -> pl.Series:
+        """The formula's value on each row, as a category."""
+        return as_labels(self.cells(node))
+
+    def with_windows_computed(self, *nodes: Node) -> RowSet:
+        """The rows, which from now on keep their values of these formulas' windows."""
+        computed: dict[Hashable, pl.Series] = {
+            each: self.cells(each) for each in walk(*nodes) if each.looks_across_rows
+        }
+        return (
+            evolve(self.rows, computed={**self.rows.computed, **computed})
+            if computed
+            else self.rows
+        )
+
+    def knowing(self, learned: Mapping[Node, Callable[["Scope"], pl.Series]]) -> "Scope":
+        """The same rows and given values, with other windows answered from what was learned."""
+        return Scope(self.height if self._rows is None else self._rows, self.given, learned)
+
+    def take(self, at: Indices | Mask) -> "Scope":
+        """The given values alone, of some of the rows."""
+        if at.dtype == bool and at.all():
+            return Scope(self.height, self.given)
+        positions = pl.Series(np.flatnonzero(at) if at.dtype == bool else at)
+        return Scope(len(positions), {node: c.gather(positions) for node, c in self.given.items()})
+
+    def _known(self, node: Node) -> pl.Series | None:
+        if node in self.given:
+            return self.given[node]
+        if node in self.learned:
+            return self.learned[node](self)
+        if node.looks_across_rows and self.rows.kind is ONE_RECORD:
+            raise needs_other_rows("one record", "use the whole table")
+        return None if self._rows is None else self._rows.computed.get(node)
+
+
+@frozen(eq=False, repr=False)
+class ColumnNode(Node):
+    name: str
+
+    def numbers(self, scope: Scope) -> Array:
+        return np.asarray(scope.rows.numeric(self.name).cast(pl.Float64).to_numpy(), np.float64)
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return scope.rows.column(self.name)
+
+    def of_record(self, record: object) -> float:
+        cell = field_of(record, self.name)
+        if isinstance(cell, NUMBERS):
+            return float(cell)
+        return math.nan if cell is None else super().of_record(record)
+
+
+@frozen(eq=False, repr=False)
+class Constant(Node):
+    value: Key
+
+    def numbers(self, scope: Scope) -> Array:
+        return np.full(scope.height, self.of_record(None))
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return series_of_keys([self.value]).new_from_index(0, scope.height)
+
+    def of_record(self, record: object) -> float:
+        if not isinstance(self.value, NUMBERS):
+            raise FrozenropeError(f"{self.value!r} is not a number.")
+        return float(self.value)
+
+
+@frozen(eq=False, repr=False)
+class Apply(Node):
+    operator: str
+
+    def numbers(self, scope: Scope) -> Array:
+        operands = [scope.numbers(each) for each in self.operands]
+        with np.errstate(all="ignore"):
+            return OPERATORS[self.operator](*operands)
+
+    def of_record(self, record: object) -> float:
+        if self.operator not in PLAIN:
+            return super().of_record(record)
+        left, right = self.operands
+        a, b = left.of_record(record), right.of_record(record)
+        is_known = math.isfinite(a) and math.isfinite(b) and (b or self.operator != "/")
+        return PLAIN[self.operator](a, b) if is_known else math.nan
+
+
+@frozen(eq=False, repr=False)
+class Comparison(Node):
+    sign: str
+
+    is_a_test = True
+
+    def numbers(self, scope: Scope) -> Array:
+        test, (left, right) = COMPARISONS[self.sign], self.operands
+        if all(isinstance(each, ColumnNode | Constant) for each in self.operands):
+            a, b = scope.cells(left), scope.cells(right)
+            both = (a, b) if self.sign == "=" and a.dtype == b.dtype == pl.String else None
+            if both := both or (None if fits_a_float(a) and fits_a_float(b) else orderable(a, b)):
+                return _truths(test(*both))
+        x, y = scope.numbers(left), scope.numbers(right)
+        return np.where(np.isnan(x) | np.isnan(y), np.nan, test(x, y))
+
+
+@frozen(eq=False, repr=False)
+class Member(Node):
+    keys: tuple[Key, ...]
+
+    is_a_test = True
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return is_among(scope.cells(self.operands[0]), self.keys)
+
+
+@frozen(eq=False, repr=False)
+class Includes(Node):
+    part: str
+
+    is_a_test = reads_as_written = True
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return as_strings(scope.cells(self.operands[0])).str.split(JOINER).list.contains(self.part)
+
+
+@frozen(eq=False, repr=False)
+class Contains(Node):
+    text: str
+
+    is_a_test = reads_as_written = True
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return as_strings(scope.cells(self.operands[0])).str.contains(self.text, literal=True)
+
+
+@frozen(eq=False, repr=False)
+class Month(Node):
+    def cells(self, scope: Scope) -> pl.Series:
+        days = scope.cells(self.operands[0])
+        if days.dtype not in (pl.Date, pl.Datetime):
+            raise FrozenropeError(f"{days.name or 'This stat'} is not a date, so it has no month.")
+        return days.dt.month().cast(pl.Int64)
+
+
+@frozen(eq=False, repr=False)
+class Missing(Node):
+    is_a_test = reads_as_written = True
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return scope.cells(self.operands[0]).is_null()
+
+
+@frozen(eq=False, repr=False)
+class Choice(Node):
+    """The second operand where the first holds, and the third where it doesn't."""
+
+    def numbers(self, scope: Scope) -> Array:
+        test, yes, no = (scope.numbers(each) for each in self.operands)
+        return np.where(np.isnan(test), np.nan, np.where(test == 1, yes, no))
+
+    def cells(self, scope: Scope) -> pl.Series:
+        test = pl.Series(scope.numbers(self.operands[0]))
+        yes, no = (scope.cells(each) for each in self.operands[1:])
+        if yes.dtype != no.dtype and pl.String in (yes.dtype, no.dtype):
+            yes, no = as_strings(yes), as_strings(no)
+        return pl.select(pl.when(test == 1).then(yes).when(test == 0).then(no)).to_series()
+
+
+def _binned(x: Array, width: Array) -> Array:
+    """The lower edge. Rounding first keeps 0.3 out of the bin below it, at a width of 0.1."""
+    return np.asarray(np.round(np.floor(np.round(x / width, 9)) * width, 12) + 0.0)
+
+
+def _rounded(x: Array, places: Array) -> Array:
+    digits = int(places[0]) if len(places) else 0
+    if not digits:
+        return np.rint(x) + 0.0
+    distinct, where = np.unique(x, return_inverse=True)  # NumPy's own differs from Python's at ties
+    return np.array([round(each, digits) + 0.0 for each in distinct.tolist()])[where]
+
+
+PLAIN: Mapping[str, Callable[..., float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+}
+
+
+OPERATORS: Mapping[str, Callable[..., Array]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "//": np.floor_divide,
+    "%": np.mod,
+    "**": lambda a, b: np.where(np.isnan(a + b), np.nan, a**b),  # NaN ** 0 would be 1
+    "negate": np.negative,
+    "abs": np.abs,
+    "log": np.log,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "at least": np.maximum,
+    "at most": np.minimum,
+    "round": _rounded,
+    "bins": _binned,
+    "and": lambda a, b: np.where((a == 0) | (b == 0), 0.0, a * b),
+    "or": lambda a, b: np.where((a == 1) | (b == 1), 1.0, a + b),
+    "not": lambda a: 1 - a,
+}
+
+
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+}
+
+
+def column_node(name: str) -> ColumnNode:
+    return ColumnNode((), name)
+
+
+def constant(value: Key) -> Constant:
+    return Constant((), value)
+
+
+def walk(*nodes: Node, stop: Callable[[Node], bool] = lambda _: False) -> Iterator[Node]:
+    """Each part of some formulas once, outermost first, but nothing inside those that `stop`."""
+    pending, seen = list(reversed(nodes)), set[Node]()
+    while pending:
+        if (each := pending.pop()) not in seen:
+            seen.add(each)
+            yield each
+            pending += () if stop(each) else reversed(each.operands)
+
+
+def outermost(test: Callable[[Node], bool], *nodes: Node) -> list[Node]:
+    return list(filter(test, walk(*nodes, stop=test)))
+
+
+def column_names(*nodes: Node) -> list[str]:
+    return [each.name for each in walk(*nodes) if isinstance(each, ColumnNode)]
+
+
+def has_windows(*nodes: Node) -> bool:
+    return any(each.looks_across_rows for each in walk(*nodes))
+
+
+def rewritten(node: Node, rule: Callable[[Node], Node | None]) -> Node:
+    """The formula with each outermost part that the rule answers for replaced."""
+
+    @cache
+    def rewrite(part: Node) -> Node:
+        return rule(part) or part.with_operands(map(rewrite, part.operands))
+
+    return rewrite(node)
+
+
+def renamed(node: Node, rename: Callable[[str], str]) -> Node:
+    return rewritten(
+        node, lambda n: column_node(rename(n.name)) if isinstance(n, ColumnNode) else None
+    )
+
+
+def rows_of_record(record: object, *nodes: Node) -> RowSet:
+    """The fields of a record that some formulas use, as one row."""
+    names = column_names(*nodes)
+    frame = pl.DataFrame([pl.Series(name, [field_of(record, name)]) for name in names])
+    faults = {name: Fault(pl.Series([why])) for name in names if (why := fault_of(record, name))}
+    return RowSet(frame, 1, ONE_RECORD, faults=faults)
+
+
+def needs_other_rows(given: str, hint: str) -> FrozenropeError:
+    return FrozenropeError(
+        f"This stat looks at other rows, which are not at hand in {given}; {hint}."
+    )
+
+
+def _truths(tests: pl.Series) -> Array:
+    return np.asarray(tests.cast(pl.Float64).to_numpy(), np.float64)

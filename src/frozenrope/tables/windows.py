@@ -1,0 +1,315 @@
+"""Window functions, which look at other rows: a group's figure, a lag, a running total."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+import toolz
+from attrs import frozen
+
+from frozenrope.core import FrozenropeError, Value, listed, show
+from frozenrope.numeric import Indices, Mask
+from frozenrope.tables.cells import comparable, orderable
+from frozenrope.tables.expr import (
+    ColumnNode,
+    Node,
+    Scope,
+    column_names,
+    column_node,
+    needs_other_rows,
+    rewritten,
+    walk,
+)
+from frozenrope.tables.folds import grouped, key_frame
+from frozenrope.tables.parts import require_unambiguous
+from frozenrope.tables.provenance import Provenance
+from frozenrope.tables.reducers import ALWAYS
+from frozenrope.tables.rows import RowSet
+
+Gaps: TypeAlias = Literal["skip", "missing"]
+"""Whether a lag goes back by rows and skips a gap, or by value and is missing there."""
+Side: TypeAlias = Literal["now", "next"]
+
+VALUE = "value"
+UNCLEAR_DATE = r"^\d\d?[-/. ]\w+[-/. ]\d+"
+MOST_POSITIONS = 2**16
+
+
+@frozen(eq=False, repr=False)
+class Window(Node):
+    looks_across_rows = reads_as_written = True
+
+
+@frozen(eq=False, repr=False)
+class Over(Window):
+    """A fold, which is the first operand, on the rows that share the others."""
+
+    def cells(self, scope: Scope) -> pl.Series:
+        fold, *keys = self.operands
+        require_unambiguous(scope, *keys)
+        groups = grouped([(scope, Provenance())], keys, [fold])
+        figures = groups.figures.cells(fold)
+        if not keys:
+            return figures.new_from_index(0, scope.height)
+        return figures.gather(positions_in(groups.keys, key_frame(keys, scope)))
+
+
+@frozen(eq=False, repr=False)
+class GroupFigures(Value):
+    """What a model keeps of an `Over`: each group's figure in the fitted rows."""
+
+    window: Over
+    keys: pl.DataFrame
+    figures: pl.Series
+
+    @staticmethod
+    def of(window: Over, scope: Scope) -> "GroupFigures":
+        keys = key_frame([ALWAYS, *window.operands[1:]], scope)
+        seen = keys.with_columns(value=scope.cells(window)).unique(maintain_order=True)
+        single = seen.filter(pl.struct(keys.columns).is_unique())
+        return GroupFigures(window, single.drop(VALUE), single[VALUE])
+
+    def __call__(self, scope: Scope) -> pl.Series:
+        """Each row's figure, which is computed afresh only for a group that was never seen."""
+        keys = key_frame([ALWAYS, *self.window.operands[1:]], scope)
+        require_unambiguous(scope, *self.window.operands[1:])
+        at = positions_in(self.keys, keys)
+        is_new = at.is_null() & keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+        if not is_new.any():
+            return self.figures.gather(at)
+        fresh = scope.knowing(toolz.dissoc(scope.learned, self.window)).cells(self.window)
+        return pl.select(pl.when(is_new).then(fresh).otherwise(self.figures.gather(at))).to_series()
+
+
+class Ordering(NamedTuple):
+    """The rows whose keys and order are known: one series after another, each in order."""
+
+    at: Indices
+    series: Indices  # a number for each series
+    order: pl.DataFrame
+    is_tied: Mask  # with the row before
+    height: int  # of all the rows
+
+    def on_rows(self, values: pl.Series) -> pl.Series:
+        """Values in this order, put back in the rows' own."""
+        back = np.full(self.height, len(self.at))
+        back[self.at] = np.arange(len(self.at))
+        return values.extend_constant(None, 1).gather(back)
+
+    def through_ties(self, values: pl.Series) -> pl.Series:
+        """Each row gets the value of the last one that it is tied with."""
+        lasts = np.flatnonzero(~np.append(self.is_tied[1:], False))
+        return values.gather(lasts[np.cumsum(~self.is_tied) - 1]) if self.is_tied.any() else values
+
+
+@frozen(eq=False, repr=False)
+class Ordered(Window):
+    """Its operands are a formula, then the keys of any order that was given, then any others."""
+
+    order_count: int
+    has_keys: bool
+
+    def keys_and_order(self, rows: RowSet) -> tuple[Sequence[Node], Sequence[Node]]:
+        order, keys = self.operands[1 : 1 + self.order_count], self.operands[1 + self.order_count :]
+        roles = rows.roles
+        if not order and not (roles.order and (self.has_keys or roles.series is not None)):
+            raise FrozenropeError("Say whose rows follow which, as in by='id', order='year'.")
+        if not self.has_keys:
+            keys = tuple(column_node(n) for n in roles.series or () if n != roles.year)
+        if not order and roles.year in (roles.series or ()):  # these start afresh each year
+            keys = (*keys, column_node(str(roles.year)))
+        return keys, order or (column_node(str(roles.order)),)
+
+    def ordering(self, scope: Scope) -> Ordering:
+        keys, order = self.keys_and_order(scope.rows)
+        require_unambiguous(scope, *keys, *order)
+        by = key_frame(keys or [ALWAYS], scope)
+        ranks = pl.DataFrame({f"order {i}": sortable(each, scope) for i, each in enumerate(order)})
+        for text in (each for each in ranks if each.dtype == pl.String):
+            for day in text.filter(text.str.contains(UNCLEAR_DATE))[:1]:
+                raise FrozenropeError(
+                    f"{day!r} is text, and would sort wrongly; write dates as 2024-07-01."
+                )
+        known = by.hstack(ranks).with_row_index("at").drop_nulls()
+        if ranks.width > 1 or not known[ranks.columns[0]].is_sorted():
+            known = known.sort(ranks.columns, maintain_order=True)
+        members = known.group_by(by.columns).agg("at")["at"]
+        at = members.explode().drop_nulls().to_numpy().astype(np.intp)
+        series = np.repeat(np.arange(len(members)), members.list.len().to_numpy())
+        in_order = ranks[at]
+        is_same = in_order.select(pl.all_horizontal(pl.all() == pl.all().shift()).fill_null(False))
+        is_tied = is_same.to_series().to_numpy() & (np.diff(series, prepend=-1) == 0)
+        return Ordering(at, series, in_order, is_tied, scope.height)
+
+
+@frozen(eq=False, repr=False)
+class Lag(Ordered):
+    steps: int
+    gaps: Gaps | None
+
+    def cells(self, scope: Scope) -> pl.Series:
+        rows = self.ordering(scope)
+        for tie in rows.at[rows.is_tied][:1].tolist():
+            shared = [
+                scope.labels(n)[tie] for each in self.keys_and_order(scope.rows) for n in each
+            ]
+            raise FrozenropeError(
+                f"Several rows are {listed(map(show, shared))}, so lag can't tell which comes "
+                "before; add a key to by= or order=, or use a table with one row for each."
+            )
+        places = self._places(rows, scope)
+        found = np.searchsorted(places, places - self.steps).clip(max=max(len(places) - 1, 0))
+        is_found = (places[found] == places - self.steps) & (rows.series[found] == rows.series)
+        earlier = pl.Series(rows.at[found]).set(pl.Series(~is_found), None)
+        return scope.cells(self.operands[0]).gather(rows.on_rows(earlier))
+
+    def _places(self, rows: Ordering, scope: Scope) -> Indices:
+        """Rising whole numbers, one for each row, among which the lag counts its steps."""
+        order, gaps = rows.order.to_series(), self.gaps
+        _, (first, *others) = self.keys_and_order(scope.rows)
+        is_yearly = (
+            isinstance(first, ColumnNode)
+            and order.dtype.is_numeric()
+            and scope.rows.column(first.name).name == scope.rows.roles.year
+        )
+        if gaps is None and not others and (is_yearly or not self.order_count):
+            gaps = "missing"
+        if gaps == "skip" or (gaps is None and (others or not order.dtype.is_numeric())):
+            return np.arange(len(order))
+        if others or not (order.dtype.is_numeric() or order.dtype == pl.Date):
+            raise FrozenropeError("gaps='missing' takes one order, of whole numbers or of dates.")
+        steps = order.to_physical().diff().cast(pl.Float64).fill_null(1).to_numpy()
+        steps = np.where(np.diff(rows.series, prepend=-1) == 0, steps, 1)
+        if gaps is None and (steps != 1).any():
+            at = int((steps != 1).argmax())
+            raise FrozenropeError(
+                f"The order goes from {show(order[at - 1])} to {show(order[at])}. Pass gaps='skip' "
+                "to go back by rows, or gaps='missing' to go back by value."
+            )
+        if (steps % 1).any():
+            raise FrozenropeError(
+                "gaps='missing' takes an order of whole numbers; use gaps='skip'."
+            )
+        return np.cumsum(steps.clip(max=abs(self.steps) + 1).astype(np.intp))
+
+
+@frozen(eq=False, repr=False)
+class Cumulative(Ordered):
+    """Rows that tie in the order all get the total that includes them all."""
+
+    def cells(self, scope: Scope) -> pl.Series:
+        rows = self.ordering(scope)
+        values = pl.DataFrame({VALUE: scope.numbers(self.operands[0])[rows.at], "of": rows.series})
+        totals = values.select(pl.col(VALUE).cum_sum().over("of")).to_series()
+        return rows.on_rows(rows.through_ties(totals))
+
+
+@frozen(eq=False, repr=False)
+class OfSide(Window):
+    """A window's value for one row of each pair, among the rows that were paired."""
+
+    window: Node
+    side: Side
+
+    def cells(self, scope: Scope) -> pl.Series:
+        pairing = scope.rows.pairing
+        if pairing is None:
+            raise needs_other_rows("these pairs", "add the stat with with_columns before pairing")
+        source = Scope(pairing.source, learned=scope.learned)
+        return source.cells(self.window).gather(pairing.at[self.side])
+
+
+def on_side(formula: Node, side: Side) -> Node:
+    """A formula of single rows, as one of the first or the second row of a pair."""
+
+    def rule(part: Node) -> Node | None:
+        if part.looks_across_rows:
+            return OfSide((), part, side)
+        return column_node(f"{side}.{part.name}") if isinstance(part, ColumnNode) else None
+
+    return rewritten(formula, rule)
+
+
+def off_side(formula: Node) -> Node:
+    """The inverse, for a formula of first rows alone."""
+
+    def rule(part: Node) -> Node | None:
+        if isinstance(part, OfSide) and part.side == "now":
+            return part.window
+        if isinstance(part, ColumnNode) and part.name.startswith("now."):
+            return column_node(part.name.removeprefix("now."))
+        if isinstance(part, OfSide | ColumnNode):
+            raise FrozenropeError(
+                "A forecast needs a model of .next on .now alone, and this one uses more."
+            )
+        return None
+
+    return rewritten(formula, rule)
+
+
+def group_figures(scope: Scope, *nodes: Node) -> tuple[GroupFigures, ...]:
+    """The figures of every `Over` in some formulas; for pairs, in the rows that were paired."""
+    found = []
+    for each in walk(*nodes):
+        if isinstance(each, Over):
+            found.append(GroupFigures.of(each, scope))
+        elif isinstance(each, OfSide) and scope.rows.pairing:
+            found += group_figures(Scope(scope.rows.pairing.source), each.window)
+    return tuple(toolz.unique(found, key=lambda each: each.window))
+
+
+def sees_own_value(formula: Node, columns: Collection[str], year: str | None) -> bool:
+    """Whether a window in a formula gives a row something of its own values of these columns."""
+
+    def reads(window: Node, names: Collection[str]) -> bool:
+        parts = walk(window.operands[0], stop=_is_a_lag)
+        return any(isinstance(each, ColumnNode) and each.name in names for each in parts)
+
+    def reaches_other_side(window: Node, side: Side) -> bool:
+        if isinstance(window, Lag):
+            return window.steps == (-1 if side == "now" else 1)
+        return isinstance(window, Over) and year not in column_names(*window.operands[1:])
+
+    def sees(window: Node) -> bool:
+        if not isinstance(window, OfSide):
+            return window.looks_across_rows and not _is_a_lag(window) and reads(window, columns)
+        own = {name.partition(".")[2] for name in columns if name.startswith(window.side)}
+        other = {name.partition(".")[2] for name in columns if not name.startswith(window.side)}
+        reaching = (each for each in walk(window.window) if reaches_other_side(each, window.side))
+        return sees_own_value(window.window, own, year) or any(reads(e, other) for e in reaching)
+
+    return any(map(sees, walk(formula, stop=_is_a_lag)))
+
+
+def _is_a_lag(node: Node) -> bool:
+    return isinstance(node, Lag) and node.steps != 0
+
+
+def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
+    """A column that holds numbers or dates as text sorts as numbers, or else names its bad cell."""
+    values = scope.cells(key)
+    if values.dtype != pl.String or not isinstance(key, ColumnNode):
+        return values
+    if long_ids := orderable(values, values):
+        return long_ids[0]
+    is_castable = values.cast(pl.Float64, strict=False).count() == values.count()
+    is_mostly_figures = 2 * values.str.contains(r"^[\W\d]+$").sum() >= values.count()
+    is_numeric = is_castable or (is_mostly_figures and values.name in scope.rows.faults)
+    return scope.rows.numeric(values.name) if is_numeric and not is_a_label else values
+
+
+def positions_in(known: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:
+    """Where each row of keys is among the known ones, or null."""
+    key = keys.to_series()
+    if keys.width == 1 and key.dtype == known.dtypes[0] == pl.Int64 and 0 < key.count() == len(key):
+        at, theirs = key.to_numpy(), known.to_series().fill_null(-1).to_numpy()
+        if at.view(np.uint64).max() < MOST_POSITIONS:  # small whole numbers index an array
+            is_small = theirs.view(np.uint64) < MOST_POSITIONS
+            by_value = np.full(MOST_POSITIONS, len(theirs), np.uint32)
+            by_value[theirs[is_small]] = np.flatnonzero(is_small)
+            found = pl.Series(by_value[at])
+            return found.set(is_new, None) if (is_new := found == len(theirs)).any() else found
+    ours, numbered = map(pl.DataFrame, zip(*map(comparable, keys, known), strict=True))
+    both = ours.join(numbered.with_row_index("\x00at"), ours.columns, "left", maintain_order="left")
+    return both["\x00at"]

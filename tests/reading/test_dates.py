@@ -1,0 +1,52 @@
+"""Dates and times."""
+
+from datetime import date, datetime
+
+import pytest
+
+import frozenrope as fr
+from frozenrope import column, from_frame, read_table
+
+
+def test_dates_and_times_are_read_as_such(saved):
+    table = read_table(saved("day,at\n2024-07-01,2024-07-01 13:05\n,2024-07-02T19:10:30\n"))
+    assert table.to_polars().rows() == [
+        (date(2024, 7, 1), datetime(2024, 7, 1, 13, 5)),
+        (None, datetime(2024, 7, 2, 19, 10, 30)),
+    ]
+
+
+def test_a_night_game_stays_on_its_day(saved):
+    times = ["04-01 19:05:00-04:00", "04-01 22:10:00-04:00", "04-02 13:10:00-04:00"]
+    table = read_table(saved("t,R\n" + "".join(f"2024-{each},1\n" for each in times)))
+    assert column("t").eq(date(2024, 4, 1)).count()(table) == 2
+
+
+@pytest.mark.parametrize("offsets", [("-05:00", "-04:00"), ("+05:30", "+05:30")])
+def test_midnight_stays_on_its_day(offsets):
+    days = ["2024-03-01 00:00:00", "2024-07-01 00:00:00"]
+    table = from_frame({"t": list(map(str.__add__, days, offsets))})
+    assert column("t").month(table).tolist() == [3, 7]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["{m}/{d}/%Y", "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y/%m/%d", "{d} %b %Y", '"%B {d}, %Y"'],
+)
+def test_dates_as_spreadsheets_save_them(saved, tmp_path, spelling):
+    days = [date(2024, 10, 1), date(2024, 4, 7), date(2024, 4, 13)]
+    cells = [day.strftime(spelling).format(m=day.month, d=day.day) for day in days]
+    table = read_table(saved("day,R\n" + "".join(f"{cell},1\n" for cell in cells)))
+    assert table.to_polars()["day"].to_list() == days
+    fr.write_table(fr.from_frame({"day": cells}, tidy=False), tmp_path / "text.csv")
+    assert read_table(tmp_path / "text.csv").to_polars()["day"].to_list() == cells
+
+
+@pytest.mark.parametrize(
+    "cells", [["7/1/2024", "8/2/2024"], ["13/1/2024", "1/13/2024"], ["7/13/24"]]
+)
+def test_dates_that_could_be_others_stay_text(saved, cells):
+    table = read_table(saved("day,R\n" + "".join(f"{cell},1\n" for cell in cells)))
+    assert table.to_polars()["day"].to_list() == cells
+    with pytest.raises(fr.FrozenropeError, match=cells[0]):
+        column("R").cumulative(order="day")(table)

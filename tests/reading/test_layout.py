@@ -1,0 +1,291 @@
+"""Finding the table in a file: its header, separators and columns, and several files as one."""
+
+import csv
+import gzip
+import io
+import zipfile
+
+import openpyxl
+import polars as pl
+import pytest
+
+import frozenrope as fr
+from frozenrope import (
+    FileError,
+    count,
+    fit,
+    from_frame,
+    read_table,
+    scan_table,
+)
+
+
+def test_a_first_row_with_no_figure_is_not_the_header(saved):
+    for blank in ("", "NA", "DNP"):
+        table = read_table(
+            saved(f"Name,Team,Pos,2024\nA,BOS,C,{blank}\nB,NYY,SS,25\nC,TOR,2B,31\n")
+        )
+        assert (table.columns, len(table)) == (("Name", "Team", "Pos", "2024"), 3)
+
+
+both = pytest.mark.parametrize("read", [read_table, scan_table])
+
+
+@both
+def test_a_short_row_with_a_figure_is_refused(saved, read):
+    with pytest.raises(fr.FileError, match="row 3 has 3 cells"):
+        count()(read(saved("Name,Team,Pos,HR\nA,BOS,C,9\nB,NYY,25\nC,TOR,2B,31\n")))
+
+
+ON_A_LINE = "a,1,3\nb,2,5\nc,4,9\nd,7,15\n"  # y = 2x + 1
+
+
+def line_of(data, y="y", x="x"):
+    model = fit(y, [x], data)
+    return model.n, pytest.approx(model.line)
+
+
+CELLS = "".join(
+    f"<tr><th>{a}</th><td>{b}</td><td>{c}</td></tr>"
+    for a, b, c in (row.split(",") for row in f"n,x,y\n{ON_A_LINE}".split())
+)
+
+
+SAVED_AS = {
+    "a web page": f"<html><body><table>{CELLS}</table></body></html>",
+    "R's write.table": '"n" "x" "y"\n'
+    + "".join(f'"{i}" {row}\n' for i, row in enumerate(ON_A_LINE.replace(",", " ").splitlines())),
+    "spaces": "x y\n100 201.00\n200 401.00\n400   801.00\n700 1401\n",
+    "each line quoted": "".join(f'"{row}"\n' for row in f"n,x,y\n{ON_A_LINE}".split()),
+    "numbers above the header": f"0,1,2\nn,x,y\n{ON_A_LINE}",
+    "an infinity": f"n,x,y\n{ON_A_LINE}e,5,∞\nf,inf,3\n",
+    "accounting": "n, x , y \na, -   , $1.00 \nb, 1.0 , $3.00 \nc, (0.5), $-   \nd, 2.0 , $5.00 \n",
+}
+
+
+@both
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_ordinary_files(saved, read, form):
+    assert line_of(read(saved(SAVED_AS[form]))) == (4, (2, 1))
+
+
+def test_an_error_page_with_a_table_in_it(saved):
+    with pytest.raises(fr.FileError, match="HTML page"):
+        read_table(saved("<html><table><tr><td>Error</td><td>403</td></tr></table></html>"))
+
+
+@pytest.mark.parametrize("read", [read_table, lambda p, **k: scan_table(p, **k).collect()])
+def test_taking_a_file_as_it_is(saved, read):
+    table = read(saved("Tm,IP,K,Lg\na,6.1,8%,NA\nTotal,6.1,8%,NA\n"), tidy=False)
+    assert table.to_polars().rows() == [("a", 6.1, "8%", "NA"), ("Total", 6.1, "8%", "NA")]
+
+
+def test_taking_a_frame_as_it_is():
+    given = {"Tm": ["a", "Total"], "IP": [6.1, 6.2], "K": ["1", " 2"]}
+    assert from_frame(given, tidy=False).to_polars().to_dict(as_series=False) == given
+
+
+def test_savants_limit_is_noted(saved):
+    def notes(rows):
+        return read_table(saved("pitch_type,game_date,x\n" + "FF,2024-04-01,1\n" * rows)).notes
+
+    assert ("Savant cuts" in notes(25_000)[0], notes(24_999)) == (True, ())
+
+
+def test_spans_and_footnotes_in_a_web_page(saved):
+    rows = [
+        "<th>Lg</th><th>Name</th><th>HR</th>",
+        "<th rowspan=2>NL</th><td>Bonds</td><td>762<sup>1</sup></td>",
+        "<td>Aaron</td><td>755</td>",
+    ]
+    page = "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+    assert read_table(saved(page)).to_polars().rows() == [
+        ("NL", "Bonds", 762),
+        ("NL", "Aaron", 755),
+    ]
+
+
+def test_headings_like_figures_read_back(tmp_path):
+    table = from_frame({"Team": ["A", "B"], "25%": [1, 2], "50%": [3, 4], "75%": [3, 4]})
+    fr.write_table(table, tmp_path / "a.csv")
+    assert read_table(tmp_path / "a.csv").columns == table.columns
+
+
+HEADER, *LINES = [
+    "Tm,AB,R,OPS",
+    "Peñas,5552,615,.678",
+    "Owls,5468,573,.665",
+    "Larks,5596,705,.734",
+    "Crows,5551,634,.684",
+]
+
+
+BODY = "\n".join(LINES) + "\n"
+
+
+CLEAN = f"{HEADER}\n{BODY}"
+
+
+RECORDS = [
+    ("Peñas", 5552, 615, 0.678),
+    ("Owls", 5468, 573, 0.665),
+    ("Larks", 5596, 705, 0.734),
+    ("Crows", 5551, 634, 0.684),
+]
+
+
+EUROPEAN = CLEAN.replace(",", ";").replace(".", "0,")
+
+
+def quoted(text):
+    out = io.StringIO()
+    csv.writer(out, quoting=csv.QUOTE_ALL).writerows(csv.reader(text.splitlines()))
+    return out.getvalue()
+
+
+def zipped(text):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("stats.csv", text)
+    return out.getvalue()
+
+
+def workbook(**worksheets):
+    book, out = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for title, rows in worksheets.items():
+        worksheet = book.create_sheet(title)
+        for row in rows:
+            worksheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+def parquet():
+    out = io.BytesIO()
+    pl.DataFrame(RECORDS, HEADER.split(","), orient="row").write_parquet(out)
+    return out.getvalue()
+
+
+SAVED_AS_BY_PEOPLE = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace(";5", ";5.", 1).replace(";54", ";5.4"),
+    "thousands commas": CLEAN.replace("5552", '"5,552"'),
+    "percent": CLEAN.replace(".678", "67.8%")
+    .replace(".665", "66.5 %")
+    .replace(".734", "73.4%")
+    .replace(".684", "68.4%"),
+    "quoted": quoted(CLEAN),
+    "spaces": CLEAN.replace(",", " , ").replace("Tm", " TM"),
+    "blank rows": f"\n{HEADER}\n\n{BODY},,,\n  \n",
+    "title": f"Batting, 2014\n\n{CLEAN}",
+    "padded title": f"Batting,,,\nSeason,2014,,\n{CLEAN}",
+    "two-row header": f",Bat,Bat,Bat\n{CLEAN}",
+    "header again": quoted("\n".join([HEADER, *LINES[:2]]))
+    + "\ufeff"
+    + quoted("\n".join([HEADER, *LINES[2:]])),
+    "footer": f'{CLEAN}\nProvided by <a href="x>a site</a>\nMade on May 1, 2024\n',
+    "padded footer": f"{CLEAN}Source: a site,,,\n",
+    "totals": f"{CLEAN}League Average,5542,632,.690\nLgAvg,5542,632,.690\n,22167,2527,.690\n",
+    "other totals": f"{CLEAN}Pitcher Totals,9,9,.7\nRank in 15 AL teams,,1,4\n4 Yrs,9,9,.7\n",
+    "both headers again": f",Bat,Bat,Bat\n{HEADER}\n{LINES[0]}\n,Bat,Bat,Bat\nMay,AB,R,OPS\n"
+    + "\n".join(LINES[1:]),
+    "a caption as wide": f"Split: L,Year: 2014,Min: 1,Lg: AL\n{CLEAN}",
+    "nameless total first": f"{HEADER}\n,22167,2527,.690\n{BODY}",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "zip": zipped(CLEAN),
+    "xlsx": workbook(Notes=[["Read me"]], Data=[["Batting"], [], HEADER.split(","), *RECORDS]),
+    "parquet": parquet(),
+}
+
+
+either = pytest.mark.parametrize(
+    "read", [read_table, lambda *a, **k: scan_table(*a, **k).collect()], ids=["read", "scan"]
+)
+
+
+@either
+@pytest.mark.parametrize("form", SAVED_AS_BY_PEOPLE)
+def test_as_people_save_them(saved, read, form):
+    assert read(saved(SAVED_AS_BY_PEOPLE[form])).to_polars().rows() == RECORDS
+
+
+REFUSED = {
+    r"stats.csv is empty": " \n\n",
+    r"stats.csv is an HTML page": "\n<!DOCTYPE html><html><body>403, Forbidden</body></html>",
+    r"stats.csv, row 4, column 'R': 'DNP' is not a number": CLEAN.replace("705", "DNP"),
+    r"row 6, column 'R': '#DIV/0!'": "Title\n\n" + CLEAN.replace("705", "#DIV/0!"),
+    r"row 2, column 'OPS': '67.8%'.*percent sign": CLEAN.replace(".678", "67.8%"),
+    r"row 2, column 'OPS': '1.234'.*decimal=": "Tm;R;OPS\na;1;1.234\nb;2;5.678\n",
+    r"row 2, column 'R': '33.090'": "Tm;R;OPS;IP\na;33.090;0,8;9.1\nb;36.015;0,7;8.2\n",
+    r"is JSON": '{"error": "denied"}',
+    r"row 3 has 5 cells and the header 4": CLEAN.replace("Owls", "Owls, The"),
+    r"row 5 has 3 cells": CLEAN[:-6],
+    r"row 3: a quotation mark": CLEAN.replace("Owls", '"Owls'),
+    r"no row of column names": BODY,
+    r"over 2,000 columns": "a," * 2500 + "\n" + "1," * 2500,
+    r"line 1 is over 100,000 characters": "x" * 5_000_000,
+    r"stats.csv can't be read": gzip.compress(CLEAN.encode())[:-12],
+    r"damaged or locked workbook": b"\xd0\xcf\x11\xe0" + bytes(99),
+}
+
+
+@both
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusals_name_the_place(saved, read, message):
+    with pytest.raises(FileError, match=message):
+        fit("R", ["OPS"], read(saved(REFUSED[message])))
+
+
+@both
+def test_missing_files(tmp_path, read):
+    for path, message in [
+        (tmp_path / "no*.csv", "no file"),
+        (tmp_path, "folder"),
+        ("https://example.invalid/a.csv", "network"),
+    ]:
+        with pytest.raises(FileError, match=message):
+            read(path)
+
+
+@either
+def test_tables_of_words_and_headers_of_numbers(saved, read):
+    assert read(saved(",Name,Team\n0,Al,LAA\n1,Bo,\n")).columns == ("column 1", "Name", "Team")
+    assert len(read(saved("id,Team\nal,LAA\nbo,\n"))) == 2
+    assert read(saved("Team,1,2,3\na,0,1,0\n"), header=1)["2"].tolist() == [1]
+    assert read(saved("Tm,won\na,TRUE\nb,FALSE\n"))["won"].tolist() == [1, 0]
+
+
+@either
+def test_twin_columns_are_not_guessed_between(saved, read):
+    with pytest.raises(fr.FrozenropeError, match=r"'G \(\d\)' or 'G \(\d\)'"):
+        read(saved("Tm,G,G\na,1,2\n"))["G"]
+
+
+@either
+def test_names_that_polars_takes_for_patterns(saved, read):
+    expected = {"* (1)": [1, 2], "^y$ (1)": [3, 4], "y": [5, 6]}
+    table = read(saved("*,^y$,y\n1,3,5\n2,4,6\n"))
+    frame = fr.from_frame({"*": ["1", "2"], "^y$": ["3", "4"], "y": [5, 6]})
+    assert [each.to_polars().to_dict(as_series=False) for each in (table, frame)] == [expected] * 2
+    out = io.BytesIO()
+    pl.DataFrame({"*": [1, 2], "^y$": [3, 4], "y": [5, 6]}).write_parquet(out)
+    assert read(saved(out.getvalue())).to_polars().to_dict(as_series=False) == expected
+
+
+@both
+def test_several_files_match_by_name(saved, read):
+    saved("x,y\n1,3\n2,5\n", "a.csv")
+    saved("y\n4\n", "b.csv")
+    model = fit("y", ["x"], read(saved(" Y ;X\n8,0;3,5\n", "c.csv").with_name("*.csv")))
+    assert (model.n, model.rows_dropped, model.line) == (3, 1, (2, 1))
+    assert "b.csv lacks x" in repr(model)
+
+
+def test_a_separator_at_each_lines_end_makes_no_column(saved):
+    path = saved("x,y,\n1,2,\n3,4,\n")
+    assert read_table(path).columns == scan_table(path).collect().columns == ("x", "y")

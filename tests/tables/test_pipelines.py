@@ -1,0 +1,254 @@
+"""Random pipelines give the answer of the slow model in `tests/laws.py`, or the same refusal."""
+
+import random
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import frozenrope as fr
+from frozenrope import Batter, FrozenropeError, column
+from tests import laws
+from tests.inputs import game
+
+FOLDS = [*laws.SUMS, *laws.OF_VALUES]
+SEEDS = 200
+BUNDLED = {"who": "player_id", "x": "at_bats", "y": "hits"}
+
+
+class State(NamedTuple):
+    table: fr.Table
+    rows: list
+    names: dict  # the table's column for each of the model's names, where they differ
+
+    def stat(self, name):
+        return column(self.names.get(name, name))
+
+    def fold(self, kind, name):
+        if kind == "pooled":
+            return (self.stat("y") / self.stat("x")).pooled()
+        return fr.count() if kind == "count" else getattr(self.stat(name), kind)()
+
+
+def plain(table, names):
+    wanted = {name: names.get(name, name) for name in ("who", "year", "team", "league", "x", "y")}
+    return table.to_polars().select(**wanted).to_dicts()
+
+
+@cache
+def seasons():
+    chosen = Batter.player.contains("ro") & (Batter.age > 27)
+    table, stints = (fr.batters(2021, 2024, stints=s).where(chosen) for s in (False, True))
+    rows, parts = plain(table, BUNDLED), plain(stints, BUNDLED)
+    for row in rows:
+        own = [each for each in parts if (each["who"], each["year"]) == (row["who"], row["year"])]
+        row["stints"] = own if len(own) > 1 else []
+    return State(table, rows, BUNDLED)
+
+
+def totals(_):
+    state = seasons()
+    table = state.table.total_by(Batter.player, Batter.team)
+    return State(table, laws.total_by(state.rows, "who", "team"), BUNDLED)
+
+
+def export(folder):
+    rows, lines = seasons().rows, ["Name,Year,Tm,Lg,AB,H"]
+    rows = [
+        {**r, "team": "TOT", "league": "MLB" if "/" in r["league"] else r["league"]}
+        if r["stints"]
+        else r
+        for r in rows
+    ]
+    for each in (each for row in rows for each in (row, *row["stints"])):
+        lines.append("{who},{year},{team},{league},{x},{y}".format(**each))
+    (folder / "export.csv").write_text("\n".join(lines))
+    names = {"who": "Name", "year": "Year", "team": "Tm", "league": "Lg", "x": "AB", "y": "H"}
+    return State(fr.read_table(folder / "export.csv"), rows, names)
+
+
+def game_log(folder):
+    draw, clubs = random.Random(0), ["BS1", "TRO", "CH1", "NY2"]
+    days = [18710500 + 100 * month + day for month in range(2) for day in range(1, 29)]
+    games = (
+        game(day, *draw.sample(clubs, 2), draw.randrange(9), draw.randrange(9)) for day in days
+    )
+    (folder / "log.txt").write_text("".join(games))
+    table = fr.team_games(fr.read_game_log(folder / "log.txt"))
+    names = {
+        "who": "franchise",
+        "year": "game_number",
+        "team": "team_id",
+        "x": "runs_allowed",
+        "y": "runs",
+    }
+    return State(table, plain(table, names), names)
+
+
+def window(state, draw):
+    """A stat that looks at other rows, and a function that gives the model's values of it."""
+    kind, key, n = (
+        draw.choice(FOLDS),
+        draw.choice(["who", "year", "year", "league"]),
+        draw.choice([1, 2, -1]),
+    )
+    series = {"by": state.stat("who"), "order": state.stat("year")}
+    stat, rows = state.stat("x"), state.rows
+    return draw.choice(
+        [
+            (state.fold(kind, "x").over(state.stat(key)), lambda: laws.over(rows, kind, "x", key)),
+            (stat.lag(n, **series, gaps="missing"), lambda: laws.lag(rows, "x", n)),
+            (stat.cumulative(**series), lambda: laws.cumulative(rows, "x")),
+        ]
+    )
+
+
+def verb(state, draw):
+    """The library's next table and the model's next rows, as functions."""
+    table, rows, limit = state.table, state.rows, draw.choice([2, 4, 30, 200])
+    place, key = draw.choice(laws.PLACES), draw.choice(["year", "league"])
+    value, group = (draw.choice(rows)[each] for each in (place, key))
+    by_y = sorted(rows, key=lambda row: -row["y"])
+    half = len(rows) // 2
+    return draw.choice(
+        [
+            (
+                lambda: table.where(state.stat("x") < limit),
+                lambda: [r for r in rows if r["x"] < limit],
+            ),
+            (lambda: table.where(state.stat("x") > 1), lambda: [r for r in rows if r["x"] > 1]),
+            (
+                lambda: table.where(~state.stat(place).eq(value)),
+                lambda: [r for r in rows if r[place] != value],
+            ),
+            (lambda: table.sort_by(state.stat("y"), descending=True), lambda: by_y),
+            (lambda: table.top(half, state.stat("y")), lambda: by_y[:half]),
+            (lambda: table.bottom(half, -state.stat("y")), lambda: by_y[:half]),
+            (lambda: table[half:] + table[:half], lambda: rows[half:] + rows[:half]),
+            (lambda: table[::2], lambda: rows[::2]),
+            (lambda: table.select(*table.columns), lambda: rows),
+            (
+                lambda: table.lookup(
+                    fr.from_frame({"at": [1], f"z{limit}": [2]}), state.stat("year"), "at"
+                ),
+                lambda: rows,
+            ),
+            (lambda: table.group_by(state.stat(key))[group], lambda: laws.groups(rows, key)[group]),
+        ]
+    )
+
+
+def ending(state, draw, terms, names):
+    table, rows, y = state.table, state.rows, state.stat("y")
+    kind, key = draw.choice(FOLDS), draw.choice(["who", "year", *laws.PLACES])
+    place, by, fold = draw.choice(laws.PLACES), state.stat(key), state.fold(kind, "y")
+    only = place, draw.choice(laws.as_stints(rows))[place]
+
+    def each_fit():
+        fits = fr.fit_each(y, terms, table, by=by)
+        return {value: fits[value].coefficients for value in fits}
+
+    def clustered():
+        if len(laws.groups(laws.design(rows, names)[0], key)) < 2:
+            raise laws.Refused
+        return laws.groups(rows, key) and laws.fit(rows, names)
+
+    return draw.choice(
+        [
+            (lambda: fold(table), lambda: laws.fold(rows, kind, "y")),
+            (
+                lambda: fold.where(state.stat(place).eq(only[1]))(table),
+                lambda: laws.fold(rows, kind, "y", only),
+            ),
+            (
+                lambda: dict(table.summarise(fold, by=by).to_polars().rows()),
+                lambda: laws.summarise(rows, kind, "y", key),
+            ),
+            (lambda: terms[-1](table), lambda: [row[names[-1]] for row in rows]),
+            (lambda: fr.fit(y, terms, table).coefficients, lambda: laws.fit(rows, names)),
+            (lambda: fr.fit(y, terms, table, clusters=by).coefficients, clustered),
+            (
+                lambda: fr.fit(y, terms, table).residuals["residual"],
+                lambda: laws.residuals(rows, names),
+            ),
+            (each_fit, lambda: laws.fit_each(rows, names, key)),
+            (
+                lambda: fr.cross_validate(y, terms, table, by=by).rmse,
+                lambda: laws.held_out_rmse(rows, names, key),
+            ),
+        ]
+        + [
+            (
+                lambda: fr.bootstrap(fr.fit(y, terms, table), resamples=9).draws[0],
+                lambda: laws.first_resample(rows, names, 0),
+            )
+        ]
+        * (len(rows) > 50)
+    )
+
+
+class BothRefused(Exception):
+    pass
+
+
+def both(ours, model):
+    try:
+        expected = model()
+    except laws.Refused:
+        with pytest.raises(FrozenropeError):
+            ours()
+        raise BothRefused from None
+    return ours(), expected
+
+
+def assert_same(ours, expected):
+    if isinstance(expected, dict):
+        assert list(ours) == list(expected)
+        ours, expected = list(ours.values()), list(expected.values())
+    np.testing.assert_allclose(np.array(ours, float), np.array(expected, float), 1e-7, 1e-7)
+
+
+def run(state, draw):
+    terms, names = [state.stat("x")], ["x"]
+    at_window = draw.randrange(5)
+    for step in range(3):
+        if step == at_window:  # the table keeps the window's values from here on
+            stat, model = window(state, draw)
+            table, values = both(lambda: state.table.with_columns(stat.named("w")), model)  # noqa: B023
+            rows = [{**row, "w": value} for row, value in zip(state.rows, values, strict=True)]
+            state, terms, names = (
+                State(table, rows, state.names),
+                [*terms, column("w")],
+                [*names, "w"],
+            )
+        table, rows = both(*verb(state, draw))
+        state = State(table, rows, state.names)
+        shown = [(row["who"], row["year"], row["y"]) for row in plain(table, state.names)]
+        assert shown == [(row["who"], row["year"], row["y"]) for row in rows]
+        if len(rows) < 2:
+            return
+    if at_window == 3:  # the ending is handed the window itself
+        stat, model = window(state, draw)
+        values = both(lambda: stat(state.table), model)[1]
+        rows = [{**row, "w": value} for row, value in zip(state.rows, values, strict=True)]
+        state, terms, names = State(state.table, rows, state.names), [*terms, stat], [*names, "w"]
+    assert_same(*both(*ending(state, draw, terms, names)))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [lambda _: seasons(), totals, export, game_log],
+    ids=["seasons", "totals", "export", "log"],
+)
+def test_pipelines(source, tmp_path):
+    state, refused = source(tmp_path), 0
+    for seed in range(SEEDS):
+        try:
+            run(state, random.Random(seed))
+        except BothRefused:
+            refused += 1
+        except BaseException as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert refused < SEEDS / 2
