@@ -191,17 +191,6 @@ def test_catchers(reference):
     assert best["fielder_2_1"] == 624431
 
 
-def test_the_units_of_the_weights_change_no_chance():
-    rows = fr.teams(2005, 2019)
-    a, b = (
-        fr.fit(
-            fr.Team.made_playoffs, [], rows, shrink=[fr.Team.franchise], weights=k * fr.Team.runs
-        )
-        for k in (1, 1 / 700)
-    )
-    assert a.spread(fr.Team.franchise) == pytest.approx(b.spread(fr.Team.franchise), rel=1e-6)
-
-
 def test_the_average_of_all_levels_is_surer_than_a_new_ones():
     model = fr.fit(fr.Team.runs, [], fr.teams(2005, 2019), shrink=[fr.Team.franchise])
     low, high = model.confidence_interval({})

@@ -75,3 +75,17 @@ def test_bars_and_bins():
         (2, 0),
         (3, 1),
     ]
+
+
+def test_a_heat_map_is_blank_where_there_are_no_rows():
+    random = np.random.default_rng(0)
+    x = random.normal(size=3000)
+    rows = {"x": x, "z": x + random.normal(0, 0.2, 3000), "y": random.normal(size=3000)}
+    plot = fr.heat_map(fr.fit("y", ["x", "z"], rows))
+    painted = axes_of(plot).collections[0].get_array()
+    assert (painted.mask[0, -1], painted.mask[60, 60]) == (True, False)
+    assert "nan" not in str(plot)
+
+
+def test_a_histogram_of_huge_neighbours():
+    assert "count" in str(fr.histogram([1e15, 1e15 + 1, 1e15 + 2]))

@@ -55,3 +55,22 @@ def test_a_scan_refuses_a_late_change_of_encoding(saved, monkeypatch):
 def test_a_byte_order_mark_in_mid_file_hides_no_quotation_mark(saved):
     table = read_table(saved('Name,R\nAmes,1\n\ufeff"Cole",2\nDunn,3\n'))
     assert table.to_polars()["Name"].to_list() == ["Ames", "Cole", "Dunn"]
+
+
+@pytest.mark.parametrize("width", [2, 9, 22])
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp949", ["선수", "이정후", "김하성", "류현진"]),
+        ("cp932", ["選手", "村上宗隆", "青木宣親", "山田哲人"]),
+        ("gbk", ["球员", "王建民", "陈伟殷", "林子伟"]),
+        ("big5", ["球員", "王建民", "陳偉殷", "林子偉"]),
+        ("cp1252", ["Name", "Peña", "Acuña", "José Ramírez"]),
+    ],
+)
+def test_a_few_names_beside_many_figures(saved, encoding, names, width):
+    lines = [names[0] + "".join(f",s{j}" for j in range(width))]
+    lines += [name + "".join(f",{i * j}" for j in range(width)) for i, name in enumerate(names[1:])]
+    assert [row[names[0]] for row in read_table(saved("\n".join(lines).encode(encoding)))] == names[
+        1:
+    ]

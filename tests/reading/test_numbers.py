@@ -1,5 +1,7 @@
 """How numbers are written: decimal marks, percent signs, money and innings."""
 
+import math
+
 import numpy as np
 import openpyxl
 import pytest
@@ -124,8 +126,11 @@ def lines(text):
         ("\ufeffTeam\tAtt\tOPS / COL\t33.090\t0,772 / SDP\t980\t0,634", "a.tsv"),
     ],
 )
-def test_decimal_commas_outweigh_the_format(saved, text, name):
-    assert read_table(saved(lines(text), name))["Att"].tolist() == [33090, 980]
+def test_decimal_commas_elsewhere_put_the_format_in_doubt(saved, text, name):
+    path = saved(lines(text), name)
+    with pytest.raises(fr.FileError, match="decimal="):
+        read_table(path)["Att"]
+    assert read_table(path, decimal=",")["Att"].tolist() == [33090, 980]
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("1.125", "1,302"), ('"1,125"', "1302,5")])
@@ -164,17 +169,16 @@ def test_one_cell_with_a_comma_rescales_nothing(saved):
     text = 'Name,Pos,OPS,Pay / A,"3,7",1.090,"$750,000" / B,2,1.012,"$900,000" / C,5,1.1,"$820,000"'
     table = read_table(saved(lines(text)))
     assert table["OPS"].tolist() == [1.09, 1.012, 1.1]
-    with pytest.raises(fr.FileError, match="decimal="):
-        table["Pay"]
+    assert table["Pay"].tolist() == [750_000, 900_000, 820_000]
 
 
 @both
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize(("ops", "most"), [('"0,7"', 34_219), ("0.7", 34.219)])
+@pytest.mark.parametrize(("ops", "most"), [("0,7", 34_219), ("0.7", 34.219)])
 def test_the_decimal_mark_may_show_only_far_down(saved, read, step, ops, most):
-    rows = [f"T{i},33.{100 + i}," for i in range(120)]
-    rows += [f"U{i},34.{100 + i},{ops}" for i in range(120)]
-    path = saved(lines(" / ".join(["Team,Att,OPS", *rows[::step]])))
+    rows = [f"T{i};33.{100 + i};" for i in range(120)]
+    rows += [f"U{i};34.{100 + i};{ops}" for i in range(120)]
+    path = saved(lines(" / ".join(["Team;Att;OPS", *rows[::step]])))
     assert column("Att").max()(read(path)) == most
 
 
@@ -250,3 +254,56 @@ def test_figures_in_a_column_of_words_keep_their_spelling(saved, monkeypatch):
     in_small_pieces(monkeypatch, 1_000)
     path = saved("x,note\n" + "1,1.50\n" * 400 + "2,rain\n" * 900)
     assert set(read_table(path).to_polars()["note"]) == {"1.50", "rain"}
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_another_column_never_changes_a_value(saved, separator):
+    rows = [["Pos", "Salary"], ['"1,2"', '"507,500"'], ["6", '"750,000"']]
+    table = read_table(saved("\n".join(map(separator.join, rows))))
+    if separator == ",":
+        assert table["Salary"].tolist() == [507_500, 750_000]
+    else:
+        with pytest.raises(FrozenropeError, match="decimal="):
+            table["Salary"]
+
+
+def test_numbers_that_come_as_numbers_are_not_innings():
+    doses = [whole + tenth for whole in range(1, 6) for tenth in (0.1, 0.2)]
+    assert from_frame({"dose": doses})["dose"].tolist() == doses
+    assert from_frame({"dose": doses}, innings=["dose"])["dose"][0] == 4 / 3
+
+
+def test_a_files_unnamed_thirds_wait_for_the_user_to_say(saved):
+    path = saved("n,work\n" + "".join(f"{i},{i}.{i % 3}\n" for i in range(30)))
+    with pytest.raises(FrozenropeError, match=r"innings=\['work'\]"):
+        read_table(path)["work"]
+    assert [read_table(path, innings=each)["work"][1] for each in (["work"], [])] == [4 / 3, 1.1]
+
+
+@pytest.mark.parametrize("name", ["Entradas", "이닝", "投球回", "局数", "投球局數"])
+def test_innings_in_other_languages(saved, name):
+    assert read_table(saved(f"n,{name}\n1,6.1\n2,5\n"))[name][0] == 19 / 3
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("n,IP,,SO\n1,96,.2,8\n2,40,,3\n3,,1/3,1", [290 / 3, 40, 1 / 3]),
+        ("n,x\n1,ー9.4\n2,－1\n3,2.5", [-9.4, -1, 2.5]),
+        ("n,x\n1,11.2%\n2,nan%\n3,#DIV/0!", [0.112, math.nan, math.nan]),
+    ],
+)
+def test_more_ways_to_write_a_number(saved, text, values):
+    table = read_table(saved(text))
+    assert table[table.columns[1]].tolist() == pytest.approx(values, nan_ok=True)
+
+
+def test_a_blank_beside_one_symbol_means_no(saved):
+    games = read_table(saved("Game,,R\n1,@,3\n2,,7\n"))
+    assert column("column 2").eq("@")(games).tolist() == [1, 0]
+
+
+def test_a_length_of_time_and_a_date_among_truths(saved):
+    with pytest.raises(FrozenropeError, match="length of time"):
+        read_table(saved("Year,Length\n2031,2:58\n2030,3:04\n"))["Length"]
+    assert read_table(saved("id,note\n1,2024-07-01\n2,TRUE\n"))[1]["note"] == "TRUE"

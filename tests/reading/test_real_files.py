@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import frozenrope as fr
 from frozenrope import (
     column,
     fit,
@@ -121,3 +122,22 @@ REAL_EXPORTS = [
 def test_real_exports(reference, read, name, y, x, n, coefficients):
     model = fit(y, [x], read(reference / name))
     assert (model.n, model.coefficients) == (n, pytest.approx(coefficients, abs=1e-9))
+
+
+@pytest.mark.parametrize(
+    ("name", "y", "x", "expected"),
+    [
+        ("innings_in_two_columns.csv", "BF", "IP", (6, 3.4411298, 4.1254678)),
+        ("fit_quality_row.xlsx", "Allowed", "Scored", (5, 1643.3131, -1.1588944)),
+        ("unranked_average.csv", "WAR", "IP", (4, -16.158262, 0.02232106)),
+        ("away_mark.csv", "R", column("column 2").eq("@"), (6, 5.6666667, -2.3333333)),
+        ("header_again_renamed.csv", "R", "H", (5, -4.5296942, 0.52101133)),
+        ("banner_rows.csv", "Chance", "Swing", (6, 0.52833333, 0.5)),
+        ("nan_percent.csv", "K%", "Whiff%", (4, -0.036682509, 2.4534542)),
+        ("japanese_minus.csv", "変化", "回転", (5, 117.74037, -0.050093548)),
+    ],
+)
+@pytest.mark.parametrize("read", [fr.read_table, fr.scan_table])
+def test_awkward_exports(reference, read, name, y, x, expected):
+    model = fr.fit(y, [x], read(reference / "failing" / name))
+    assert (model.n, *model.coefficients) == pytest.approx(expected, rel=1e-6)

@@ -276,3 +276,21 @@ def test_three_points_on_a_line_whatever_surrounds_them(saved, read, text):
 
 def test_a_table_of_nothing_but_totals_is_data(saved):
     assert len(read_table(saved("Tm,R\nAL Average,700\nNL Average,650\n"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("Club,R,RA\nOwls,842,671\nRams,771,768\nR2,0.87,0.93", 2),
+        ("Name,R,RA\nR1,842,671\nR2,771,768\nR3,700,700", 3),
+        ("Rk,,From,WAR\n1,Al,1931,71\n2,Bo,1948,55\n,Average Elected,1931,60", 2),
+        ("Rk,Pos,R,Pos.1\n1,C,44,2\nRk,Pos,R,Pos\n2,1B,83,3", 2),
+        (
+            "Inn,Who,x,y\nTop one,Top one,Top one,Top one\nt1,Al,3,5\n,,No runs,No runs\nb1,Bo,1,2",
+            2,
+        ),
+    ],
+)
+def test_more_rows_that_are_no_data(saved, text, rows):
+    table = read_table(saved(text))
+    assert len(table) == len(table[table.columns[2]]) == rows

@@ -28,3 +28,23 @@ def test_a_failure_names_the_file_and_leaves_nothing(tmp_path):
         with pytest.raises(fr.FileError, match=message):
             fr.write_table(fr.teams(2014), tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": ["true", "false"], "b": ["2024-07-01", "2024-07-02"]},
+        {"last, first": ["Reed, Al", None, "Sand, Bo"]},
+        {" runs  scored ": [1, 2], "b": [3, 4]},
+        {"note": ["one\r\ntwo", "three\rfour"], "n": [1, 2]},
+        {"away": ["@", "", "@"], "flag": ["*", None, "*"], "n": [1, 2, 3]},
+        {"Name": ["Al"] * 3, "Tm": ["TOT", "BOS", "SEA"], "HR": [3, 1, 2]},
+        {"Tm": ["TOT", "BOS"], "HR": [3, 1]},
+    ],
+    ids=lambda columns: next(iter(columns)),
+)
+def test_awkward_tables_read_back_equal(tmp_path, columns, suffix):
+    table = fr.from_frame(columns, tidy=False)
+    fr.write_table(table, tmp_path / f"t.{suffix}")
+    assert fr.read_table(tmp_path / f"t.{suffix}") == table

@@ -1,5 +1,7 @@
 """Readers and a writer for anyone's tables, which know how baseball's sites write theirs."""
 
+from collections.abc import Collection
+
 from frozenrope.baseball.names import People
 from frozenrope.baseball.stints import as_seasons, as_stints, lists_trades
 from frozenrope.core import PathLike
@@ -30,11 +32,13 @@ def read_table(
     encoding: str | None = None,
     tidy: bool = True,
     stints: bool = False,
+    innings: Collection[str] | None = None,
 ) -> Table[Row]:
     """One file, a list or a glob of CSV, TSV, gzip, Parquet, a workbook or HTML, as one table.
 
     Titles, footers, totals and repeated headers are set aside and listed, unless `tidy=False`.
     A traded player's season is one row, or with `stints=True` a row for each of his teams.
+    `innings` lists the columns in which .1 and .2 are thirds, if their names don't say.
     The other options are only for what a file can't say of itself.
 
     >>> _ = Path("runs.csv").write_text("Tm;R;OPS\\nCOL;755;0,772\\nLgAvg;659;0,700\\n")
@@ -44,7 +48,7 @@ def read_table(
     COL  755  .772
     Set aside: LgAvg (a total or an average).
     """
-    options = Options(encoding, separator, decimal, sheet, header, tidy)
+    options = Options(encoding, separator, decimal, sheet, header, tidy, innings)
     return file_table(paths, options, _conventions(stints))
 
 
@@ -58,6 +62,7 @@ def scan_table(
     encoding: str | None = None,
     tidy: bool = True,
     stints: bool = False,
+    innings: Collection[str] | None = None,
 ) -> Scan:
     """The lazy `read_table`, for files larger than memory. Only their heads are read now.
 
@@ -65,11 +70,18 @@ def scan_table(
     >>> column("R").average()(scan_table("runs.csv"))
     645.0
     """
-    options = Options(encoding, separator, decimal, sheet, header, tidy)
+    options = Options(encoding, separator, decimal, sheet, header, tidy, innings)
     return file_scan(paths, options, _conventions(stints))
 
 
-def from_frame(frame: Frame, *, tidy: bool = True, stints: bool = False) -> Table[Row]:
+def from_frame(
+    frame: Frame,
+    *,
+    decimal: DecimalMark | None = None,
+    tidy: bool = True,
+    stints: bool = False,
+    innings: Collection[str] | None = None,
+) -> Table[Row]:
     """A pandas or Polars frame, or a dictionary of columns, tidied as `read_table` tidies a file.
 
     With `tidy=False`, every row and cell is taken exactly as it is.
@@ -81,7 +93,9 @@ def from_frame(frame: Frame, *, tidy: bool = True, stints: bool = False) -> Tabl
     SDP  .219
     Set aside: League Average (a total or an average).
     """
-    return frame_table(frame, None, _conventions(stints), tidy)
+    return frame_table(
+        frame, None, _conventions(stints), Options(decimal=decimal, tidy=tidy, innings=innings)
+    )
 
 
 def write_table(table: Table[object], path: PathLike) -> None:

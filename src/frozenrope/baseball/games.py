@@ -146,7 +146,10 @@ def standings(
             "choose with .where(Games.year.eq(...))."
         )
     counted_lines = lines if side == "both" else lines.filter(at_home=side == "home")
-    at_home = pl.when("at_home").then("attendance").otherwise(0)  # as Lahman counts a season's
+    # As Lahman counts a season's: at home, and a doubleheader's crowd once.
+    is_counted = pl.col("attendance").count().over("date", "team") > 0
+    crowd = pl.col("attendance").fill_null(pl.when(is_counted).then(0))
+    at_home = pl.when("at_home").then(crowd).otherwise(0)
     rows = rows_of(TEAMS, counted_lines.with_columns(at_home), database)
     totals = rows_of(TEAMS, summed(rows.frame, counted_lines[["team"]], rows.roles), database)
     which = counted(len(games), "game") + ("" if side == "both" else f", {side} side only")
@@ -199,10 +202,11 @@ def _named(lines: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     """With Lahman's names and codes for that year, or for its last year if the games are newer."""
     names, keys = ["name", "team_id", "franchise"], ["listed_in", "team"]
     known = database.table("Teams").select(
-        *names, "division", listed_in="year", team="retrosheet_id"
+        *names, "division", "park_factor", listed_in="year", team="retrosheet_id"
     )
     dated = lines.with_columns(listed_in=pl.col("year").clip(upper_bound=database.years[-1]))
     joined = dated.join(
         known.unique(keys, keep="first"), on=keys, how="left", maintain_order="left"
     )
-    return joined.with_columns(pl.col(names).fill_null(pl.col("team")))
+    that_year = pl.when(pl.col("year") == pl.col("listed_in")).then("park_factor")
+    return joined.with_columns(pl.col(names).fill_null(pl.col("team")), that_year)

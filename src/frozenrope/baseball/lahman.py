@@ -9,6 +9,7 @@ import polars as pl
 from attrs import frozen
 
 from frozenrope.baseball import counts
+from frozenrope.baseball.audit import audited
 from frozenrope.baseball.fields import sources_of
 from frozenrope.baseball.names import People
 from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamSeason
@@ -45,7 +46,7 @@ OPTIONAL = {
     },
     "People": {"bats": "bats", "throws": "throws", "bbrefID": "bbref_id", "retroID": "retro_id"},
     "Salaries": {**WHO, **WHEN, **WHERE, "salary": "salary"},
-    "AllstarFull": {**WHO, **WHEN},
+    "AllstarFull": {**WHO, **WHEN, "lgID": "league"},
     "HallOfFame": {**WHO, "inducted": "inducted", "category": "category"},
     "Appearances": {**WHO, **WHEN, **WHERE, **{f"G_{p.lower()}": p for p in (*POSITIONS, "OF")}},
 }
@@ -114,7 +115,7 @@ class Lahman(Value):
                 .alias(ours)
                 for theirs, ours in COLUMNS[name].items()
             )
-            self._tables[name] = pl.DataFrame(columns), given.columns
+            self._tables[name] = audited(name, pl.DataFrame(columns)), given.columns
         return self._tables[name]
 
     def _blocks(self) -> Sequence[Block]:

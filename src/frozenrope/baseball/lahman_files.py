@@ -66,7 +66,7 @@ def trimmed(table: str, rows: RowSet) -> pl.DataFrame:
             .cast(pl.Int64)
         )
 
-    may_lack = OPTIONAL.get(table, {}) if table in REQUIRED else {}
+    may_lack = OPTIONAL.get(table, {}) if table in REQUIRED else {"lgID": ""}
     kept = pl.DataFrame([cells(n) for n in COLUMNS[table] if spelled(n) or n not in may_lack])
     if "lgID" not in kept.columns:
         return kept
@@ -87,7 +87,7 @@ def _table(name: str, path: Path) -> pl.DataFrame:
     except FrozenropeError as error:
         raise FileError(f"{path}: {error}") from None
     keys, numbers = (
-        [key for key in KEYS if key in kept.columns],
+        [key for key in KEYS if key in kept.columns and (name in REQUIRED or key != "lgID")],
         rows.positions if rows.row_numbers is None else rows.row_numbers,
     )
     for key in keys:

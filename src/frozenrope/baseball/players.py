@@ -4,6 +4,7 @@ import polars as pl
 
 from frozenrope.baseball.clubs import salaries
 from frozenrope.baseball.lahman import POSITIONS, Lahman
+from frozenrope.baseball.records import WHOLE_LEAGUES
 
 SEASON, STINT = ["year", "player_id"], ["year", "player_id", "team"]
 LONGEST_SCHEDULE = 162
@@ -16,15 +17,23 @@ def left_joined(frame: pl.DataFrame, other: pl.DataFrame, on: list[str]) -> pl.D
 def with_people(stints: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     """With each player's name, age, hands, ids and honours."""
     name = pl.concat_str("first_name", "last_name", separator=" ", ignore_nulls=True)
-    stars, hall = database.table("AllstarFull").unique(), database.table("HallOfFame")
+    # The Negro leagues had a game of their own. A list with no leagues is the majors'.
+    is_major = pl.col("league").is_in(WHOLE_LEAGUES).fill_null(True).alias("is_major")
+    stars = database.table("AllstarFull").select(*SEASON, is_major).unique()
+    hall, held = (
+        database.table("HallOfFame"),
+        stars.select("year", "is_major", was_held=True).unique(),
+    )
     inducted = hall.filter(inducted="Y", category="Player")["player_id"].implode()
-    was_held = pl.col("year").is_in(stars["year"].unique().implode())
-    frame = left_joined(stints, database.table("People"), ["player_id"])
-    return left_joined(frame, stars.with_columns(was_picked=True), SEASON).with_columns(
+    frame = left_joined(stints.with_columns(is_major), database.table("People"), ["player_id"])
+    frame = left_joined(frame, held, ["year", "is_major"])
+    return left_joined(
+        frame, stars.with_columns(was_picked=True), [*SEASON, "is_major"]
+    ).with_columns(
         name=pl.when(name == "").then("player_id").otherwise(name),
         last_year="year",
         age=pl.col("year") - pl.col("birth_year") - (pl.col("birth_month") > 6),  # on 30 June
-        all_star=pl.when(was_held).then(pl.col("was_picked").is_not_null()),
+        all_star=pl.when("was_held").then(pl.col("was_picked").is_not_null()),
         in_hall_of_fame=pl.when(hall.height > 0).then(pl.col("player_id").is_in(inducted)),
     )
 

@@ -48,7 +48,7 @@ def projected_batters(
     past = batters(*_span(year, method, database), stints=True, database=database)
     chosen = fitted.FOR_BATTERS if method == "fitted" else marcel.FOR_BATTERS
     lines = _lines(BATTING, chosen, BATTING_LINE, past, year, database)
-    lines = lines.with_columns(*counts.batting_parts(lines, database._environments))
+    lines = lines.with_columns(*counts.batting_parts(_as_in_rates(lines), database._environments))
     enough = round(QUALIFYING_PLATE_APPEARANCES * _schedule(year, database))
     is_qualified = pl.col("plate_appearances") >= enough
     lines = _with_par(
@@ -70,13 +70,19 @@ def projected_pitchers(
     chosen = fitted.FOR_PITCHERS if method == "fitted" else marcel.FOR_PITCHERS
     lines = _lines(PITCHING, chosen, PITCHING_LINE, past, year, database)
     lines = lines.with_columns(
-        counts.fip_points(lines, database._environments, database._fip_constants),
+        counts.fip_points(_as_in_rates(lines), database._environments, database._fip_constants),
         counts.BALLS_IN_PLAY,
         qualified=pl.col("outs_pitched") >= QUALIFYING_OUTS * _schedule(year, database),
     )
     return _table(
         PITCHERS, _with_par(lines, past, context.pitchers_par, database), year, method, database
     )
+
+
+def _as_in_rates(lines: pl.DataFrame) -> pl.DataFrame:
+    """A count that none of a player's three seasons kept is 0 inside a rate, as it was then."""
+    late = [name for name in (*counts.KEPT_LATE, "hit_batters") if name in lines.columns]
+    return lines.with_columns(pl.col(late).fill_null(0))
 
 
 def _span(year: int, method: str, database: Lahman) -> tuple[int, int]:

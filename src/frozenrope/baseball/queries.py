@@ -8,6 +8,7 @@ import polars as pl
 from attrs import evolve
 
 from frozenrope.baseball import context, counts, players
+from frozenrope.baseball.audit import IS_NO_BATTING_LINE
 from frozenrope.baseball.clubs import team_seasons
 from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAMS, Seasons, rows_of, season_labels
 from frozenrope.baseball.lahman import Lahman, bundled
@@ -149,6 +150,12 @@ def batters(
         players.qualifies(rows, database, "plate_appearances", QUALIFYING_PLATE_APPEARANCES),
         players.position_of(rows, rows, database, STINT),
     )
+    is_false = IS_NO_BATTING_LINE.any().over(SEASON)
+    false = players.with_people(rows.filter(is_false).unique(SEASON, maintain_order=True), database)
+    why = "more extra-base hits than hits, or home runs than runs"
+    set_aside = tuple(SetAside(f"{y} {name}", why) for y, name in false["year", "name"].rows())
+    covered = Coverage(covered.wanted, covered.provenance + Provenance(set_aside=set_aside))
+    rows = rows.filter(~is_false)
     table = _player_table(BATTERS, rows, database, covered, stints)
     if stints:
         return table

@@ -1,12 +1,14 @@
 """Retrosheet's game logs: 161 fields a game, and no header."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
+from frozenrope.baseball.audit import audited_games
 from frozenrope.baseball.games import game_table
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.records import Game
+from frozenrope.baseball.records import WHOLE_LEAGUES, Game
 from frozenrope.core import FileError
 from frozenrope.reading import (
     NO_NUMBER,
@@ -41,6 +43,7 @@ OFFENCE = {
     "strikeouts": 33,
     "stolen_bases": 34,
     "caught_stealing": 35,
+    "pitchers_earned_runs": 40,
     "earned_runs": 41,
     "putouts": 44,
 }
@@ -82,7 +85,21 @@ def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game
     games = pl.concat(map(_games, files))
     for place in games.filter(~pl.struct(ONE_GAME).is_first_distinct())["place"][:1]:
         raise FileError(f"{place} repeats an earlier game; give each game once.")
-    return game_table(games.drop("number", "place"), title_of(files), database or bundled())
+    database, counts = database or bundled(), [n for n in OFFENCE if n != "pitchers_earned_runs"]
+    checked = audited_games(games.drop("number", "place"), _per_game(database, counts), counts)
+    return game_table(checked, title_of(files), database)
+
+
+def _per_game(database: Lahman, counts: Sequence[str]) -> pl.DataFrame:
+    """Each year's games, once for each team, and each count for one of those."""
+    is_major = pl.col("league").is_in(WHOLE_LEAGUES)
+    clubs = database.table("Teams").filter(is_major).rename({"outs_pitched": "putouts"})
+    pitched = clubs.group_by("year").agg(pl.sum("games", "earned_runs", "putouts"))
+    others = [name for name in counts if name not in pitched.columns]
+    batted = database.table("Batting").filter(is_major).group_by("year").agg(pl.sum(*others))
+    return pitched.join(batted, "year").with_columns(
+        pl.col(counts).replace(0, None) / pl.col("games")
+    )
 
 
 def _games(path: Path) -> pl.DataFrame:
@@ -119,7 +136,7 @@ def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     with errors_naming(path):
         with unpacked(path) as file:
             data = file.read()
-        text = text_format(path, data, encoding_of(data, path))
+        text = text_format(path, data, encoding_of(data))
         for number, row in enumerate(text.records(path, decoded(data, text.encoding)), 1):
             if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
                 continue

@@ -129,9 +129,7 @@ def plain_estimate(formula: AnyFormula, design: Observations) -> Estimate:
 
 def _shrunk(formula: AnyFormula, design: Design, labels: tuple[Levels, ...]) -> Estimate:
     if isinstance(formula.family, Counting):
-        # These families have no scale of their own to take up the weights' units.
-        weights = None if design.weights is None else design.weights / design.weights.mean()
-        return fit_laplace(evolve(design, weights=weights), labels, formula.family)
+        return fit_laplace(design, labels, formula.family)
     return fit_reml(design, labels)
 
 

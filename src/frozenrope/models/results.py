@@ -11,7 +11,7 @@ from typing import Generic, Never, TypeVar, overload
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, nearest, show
+from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, listed, nearest, show
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete_cases import complete_rows
@@ -36,6 +36,7 @@ from frozenrope.models.scores import (
 )
 from frozenrope.numeric import (
     BINOMIAL,
+    NORMAL,
     POISSON,
     Array,
     Coefficient,
@@ -47,6 +48,7 @@ from frozenrope.numeric import (
     Vector,
     diagnostics,
     influence_of,
+    largest_pulls,
     read_only,
     with_labels,
 )
@@ -79,6 +81,7 @@ K = TypeVar("K")
 S = TypeVar("S")
 
 MOST_LEVELS_SHOWN = 32
+MOST_READ_AGAIN = 1_000_000  # rows of a scan, to find those that pull hardest
 
 
 @frozen(eq=False, repr=False, kw_only=True)
@@ -145,7 +148,10 @@ class Fitted(Inference, Generic[R]):
     @overload
     def predict(self, at: Values[Quantity[R], Sample | Number]) -> Vector: ...
     @overload
-    def predict(self, at: LabelledValues[R, K, Iterable[Key] | Key]) -> Vector: ...
+    def predict(
+        self,
+        at: LabelledValues[R, K, Iterable[Key] | Key],
+    ) -> Vector: ...
     def predict(self, at: object) -> Vector | float:
         """The estimate for each row of a table, for one record, or at `{stat: value}`."""
         rows, are_many = self._points(at)
@@ -176,7 +182,9 @@ class Fitted(Inference, Generic[R]):
     ) -> Interval[Vector]: ...
     @overload
     def confidence_interval(
-        self, at: LabelledValues[R, K, Iterable[Key] | Key], level: float = 0.95
+        self,
+        at: LabelledValues[R, K, Iterable[Key] | Key],
+        level: float = 0.95,
     ) -> Interval[Vector]: ...
     def confidence_interval(
         self, at: object, level: float = 0.95
@@ -314,6 +322,21 @@ class Fitted(Inference, Generic[R]):
         hidden = set().union(*self._unshown().values())
         return [i for i in range(len(self.terms)) if i not in hidden]
 
+    def _influential_rows(self) -> list[str]:
+        if isinstance(self._data, Scan) and self.n > MOST_READ_AGAIN:
+            return []
+        scope, estimate = Scope(rows_in(self.rows)), self._estimate
+        design = with_labels(self._design(), self._basis.shrunk_levels(scope))
+        scale = None if estimate.family == NORMAL else estimate.scale
+        pulls = largest_pulls(influence_of(design, estimate), scale, self._shown())
+        labels = taken(
+            self.rows, np.array(sorted(pulls, key=lambda at: -pulls[at]), np.intp)
+        ).labels
+        warning = (
+            f"One row moves a coefficient by several standard errors: {listed(labels, most=4)}."
+        )
+        return [warning] if pulls else []
+
     def _blocks(self) -> Sequence[Block]:
         unshown = self._unshown().items()
         return [
@@ -322,6 +345,7 @@ class Fitted(Inference, Generic[R]):
                 f"The {len(at):,} terms of {name} are in .coefficient_table()."
                 for name, at in unshown
             ),
+            *self._influential_rows(),
             *dropped_line(self.rows_dropped),
             *self._provenance.lines(),
         ]

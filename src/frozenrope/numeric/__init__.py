@@ -21,7 +21,14 @@ from frozenrope.numeric.inference import (
     index_of_term,
     tail_of,
 )
-from frozenrope.numeric.influence import clustered, diagnostics, hc1, hc3, influence_of
+from frozenrope.numeric.influence import (
+    clustered,
+    diagnostics,
+    hc1,
+    hc3,
+    influence_of,
+    largest_pulls,
+)
 from frozenrope.numeric.inputs import (
     Array,
     DataFrame,
@@ -120,6 +127,7 @@ __all__ = [
     "is_short",
     "is_wide",
     "knots_of",
+    "largest_pulls",
     "least_squares",
     "least_squares_of",
     "length",

@@ -97,12 +97,12 @@ def _descend(
     rate = rate or 1 / (0.5 + steepest)
     theta = np.zeros(x.shape[1])
     theta[0] = -centres[-1] / y_scale  # zero, in the original units
-    first = math.nan
+    lowest = math.inf
     for number in range(max_steps + 1):
         residuals = x @ theta - y
         slope, height = x.T @ residuals, float(residuals @ residuals) / 2
-        first = height if number == 0 else first
-        if not height <= first * (1 + 1e-9):
+        lowest = min(lowest, height)
+        if not height <= lowest * (1 + 1e-9) + LEVEL * LEVEL:
             raise FitError(
                 f"The descent diverged at step {number}: learning_rate {rate:g} overshoots. "
                 f"Give one below {2 / steepest:.3g}, or none."

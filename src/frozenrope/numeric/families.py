@@ -14,6 +14,7 @@ from frozenrope.numeric.inputs import Array
 
 FamilyName: TypeAlias = Literal["normal", "binomial", "poisson"]
 
+LARGEST_RESPONSE = 1e10
 FURTHEST_ETA = 300.0  # its exponential, and that squared, are still floats
 
 
@@ -32,6 +33,8 @@ class Family(ABC):
     def linearised(self, eta: Array, rows: Design) -> Design:
         """The least-squares problem whose solution is Newton's step from this eta."""
         residuals, variances = self.residuals_and_variances(eta, rows)
+        # A row that is sure of the wrong outcome would have a response too large to solve with.
+        np.maximum(variances, abs(residuals) / LARGEST_RESPONSE, out=variances)
         weights = variances if rows.weights is None else variances * rows.weights
         return evolve(rows, response=residuals / variances, weights=weights, sizes=None)
 
@@ -144,7 +147,7 @@ class Poisson(Counting):
 
     def log_likelihoods(self, eta: Array, rows: Design) -> Array:
         expected = _sizes(rows) * self.average(eta)
-        return np.asarray(rows.response * np.log(expected) - expected)
+        return np.asarray(rows.response * (eta + np.log(_sizes(rows))) - expected)
 
     def best_log_likelihoods(self, rows: Design) -> Array:
         from scipy.special import xlogy

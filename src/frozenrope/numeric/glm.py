@@ -22,9 +22,15 @@ from frozenrope.numeric.solution import Estimate, Solution
 from frozenrope.numeric.solver import ErrorEstimate
 from frozenrope.numeric.summary import FAR, origin_of
 
-MOST_STEPS, MOST_HALVINGS = 200, 40
+MOST_STEPS, MOST_HALVINGS = 200, 80
+# A row's variance changes by at most e to the change in its eta. So a Newton step that moves no eta
+# by more than this is sure to lower the deviance.
+SAFE = 1.0
+ROUNDING = 1e-12
+AT_THE_TOP = 1e-4  # standard errors that the answer may be from where the rows' gradient is zero
 NEAR = 1e-4  # a step's length, in standard errors, below which it may be the last
 CONVERGED = 2e-8  # a step that moves no row's eta by more than this is the last
+CERTAIN = 40.0  # an eta this large is a bad start, and may come from a row unlike the few
 LONG, THINNED = 50_000, 16  # more rows than this start from a fit to every sixteenth
 NEGLIGIBLE = 1e-6
 
@@ -39,9 +45,13 @@ def fit_glm(rows: Observations, family: Counting, is_scaled: bool) -> Estimate:
         likelihoods = family.log_likelihoods(eta, block)
         shortfalls = family.best_log_likelihoods(block) - likelihoods
         each = [likelihoods + family.log_arrangements(block), shortfalls, residuals**2 / variances]
-        return np.asarray(np.array(each) @ block.row_weights)
+        gradient = block.totals(residuals * block.row_weights, solution.origin)
+        return np.append(np.array(each) @ block.row_weights, gradient)
 
-    log_likelihood, shortfall, pearson = sum(map(measures, blocks_of(rows)), np.zeros(3)).tolist()
+    totals = sum(map(measures, blocks_of(rows)), np.zeros(3 + len(head.terms)))
+    (log_likelihood, shortfall, pearson), gradient = totals[:3].tolist(), totals[3:]
+    if not gradient @ solution.whitener.times(gradient) <= AT_THE_TOP**2 * head.row_weights.mean():
+        raise _not_converged()
     freedom = rows.n - len(head.terms)
     dispersion = pearson / freedom if freedom else math.nan
     return Estimate(
@@ -71,7 +81,9 @@ def _start(rows: Observations, family: Counting) -> Array:
     if isinstance(rows, Design) and rows.n > LONG and not is_wide(rows):
         few = rows.take(np.arange(0, rows.n, THINNED))
         try:
-            return _drawn_nearer(*newton(few, family, _start(few, family)), rows, family)
+            start = _drawn_nearer(*newton(few, family, _start(few, family)), rows, family)
+            if _reach(start, rows) < CERTAIN:
+                return start
         except FitError:
             pass  # what is wrong with a few of the rows may not be wrong with all
 
@@ -107,32 +119,28 @@ def newton(rows: Observations, family: Counting, start: Array) -> tuple[Array, S
     near = NEAR * math.sqrt(rows.head.row_weights.mean())
     coefficients, step = start, _step_from(start, rows, family)
     for _ in range(MOST_STEPS):
+        moved = _reach(step.coefficients, rows)
         if step.fitted_norm < near:
-            moved = _reach(step.coefficients, rows)
-            if moved < CONVERGED or moved < 1e-12 * _reach(coefficients, rows):
+            if moved < CONVERGED or moved < ROUNDING * _reach(coefficients, rows):
                 return coefficients + step.coefficients, step
             if moved > 0.1:
                 require_overlap(rows, family, step.coefficients)
-        coefficients, step = _advanced(coefficients, step, rows, family)
+        coefficients, step = _advanced(coefficients, step, moved, rows, family)
     raise _not_converged()
 
 
 def _advanced(
-    coefficients: Array, step: Solution, rows: Observations, family: Counting
+    coefficients: Array, step: Solution, moved: float, rows: Observations, family: Counting
 ) -> tuple[Array, Solution]:
-    """One step on, halved for as long as it overshoots; and the step that follows it."""
-    for halvings in range(MOST_HALVINGS):
-        trial = coefficients + step.coefficients / 2**halvings
-        try:
-            following = _step_from(trial, rows, family)
-        except FitError:  # so many rows are certain that the others determine nothing
-            require_overlap(rows, family, step.coefficients)
-            continue
-        if following.fitted_norm < step.fitted_norm:
-            return trial, following
-        before, after = (_deviance(each, rows, family) for each in (coefficients, trial))
-        if after <= before * (1 + 1e-12):
-            return trial, following
+    """One step on, halved until it lowers the deviance; and the step that follows it."""
+    before = _deviance(coefficients, rows, family) if moved > SAFE else math.inf
+    for share in 0.5 ** np.arange(MOST_HALVINGS):
+        trial = coefficients + share * step.coefficients
+        if share * moved <= SAFE or _deviance(trial, rows, family) <= before * (1 + ROUNDING):
+            try:
+                return trial, _step_from(trial, rows, family)
+            except FitError:  # so many rows are certain that the others determine nothing
+                require_overlap(rows, family, step.coefficients)
     raise _not_converged()
 
 

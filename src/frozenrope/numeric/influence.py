@@ -1,10 +1,11 @@
 """What needs the rows themselves: residuals, leverage, and errors that assume less."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core import FitError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 PINNED = 1e-10  # a leverage this close to 1 is a row that the fit passes through by construction
 VANISHED = 1e-7  # a robust error this small beside the classical one is only rounding
+SEVERAL = 3  # standard errors
 MOST_TESTED = 1_500  # coefficients, in a robust F test
 
 
@@ -62,6 +64,27 @@ def diagnostics(rows: Influence, scale: float) -> dict[str, Array]:
     standardised = ratio(rows.residuals, scale * np.sqrt(slack))
     distances = standardised**2 * leverage / slack / leverage.sum()
     return {"leverage": leverage, "standardised": standardised, "cooks_distance": distances}
+
+
+def largest_pulls(rows: Influence, scale: float | None, terms: Sequence[int]) -> dict[int, float]:
+    """The rows that alone move one of these coefficients by several standard errors (DFBETAS).
+
+    Without a scale, that of the other rows' residuals is used, which an outlier can't inflate.
+    """
+    solution, slack, freedom = rows.solution, rows.slack, rows.design.n - rows.leverage.sum() - 1
+    others = abs(rows.residuals @ rows.residuals - rows.residuals**2 / slack) / max(freedom, 1e-9)
+    sizes = ratio(abs(rows.residuals) / slack, scale or np.sqrt(others))
+    suspects = np.flatnonzero((sizes * np.sqrt(1 - slack) > SEVERAL) & (freedom > 0.5)).tolist()
+
+    def pull(at: int) -> float:
+        row = rows.design.take(slice(at, at + 1))
+        moves = solution.whitener.times(row.totals(np.sqrt(row.row_weights), solution.origin))
+        moves[0] -= solution.origin[:-1] @ moves
+        return float(
+            sizes[at] * np.max(ratio(abs(moves), solution.unit_errors)[list(terms)], initial=0)
+        )
+
+    return toolz.valfilter(lambda size: size > SEVERAL, {at: pull(at) for at in suspects})
 
 
 def hc1(rows: Influence) -> Sandwich:

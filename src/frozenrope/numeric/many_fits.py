@@ -18,7 +18,7 @@ from frozenrope.numeric.summary import Summary, rounding_of
 
 RESAMPLED_CELLS = 2**18  # at a time
 FADED = 1e-5  # a squared length, of a direction whose length is 1 in all the rows
-MOST_STEPS, CONVERGED = 12, 1e-6  # a Newton step this short leaves an error of about its square
+MOST_STEPS, CONVERGED = 20, 1e-6  # a Newton step this short leaves an error of about its square
 
 
 @np.errstate(all="ignore")  # an overflow is not trusted
@@ -87,6 +87,8 @@ def _moves(design: Design, estimate: Estimate, whitened: Array, weights: Array) 
         basis, squares = orthogonalise(products)
         along = (((weights * residuals) @ whitened)[:, None, :] @ basis)[:, 0] / squares
         step = (basis @ along[..., None])[..., 0]
+        if estimate.family != NORMAL:  # a step that moves no eta by more than 1 can only improve
+            step /= np.maximum(abs(step @ columns).max(axis=1, keepdims=True), 1)
         moves = np.where((squares > FADED).all(axis=1, keepdims=True), moves + step, np.nan)
         is_moving = abs(step).max(axis=1) > CONVERGED * np.sqrt(design.row_weights.mean())
         if estimate.family == NORMAL or not is_moving[~np.isnan(moves[:, 0])].any():

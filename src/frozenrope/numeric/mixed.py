@@ -10,11 +10,11 @@ from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import solution_on_rows
 from frozenrope.numeric.families import Counting
-from frozenrope.numeric.glm import fit_glm
+from frozenrope.numeric.glm import SAFE, fit_glm
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalised import Penalised, effect_errors, labelled, penalised, with_labels
 from frozenrope.numeric.precision import solve
-from frozenrope.numeric.solution import Covariance, Estimate, Shrinkage, Solution, triangle_of
+from frozenrope.numeric.solution import Covariance, Estimate, Shrinkage, Solution, norm, triangle_of
 from frozenrope.numeric.summary import origin_of
 
 LARGEST_GROWTH = 25.0  # a log: beyond it the rows have no scatter left, to float64
@@ -72,6 +72,7 @@ def fit_reml(design: Design, labels: tuple[Levels, ...]) -> Estimate:
     fit = penalised(problem, ratios)
     scale = math.sqrt(fit.squares / freedom)
     solution = solution_on_rows(rows, problem.eliminated.origin, fit.centred, fit.covariance())
+    solution = _with_spreads(solution, len(design.terms))
     return Estimate(
         terms=design.terms,
         has_intercept=design.intercept,
@@ -81,6 +82,16 @@ def fit_reml(design: Design, labels: tuple[Levels, ...]) -> Estimate:
         degrees_of_freedom=math.inf,
         shrunk=shrinkages(solution, problem.places, ratios, scale),
     )
+
+
+def _with_spreads(solution: Solution, fixed: int) -> Solution:
+    """With the terms' lengths as their covariance implies them, so that VIF is of their overlap."""
+    varying = np.flatnonzero(~solution.constant[:fixed])
+    factor, spreads = solution.whitener.factor[varying], solution.spreads.copy()
+    spreads[varying] = np.linalg.norm(
+        np.linalg.pinv(factor / norm(factor)[:, None]), axis=0
+    ) / norm(factor)
+    return evolve(solution, spreads=spreads)
 
 
 def shrinkages(
@@ -206,7 +217,7 @@ def fit_laplace(design: Design, labels: tuple[Levels, ...], family: Counting) ->
     covariance = _with_effects(directions @ np.linalg.cholesky(spread), mode, rows)
     about = np.concatenate([origin[:-1], np.zeros(len(of_labels.terms) + 1)])
     centred = np.append(coefficients_at(best), mode.fit.centred)
-    solution = solution_on_rows(whole, about, centred, covariance)
+    solution = _with_spreads(solution_on_rows(whole, about, centred, covariance), len(design.terms))
     in_whole = tuple(place for _, place in whole.places())[-count:]
     return evolve(
         plain,
@@ -225,7 +236,8 @@ def _directions(linearised: Design, labels: tuple[Levels, ...], ratios: Array) -
 
 
 def _mode(labels: Design, family: Counting, offsets: Array, ratios: Array, start: Array) -> Mode:
-    effects, origin = start, np.zeros(len(start) + 1)
+    each_ratio = np.repeat(ratios, [place.stop - place.start for _, place in labels.places()])
+    effects, origin = np.where(each_ratio > 0, start, 0), np.zeros(len(start) + 1)
     for _ in range(MOST_STEPS):
         moves = labels.times(effects)
         working = family.linearised(offsets + moves, labels)
@@ -237,16 +249,15 @@ def _mode(labels: Design, family: Counting, offsets: Array, ratios: Array, start
             working = family.linearised(offsets + moves, labels)
             pulls = labels.totals(working.response * working.row_weights)
             return Mode(offsets + moves, working, fit, pulls)
-        effects = effects + step * _shortened(step, effects, labels, family, offsets, ratios)
+        effects = effects + step * _shortened(step, effects, labels, family, offsets, each_ratio)
     raise FitError("The shrunk effects did not converge; shrink fewer labels, or fit more rows.")
 
 
 def _shortened(
-    step: Array, effects: Array, labels: Design, family: Counting, offsets: Array, ratios: Array
+    step: Array, effects: Array, labels: Design, family: Counting, offsets: Array, each_ratio: Array
 ) -> float:
     """The share of a step to take: all of a short one, and of a long one as much as gains."""
-    each_ratio = np.repeat(ratios, [place.stop - place.start for _, place in labels.places()])
-    if abs(step).max() * len(ratios) < 0.5 or effects[each_ratio == 0].any():
+    if abs(step).max() * len(labels.predictors) < SAFE:
         return 1.0
 
     def loss(share: float) -> float:

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from frozenrope.core import Block, FitError, FrozenropeError, Value, counted, listed, show
 from frozenrope.numeric.design import Design, Observations, checked_design, require_enough
-from frozenrope.numeric.exact import Dyadic, exact_products, powers
+from frozenrope.numeric.exact import Dyadic, Integers, exact_products, powers
 from frozenrope.numeric.inference import Inference, Interval
 from frozenrope.numeric.inputs import (
     Array,
@@ -240,10 +240,14 @@ class Moments(Value):
                 f"A summary of {listed(self.predictors)} can't be added to one of "
                 f"{listed(other.predictors)}; summarise the same predictors."
             )
-        order = [0, *(1 + other.predictors.index(name) for name in self.predictors), -1]
-        total = np.array(self.products) + np.array(other.products)[np.ix_(order, order)]
+        names = self.predictors if self.predictors == other.predictors else sorted(self.predictors)
+        total = self._in_order(names) + other._in_order(names)
         logs = self.log_weights + other.log_weights
-        return Moments(self.n + other.n, self.predictors, tuple(map(tuple, total)), logs)
+        return Moments(self.n + other.n, tuple(names), tuple(map(tuple, total)), logs)
+
+    def _in_order(self, names: Sequence[str]) -> Integers:
+        order = [0, *(1 + self.predictors.index(name) for name in names), -1]
+        return np.array(self.products, dtype=object)[np.ix_(order, order)]
 
     def __radd__(self, other: int) -> "Moments":
         return self if other == 0 else NotImplemented  # so that `sum` needs no start

@@ -1,5 +1,6 @@
 """The picture that suits a season, a model or a descent: curves, surfaces and calibration."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar, overload
 
@@ -8,7 +9,15 @@ import numpy as np
 from frozenrope.baseball import Season, Team
 from frozenrope.core import FrozenropeError, listed, show
 from frozenrope.models import ChanceModel, ChanceScore, Fitted, Model, Score, require_models
-from frozenrope.numeric import Array, Indices, Sample, Step, polynomial_regression, whole_number
+from frozenrope.numeric import (
+    Array,
+    Indices,
+    Mask,
+    Sample,
+    Step,
+    polynomial_regression,
+    whole_number,
+)
 from frozenrope.plots.basic import Pairs, own_pair, rule
 from frozenrope.plots.charts import axis_of, histogram
 from frozenrope.plots.diagnostics import furthest
@@ -19,6 +28,7 @@ from frozenrope.tables import Stat
 R = TypeVar("R")
 
 SMOOTH = 100
+NEARBY, MOST_SEARCHED = 0.04, 50_000  # a share of the map's side; rows
 FINE, COARSE = 120, 15  # steps along each side
 MANY, OUTLYING = 2_000, 0.002  # among so many rows, this share at each end is left off the map
 MOST_VALUES = 80  # of a variable, that each get a point of their own
@@ -143,7 +153,7 @@ def _across(xs: Array) -> Array:
 
 
 def heat_map(model: Fitted[R]) -> Plot:
-    """Any model of two variables from above, with contours.
+    """Any model of two variables from above, with contours, wherever it has rows nearby.
 
     >>> heat_map(fit(Team.runs, on=[Team.obp, Team.slg], data=teams(2014))).save("map.png")
     """
@@ -157,7 +167,8 @@ def heat_map(model: Fitted[R]) -> Plot:
     xs, ys = (
         np.linspace(np.quantile(each, trim), np.quantile(each, 1 - trim), FINE) for each in columns
     )
-    values = _heights(model, stats, np.meshgrid(xs, ys))
+    grids = np.meshgrid(xs, ys)
+    values = np.where(_is_near_data(grids, columns), _heights(model, stats, grids), np.nan)
     is_a_chance = isinstance(model, ChanceModel)
     up = response_axis(model)
     heat = Heat(xs, ys, up.label, "black", values=values, style=up.style, is_a_chance=is_a_chance)
@@ -192,6 +203,16 @@ def response_axis(model: Fitted[R]) -> Axis:
     if isinstance(model, ChanceModel):
         return Axis(f"chance of {model.response.name}", "percent")
     return axis_of(model.response, model.residuals["actual"])
+
+
+def _is_near_data(grids: Sequence[Array], columns: Sequence[Array]) -> Mask:
+    """Which places have rows nearby. Elsewhere a model only extrapolates."""
+    from scipy.spatial import KDTree
+
+    spans, n = np.array([np.ptp(each) or 1.0 for each in grids]), len(columns[0])
+    rows = KDTree(np.column_stack(columns)[:: n // MOST_SEARCHED + 1] / spans)
+    distances, _ = rows.query(np.stack(grids, axis=-1) / spans, [3 if n > MANY else 1])
+    return np.asarray(np.asarray(distances)[..., 0] < max(NEARBY, 1.5 / math.sqrt(n)))
 
 
 def _heights(model: Fitted[R], stats: Sequence[Stat[R]], grids: Sequence[Array]) -> Array:

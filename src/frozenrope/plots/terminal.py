@@ -160,9 +160,8 @@ def _traces(
             xs, ys = np.meshgrid(layer.xs, layer.ys)
             cuts = np.linspace(np.nanmin(layer.values), np.nanmax(layer.values), 4)
             rounded = cuts.round(1 - math.floor(math.log10(cuts[-1] - cuts[0] or 1)))
-            return _shaded(
-                xs.ravel(), ys.ravel(), layer.values.ravel(), rounded, layer.title, marks
-            )
+            known = ~np.isnan(layer.values)
+            return _shaded(xs[known], ys[known], layer.values[known], rounded, layer.title, marks)
         case Curve():
             return [Trace(layer.xs, layer.ys, next(supply[Curve]), layer.title, True, layer.colour)]
         case Rule():
@@ -173,7 +172,7 @@ def _traces(
             ]
         case Bars():
             across = np.linspace(layer.xs[0], layer.xs[-1], 2 * width, endpoint=False)
-            tops = layer.ys[np.searchsorted(layer.xs, across, "right") - 1]
+            tops = layer.ys.take(np.searchsorted(layer.xs, across, "right") - 1, mode="clip")
             xs, ys = np.meshgrid(across[tops > 0], np.linspace(0, 1, 2 * HEIGHT))
             heights = (ys * tops[tops > 0]).ravel()
             return [

@@ -13,14 +13,18 @@ CLEAR_FORMATS = ("%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 DecimalMark: TypeAlias = Literal[".", ","]
 """What stands between a number's whole part and its fraction."""
 
-NO_TEXT = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "null", "NULL"]
+ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]  # a spreadsheet's
+NO_TEXT = ["", "NA", "N/A", "n/a", "NaN", "null", "NULL", *ERRORS]
 NO_NUMBER = [
-    *("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--", "---", "- - -", "—", "–"),
-    *(sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞")),
+    *("", "na", "n/a", "<na>", "nan", "null", "none", "-", "--", "---", "- - -", "—", "–"),
+    *(sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞", "inf%")),
+    *("nan%", "na%", *map(str.lower, ERRORS)),
 ]
+SYMBOL = r"^[^\w\s'$€£⅓⅔]$"
 FORMULA = r"^(\s*[-=+@]|[\t\r])"
 NOUGHT = r"^([$€£] *-|- *€)$"  # in Excel's accounting format
-ODD_NAME = r"[-=+@]|[\d.,$€£%() ]+$"  # a heading that would pass for a formula or a figure
+# A heading that would pass for a formula or a figure, or whose spaces would be tidied.
+ODD_NAME = r"[-=+@\s]|[\d.,$€£%() ]+$|.*(\s\s|\s$|[^\S ])"
 DAY = r"^\d{4}-\d\d-\d\d$"
 MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
 ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
@@ -73,7 +77,7 @@ def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
     ['1234', '0.5', '8e-2', '-3']
     """
     bare = (
-        tidy.str.replace("^[−–]", "-")
+        tidy.str.replace("^[−–—‐‑ー－]", "-")
         .str.replace(r"^([$€£]?) *\(([$€£]?[0-9., ]+%?)\)$", "-$1$2")
         .str.replace(r"^([-+]?)[$€£] *", "$1")
         .str.replace(r" ?€$", "")
@@ -104,12 +108,11 @@ def is_guarded(text: pl.Series) -> pl.Series:
 
 def could_be_misread(text: pl.Series) -> pl.Series:
     tidy = tidied(text)
+    patterns = (FORMULA, SYMBOL, DAY, SPELLED_DAY, MOMENT, ZONED, SUMMING_UP)
     return (
         (tidy != text)
         | tidy.str.to_lowercase().is_in([*NO_NUMBER, "true", "false"])
-        | text.str.contains(
-            "|".join(f"(?:{p})" for p in (FORMULA, DAY, SPELLED_DAY, MOMENT, ZONED, SUMMING_UP))
-        )
+        | text.str.contains("|".join(f"(?:{each})" for each in patterns))
         | as_number(tidy, ".")
         .fill_null(as_number(tidy, ","))
         .fill_null(thirds_as_decimals(tidy))
@@ -118,7 +121,7 @@ def could_be_misread(text: pl.Series) -> pl.Series:
 
 
 def unguarded_name(name: str) -> str:
-    return re.sub(f"^'(?={ODD_NAME})", "", name)
+    return name[1:] if re.match(f"'({ODD_NAME})", name) else " ".join(name.split())
 
 
 def _converted(texts: pl.DataFrame, dtype: type[pl.DataType]) -> list[pl.Series]:

@@ -18,7 +18,7 @@ from frozenrope.reading.cells import (
     tidied,
 )
 from frozenrope.reading.evidence import Evidence, Sign, ends_in_a_third
-from frozenrope.reading.infer import Notation, Reading
+from frozenrope.reading.infer import TIMES, Notation, Reading
 from frozenrope.tables import Fault, RowSet, Table, as_strings, finite, normalised_name, rows_in
 
 
@@ -45,7 +45,8 @@ def converted(cells: pl.Series, reading: Reading) -> pl.Series:
         case "times":
             return _times(_words(as_strings(cells), reading), evidence)
         case "words":
-            return _words(as_strings(cells), reading)
+            words = _words(as_strings(cells), reading)
+            return words.fill_null("") if reading.is_a_flag else words
 
 
 def faults_of(cells: pl.Series, batch: Batch, reading: Reading) -> Fault | None:
@@ -69,7 +70,7 @@ def faults_of(cells: pl.Series, batch: Batch, reading: Reading) -> Fault | None:
         is_bad |= is_odd.fill_null(False)
     hint = "correct the cell or leave it blank"
     if evidence[Sign.TRUTH] > evidence[Sign.WORD]:
-        first = evidence.seen[Sign.WORD if evidence[Sign.WORD] else Sign.NUMBER]
+        first = next(evidence.seen[s] for s in (Sign.WORD, Sign.NUMBER, *TIMES) if evidence[s])
         cell = f"{first.place}, column {cells.name!r}: {first.text!r}"
         why = f"{cell} is neither true nor false; {hint}, or use .eq(True)."
         return Fault(pl.repeat(why, len(cells), eager=True).set(cells.is_null(), None), error)
@@ -135,6 +136,11 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
     plain = as_number(tidy, mark)
     if (evidence[Sign.POINT] and evidence[Sign.COMMA]) or not evidence.seen:
         plain = plain.fill_null(as_number(tidy, "." if mark == "," else ","))
+    plain = (
+        plain.cast(pl.Float64)
+        .cast(pl.String)
+        .zip_with(plain.str.ends_with("e-2").fill_null(False), plain)
+    )
     if notation.in_thirds:
         plain = plain.str.replace(r"\.10*$", "." + "3" * 20).str.replace(r"\.20*$", "." + "6" * 20)
     # Excel's accounting format writes zero as a dash, padded to where the decimals would be.

@@ -20,6 +20,7 @@ from frozenrope.reading.cells import (
     NO_TEXT,
     NOUGHT,
     SPELLED_DAY,
+    SYMBOL,
     ZONED,
     DecimalMark,
     as_days,
@@ -27,7 +28,7 @@ from frozenrope.reading.cells import (
     thirds_as_decimals,
     tidied,
 )
-from frozenrope.reading.headings import is_innings
+from frozenrope.reading.layout import Options
 
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3
@@ -58,6 +59,8 @@ class Sign(Enum):
     COMMA = auto()
     EITHER_MARK = auto()
     HAS_COMMA = auto()
+    NO_LIST = auto()  # it shows its decimal mark, and can't be a list or a version, as 1,2 can
+    SYMBOL = auto()  # such as @, which is also a word
     OF_POINTS_FILE = auto()  # it is in a file whose format shows that a point is decimal
     OF_OTHER_FILE = auto()
     PERCENT = auto()
@@ -83,6 +86,7 @@ class Evidence:
 
     seen: Mapping[Sign, Sighting] = field(factory=dict)
     thirds: frozenset[float] = frozenset()  # a few of the values that end in .1 and .2
+    symbols: frozenset[str] = frozenset()
     dtypes: frozenset[pl.DataType] = frozenset()
     # Of each time, in hours east of UTC: its offset, and the least one that keeps its day.
     offsets: frozenset[tuple[int, int]] = frozenset()
@@ -95,6 +99,7 @@ class Evidence:
         return Evidence(
             seen,
             self.thirds | other.thirds,
+            self.symbols | other.symbols,
             self.dtypes | other.dtypes,
             self.offsets | other.offsets,
         )
@@ -140,20 +145,24 @@ def few_of(thirds: Array) -> frozenset[float]:
     )
 
 
-def surveyed(batch: Batch, names: Sequence[str], mark: DecimalMark | None) -> dict[str, Evidence]:
-    """The evidence of some columns. `mark` is the decimal mark that the user gave, if any."""
+def surveyed(batch: Batch, names: Sequence[str], options: Options) -> dict[str, Evidence]:
+    """The evidence of some columns."""
     filled = [cells for cells in map(batch.frame.get_column, names) if cells.count()]
     texts = [cells for cells in filled if cells.dtype == pl.String]
     found: dict[str, Evidence] = defaultdict(Evidence)
-    for name, evidence in _of_texts(texts, batch, mark) if texts else ():
+    for name, evidence in _of_texts(texts, batch, options.decimal) if texts else ():
         found[name] += evidence
     for cells in filled:
-        own = found[cells.name] if cells.dtype == pl.String else _of_typed(cells, batch)
+        own = (
+            found[cells.name]
+            if cells.dtype == pl.String
+            else _of_typed(cells, batch, options.says_innings(cells.name))
+        )
         found[cells.name] = own + Evidence(dtypes=frozenset([cells.dtype]))
     return {name: found[name] for name in names}
 
 
-def _of_typed(cells: pl.Series, batch: Batch) -> Evidence:
+def _of_typed(cells: pl.Series, batch: Batch, may_be_innings: bool) -> Evidence:
     first = 0 if cells[0] is not None else int(cells.is_not_null().arg_max() or 0)
     every = Sighting(cells.count(), batch.place(first), str(cells[first]))
     if not cells.dtype.is_numeric():
@@ -164,14 +173,23 @@ def _of_typed(cells: pl.Series, batch: Batch) -> Evidence:
         signs.append(Sign.NO_PERCENT)
     if not cells.dtype.is_float():
         return Evidence(dict.fromkeys(signs, every))
-    signs += [Sign.NOT_WHOLE, *([Sign.POINT, kind_of_file(batch)] if batch.was_text else [])]
-    return Evidence(dict.fromkeys(signs, every)) + _of_fractions(cells, batch)
+    signs += [
+        Sign.NOT_WHOLE,
+        *([Sign.POINT, Sign.NO_LIST, kind_of_file(batch)] if batch.was_text else []),
+    ]
+    own = Evidence(dict.fromkeys(signs, every))
+    # Numbers that came as numbers are not suspected of being innings.
+    return (
+        own + _of_fractions(cells, batch, may_be_innings)
+        if may_be_innings or batch.was_text
+        else own
+    )
 
 
-def _of_fractions(values: pl.Series, batch: Batch) -> Evidence:
+def _of_fractions(values: pl.Series, batch: Batch, may_be_innings: bool) -> Evidence:
     # More exceptions than a few settle the matter, unless the name says that these are innings.
     shown = signs_of_fractions(values.head(HEAD))
-    if is_innings(values.name) or len(shown[Sign.NO_THIRD]) <= MOST_EXCEPTIONS:
+    if may_be_innings or len(shown[Sign.NO_THIRD]) <= MOST_EXCEPTIONS:
         shown = signs_of_fractions(values)
     firsts = {sign: int(at[0]) for sign, at in shown.items() if len(at)}
     seen = {
@@ -192,9 +210,12 @@ def _of_texts(
     signs = {
         Sign.TRUTH: is_truth,
         Sign.WORD: ~has_digit & ~lower.is_in(NO_NUMBER) & ~is_truth,
+        Sign.SYMBOL: tidy.str.contains(SYMBOL) & ~lower.is_in(NO_NUMBER),
         Sign.LEAGUE: tidy.is_in(["AL", "NL"]),
         Sign.UNTIDY: (tidy != distinct["raw"]) | tidy.is_in(NO_TEXT) | tidy.str.starts_with("'"),
     }
+    for name, symbol in distinct.filter(signs[Sign.SYMBOL])["column", "tidy"].rows():
+        yield name, Evidence(symbols=frozenset([symbol]))
     yield from _of_figures(distinct.filter(has_digit), batch, mark)
     yield from _of_spelled_days(distinct.filter(tidy.str.contains(SPELLED_DAY)), batch)
     for sign, shows in signs.items():
@@ -286,6 +307,8 @@ def _signs_of_figures(
         Sign.POINT: shows_point,
         Sign.COMMA: comma.is_not_null() & point.is_null(),
         Sign.EITHER_MARK: is_either,
+        Sign.NO_LIST: (shows_point | point.is_null() & comma.is_not_null())
+        & ~tidy.str.contains(r"^[1-9][.,][1-9]$"),
         Sign.HAS_COMMA: is_number & tidy.str.contains(",", literal=True),
         kind_of_file(batch): is_number & tidy.str.contains("[.,]"),
         Sign.PERCENT: is_percent,

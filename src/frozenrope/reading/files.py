@@ -69,11 +69,15 @@ class File:
     ) -> Iterator[Batch]:
         # Plain numbers are parsed at once, which is far quicker. 1.234 is plain only in some files.
         is_plain = layout.writes_points and options.decimal != ","
-        early = [name for name in wanted if name not in as_text]
-        frames = split_rows(layout, wanted, early if is_plain else ())
+        thirds = {
+            name: third for name, third in layout.thirds.items() if name in wanted and options.tidy
+        }
+        early = [name for name in wanted if name not in (*as_text, *thirds)]
+        frames = split_rows(layout, [*wanted, *thirds.values()], early if is_plain else ())
+        joined = [_with_thirds(pl.col(whole), pl.col(third)) for whole, third in thirds.items()]
         blocks = (
             Batch(
-                frame[[ROW, *wanted]],
+                (frame.with_columns(joined) if joined else frame)[[ROW, *wanted]],
                 self.path,
                 True,
                 layout.writes_points,
@@ -199,8 +203,14 @@ def file_of(path: Path, options: Options) -> File:
             return count_numbers([*cells]) < len(cells)
 
         texts = (name for at, name in enumerate(layout.names) if has_words(at))
-        own = tuple(name for name in layout.names if name != EXACT)
+        unread = (EXACT, *(layout.thirds.values() if options.tidy else ()))
+        own = tuple(name for name in layout.names if name not in unread)
         return File(path, own, tuple(texts), layout, _stamp(path), EXACT in layout.names)
+
+
+def _with_thirds(whole: pl.Expr, third: pl.Expr) -> pl.Expr:
+    fraction = third.str.strip_chars().str.replace(r"^0\.", ".").str.replace("^([^.])", " $1")
+    return pl.coalesce(whole.fill_null("0") + fraction, whole).name.keep()
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -248,9 +258,7 @@ class FileReader:
         files, options = self.files, self.files.options
         with errors_naming(files.files[-1].path):
             if options.tidy and not files.are_exact:
-                batches = tidied_rows(
-                    files, needed, self.conventions, options.decimal, files.is_scanned
-                )
+                batches = tidied_rows(files, needed, self.conventions, options, files.is_scanned)
             else:
                 batches = untidied_rows(files, needed, self.conventions.names, files.is_scanned)
         return Titled(batches, Provenance((self.title,), files.gaps))

@@ -17,6 +17,7 @@ from frozenrope.numeric import DataFrame, require_aligned
 from frozenrope.reading.batches import ROW, Batch
 from frozenrope.reading.convert import as_remembered, tidy_words
 from frozenrope.reading.infer import Notation
+from frozenrope.reading.layout import Options
 from frozenrope.reading.tidying import Conventions, tidied_rows, untidied_rows
 from frozenrope.tables import (
     ROWS,
@@ -64,15 +65,15 @@ def frame_table(
     frame: object,
     needed: Iterable[str] | None,
     conventions: Conventions,
-    tidy: bool = True,
+    options: Options | None = None,
     remembered: Sequence[Notation] = (),
 ) -> Table[Row]:
     """The needed columns of a frame, or all. Any that are remembered are read as they were."""
-    raw = raw_frame(frame)
+    raw, options = raw_frame(frame), options or Options()
     names = None if needed is None else [resolve(name, raw.names) for name in needed]
     (table,) = (
-        tidied_rows(raw, names, conventions)
-        if tidy
+        tidied_rows(raw, names, conventions, options)
+        if options.tidy
         else untidied_rows(raw, names, conventions.names)
     )
     rows = rows_in(table)

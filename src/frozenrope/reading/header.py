@@ -10,7 +10,7 @@ from frozenrope.reading.cells import NO_NUMBER, unguarded_name
 from frozenrope.reading.sources import MOST_COLUMNS
 from frozenrope.tables import numbered
 
-NUMBER = re.compile(r"[-+−(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
+NUMBER = re.compile(r"[-+−–ー－(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")
 EXACT = "as written by frozenrope"  # an empty last column, in a file that tidying would alter
 FULL = 0.75
@@ -80,5 +80,5 @@ def _has_placeholders(rows: Sequence[Sequence[str]]) -> bool:
 
 def names_of_header(header: Sequence[str]) -> tuple[str, ...]:
     """A distinct name for each column."""
-    tidy = [unguarded_name(" ".join(cell.split())) for cell in header]
+    tidy = list(map(unguarded_name, header))
     return numbered([name or f"column {i + 1}" for i, name in enumerate(tidy)])

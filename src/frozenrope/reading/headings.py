@@ -18,7 +18,10 @@ PERSONS = (
     *("mlbamid", "mlb_id", "idfg"),
 )
 IDS = (*PERSONS, "team_id", "id")
-INNINGS = re.compile(r"(^|[^a-z/])(ip|inn|inns|innings)([ _.]?(pitched|\(\d\)|[xy]|\d{4})|\.\d)?$")
+INNINGS = re.compile(
+    r"(^|[^a-z/])(ip|inn|inns|innings|entradas|episodios|이닝|(投球)?(回数?|イニング|局[数數]))"
+    r"([ _.]?(pitched|lanzad[ao]s|\(\d\)|[xy]|\d{4})|\.\d)?$"
+)
 
 # In the column that names the rows, these leave no doubt.
 SURE = (
@@ -36,8 +39,9 @@ DOUBTFUL = (
     r"|moyenne|promedio|media|合[計计]|[總総][計计]|平均|합계|평균)\W*$)"
 )
 # A spreadsheet's other summaries. They are no data if the same file has a row of averages.
+OF_A_FIT = r"(?i)^(r ?\^?[2²]|r.?squared|rsq|correl(ation)?|slope|intercept)$"
 OTHER_SUMMARY = r"^([Mm](in|ax)|(?i:minimum|maximum|median|count|std|st(an)?d?\w*\.? ?dev\w*))\.?$"
-SUMMING_UP = f"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})"
+SUMMING_UP = rf"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})|(?:{OF_A_FIT})|^R\d$"
 
 
 def roles_of(names: Sequence[str], rule: Names) -> Roles:

@@ -1,5 +1,6 @@
 """From the evidence of all of a column's cells, how each of them is to be read."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Literal, TypeAlias
 
@@ -8,7 +9,8 @@ from attrs import frozen
 
 from frozenrope.reading.cells import DecimalMark
 from frozenrope.reading.evidence import ENOUGH_THIRDS, MOST_EXCEPTIONS, Evidence, Sign
-from frozenrope.reading.headings import is_innings, is_league
+from frozenrope.reading.headings import is_league
+from frozenrope.reading.layout import Options
 
 # "figures" are numbers with a stray word among them. They stay text, written as Python would.
 Content: TypeAlias = Literal["as it is", "whole", "numbers", "figures", "truths", "times", "words"]
@@ -42,6 +44,14 @@ class Reading:
         return bool(self.evidence[Sign.PARSED]) and not is_plain
 
     @property
+    def is_a_flag(self) -> bool:
+        """Whether its only value is one symbol, such as @, beside which a blank means no."""
+        words, symbols = self.evidence[Sign.WORD], self.evidence[Sign.SYMBOL]
+        return (
+            len(self.evidence.symbols) == 1 and words == symbols and not self.evidence[Sign.NUMBER]
+        )
+
+    @property
     def keeps_na(self) -> bool:
         return _has_leagues(self.notation.column, self.evidence)
 
@@ -52,23 +62,17 @@ def needs_other_columns(evidence: Evidence) -> bool:
 
 
 def usual_marks(columns: Mapping[str, Evidence]) -> set[DecimalMark]:
-    """The decimal marks that the columns of numbers show."""
-    return {mark for each in columns.values() if not each[Sign.WORD] for mark in _marks_shown(each)}
+    """The decimal marks that the columns of numbers show beyond doubt."""
+    sure = (each for each in columns.values() if each[Sign.NO_LIST] and not each[Sign.WORD])
+    return {mark for each in sure for mark in _marks_shown(each)}
 
 
-def overrule_the_format(columns: Mapping[str, Evidence]) -> bool:
-    """Whether a column is mostly decimal commas, in files whose format suggests points."""
-    return any(
-        2 * each[Sign.COMMA] >= each[Sign.NUMBER] > 0
-        for each in columns.values()
-        if not (each[Sign.WORD] or each[Sign.OF_OTHER_FILE])
-    )
-
-
-def reading_of(name: str, evidence: Evidence, usual: Collection[DecimalMark]) -> Reading:
+def reading_of(
+    name: str, evidence: Evidence, usual: Collection[DecimalMark], options: Options
+) -> Reading:
     """`usual` has the marks that might be meant where the column's own cells don't say."""
     marks = _marks_shown(evidence) or set(usual)
-    in_thirds, exception = _thirds(name, evidence)
+    in_thirds, exception = _thirds(name, evidence, options)
     mark: DecimalMark = "," if marks == {","} else "."
     notation = Notation(
         name,
@@ -90,6 +94,9 @@ def reading_of(name: str, evidence: Evidence, usual: Collection[DecimalMark]) ->
     if content == "words" and not refusal and (in_thirds or evidence[Sign.NOT_PLAIN]):
         word = next((sign for sign in (Sign.WORD, Sign.TRUTH, *TIMES) if evidence[sign]), None)
         refusal = word and f"{_named(name, evidence, word)} is not a number, nor are most cells."
+    if (word_seen := evidence.seen.get(Sign.WORD)) and re.fullmatch(r"\d+:\d\d", word_seen.text):
+        hint = "write it as one number, such as 178 for 2:58"
+        refusal = f"{_named(name, evidence, Sign.WORD)} is a time or a length of time; {hint}."
     return Reading(content, notation, evidence, refusal)
 
 
@@ -134,25 +141,35 @@ def _has_leagues(name: str, evidence: Evidence) -> bool:
     return is_league(name) or bool(evidence[Sign.LEAGUE])
 
 
-def _thirds(name: str, evidence: Evidence) -> tuple[bool, str | None]:
-    """Whether .1 and .2 are thirds; or a refusal, if they would be but for a few cells."""
-    thirds = evidence[Sign.THIRD]
-    exceptions = evidence[Sign.NO_THIRD]
-    distinct = len(evidence.thirds)
-    if is_innings(name):
-        is_shown = bool(thirds)
-        are_few = thirds >= 10 and thirds >= 5 * exceptions
-    else:
-        has_both = len({round(10 * (each % 1)) for each in evidence.thirds}) == 2
-        is_long = distinct >= ENOUGH_THIRDS or (distinct > 4 and thirds >= MANY_THIRDS)
-        is_shown = has_both and is_long and not evidence[Sign.TRUE_THIRD]
-        are_few = exceptions <= MOST_EXCEPTIONS and thirds >= 20 * exceptions
-    if not (is_shown and exceptions and are_few):
-        return is_shown and not exceptions, None
-    return False, _named(name, evidence, Sign.NO_THIRD, quoted=False) + (
-        " is no number of innings, where the column's other fractions are all .1 and .2; "
-        "correct the cell, or pass tidy=False if these are true decimals."
+def _thirds(name: str, evidence: Evidence, options: Options) -> tuple[bool, str | None]:
+    """Whether .1 and .2 are thirds, or else a refusal if that is unclear."""
+    thirds, exceptions = evidence[Sign.THIRD], evidence[Sign.NO_THIRD]
+    if options.says_innings(name):
+        are_few = options.innings is not None or (thirds >= 10 and thirds >= 5 * exceptions)
+        if not (exceptions and are_few):
+            return bool(thirds) and not exceptions, None
+        cell = _named(name, evidence, Sign.NO_THIRD, quoted=False)
+        return (
+            False,
+            f"{cell} is no number of innings; correct it, or leave it out of innings=.",
+        )
+    has_both = len({round(10 * (each % 1)) for each in evidence.thirds}) == 2
+    is_long = len(evidence.thirds) >= ENOUGH_THIRDS or (
+        len(evidence.thirds) > 4 and thirds >= MANY_THIRDS
     )
+    are_few = exceptions <= MOST_EXCEPTIONS and thirds >= 20 * exceptions
+    if (
+        options.innings is None
+        and has_both
+        and is_long
+        and are_few
+        and not evidence[Sign.TRUE_THIRD]
+    ):
+        return False, (
+            f"{_named(name, evidence, Sign.THIRD, quoted=False)} may be innings, since its "
+            f"fractions are .1 and .2; pass innings=[{name!r}] if it is, or innings=[] if not."
+        )
+    return False, None
 
 
 def _two_scales(name: str, evidence: Evidence) -> str | None:

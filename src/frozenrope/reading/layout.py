@@ -2,16 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
-from attrs import frozen
+from attrs import field, frozen
 
 from frozenrope.core import FileError, listed, nearest
 from frozenrope.reading.cells import DecimalMark
-from frozenrope.reading.header import count_numbers, header_index, names_of_header
+from frozenrope.reading.header import EXACT, NUMBER, count_numbers, header_index, names_of_header
+from frozenrope.reading.headings import is_innings
 from frozenrope.reading.sources import (
     BLOCK_SIZE,
     LONGEST_LINE,
@@ -20,17 +21,21 @@ from frozenrope.reading.sources import (
     encoding_of,
     first_bytes,
     format_of,
+    require_text,
     unpacked,
 )
 from frozenrope.reading.workbooks import Sheet, html_tables, worksheets
+from frozenrope.tables import among, normalised_name
 
 SAMPLE_ROWS = 100
+THIRD = r"(0?\.[012]|[12]/3|[⅓⅔])?"
 BLOCK_LINES = 200_000
 SEPARATORS = ",;\t|"
 WRITTEN = {".csv": ",", ".tsv": "\t"}  # by `write_table`
 SNIFFED = 3_000  # characters
 HTML = re.compile(
-    r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|h1|div|table)", re.I
+    r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|style|link|script|h\d|div|p\b|table)",
+    re.I,
 )
 WHOLLY_QUOTED = re.compile(r'"((?:[^"]|"")*)";*\s*')
 
@@ -45,8 +50,19 @@ class Options:
     sheet: str | None = None
     header: int | None = None
     tidy: bool = True
+    innings: Collection[str] | None = field(default=None, hash=False)
+
+    def says_innings(self, name: str) -> bool:
+        """Whether a column is listed as innings or, if there is no list, is named so."""
+        return (
+            is_innings(name)
+            if self.innings is None
+            else bool(among([*map(normalised_name, self.innings)], [name]))
+        )
 
     def __attrs_post_init__(self) -> None:
+        if isinstance(self.innings, str):
+            raise FileError(f"innings takes a list of columns; write innings=[{self.innings!r}].")
         if self.decimal not in (None, ".", ","):
             raise FileError(f"decimal is '.' or ',', not {self.decimal!r}.")
         if self.separator is not None and (
@@ -84,6 +100,20 @@ class Layout:
     def names(self) -> tuple[str, ...]:
         return names_of_header(self.header)
 
+    @cached_property
+    def thirds(self) -> dict[str, str]:
+        """Each column of innings whose thirds are in the next, unnamed one; and that one."""
+        return {
+            whole: third
+            for at, (whole, third) in enumerate(pairwise(self.names), 1)
+            if is_innings(whole) and not self.header[at]
+            if all(
+                re.fullmatch(THIRD, row[at])
+                for row in self.sample
+                if len(row) > at and NUMBER.match(row[at - 1] or "0")
+            )
+        }
+
     @property
     def header_row(self) -> int:
         return len(self.above) + 1
@@ -102,12 +132,13 @@ def layout_of(path: Path, options: Options) -> Layout:
     if format_of(path) == "workbook":
         return _of_grids(path, worksheets(path, options.decimal or "."), options)
     data = first_bytes(path)
-    encoding = options.encoding or encoding_of(data, path)
+    require_text(path, data)
+    encoding = options.encoding or encoding_of(data)
     if HTML.match(decoded(data, encoding).read(200).lstrip("\ufeff")):
         return _of_page(path, encoding, options)
     text = text_format(path, data, encoding, options.separator)
     records = text.records(path, decoded(data, encoding))
-    rows = [[cell.strip() for cell in row] for row in islice(records, SAMPLE_ROWS)]
+    rows = [[_stripped(cell) for cell in row] for row in islice(records, SAMPLE_ROWS)]
     at = _header_at(path, rows, options)
     header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
     row_names = [row[0] for row in body if len(row) == len(header) + 1 and row[-1]]
@@ -153,9 +184,12 @@ def _of_grids(path: Path, grids: Mapping[str, Sheet], options: Options) -> Layou
     if options.sheet not in (None, *grids):
         advice = nearest(str(options.sheet), grids)
         raise FileError(f"{path} has no sheet {options.sheet!r}. {advice}")
-    title = options.sheet or max(grids, key=lambda title: _holds_figures(grids[title]))
+    title = options.sheet or max(grids, key=lambda title: _holds_a_table(path, grids[title]))
     rows, others = grids[title], [each for each in grids if each != title and not options.sheet]
-    at = _header_at(path, rows[:SAMPLE_ROWS], options)
+    try:
+        at = _header_at(path, rows[:SAMPLE_ROWS], options)
+    except FileError as error:
+        raise FileError(f"{error} That is in sheet {title!r}; sheet= chooses another.") from None
     note = f"Read sheet {title!r} of {path.name}; for {listed(map(repr, others))}, pass sheet=."
     sample, notes = _frozen(rows[at + 1 : SAMPLE_ROWS]), (note,) if others else ()
     return Layout(path, _frozen(rows[:at]), tuple(rows[at]), sample, _frozen(rows), notes)
@@ -166,8 +200,19 @@ def _header_at(path: Path, rows: Sheet, options: Options) -> int:
     return header_index(path, rows, options.header if options.tidy else options.header or first)
 
 
+def _holds_a_table(path: Path, rows: Sheet) -> tuple[bool, bool]:
+    try:
+        return _holds_figures(rows), header_index(path, rows[:SAMPLE_ROWS], None) >= 0
+    except FileError:
+        return _holds_figures(rows), False
+
+
 def _holds_figures(rows: Sheet) -> bool:
     return sum(bool(count_numbers(row)) for row in rows[:SAMPLE_ROWS]) > 1
+
+
+def _stripped(cell: str) -> str:
+    return cell if cell.startswith("'") else cell.strip()  # an apostrophe keeps a heading's spaces
 
 
 def _frozen(rows: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
@@ -177,7 +222,8 @@ def _frozen(rows: Sequence[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
 def _starts_as_ours(data: bytes) -> bool:
     """Whether a file starts as `write_table` writes one: a byte-order mark, and bare line feeds."""
     first = data.partition(b"\n")[0]
-    return first.startswith(b"\xef\xbb\xbf") and b"\r" not in first and first[3:4] != b'"'
+    is_bare = first[3:4] != b'"' or EXACT.encode() in first  # sites quote every heading
+    return first.startswith(b"\xef\xbb\xbf") and b"\r" not in first and is_bare
 
 
 def separator_of(path: Path, lines: Sequence[str], may_be_ours: bool = False) -> str:
@@ -188,13 +234,15 @@ def separator_of(path: Path, lines: Sequence[str], may_be_ours: bool = False) ->
         raise FileError(f"{path} is empty.")
     if HTML.match(lines[0]):
         raise error_page(path)
-    if re.match(r'\s*\[?\s*\{\s*"', "".join(lines[:3])):
-        raise FileError(f"{path} is JSON, not a table; the site may have sent an error.")
     ours = WRITTEN.get(path.suffix.lower()) if may_be_ours else None
-    if ours and _is_even(lines, ours):
+    if ours and (_is_even(lines, ours) or EXACT in lines[0]):
         return ours
     if _is_spaced(lines):
         return " "
+    if all(re.search(r"\S  +\S", line) and not set(SEPARATORS) & set(line) for line in lines):
+        raise FileError(
+            f"{path} is a table printed in columns; save the frame with to_csv instead."
+        )
     sample = ""
     for line in lines:
         if len(sample) <= SNIFFED or sample.count("\n") <= 2:

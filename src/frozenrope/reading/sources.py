@@ -1,5 +1,6 @@
 """From the names that users give to bytes and lines of text, or a plain reason why not."""
 
+import codecs
 import csv
 import glob
 import gzip
@@ -11,6 +12,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Literal, TypeAlias
 
@@ -25,11 +27,16 @@ Format: TypeAlias = Literal["text", "gzip", "zip", "parquet", "workbook"]
 
 LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 BLOCK_SIZE = 2**23  # bytes
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp949", "cp932", "gb18030", "big5"),
-)
-BARE_GUESS = 0.06  # a few names such as Peña get less than this as Chinese, and Chinese gets more
+# The detector names the web's encodings, which are these of Python's.
+CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "Big5": "cp950"}
+MOST_DETECTED = 2_000  # lines
+OTHER_FORMATS = {
+    rb"SQLite format 3": "a SQLite database; query it with sqlite3 or Polars, and use from_frame",
+    rb"RD[ABX]\d\n|X\n\0\0": "an R data file; save it from R with write.csv",
+    rb'(\xef\xbb\xbf)?\s*\[?\s*\{\s*"': "JSON; load it with json or Polars, and use from_frame",
+    rb"%PDF": "a PDF; export its table as CSV",
+    rb"(?s)(.{0,200}?[\x01-\x08\x0e-\x19]){2}": "not a table of any kind that is read",
+}
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # A block is fetched by the thread that uses it, so that it lands in that core's cache.
 Fetch: TypeAlias = Callable[[], bytes]
@@ -96,13 +103,24 @@ def unpacked(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
             yield member
 
 
-def encoding_of(data: bytes, path: Path) -> str:
-    import chardet
+def encoding_of(data: bytes) -> str:
+    from chardetng_py import detect
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
-    if found["encoding"] is None:
-        raise FileError(f"{path} is not a table: it is neither text, Parquet nor a workbook.")
-    return found["encoding"] if found["confidence"] > BARE_GUESS else "cp1252"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if data.isascii():
+        return "ascii"
+    lines = data.splitlines()[: -1 if len(data) == BLOCK_SIZE else None]  # a cut may split a letter
+    telling = islice((line for line in lines if not line.isascii()), MOST_DETECTED)
+    found = detect(b"\n".join([*telling, b""]), allow_utf8=True)
+    return CODECS.get(found, found.replace("windows-", "cp"))
+
+
+def require_text(path: Path, data: bytes) -> None:
+    """Say what a file is, if it is one of the things that are mistaken for tables."""
+    for pattern, what in OTHER_FORMATS.items():
+        if re.match(pattern, data) and encoding_of(data[:2]) != "utf-16":
+            raise FileError(f"{path} is {what}.")
 
 
 def csv_records(
@@ -165,7 +183,7 @@ def blocks_of_lines(path: Path, encoding: str, size: int) -> Iterator[Fetch]:
         return _in_place(path, size) if is_plain else _recoded(path, encoding, size)
     # An ASCII start says nothing of the bytes to come. Latin-1 hands them on as they are.
     raw = _in_place(path, size) if is_plain else _recoded(path, "latin-1", size, to="latin-1")
-    return (partial(_in_utf8, fetch, path) for fetch in raw)
+    return (partial(_in_utf8, fetch) for fetch in raw)
 
 
 def may_have_long_line(block: bytes) -> bool:
@@ -185,9 +203,9 @@ def has_leading_zero(block: bytes, separator: str) -> bool:
     return bool(re.match(rb"0\d", block))
 
 
-def _in_utf8(fetch: Fetch, path: Path) -> bytes:
+def _in_utf8(fetch: Fetch) -> bytes:
     block = fetch()
-    return block if block.isascii() else block.decode(encoding_of(block, path)).encode()
+    return block if block.isascii() else block.decode(encoding_of(block)).encode()
 
 
 def _is_plain(path: Path, encoding: str) -> bool:

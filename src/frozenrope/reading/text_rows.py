@@ -153,13 +153,14 @@ def _records(
     layout: Layout, text: Text, fetch: Fetch, later: Iterator[Fetch], row: int
 ) -> Iterator[list[str]]:
     """A block's rows. A quoted cell that runs past its end brings in the next block's too."""
-    waiting = deque(io.StringIO(fetch().decode(), newline=None))
+    newline = "" if text.is_ours else None  # we write a cell's line ends just as they are
+    waiting = deque(io.StringIO(fetch().decode(), newline=newline))
 
     def lines() -> Iterator[str]:
         while waiting:
             yield waiting.popleft()
             if not waiting:
-                waiting.extend(io.StringIO(next(later, bytes)().decode(), newline=None))
+                waiting.extend(io.StringIO(next(later, bytes)().decode(), newline=newline))
 
     for cells in text.records(layout.path, lines(), row):
         yield cells

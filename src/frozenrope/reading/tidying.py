@@ -13,14 +13,8 @@ from frozenrope.reading.cells import DecimalMark, with_plain_numbers
 from frozenrope.reading.convert import converted, faults_of
 from frozenrope.reading.evidence import Evidence, Sign, surveyed
 from frozenrope.reading.headings import roles_of
-from frozenrope.reading.infer import (
-    Content,
-    Reading,
-    needs_other_columns,
-    overrule_the_format,
-    reading_of,
-    usual_marks,
-)
+from frozenrope.reading.infer import Content, Reading, needs_other_columns, reading_of, usual_marks
+from frozenrope.reading.layout import Options
 from frozenrope.reading.totals import (
     Place,
     marked_rows,
@@ -38,6 +32,7 @@ from frozenrope.tables import (
     RowSet,
     SetAside,
     Table,
+    resolve,
     rows_in,
     stacked,
 )
@@ -74,10 +69,12 @@ def tidied_rows(
     raw: Raw,
     needed: Sequence[str] | None,
     conventions: Conventions,
-    mark: DecimalMark | None = None,
+    options: Options,
     is_bounded: bool = False,
 ) -> Iterable[Table[Row]]:
     """The needed columns or all, and those that name the rows. The others change nothing."""
+    for name in options.innings or ():
+        resolve(name, raw.names)
     shown = {*(raw.names if needed is None else needed), *naming_of(raw)}
     chosen = shown | set(marker_columns(raw))
     wanted = [name for name in raw.names if name in chosen]
@@ -94,17 +91,25 @@ def tidied_rows(
     has_parts = any(conventions.has_parts(p.frame) for p in batches if p.path not in raw.kept_whole)
     if has_parts:  # any column may be needed to tie them to their totals
         batches, shown = in_full(), set(raw.names)
-    found = _not_data(batches, in_full, raw, mark)
+    found = _not_data(batches, in_full, raw, options)
     set_aside = {place: why for place, why in found.items() if place[0] not in raw.kept_whole}
     dropped, names = _by_file(set_aside), [name for name in raw.names if name in shown]
-    readings = _readings(batches, in_full, dropped, mark, names)
+    readings = _readings(batches, in_full, dropped, options, names)
     if as_text := [name for name, reading in readings.items() if reading.needs_text]:
         batches = BatchCache(raw.batches(names or wanted, as_text), is_bounded)
-        readings = _readings(batches, in_full, dropped, mark, names)
+        readings = _readings(batches, in_full, dropped, options, names)
     idle = set(raw.unnamed) - set(needed or ())
     readings = {n: each for n, each in readings.items() if each.evidence.seen or n not in idle}
     innings = [name for name, reading in readings.items() if reading.notation.in_thirds]
     notes = tuple(f"{name} is read as innings: .1 and .2 are thirds." for name in innings)
+    by_others = [
+        n
+        for n, e in readings.items()
+        if e.notation.is_mark_assumed and e.notation.decimal_mark == ","
+    ]
+    notes += tuple(
+        f"{name} is read with a decimal comma, as other columns show." for name in by_others
+    )
     in_order = tuple(
         set_aside[place] for place in sorted(set_aside, key=lambda p: (str(p[0]), p[1]))
     )
@@ -143,7 +148,7 @@ def untidied_rows(
 
 
 def _not_data(
-    batches: BatchCache, in_full: Callable[[], BatchCache], raw: Raw, mark: DecimalMark | None
+    batches: BatchCache, in_full: Callable[[], BatchCache], raw: Raw, options: Options
 ) -> dict[Place, SetAside]:
     """The totals and repeated headers. Every column is read only if some row is in doubt."""
     sure, doubtful, repeats = marked_rows(batches, raw)
@@ -152,7 +157,7 @@ def _not_data(
     if not doubtful:
         return found
     dropped = _by_file(found)
-    readings = _readings(in_full(), in_full, _by_file([*found, *doubtful]), mark, raw.names)
+    readings = _readings(in_full(), in_full, _by_file([*found, *doubtful]), options, raw.names)
     figures = [
         name
         for name, each in readings.items()
@@ -192,31 +197,27 @@ def _readings(
     batches: BatchCache,
     in_full: Callable[[], BatchCache],
     dropped: Mapping[Path | None, Collection[int]],
-    mark: DecimalMark | None,
+    options: Options,
     names: Sequence[str],
 ) -> dict[str, Reading]:
     def survey(some: BatchCache, columns: Sequence[str] | None) -> dict[str, Evidence]:
         found: dict[str, Evidence] = defaultdict(Evidence)
         for batch in (each.without(dropped) for each in some):
             every = [cells.name for cells in batch.columns]
-            for name, each in surveyed(batch, every if columns is None else columns, mark).items():
+            for name, each in surveyed(
+                batch, every if columns is None else columns, options
+            ).items():
                 found[name] += each
         return found
 
-    evidence, usual = survey(batches, names), {mark or "."}
-    trusts_format = True
+    evidence = survey(batches, names)
+    usual: set[DecimalMark] = {options.decimal or "."}
     if any(map(needs_other_columns, evidence.values())):
-        has_default = all(batch.writes_points or not batch.was_text for batch in batches)
-        every = survey(in_full(), None)
-        shown, trusts_format = usual_marks(every), not overrule_the_format(every)
-        are_points = trusts_format and all(batch.writes_points for batch in batches)
-        usual = shown | usual if are_points else shown or (usual if has_default else set())
-
-    def marks(own: Evidence) -> Collection[DecimalMark]:
-        is_pointed = trusts_format and own[Sign.OF_POINTS_FILE] and not own[Sign.HAS_COMMA]
-        return {mark or "."} if is_pointed else usual
-
-    return {name: reading_of(name, each, marks(each)) for name, each in evidence.items()}
+        # Where the format says points, as a frame does, other columns can only make that doubtful.
+        shown, is_text = usual_marks(survey(in_full(), None)), any(b.was_text for b in batches)
+        are_points = all(each.writes_points for each in batches)
+        usual = shown if is_text and not are_points else shown | usual
+    return {name: reading_of(name, each, usual, options) for name, each in evidence.items()}
 
 
 def _rows_of(batch: Batch, readings: Mapping[str, Reading] | None, names: Names) -> RowSet:

@@ -4,6 +4,7 @@ A row is one if the column that names the rows says so beyond doubt, or if it is
 most of its figures are the other rows' sums or averages.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,9 @@ from frozenrope.reading.batches import ROW, Batch, Raw
 from frozenrope.reading.cells import tidied
 from frozenrope.reading.header import count_numbers
 from frozenrope.reading.headings import (
+    DOUBTFUL,
     LEAGUES,
+    OF_A_FIT,
     OTHER_SUMMARY,
     RANKS,
     SUMMING_UP,
@@ -71,18 +74,36 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
             bare |= dict.fromkeys((batch.path, row) for row in _bare_rows(batch, raw))
         repeats |= {(batch.path, row) for row in _repeated_headings(batch, raw.headings)}
 
+        repeats |= {(batch.path, row) for row in _doubled(batch, raw)}
+
     sure = {
         name: _matching(SURE if name in (*known, *years) else SURE_ANYWHERE, each)
         for name, each in worded.items()
     }
     others = (n for n in worded if not known and sure[n] and _names_the_rows(batches, n, sure[n]))
     labels = merge(sure[name] for name in (*known, *years, *islice(others, 1)))
+    if among(RANKS, raw.names):  # a doubtful word is enough on a row that also has no rank
+        unranked = _unranked(batches, raw)
+        labels |= merge(
+            _matching(DOUBTFUL, {at: each[at] for at in unranked & each.keys()})
+            for each in worded.values()
+        )
+    for each in (worded[name] for name in known[:1]):  # R2 beside R1 or R3 is a round
+        labels |= {} if _matching(r"^R[13]$", each) else _matching(OF_A_FIT, each)
     totals = {place: SetAside(word, "a total or an average") for place, word in labels.items()}
     if len(totals) == rows:  # a table of nothing but totals is data
         return Marked({}, {}, repeats)
     kinds: list[Mapping[Place, str | None]] = [bare, *worded.values()]
     marks = merge(each for each in kinds if len(each) <= MOST_MARKED)
+    repeats |= bare.keys() if len(bare) <= MOST_MARKED else set()
     return Marked(totals, {at: word for at, word in marks.items() if at not in totals}, repeats)
+
+
+def _unranked(batches: Iterable[Batch], raw: Raw) -> set[Place]:
+    blank = pl.col(among(RANKS, raw.names)[0]).is_null()
+    return {
+        (each.path, row) for each in batches for row in each.frame.filter(blank)[ROW][:MOST_MARKED]
+    }
 
 
 def other_summaries(
@@ -102,19 +123,30 @@ def repeated_headers(
     A header in another order stays, to be refused when its columns are used.
     """
 
+    def is_banner(row: Mapping[str, object]) -> bool:
+        """A web page's cell that spans to the last column is saved once in each."""
+        *cells, last = (cell for name, cell in row.items() if name != ROW)
+        is_prose = isinstance(last, str) and " " in last and not count_numbers([last])
+        return is_prose and len(cells) > 1 and cells[-1] == last and set(cells) <= {last, None}
+
     def is_heading(row: Mapping[str, object], heading: Mapping[str, str]) -> bool:
         written = {name: str(row[name] or "").strip('\ufeff" ').casefold() for name in heading}
-        others = [word for name, word in written.items() if word != heading[name].casefold()]
+        plain = {name: re.sub(r"\.\d+$", "", word.casefold()) for name, word in heading.items()}
+        others = [
+            w for name, w in written.items() if w not in (heading[name].casefold(), plain[name])
+        ]
         is_reordered = bool({each.casefold() for each in heading.values()} & set(others))
         return 3 * len(others) < len(heading) and not is_reordered and not count_numbers(others)
 
     return {
-        (batch.path, row[ROW]): SetAside(f"row {row[ROW]}", "the header again")
+        (batch.path, row[ROW]): SetAside(
+            f"row {row[ROW]}", "a banner" if is_banner(row) else "the header again"
+        )
         for batch in batches
         for row in batch.frame.filter(pl.col(ROW).is_in(rows_among(batch, repeats))).iter_rows(
             named=True
         )
-        if any(is_heading(row, heading) for heading in raw.headings)
+        if is_banner(row) or any(is_heading(row, heading) for heading in raw.headings)
     }
 
 
@@ -151,6 +183,18 @@ def _bare_rows(batch: Batch, raw: Raw) -> pl.Series:
     is_unnamed = pl.all_horizontal(bool(names), *(pl.col(name).is_null() for name in names))
     is_bare = pl.any_horizontal(is_unnamed, *(pl.col(rank).is_null() for rank in ranks))
     return batch.frame.select(pl.col(ROW).filter(is_bare).head(MOST_MARKED + 1)).to_series()
+
+
+def _doubled(batch: Batch, raw: Raw) -> pl.Series:
+    """The rows whose first two columns have the same words, as a banner's have."""
+    first = [
+        batch.frame[name] for name in raw.names[:2] if batch.frame.schema.get(name) == pl.String
+    ]
+    return (
+        batch.frame[ROW].filter(first[0] == first[1])[:MOST_MARKED]
+        if len(first) == 2
+        else pl.Series()
+    )
 
 
 def _matching(pattern: str, words: Mapping[Place, str | None]) -> dict[Place, str]:

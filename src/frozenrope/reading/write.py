@@ -13,7 +13,7 @@ from frozenrope.reading.frames import frame_table, without_categories
 from frozenrope.reading.header import EXACT, header_index
 from frozenrope.reading.headings import SUMMING_UP
 from frozenrope.reading.infer import reading_of
-from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN
+from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN, Options
 from frozenrope.reading.tidying import Conventions
 from frozenrope.tables import Table
 
@@ -32,10 +32,16 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
         return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
     plain = pl.DataFrame(map(without_categories, frame))
-    evidence = surveyed(Batch(plain.with_row_index(ROW), writes_points=True), plain.columns, None)
+    evidence = surveyed(
+        Batch(plain.with_row_index(ROW), was_text=True, writes_points=True),
+        plain.columns,
+        Options(),
+    )
     guarded = (_guarded(cells, evidence[cells.name]) for cells in plain)
     safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
-    if not _keeps_its_rows(safe, Path(path), conventions):
+    if (frame.width == 1 and frame.null_count().item()) or not _keeps_its_rows(
+        safe, Path(path), conventions
+    ):
         safe = _marked_exact(safe)
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
@@ -54,7 +60,8 @@ def _keeps_its_rows(frame: pl.DataFrame, path: Path, conventions: Conventions) -
 
 def _is_tidy(frame: pl.DataFrame, conventions: Conventions) -> bool:
     try:
-        return frame_table(frame, None, conventions).frame.equals(frame)
+        again = frame_table(frame, None, conventions).frame
+        return again.schema == frame.schema and again.equals(frame)
     except FrozenropeError:
         return False
 
@@ -65,7 +72,7 @@ def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _guarded(cells: pl.Series, evidence: Evidence) -> pl.Series:
     """A column as it must be written to stay what it is."""
-    reading = reading_of(cells.name, evidence, ["."])
+    reading = reading_of(cells.name, evidence, ["."], Options())
     if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal):
         text = cells.cast(pl.String)
         return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
@@ -74,6 +81,7 @@ def _guarded(cells: pl.Series, evidence: Evidence) -> pl.Series:
     is_number = cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
     is_risky = cells.str.contains(FORMULA) & ~is_number
     is_risky |= cells.str.contains(SUMMING_UP) | is_guarded(cells)
-    if not converted(cells, reading).equals(cells, check_dtypes=True):
+    is_changed = not converted(cells, reading).equals(cells, check_dtypes=True)
+    if is_changed or (reading.is_a_flag and is_risky.any()):
         is_risky |= could_be_misread(cells)
     return ("'" + cells).zip_with(is_risky.fill_null(False), cells).alias(cells.name)

@@ -197,8 +197,9 @@ def _listing(session: Session, expressions: list[str], prefix: str) -> str:
 
 def _topic(name: str) -> str:
     value = getattr(frozenrope, name)
-    module = getattr(value, "__module__", "")
-    return TOPICS[module.split(".")[1] if module.startswith("frozenrope.") else "numeric"]
+    module = getattr(value, "__module__", "").replace("baseball.exports", "reading")
+    package = module.split(".")[1] if module.startswith("frozenrope.") else "numeric"
+    return TOPICS["models" if package == "fitting" else package]
 
 
 def _is_type(value: object) -> bool:
