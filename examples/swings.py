@@ -5,18 +5,28 @@ Usage: python swings.py stats.csv, where the file is a Baseball Savant custom le
 
 import sys
 
-from frozenrope import FrozenropeError, column, fit, histogram, read_table
+from frozenrope import Column, FrozenropeError, Record, column, fit, heading, histogram, read_table
+
+
+class Swings(Record):
+    """One batter's season. Savant leaves a figure blank where it tracked too few swings."""
+
+    name: Column[str] = heading("last_name, first_name")
+    year: Column[int]
+    avg_swing_speed: Column[float | None]
+    avg_swing_length: Column[float | None]
+    exit_velocity_avg: Column[float | None]
 
 
 def study(path: str) -> None:
-    swings, year = read_table(path), column("year")
+    swings = read_table(path, record=Swings)
     model = fit(
-        "exit_velocity_avg",
-        on=["avg_swing_speed", "avg_swing_length"],
-        data=swings.where(year < 2025),
+        Swings.exit_velocity_avg,
+        on=[Swings.avg_swing_speed, Swings.avg_swing_length],
+        data=swings.where(Swings.year < 2025),
     )
     print(model, end="\n\n")
-    held_out = model.score(swings.where(year.eq(2025)))
+    held_out = model.score(swings.where(Swings.year.eq(2025)))
     print("Held out, 2025:", held_out, end="\n\n")
     print(held_out.residuals.top(5, by=abs(column("residual")).named("miss")), end="\n\n")
     print(histogram(held_out))

@@ -19,6 +19,7 @@ from decimal import Decimal
 from typing import assert_type
 import numpy as np
 import polars as pl
+import attrs
 import toolz
 from toolz import curried
 from frozenrope import *
@@ -27,6 +28,14 @@ model, loose = fit(Team.runs, on=[Team.ops], data=clubs), fit("y", on=["x"], dat
 hitters, pairs = batters(2014), clubs.consecutive()
 chance = fit(Team.made_playoffs, on=[Team.wins], data=clubs)
 shrunk = fit(Team.runs, on=[], data=clubs, shrink=[Team.league])
+class Club(Record):
+    name: Column[str] = heading("Tm")
+    runs: Column[int]
+    era: Column[float | None]
+    champion: Column[bool]
+    city: Column[str | None]
+ours, lazy = read_table("a.csv", record=Club), scan_table("a.csv", record=Club)
+def margin(team: TeamSeason) -> int: return team.wins - team.losses
 point, rates = {Team.ops: 0.781}, [Team.obp, Team.slg]
 """
 RIGHT = {
@@ -82,6 +91,20 @@ RIGHT = {
     "clubs.group_by(Team.season)[2014]": "Table[TeamSeason]",
     "when(Team.wins > 90, Team.runs, 0)": "Stat[TeamSeason]",
     "clubs[0].name": "str",
+    "(lazy.collect(), from_records(list(ours)))": "tuple[Table[Club], Table[Club]]",
+    "(Club.runs, Club.era, Club.champion)": "tuple[Stat[Club], Stat[Club], Condition[Club]]",
+    "(Club.name, Club.city)": "tuple[Label[Club, str], Label[Club, str | None]]",
+    "(ours[0].runs, ours[0].era, ours[0].name)": "tuple[int, float | None, str]",
+    "attrs.evolve(Club('a', 1, None, True, None), runs=2)": "Club",
+    "fit(Club.runs, on=[Club.era, Club.name], data=lazy.where(Club.champion))": "Model[Club]",
+    "fit(lambda club: club.runs, on=[lambda club: club.name[0]], data=ours)": "Model[Club]",
+    "fit(lambda club: club.runs > 1, [Club.era], ours, family='binomial')": "ChanceModel[Club]",
+    "ours.where(lambda club: club.name.startswith('B')).top(1, lambda c: c.era)": "Table[Club]",
+    "ours.sort_by(lambda club: club.name).summarise(count(), by=lambda c: c.city)": "Table[Row]",
+    "pipe(clubs, top(1, margin), sort_by(margin))": "Table[TeamSeason]",
+    "(stat(margin) / Team.games).average()": "Fold[TeamSeason]",
+    "scatter(lambda club: club.runs, Club.era, ours, colour=lambda club: club.city)": "Plot",
+    "season_of([TeamSeason(name='a', year=1, games=1, wins=1, losses=0, runs=2)])": "Season",
     "fit(Team.wins.next, on=[Team.wins.now], data=pairs).forecast": "Stat[TeamSeason]",
     "chance": "ChanceModel[TeamSeason]",
     "chance.score(clubs).auc": "float",
@@ -117,6 +140,24 @@ WRONG = [
     "Team.ops + Batter.ops",
     "Team.league + 1",
     "Team.opps",
+    "Club.rnus",
+    "Club('a', '1', None, True, None)",
+    "ours[0].runs = 1",
+    "ours.where(lambda club: club.nmae == '')",
+    "hitters.top(1, margin)",
+    "fit(Club.runs, on=[Team.ops], data=lazy)",
+    "[fit(Team.runs, on=[Batter.ops], data=teams(y)) for y in (1, 2)]",
+    "[fit(Team.runs, on=Batter.ops, data=teams(y)) for y in (1, 2)]",
+    "[fit(Batter.runs, on=[Team.ops], data=teams(y)) for y in (1, 2)]",
+    "[fit(Team.runs, on=[Team.ops], data=teams(y), weights=Batter.games) for y in (1, 2)]",
+    "(lambda: fit_each(Team.runs, [Team.ops], clubs, by=Batter.season))()",
+    "list(cross_validate(Team.runs, [Batter.ops], teams(y), by=Team.league) for y in (1, 2))",
+    "[scatter(Team.ops, Batter.ops, teams(y)) for y in (1, 2)]",
+    "[lines(Team.ops, Batter.ops, teams(y)) for y in (1, 2)]",
+    "[bars(Batter.name, Team.ops, teams(y)) for y in (1, 2)]",
+    "[bars(Team.name, Batter.hits.total(), teams(y)) for y in (1, 2)]",
+    "[histogram(Batter.ops, teams(y)) for y in (1, 2)]",
+    "[pipe(teams(y), where(Batter.ops > 1)) for y in (1, 2)]",
     "clubs.where(True)",
     "pipe(clubs, where(Batter.ops > 1))",
     "Team.ops(clubs.consecutive())",

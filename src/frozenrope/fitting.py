@@ -1,10 +1,23 @@
 """`fit` and its relatives: their types, and baseball's conventions for any frame that they read."""
 
 # A condition is a quantity too, and its overloads must win. The same goes for a table of `Row`.
+# Every term that goes with data allows a function. That makes mypy take the record from the data
+# first, and so report a stat of another record even inside a comprehension or a lambda.
 # mypy: disable-error-code="overload-overlap"
 
 from collections.abc import Callable
-from typing import Any, Generic, Literal, Required, TypeAlias, TypedDict, TypeVar, Unpack, overload
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    Never,
+    Required,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
 
 from frozenrope.baseball import EXPORTS
 from frozenrope.models import (
@@ -29,12 +42,24 @@ from frozenrope.models import (
     problem_of,
 )
 from frozenrope.numeric import Sample
-from frozenrope.tables import Condition, Keys, Quantity, Row, Several, Source, Stat, Table, Term
+from frozenrope.tables import (
+    Columns,
+    Condition,
+    ConditionLike,
+    NumberLike,
+    Quantity,
+    Row,
+    Several,
+    Source,
+    Stat,
+    Term,
+    TermLike,
+)
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-Terms: TypeAlias = Term[R] | Several[Term[R]]
+Terms: TypeAlias = TermLike[R] | Several[TermLike[R]]
 """A term, or a list of them."""
 
 
@@ -67,63 +92,66 @@ class OfAny(Common[T], total=False):
 
 @overload
 def fit(
-    y: Stat[R], on: Terms[R], data: Table[R], **options: Unpack[OfLine[Term[R]]]
+    y: Stat[R] | Callable[[R], Never],
+    on: Terms[R],
+    data: Source[R],
+    **options: Unpack[OfLine[TermLike[R]]],
 ) -> Model[R]: ...
 @overload
 def fit(
-    y: Condition[R], on: Terms[R], data: Table[R], **options: Unpack[OfChance[Term[R]]]
+    y: ConditionLike[R], on: Terms[R], data: Source[R], **options: Unpack[OfChance[TermLike[R]]]
 ) -> ChanceModel[R]: ...
 @overload
 def fit(
-    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfLine[Term[R]]]
+    y: NumberLike[R], on: Terms[R], data: Source[R], **options: Unpack[OfLine[TermLike[R]]]
 ) -> Model[R]: ...
 @overload
 def fit(
-    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfCount[Term[R]]]
+    y: NumberLike[R], on: Terms[R], data: Source[R], **options: Unpack[OfCount[TermLike[R]]]
 ) -> CountModel[R]: ...
 @overload
 def fit(
-    y: Quantity[R], on: Terms[R], data: Table[R], **options: Unpack[OfChance[Term[R]]]
+    y: NumberLike[R], on: Terms[R], data: Source[R], **options: Unpack[OfChance[TermLike[R]]]
 ) -> ChanceModel[R]: ...
 @overload
 def fit(
-    y: Condition[R],
+    y: ConditionLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     shrink: Terms[R],
-    **options: Unpack[OfChance[Term[R]]],
+    **options: Unpack[OfChance[TermLike[R]]],
 ) -> ShrunkChanceModel[R]: ...
 @overload
 def fit(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     shrink: Terms[R],
-    **options: Unpack[OfLine[Term[R]]],
+    **options: Unpack[OfLine[TermLike[R]]],
 ) -> ShrunkModel[R]: ...
 @overload
 def fit(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     shrink: Terms[R],
-    **options: Unpack[OfCount[Term[R]]],
+    **options: Unpack[OfCount[TermLike[R]]],
 ) -> ShrunkCountModel[R]: ...
 @overload
 def fit(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     shrink: Terms[R],
-    **options: Unpack[OfChance[Term[R]]],
+    **options: Unpack[OfChance[TermLike[R]]],
 ) -> ShrunkChanceModel[R]: ...
 @overload
 def fit(
-    y: Condition[Row], on: NamedTerms, data: Untyped, **options: Unpack[OfChance[Named]]
+    y: ConditionLike[Row], on: NamedTerms, data: Untyped, **options: Unpack[OfChance[Named]]
 ) -> ChanceModel[Row]: ...
 @overload
 def fit(
@@ -139,7 +167,7 @@ def fit(
 ) -> ChanceModel[Row]: ...
 @overload
 def fit(
-    y: Condition[Row],
+    y: ConditionLike[Row],
     on: NamedTerms,
     data: Untyped,
     *,
@@ -175,38 +203,50 @@ def fit(
 ) -> ShrunkChanceModel[Row]: ...
 @overload
 def fit(
-    y: Condition[R], on: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+    y: Condition[R], on: Columns[R], **options: Unpack[OfChance[Term[R] | str]]
 ) -> Callable[[Source[R]], ChanceModel[R]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfLine[Term[R] | str]]
+    y: Quantity[R] | str, on: Columns[R], **options: Unpack[OfLine[Term[R] | str]]
 ) -> Callable[[Source[R]], Model[R]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfCount[Term[R] | str]]
+    y: Quantity[R] | str, on: Columns[R], **options: Unpack[OfCount[Term[R] | str]]
 ) -> Callable[[Source[R]], CountModel[R]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+    y: Quantity[R] | str, on: Columns[R], **options: Unpack[OfChance[Term[R] | str]]
 ) -> Callable[[Source[R]], ChanceModel[R]]: ...
 @overload
 def fit(
-    y: Condition[R], on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfChance[Term[R] | str]]
+    y: Condition[R],
+    on: Columns[R],
+    *,
+    shrink: Columns[R],
+    **options: Unpack[OfChance[Term[R] | str]],
 ) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfLine[Term[R] | str]]
+    y: Quantity[R] | str,
+    on: Columns[R],
+    *,
+    shrink: Columns[R],
+    **options: Unpack[OfLine[Term[R] | str]],
 ) -> Callable[[Source[R]], ShrunkModel[R]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Keys[R], *, shrink: Keys[R], **options: Unpack[OfCount[Term[R] | str]]
+    y: Quantity[R] | str,
+    on: Columns[R],
+    *,
+    shrink: Columns[R],
+    **options: Unpack[OfCount[Term[R] | str]],
 ) -> Callable[[Source[R]], ShrunkCountModel[R]]: ...
 @overload
 def fit(
     y: Quantity[R] | str,
-    on: Keys[R],
+    on: Columns[R],
     *,
-    shrink: Keys[R],
+    shrink: Columns[R],
     **options: Unpack[OfChance[Term[R] | str]],
 ) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
 def fit(y: object, on: object, data: object = None, **options: object) -> object:
@@ -238,53 +278,53 @@ def fit(y: object, on: object, data: object = None, **options: object) -> object
 
 @overload
 def fit_each(
-    y: Condition[R],
+    y: ConditionLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
-    **options: Unpack[OfChance[Term[R]]],
+    **options: Unpack[OfChance[TermLike[R]]],
 ) -> Fits[R, ChanceModel[R]]: ...
 @overload
 def fit_each(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
-    **options: Unpack[OfLine[Term[R]]],
+    **options: Unpack[OfLine[TermLike[R]]],
 ) -> Fits[R, Model[R]]: ...
 @overload
 def fit_each(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
-    **options: Unpack[OfCount[Term[R]]],
+    **options: Unpack[OfCount[TermLike[R]]],
 ) -> Fits[R, CountModel[R]]: ...
 @overload
 def fit_each(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
-    **options: Unpack[OfChance[Term[R]]],
+    **options: Unpack[OfChance[TermLike[R]]],
 ) -> Fits[R, ChanceModel[R]]: ...
 @overload
 def fit_each(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
     shrink: Terms[R],
-    **options: Unpack[OfAny[Term[R]]],
+    **options: Unpack[OfAny[TermLike[R]]],
 ) -> Fits[R, Shrunk[R]]: ...
 @overload
 def fit_each(
-    y: Condition[Row],
+    y: ConditionLike[Row],
     on: NamedTerms,
     data: Untyped,
     *,
@@ -342,47 +382,47 @@ def fit_each(
 
 @overload
 def cross_validate(
-    y: Condition[R],
+    y: ConditionLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
     shrink: Terms[R] = (),
-    **options: Unpack[OfChance[Term[R]]],
+    **options: Unpack[OfChance[TermLike[R]]],
 ) -> ChanceCrossValidation: ...
 @overload
 def cross_validate(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
     shrink: Terms[R] = (),
-    **options: Unpack[OfLine[Term[R]]],
+    **options: Unpack[OfLine[TermLike[R]]],
 ) -> CrossValidation: ...
 @overload
 def cross_validate(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
     shrink: Terms[R] = (),
-    **options: Unpack[OfCount[Term[R]]],
+    **options: Unpack[OfCount[TermLike[R]]],
 ) -> CrossValidation: ...
 @overload
 def cross_validate(
-    y: Quantity[R],
+    y: NumberLike[R],
     on: Terms[R],
-    data: Table[R],
+    data: Source[R],
     *,
     by: Terms[R],
     shrink: Terms[R] = (),
-    **options: Unpack[OfChance[Term[R]]],
+    **options: Unpack[OfChance[TermLike[R]]],
 ) -> ChanceCrossValidation: ...
 @overload
 def cross_validate(
-    y: Condition[Row],
+    y: ConditionLike[Row],
     on: NamedTerms,
     data: Untyped,
     *,

@@ -1,8 +1,9 @@
 """Records, stats, seasons and the bundled data."""
 
+from frozenrope.baseball.any_records import from_records
 from frozenrope.baseball.counts import MEANINGS
 from frozenrope.baseball.exports import EXPORTS, from_frame, read_table, scan_table, write_table
-from frozenrope.baseball.games import standings, team_games
+from frozenrope.baseball.games import team_games
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.lahman_files import read_lahman
 from frozenrope.baseball.projections import projected_batters, projected_pitchers
@@ -16,7 +17,7 @@ from frozenrope.baseball.records import (
     TeamSeason,
 )
 from frozenrope.baseball.retrosheet import read_game_log
-from frozenrope.baseball.seasons import Season, season
+from frozenrope.baseball.seasons import Season, season, season_of, standings
 from frozenrope.baseball.stats import Batter, Games, Pitcher, Team, TeamGames
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "TeamSeason",
     "batters",
     "from_frame",
+    "from_records",
     "pitchers",
     "projected_batters",
     "projected_pitchers",
@@ -45,6 +47,7 @@ __all__ = [
     "read_table",
     "scan_table",
     "season",
+    "season_of",
     "standings",
     "team_games",
     "teams",

@@ -1,10 +1,13 @@
 """Readers and a writer for anyone's tables, which know how baseball's sites write theirs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any, TypedDict, TypeVar, Unpack, overload
+
+import toolz
 
 from frozenrope.baseball.names import People
 from frozenrope.baseball.stints import as_seasons, as_stints, lists_trades
-from frozenrope.core import PathLike
+from frozenrope.core import PathLike, nearest
 from frozenrope.reading import (
     Conventions,
     DecimalMark,
@@ -16,26 +19,38 @@ from frozenrope.reading import (
     frame_table,
     write_file,
 )
-from frozenrope.tables import Row, Scan, Table
+from frozenrope.tables import Record, Row, Scan, Table
+
+D = TypeVar("D", bound=Record)
 
 EXPORTS = Conventions(People(), lists_trades, as_seasons)
 BY_STINT = Conventions(People(), lists_trades, as_stints)
 
 
+class OfFrames(TypedDict, total=False):
+    decimal: DecimalMark | None
+    tidy: bool
+    stints: bool
+    innings: Collection[str] | None
+
+
+class OfFiles(OfFrames, total=False):
+    sheet: str | None
+    header: int | None
+    separator: str | None
+    encoding: str | None
+
+
+@overload
+def read_table(paths: Paths, *, record: None = None, **options: Unpack[OfFiles]) -> Table[Row]: ...
+@overload
+def read_table(paths: Paths, *, record: type[D], **options: Unpack[OfFiles]) -> Table[D]: ...
 def read_table(
-    paths: Paths,
-    *,
-    sheet: str | None = None,
-    header: int | None = None,
-    decimal: DecimalMark | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    tidy: bool = True,
-    stints: bool = False,
-    innings: Collection[str] | None = None,
-) -> Table[Row]:
+    paths: Paths, *, record: type[D] | None = None, **options: Unpack[OfFiles]
+) -> Table[Any]:
     """One file, a list or a glob of CSV, TSV, gzip, Parquet, a workbook or HTML, as one table.
 
+    With `record=`, a subclass of `Record`, only its fields are read, and as it declares them.
     Titles, footers, totals and repeated headers are set aside and listed, unless `tidy=False`.
     A traded player's season is one row, or with `stints=True` a row for each of his teams.
     `innings` lists the columns in which .1 and .2 are thirds, if their names don't say.
@@ -48,40 +63,32 @@ def read_table(
     COL  755  .772
     Set aside: LgAvg (a total or an average).
     """
-    options = Options(encoding, separator, decimal, sheet, header, tidy, innings)
-    return file_table(paths, options, _conventions(stints))
+    return file_table(paths, *_settings(record, options, OfFiles))
 
 
+@overload
+def scan_table(paths: Paths, *, record: None = None, **options: Unpack[OfFiles]) -> Scan[Row]: ...
+@overload
+def scan_table(paths: Paths, *, record: type[D], **options: Unpack[OfFiles]) -> Scan[D]: ...
 def scan_table(
-    paths: Paths,
-    *,
-    sheet: str | None = None,
-    header: int | None = None,
-    decimal: DecimalMark | None = None,
-    separator: str | None = None,
-    encoding: str | None = None,
-    tidy: bool = True,
-    stints: bool = False,
-    innings: Collection[str] | None = None,
-) -> Scan:
+    paths: Paths, *, record: type[D] | None = None, **options: Unpack[OfFiles]
+) -> Scan[Any]:
     """The lazy `read_table`, for files larger than memory. Only their heads are read now.
 
     >>> _ = Path("runs.csv").write_text("Tm,R\\nCOL,755\\nSDP,535\\n")
     >>> column("R").average()(scan_table("runs.csv"))
     645.0
     """
-    options = Options(encoding, separator, decimal, sheet, header, tidy, innings)
-    return file_scan(paths, options, _conventions(stints))
+    return file_scan(paths, *_settings(record, options, OfFiles))
 
 
+@overload
+def from_frame(frame: Frame, *, record: None = None, **options: Unpack[OfFrames]) -> Table[Row]: ...
+@overload
+def from_frame(frame: Frame, *, record: type[D], **options: Unpack[OfFrames]) -> Table[D]: ...
 def from_frame(
-    frame: Frame,
-    *,
-    decimal: DecimalMark | None = None,
-    tidy: bool = True,
-    stints: bool = False,
-    innings: Collection[str] | None = None,
-) -> Table[Row]:
+    frame: Frame, *, record: type[D] | None = None, **options: Unpack[OfFrames]
+) -> Table[Any]:
     """A pandas or Polars frame, or a dictionary of columns, tidied as `read_table` tidies a file.
 
     With `tidy=False`, every row and cell is taken exactly as it is.
@@ -93,9 +100,8 @@ def from_frame(
     SDP  .219
     Set aside: League Average (a total or an average).
     """
-    return frame_table(
-        frame, None, _conventions(stints), Options(decimal=decimal, tidy=tidy, innings=innings)
-    )
+    settings, conventions = _settings(record, options, OfFrames)
+    return frame_table(frame, None, conventions, settings)
 
 
 def write_table(table: Table[object], path: PathLike) -> None:
@@ -111,5 +117,10 @@ def write_table(table: Table[object], path: PathLike) -> None:
     write_file(table, path, EXPORTS)
 
 
-def _conventions(stints: bool) -> Conventions:
-    return BY_STINT if stints else EXPORTS
+def _settings(
+    record: type[Record] | None, given: Mapping[str, Any], known: type
+) -> tuple[Options, Conventions]:
+    for name in given.keys() - known.__annotations__:
+        raise TypeError(f"There is no option {name}=. {nearest(name, known.__annotations__)}")
+    options = Options(record=record, **toolz.dissoc(given, "stints"))
+    return options, BY_STINT if given.get("stints") else EXPORTS

@@ -8,16 +8,11 @@ from typing import TypeVar, get_args
 import polars as pl
 from attrs import evolve, frozen
 
+from frozenrope.reading import DTYPES
 from frozenrope.tables import Cell, Faulty, Rule
 
 R = TypeVar("R")
 
-DTYPES: dict[object, type[pl.DataType]] = {
-    int: pl.Int64,
-    float: pl.Float64,
-    str: pl.String,
-    bool: pl.Boolean,
-}
 NAMING = ("name", "year", "last_year", "league", "team", "team_id", "franchise", "player_id", "age")
 
 

@@ -1,7 +1,6 @@
 """Games, each team's part in them, and the sum that makes a season of them."""
 
 from collections.abc import Mapping
-from typing import Literal
 
 import polars as pl
 
@@ -10,8 +9,7 @@ from frozenrope.baseball.fields import builder, fields_of
 from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.queries import team_table
-from frozenrope.baseball.records import Batting, Game, Side, TeamGame
-from frozenrope.baseball.seasons import Season, season_of
+from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
 from frozenrope.core import FrozenropeError, counted, listed
 from frozenrope.tables import (
@@ -120,23 +118,10 @@ def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[T
     return TEAM_GAMES.table(rows, games.provenance)
 
 
-def standings(
-    games: Table[Game],
-    *,
-    side: Literal["both", "home", "visitor"] = "both",
-    database: Lahman | None = None,
-) -> Season:
-    """One season's games as a `Season`. `side="home"` counts each team's home games only.
-
-    A tie is a game but no decision. A forfeit goes to the team it was awarded to, and the runs
-    stand as played; if there was no play, it is a decision but no game.
-
-    >>> Team.wins(standings(read_game_log(a_game_log)).teams)
-    array([2., 1.])
-    """
+def team_totals(games: Table[Game], side: str, database: Lahman) -> Table[TeamSeason]:
+    """Each team's season, from one year's games on one side or on both."""
     if side not in (*OPPONENT, "both"):
         raise FrozenropeError(f"side is 'both', 'home' or 'visitor', not {side!r}.")
-    database = database or bundled()
     lines = _lines(games, "standings", database)
     years: list[int] = sorted(lines["year"].unique())
     if len(years) != 1:
@@ -157,7 +142,7 @@ def standings(
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))
     fault = undecided.when(pl.col("games") == 0).then(pl.lit("no games played"))
     faults = totals.frame.select(fault).to_series()
-    return season_of(team_table(totals, Provenance(covers) + games.provenance, faults))
+    return team_table(totals, Provenance(covers) + games.provenance, faults)
 
 
 def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:

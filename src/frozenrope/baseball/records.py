@@ -4,6 +4,7 @@ A field is a count that adds up unless it says otherwise, so a career is a sum o
 """
 
 import datetime
+from operator import attrgetter
 from typing import Annotated, ClassVar
 
 from attrs import Factory, field, frozen
@@ -48,48 +49,57 @@ class Batting(Counted):
     """What a batter or a team did at the plate."""
 
     runs: Annotated[int, Field("R")]
-    at_bats: Annotated[int | None, Field("AB")]
-    hits: Annotated[int | None, Field("H")]
-    doubles: Annotated[int | None, Field("2B")]
-    triples: Annotated[int | None, Field("3B")]
-    home_runs: Annotated[int | None, Field("HR")]
-    walks: Annotated[int | None, Field("BB")]
-    intentional_walks: Annotated[int | None, Field("IBB")]
-    strikeouts: Annotated[int | None, Field("SO")]
-    hit_by_pitch: Annotated[int | None, Field("HBP")]
-    sacrifice_hits: Annotated[int | None, Field("SH")]
-    sacrifice_flies: Annotated[int | None, Field("SF")]
-    stolen_bases: Annotated[int | None, Field("SB")]
-    caught_stealing: Annotated[int | None, Field("CS")]
+    at_bats: Annotated[int | None, Field("AB")] = None
+    hits: Annotated[int | None, Field("H")] = None
+    doubles: Annotated[int | None, Field("2B")] = None
+    triples: Annotated[int | None, Field("3B")] = None
+    home_runs: Annotated[int | None, Field("HR")] = None
+    walks: Annotated[int | None, Field("BB")] = None
+    intentional_walks: Annotated[int | None, Field("IBB")] = None
+    strikeouts: Annotated[int | None, Field("SO")] = None
+    hit_by_pitch: Annotated[int | None, Field("HBP")] = None
+    sacrifice_hits: Annotated[int | None, Field("SH")] = None
+    sacrifice_flies: Annotated[int | None, Field("SF")] = None
+    stolen_bases: Annotated[int | None, Field("SB")] = None
+    caught_stealing: Annotated[int | None, Field("CS")] = None
     # The rest follow from those by the rules and weights of their own season: see `counts`.
-    plate_appearances: int | None
-    times_on_base: int | None
-    on_base_chances: int | None
-    woba_points: float | None
-    woba_chances: int | None
+    plate_appearances: int | None = None
+    times_on_base: int | None = None
+    on_base_chances: int | None = None
+    woba_points: float | None = None
+    woba_chances: int | None = None
 
 
 @frozen(kw_only=True)
 class TeamSeason(Batting):
-    """A team's season, or a total of those from `year` to `last_year`."""
+    """A team's season, or a total of those from `year` to `last_year`.
+
+    Only `name`, `year`, `games`, `wins`, `losses` and `runs` must be given.
+    """
 
     name: Annotated[str, Field("name", "same")]
     year: Annotated[int, Field("yearID", "first")]
-    last_year: Annotated[int, Field(sums="last")]
-    league: Annotated[str, Field("lgID", "joined")]
-    team_id: Annotated[str, Field("teamID", "joined")]
-    franchise: Annotated[str, Field("franchID", "joined")]
+    last_year: Annotated[int, Field(sums="last")] = field(
+        default=Factory(attrgetter("year"), takes_self=True)
+    )
+    league: Annotated[str, Field("lgID", "joined")] = ""
+    team_id: Annotated[str, Field("teamID", "joined")] = field(
+        default=Factory(attrgetter("name"), takes_self=True)
+    )
+    franchise: Annotated[str, Field("franchID", "joined")] = field(
+        default=Factory(attrgetter("name"), takes_self=True)
+    )
     games: Annotated[int, Field("G")]
     wins: Annotated[int, Field("W")]
     losses: Annotated[int, Field("L")]
-    runs_allowed: Annotated[int, Field("RA")]
-    earned_runs: Annotated[int | None, Field("ER")]
-    outs_pitched: Annotated[int | None, Field("IPouts")]
-    hits_allowed: Annotated[int | None, Field("HA")]
-    home_runs_allowed: Annotated[int | None, Field("HRA")]
-    walks_allowed: Annotated[int | None, Field("BBA")]
-    strikeouts_pitched: Annotated[int | None, Field("SOA")]
-    fip_points: float | None
+    runs_allowed: Annotated[int | None, Field("RA")] = None
+    earned_runs: Annotated[int | None, Field("ER")] = None
+    outs_pitched: Annotated[int | None, Field("IPouts")] = None
+    hits_allowed: Annotated[int | None, Field("HA")] = None
+    home_runs_allowed: Annotated[int | None, Field("HRA")] = None
+    walks_allowed: Annotated[int | None, Field("BBA")] = None
+    strikeouts_pitched: Annotated[int | None, Field("SOA")] = None
+    fip_points: float | None = None
     games_scored: int = field(default=Factory(lambda team: team.games, takes_self=True))
     division: Annotated[str | None, Field(sums="joined", needs=("Teams.divID",))] = None
     made_playoffs: Annotated[

@@ -1,13 +1,16 @@
 """One season's runs against its wins: the Haskell chapter's analysis, as a record."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from attrs import evolve, frozen
 from toolz import compose, identity, juxt, pipe
 
-from frozenrope.baseball.lahman import Lahman
+from frozenrope.baseball.any_records import from_records
+from frozenrope.baseball.games import team_totals
+from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.queries import teams
-from frozenrope.baseball.records import TeamSeason
+from frozenrope.baseball.records import Game, TeamSeason
 from frozenrope.baseball.reports import no_line_error, season_report
 from frozenrope.baseball.stats import Team
 from frozenrope.chapter import linear_regression, pearson_r
@@ -79,8 +82,18 @@ def season(
     return pipe(teams(year, leagues=leagues, database=database), season_of)
 
 
-def season_of(table: Table[TeamSeason]) -> Season:
-    """The chapter's analysis: two samples of the teams, then their line and their correlation."""
+def season_of(teams: Iterable[TeamSeason]) -> Season:
+    """The chapter's analysis of any teams: two samples, then their line and their correlation.
+
+    >>> figures = [("Owls", 7, 3, 61), ("Elks", 5, 5, 48), ("Rams", 3, 7, 41)]
+    >>> league = [
+    ...     TeamSeason(name=name, year=2026, games=10, wins=wins, losses=losses, runs=runs)
+    ...     for name, wins, losses, runs in figures
+    ... ]
+    >>> round(season_of(league).line.gradient, 4)
+    0.1942
+    """
+    table = from_records(teams, TeamSeason)
     samples = juxt(Team.runs_per_game, Team.win_percentage)
     line = compose(uncurry(linear_regression), samples)
     r = compose(uncurry(pearson_r), samples)
@@ -89,6 +102,23 @@ def season_of(table: Table[TeamSeason]) -> Season:
         return pipe(table, fields, uncurry(Season))
     except FitError:
         raise no_line_error(table) from None
+
+
+def standings(
+    games: Table[Game],
+    *,
+    side: Literal["both", "home", "visitor"] = "both",
+    database: Lahman | None = None,
+) -> Season:
+    """One season's games as a `Season`. `side="home"` counts each team's home games only.
+
+    A tie is a game but no decision. A forfeit goes to the team it was awarded to, and the runs
+    stand as played; if there was no play, it is a decision but no game.
+
+    >>> Team.wins(standings(read_game_log(a_game_log)).teams)
+    array([2., 1.])
+    """
+    return season_of(team_totals(games, side, database or bundled()))
 
 
 def _year(table: Table[TeamSeason]) -> int:

@@ -12,6 +12,7 @@ from frozenrope.models.arguments import (
     source_of,
     subject_of_data,
     term_for,
+    with_functions_called,
 )
 from frozenrope.models.bootstrap import Bootstrap, bootstrap
 from frozenrope.models.comparison import (
@@ -81,4 +82,5 @@ __all__ = [
     "spline",
     "subject_of_data",
     "term_for",
+    "with_functions_called",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar, get_args
 
 import polars as pl
+import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, nearest
@@ -22,7 +23,9 @@ from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
 from frozenrope.tables import (
     Condition,
     Interaction,
+    Label,
     Node,
+    NumberLike,
     Quantity,
     Row,
     Scan,
@@ -32,12 +35,17 @@ from frozenrope.tables import (
     Subject,
     Table,
     Term,
+    TermLike,
     column,
-    column_names,
+    columns_read,
     finite,
+    in_memory,
+    is_function,
+    numbered,
     renamed,
     resolve,
     rows_in,
+    stat,
     subject_name,
     with_rows,
 )
@@ -47,15 +55,16 @@ R = TypeVar("R")
 # The overloads of each public function tie its terms to its data; past them, only run time can.
 AnyTerm: TypeAlias = Term[Any]
 AnyTable: TypeAlias = Table[Any]
+AnySource: TypeAlias = Table[Any] | Scan[Any]
 AnyFormula: TypeAlias = Formula[Any]
 
 Untyped: TypeAlias = Table[Row] | Scan | Frame
 """Rows whose columns go by name."""
-Named: TypeAlias = Term[Row] | str
+Named: TypeAlias = TermLike[Row] | str
 """A term of such rows, or the name of a column."""
 NamedTerms: TypeAlias = Named | Several[Named]
 """One of those, or a list of them."""
-NamedNumber: TypeAlias = Quantity[Row] | str
+NamedNumber: TypeAlias = NumberLike[Row] | str
 """A number for each such row, or the name of a column."""
 
 OPTIONS = ("family", "trials", "exposure", "weights", "shrink", "errors", "clusters", "intercept")
@@ -72,7 +81,7 @@ class GivenWeights(Node):
 @frozen
 class Problem:
     formula: AnyFormula
-    data: AnyTable | Scan
+    data: AnySource
     conventions: Conventions  # by which any frame that is scored later is read too
     has_family: bool = True  # whether the user chose it, or the response's type did
 
@@ -90,6 +99,10 @@ def problem_of(
     for name in options.keys() - OPTIONS:
         raise TypeError(f"There is no option {name}=. {nearest(name, OPTIONS)}")
     given = {name: value for name, value in options.items() if value is not None}
+    data, (y, on, by, *values) = with_functions_called(
+        data, [y, on, by, *given.values()], conventions
+    )
+    given = dict(zip(given, values, strict=True))
     weights = given.get("weights")
     is_listed = weights is not None and not isinstance(weights, Term | str)
     if is_listed:
@@ -105,19 +118,46 @@ def problem_of(
 def subject_of_data(data: object) -> Subject:
     if not isinstance(data, Table | Scan | Mapping) and not hasattr(data, "shape"):
         raise not_a_frame(data)
-    return data.subject if isinstance(data, Table) else Row
+    return data.subject if isinstance(data, Table | Scan) else Row
 
 
-def source_of(data: object, needed: Sequence[Node], conventions: Conventions) -> AnyTable | Scan:
+def source_of(data: object, needed: Sequence[Node], conventions: Conventions) -> AnySource:
     if isinstance(data, Table | Scan):
         return data
-    return frame_table(data, column_names(*needed), conventions)
+    return frame_table(data, columns_read(*needed), conventions)
+
+
+def with_functions_called(
+    data: object, given: Sequence[object], conventions: Conventions
+) -> tuple[object, list[object]]:
+    """Each plain function as a stat, a label or a condition, by what it gives on these rows."""
+    nested = (each if isinstance(each, list | tuple) else [each] for each in given)
+    stats = {f: stat(f) for f in toolz.concat(nested) if is_function(f)}
+    if not stats:
+        return data, list(given)
+    nodes = [each.node for each in stats.values()]
+    table = in_memory(source_of(data, nodes, conventions), nodes)
+    scope = Scope(rows_in(table))
+    names = dict(zip(stats, numbered([each.name for each in stats.values()]), strict=True))
+
+    def typed(each: object) -> object:
+        if isinstance(each, list | tuple):
+            return [typed(item) for item in each]
+        if not is_function(each):
+            return each
+        dtype = scope.cells(stats[each].node).dtype
+        kind = Condition if dtype == pl.Boolean else Label if dtype == pl.String else Stat
+        return kind(stats[each].node, None, names[each])
+
+    return with_rows(table, scope.with_windows_computed(*nodes)), list(map(typed, given))
 
 
 def term_for(given: object, subject: Subject) -> AnyTerm:
     """A term that applies to these records. A bare name is a column."""
     if isinstance(given, str):
         return column(given)
+    if is_function(given):
+        return stat(given)
     if not isinstance(given, Term):
         wanted = (
             "a stat or a column's name" if subject is Row else f"a stat of {subject_name(subject)}"
@@ -222,7 +262,7 @@ def _spelled_formula(formula: AnyFormula, names: Sequence[str]) -> AnyFormula:
     )
 
 
-def _with_weights(table: AnyTable | Scan, data: object, weights: object) -> AnyTable:
+def _with_weights(table: AnySource, data: object, weights: object) -> AnyTable:
     if isinstance(table, Scan):
         raise FrozenropeError("A scan's weights must be one of its columns, or a stat of them.")
     require_aligned(data=data, weights=weights)

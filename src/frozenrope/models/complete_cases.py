@@ -9,7 +9,7 @@ import toolz
 from attrs import frozen
 
 from frozenrope.core import FitError, FrozenropeError, listed
-from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
+from frozenrope.models.arguments import AnyFormula, AnySource, AnyTable, Problem
 from frozenrope.numeric import BINOMIAL, NORMAL, Array, Mask, require_no_negative
 from frozenrope.reading import Conventions, Notation, notations_of
 from frozenrope.tables import (
@@ -17,7 +17,6 @@ from frozenrope.tables import (
     GroupFigures,
     Node,
     Provenance,
-    Scan,
     Scope,
     Table,
     batches_of,
@@ -48,7 +47,7 @@ class Gathered:
     """A problem's complete rows, in one batch or in many that can be gone through again."""
 
     formula: AnyFormula
-    data: AnyTable | Scan
+    data: AnySource
     conventions: Conventions
     notations: tuple[Notation, ...]
     batches: Iterable[Scope]
@@ -139,7 +138,9 @@ def no_rows_error(formula: AnyFormula, total: int, tables: Iterable[AnyTable]) -
 
 def _require_a_family(problem: Problem, table: AnyTable) -> None:
     response = problem.formula.response
-    is_a_name = isinstance(response.node, ColumnNode) and not problem.has_family
+    is_a_name = (
+        isinstance(response.node, ColumnNode) or response.node.reads_the_record
+    ) and not problem.has_family
     if is_a_name and Scope(rows_in(table)).cells(response.node).dtype == pl.Boolean:
         raise FrozenropeError(
             f"{response.name} is true or false; pass family='binomial' for the chance that it "

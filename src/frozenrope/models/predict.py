@@ -32,6 +32,7 @@ from frozenrope.tables import (
     as_key,
     as_strings,
     column_names,
+    columns_read,
     in_memory,
     normalised_name,
     renamed,
@@ -193,6 +194,8 @@ def _is_a_frame(given: Mapping[object, object]) -> bool:
 
 def _of_frame(frame: object, predictor: Predictor, nodes: Sequence[Node]) -> Scope:
     levels = {key.node.name for key in predictor.keys if isinstance(key.node, ColumnNode)}
+    if columns_read(*nodes) is None:
+        raise FrozenropeError("A function is called on records; make a table with from_frame.")
     rows = rows_as_before(frame, column_names(*nodes), predictor.basis.notations, levels)
     return predictor.as_fitted(Scope(rows))
 
@@ -247,6 +250,10 @@ def _is_determined(node: Node, given: Collection[Node], predictor: Predictor) ->
     if node in given:
         return True
     is_kept = any(each.window == node for each in predictor.basis.group_figures)
-    if isinstance(node, ColumnNode) or (node.looks_across_rows and not is_kept):
+    if (
+        isinstance(node, ColumnNode)
+        or node.reads_the_record
+        or (node.looks_across_rows and not is_kept)
+    ):
         return False
     return all(_is_determined(each, given, predictor) for each in node.operands[is_kept:])

@@ -65,9 +65,11 @@ from frozenrope.tables import (
     Scan,
     Scope,
     SetAside,
+    Source,
     Stat,
     Table,
     Term,
+    TermLike,
     in_memory,
     off_side,
     rows_in,
@@ -120,7 +122,7 @@ class Fitted(Inference, Generic[R]):
     def set_aside(self) -> tuple[SetAside, ...]:
         return self._provenance.set_aside
 
-    def __getitem__(self, term: Term[R] | str) -> Coefficient:
+    def __getitem__(self, term: TermLike[R] | str) -> Coefficient:
         """A coefficient by its stat or its name. A label's level is `label.eq(level)`."""
         if isinstance(term, str):
             return super().__getitem__(term)
@@ -136,7 +138,7 @@ class Fitted(Inference, Generic[R]):
         raise FrozenropeError(f"There is no term {term.name!r}. {nearest(term.name, self.terms)}")
 
     @overload
-    def predict(self, at: Table[R]) -> Vector: ...
+    def predict(self, at: Source[R]) -> Vector: ...
     @overload
     def predict(self: "Fitted[Row]", at: Values[Term[Row] | str, Key]) -> float: ...
     @overload

@@ -27,7 +27,7 @@ from frozenrope.tables import (
     Stat,
     Table,
     column,
-    column_names,
+    columns_read,
     in_memory,
     rows_in,
     with_rows,
@@ -211,6 +211,6 @@ def _table_of(
 ) -> AnyTable:
     """A frame's totals are set aside as ever, but its cells are read as the fitted ones were."""
     if not isinstance(data, Table | Scan):
-        return frame_table(data, column_names(*formula.nodes), conventions, remembered=notations)
+        return frame_table(data, columns_read(*formula.nodes), conventions, remembered=notations)
     table: AnyTable = in_memory(data, formula.nodes)
     return with_rows(table, in_notations(rows_in(table), notations))

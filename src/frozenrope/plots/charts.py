@@ -23,6 +23,7 @@ from frozenrope.models import (
     source_of,
     subject_of_data,
     term_for,
+    with_functions_called,
 )
 from frozenrope.numeric import Array, Indices, Sample, finite_vector, whole_number
 from frozenrope.plots.basic import Pairs, own_pair
@@ -43,11 +44,13 @@ from frozenrope.tables import (
     Condition,
     Expression,
     Fold,
-    Quantity,
+    NumberLike,
     Row,
     Scope,
+    Source,
     Table,
     Term,
+    TermLike,
     column,
     in_memory,
     require_unambiguous,
@@ -65,13 +68,13 @@ LARGEST_RATE = 1.5
 
 @overload
 def scatter(
-    x: Quantity[R],
-    y: Quantity[R],
-    data: Table[R],
+    x: NumberLike[R],
+    y: NumberLike[R],
+    data: Source[R],
     *,
-    shade: Quantity[R] | None = None,
-    colour: Term[R] | None = None,
-    label: Term[R] | bool = False,
+    shade: NumberLike[R] | None = None,
+    colour: TermLike[R] | None = None,
+    label: TermLike[R] | bool = False,
 ) -> Plot: ...
 @overload
 def scatter(
@@ -102,6 +105,9 @@ def scatter(
     """
     if shade is not None and colour is not None:
         raise FrozenropeError("Points take their colour from colour= or from shade=, not both.")
+    data, (x, y, shade, colour, label) = with_functions_called(
+        data, [x, y, shade, colour, label], EXPORTS
+    )
     subject = subject_of_data(data)
     figures = [
         number_for(each, subject, "What is drawn") for each in (x, y, shade) if each is not None
@@ -129,11 +135,11 @@ def lines(xs: Pairs, *, title: str = "", colour: str | None = None) -> Plot: ...
 def lines(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot: ...
 @overload
 def lines(
-    xs: Quantity[R],
-    ys: Quantity[R],
-    data: Table[R],
+    xs: NumberLike[R],
+    ys: NumberLike[R],
+    data: Source[R],
     *,
-    by: Term[R] | None = None,
+    by: TermLike[R] | None = None,
     title: str = "",
     colour: str | None = None,
 ) -> Plot: ...
@@ -195,7 +201,7 @@ def lines(
 
 
 @overload
-def bars(label: Term[R], stat: Quantity[R] | Fold[R], data: Table[R]) -> Plot: ...
+def bars(label: TermLike[R], stat: NumberLike[R] | Fold[R], data: Source[R]) -> Plot: ...
 @overload
 def bars(label: Named, stat: NamedNumber | Fold[Row], data: Untyped) -> Plot: ...
 def bars(label: object, stat: object, data: object) -> Plot:
@@ -282,8 +288,8 @@ def histogram(
 ) -> Plot: ...
 @overload
 def histogram(
-    of: Quantity[R],
-    data: Table[R],
+    of: NumberLike[R],
+    data: Source[R],
     *,
     bins: int | None = None,
     title: str = "",

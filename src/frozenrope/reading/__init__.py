@@ -23,6 +23,7 @@ from frozenrope.reading.headings import (
 )
 from frozenrope.reading.infer import Notation
 from frozenrope.reading.layout import Options, text_format
+from frozenrope.reading.records import DTYPES, frame_of_records, records_table
 from frozenrope.reading.sources import (
     Paths,
     decoded,
@@ -35,6 +36,7 @@ from frozenrope.reading.tidying import Conventions
 from frozenrope.reading.write import write_file
 
 __all__ = [
+    "DTYPES",
     "IDS",
     "LEAGUES",
     "NO_NUMBER",
@@ -56,12 +58,14 @@ __all__ = [
     "errors_naming",
     "file_scan",
     "file_table",
+    "frame_of_records",
     "frame_table",
     "in_notations",
     "is_column",
     "not_a_frame",
     "notations_of",
     "paths_of",
+    "records_table",
     "rows_as_before",
     "series_of",
     "text_format",

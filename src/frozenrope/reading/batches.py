@@ -90,6 +90,10 @@ class Raw(Protocol):
     def kept_whole(self) -> Collection[Path]:
         """The files that say that each of their rows is data."""
 
+    @property
+    def are_exact(self) -> bool:
+        """Whether no cell needs reading."""
+
     def batches(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Batch]:
         """The wanted columns, in one batch or more."""
 
@@ -110,6 +114,10 @@ class BatchCache:
     def __iter__(self) -> Iterator[Batch]:
         for batch, path in self._batches:
             yield evolve(batch, frame=pl.read_ipc(path.read_bytes())) if path else batch
+
+    @property
+    def paths(self) -> list[Path | None]:
+        return [batch.path for batch, _ in self._batches]
 
     def _spilled(self, batch: Batch) -> tuple[Batch, Path]:
         self._folder = self._folder or TemporaryDirectory(prefix="frozenrope-")

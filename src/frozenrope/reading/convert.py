@@ -36,16 +36,16 @@ def converted(cells: pl.Series, reading: Reading) -> pl.Series:
             return _figures(as_strings(cells), notation, evidence)
         case "truths":
             return (
-                _words(as_strings(cells), reading)
+                as_words(as_strings(cells), reading)
                 .str.to_lowercase()
                 .replace_strict(
                     {"true": True, "false": False}, default=None, return_dtype=pl.Boolean
                 )
             )
         case "times":
-            return _times(_words(as_strings(cells), reading), evidence)
+            return _times(as_words(as_strings(cells), reading), evidence)
         case "words":
-            words = _words(as_strings(cells), reading)
+            words = as_words(as_strings(cells), reading)
             return words.fill_null("") if reading.is_a_flag else words
 
 
@@ -147,12 +147,12 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
     is_nought = tidy.str.contains(NOUGHT)
     if evidence[Sign.NUMBER] and not evidence[Sign.UNPADDED]:
         is_nought |= raw.str.contains(r"^ *- {2,}$")
-    read = plain.fill_null(thirds_as_decimals(tidy)).fill_null(_unguarded(raw, tidy))
+    read = plain.fill_null(thirds_as_decimals(tidy)).fill_null(unguarded(raw, tidy))
     read = read.set(tidy.str.to_lowercase().is_in(NO_NUMBER), None).set(is_nought, "0")
     return text.replace(raw, read)
 
 
-def _words(text: pl.Series, reading: Reading) -> pl.Series:
+def as_words(text: pl.Series, reading: Reading) -> pl.Series:
     evidence = reading.evidence
     is_tidy = reading.content == "words" and not (evidence[Sign.UNTIDY] or evidence[Sign.TRUTH])
     if is_tidy or not text.count():
@@ -166,11 +166,11 @@ def _words(text: pl.Series, reading: Reading) -> pl.Series:
         else tidy.str.to_lowercase().is_in(NO_NUMBER)
     )
     is_truth = tidy.str.to_lowercase().is_in(["true", "false"])
-    read = tidy.str.to_uppercase().zip_with(is_truth, _unguarded(raw, tidy))
+    read = tidy.str.to_uppercase().zip_with(is_truth, unguarded(raw, tidy))
     return text.replace(raw, read.set(is_blank, None))
 
 
-def _unguarded(raw: pl.Series, tidy: pl.Series) -> pl.Series:
+def unguarded(raw: pl.Series, tidy: pl.Series) -> pl.Series:
     if not raw.str.starts_with("'").any():
         return tidy
     return raw.str.slice(1).zip_with(is_guarded(raw), tidy)

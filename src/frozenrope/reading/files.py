@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import toolz
@@ -12,13 +13,24 @@ from attrs import evolve, frozen
 from frozenrope.core import FileError, listed
 from frozenrope.reading.batches import ROW, Batch, in_larger_batches
 from frozenrope.reading.cells import NO_NUMBER, may_be_thousands, with_plain_numbers
+from frozenrope.reading.declared import declared_columns
 from frozenrope.reading.frames import without_categories
 from frozenrope.reading.header import EXACT, count_numbers
 from frozenrope.reading.layout import Layout, Options, Text, layout_of
 from frozenrope.reading.sources import Paths, errors_naming, format_of, paths_of
 from frozenrope.reading.text_rows import split_rows, without_non_data_rows
-from frozenrope.reading.tidying import Conventions, tidied_rows, untidied_rows
-from frozenrope.tables import Provenance, Row, Scan, Table, normalised_name, numbered, stacked
+from frozenrope.reading.tidying import Conventions, read_rows
+from frozenrope.tables import (
+    Provenance,
+    Row,
+    Scan,
+    Subject,
+    Table,
+    declared_fields,
+    normalised_name,
+    numbered,
+    stacked,
+)
 
 SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a batch of a file
 NARROWEST = 8  # columns: a row costs as much as this many, however few it has
@@ -231,12 +243,12 @@ def _with_progress(batches: Iterable[Batch]) -> Iterator[Batch]:
         print(" " * len(line), end="\r" if line else "", file=sys.stderr, flush=True)
 
 
-def file_table(paths: Paths, options: Options, conventions: Conventions) -> Table[Row]:
+def file_table(paths: Paths, options: Options, conventions: Conventions) -> Table[Any]:
     files = Files(tuple(file_of(path, options) for path in paths_of(paths)), options)
     return stacked(list(FileReader(files, conventions).read(None)))
 
 
-def file_scan(paths: Paths, options: Options, conventions: Conventions) -> Scan:
+def file_scan(paths: Paths, options: Options, conventions: Conventions) -> Scan[Any]:
     files = tuple(file_of(path.absolute(), options) for path in paths_of(paths))
     return Scan(FileReader(Files(files, options, is_scanned=True), conventions))
 
@@ -246,32 +258,41 @@ class FileReader:
     files: Files
     conventions: Conventions
 
+    def __attrs_post_init__(self) -> None:
+        record, files = self.files.options.record, self.files.files
+        found = [
+            declared_columns(record, f.names, str(f.path)) for f in files if record is not None
+        ]
+        if len({tuple(map(normalised_name, each)) for each in found}) > 1:
+            raise FileError(f"{self.title} don't give the record's fields the same headings.")
+
     @property
     def title(self) -> str:
         return title_of([file.path for file in self.files.files])
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        return self.files.names
+    def subject(self) -> Subject:
+        return self.files.options.record or Row
 
-    def read(self, needed: Sequence[str] | None) -> Iterable[Table[Row]]:
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(each.name for each in declared_fields(self.subject)) or self.files.names
+
+    def read(self, needed: Sequence[str] | None) -> Iterable[Table[Any]]:
         files, options = self.files, self.files.options
         with errors_naming(files.files[-1].path):
-            if options.tidy and not files.are_exact:
-                batches = tidied_rows(files, needed, self.conventions, options, files.is_scanned)
-            else:
-                batches = untidied_rows(files, needed, self.conventions.names, files.is_scanned)
-        return Titled(batches, Provenance((self.title,), files.gaps))
+            batches = read_rows(files, needed, self.conventions, options, files.is_scanned)
+        return Titled(batches, Provenance((self.title,), () if options.record else files.gaps))
 
 
 @frozen(eq=False)
 class Titled:
     """Batches, each of which says what files it is from."""
 
-    batches: Iterable[Table[Row]]
+    batches: Iterable[Table[Any]]
     provenance: Provenance
 
-    def __iter__(self) -> Iterator[Table[Row]]:
+    def __iter__(self) -> Iterator[Table[Any]]:
         return (evolve(each, provenance=self.provenance + each.provenance) for each in self.batches)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,9 @@ from frozenrope.reading.batches import ROW, Batch
 from frozenrope.reading.convert import as_remembered, tidy_words
 from frozenrope.reading.infer import Notation
 from frozenrope.reading.layout import Options
-from frozenrope.reading.tidying import Conventions, tidied_rows, untidied_rows
+from frozenrope.reading.tidying import Conventions, read_rows
 from frozenrope.tables import (
     ROWS,
-    Row,
     RowSet,
     Table,
     among,
@@ -49,6 +48,7 @@ class RawFrame:
     index: pl.Series  # what the frame's owner calls each row
     unnamed: Collection[str] = ()
     kept_whole: Collection[Path] = ()
+    are_exact: bool = False
 
     @property
     def headings(self) -> list[dict[str, str]]:
@@ -67,15 +67,11 @@ def frame_table(
     conventions: Conventions,
     options: Options | None = None,
     remembered: Sequence[Notation] = (),
-) -> Table[Row]:
+) -> Table[Any]:
     """The needed columns of a frame, or all. Any that are remembered are read as they were."""
     raw, options = raw_frame(frame), options or Options()
     names = None if needed is None else [resolve(name, raw.names) for name in needed]
-    (table,) = (
-        tidied_rows(raw, names, conventions, options)
-        if options.tidy
-        else untidied_rows(raw, names, conventions.names)
-    )
+    (table,) = read_rows(raw, names, conventions, options)
     rows = rows_in(table)
     kept = rows.positions if rows.row_numbers is None else rows.row_numbers
     for notation in remembered:

@@ -52,6 +52,10 @@ class Reading:
         )
 
     @property
+    def has_words(self) -> bool:
+        return any(self.evidence[sign] for sign in (Sign.WORD, Sign.TRUTH, *TIMES))
+
+    @property
     def keeps_na(self) -> bool:
         return _has_leagues(self.notation.column, self.evidence)
 

@@ -25,7 +25,7 @@ from frozenrope.reading.sources import (
     unpacked,
 )
 from frozenrope.reading.workbooks import Sheet, html_tables, worksheets
-from frozenrope.tables import among, normalised_name
+from frozenrope.tables import Record, among, normalised_name
 
 SAMPLE_ROWS = 100
 THIRD = r"(0?\.[012]|[12]/3|[⅓⅔])?"
@@ -51,6 +51,7 @@ class Options:
     header: int | None = None
     tidy: bool = True
     innings: Collection[str] | None = field(default=None, hash=False)
+    record: type[Record] | None = None
 
     def says_innings(self, name: str) -> bool:
         """Whether a column is listed as innings or, if there is no list, is named so."""
@@ -61,6 +62,8 @@ class Options:
         )
 
     def __attrs_post_init__(self) -> None:
+        if self.record is not None and self.innings is not None:
+            raise FileError("A record declares its own innings, with heading(name, innings=True).")
         if isinstance(self.innings, str):
             raise FileError(f"innings takes a list of columns; write innings=[{self.innings!r}].")
         if self.decimal not in (None, ".", ","):

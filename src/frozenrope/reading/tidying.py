@@ -4,17 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import toolz
 from attrs import evolve, frozen
 
 from frozenrope.reading.batches import ROW, Batch, BatchCache, Raw
 from frozenrope.reading.cells import DecimalMark, with_plain_numbers
 from frozenrope.reading.convert import converted, faults_of
+from frozenrope.reading.declared import as_declared, declared_columns, require_filled
 from frozenrope.reading.evidence import Evidence, Sign, surveyed
 from frozenrope.reading.headings import roles_of
 from frozenrope.reading.infer import Content, Reading, needs_other_columns, reading_of, usual_marks
 from frozenrope.reading.layout import Options
+from frozenrope.reading.records import declared_table
 from frozenrope.reading.totals import (
     Place,
     marked_rows,
@@ -25,7 +29,9 @@ from frozenrope.reading.totals import (
     that_add_up,
 )
 from frozenrope.tables import (
+    EMPTY,
     ROWS,
+    Declared,
     Names,
     Provenance,
     Row,
@@ -56,13 +62,69 @@ class Tables:
     dropped: Mapping[Path | None, Collection[int]]
     provenance: Provenance
     names: Names
+    declared: Mapping[str, Declared] = EMPTY
+    is_exact: Callable[[Batch], bool] = lambda _: False
 
     def __iter__(self) -> Iterator[Table[Row]]:
         provenance = self.provenance
         for batch in self.batches:
-            rows = _rows_of(batch.without(self.dropped), self.readings, self.names)
+            rows = self._rows_of(batch.without(self.dropped))
             yield Table(rows, provenance=provenance + batch.provenance)
             provenance = Provenance(provenance.covers)
+
+    def _rows_of(self, batch: Batch) -> RowSet:
+        readings = self.readings or {}
+        inferred = toolz.dissoc(readings, *self.declared).items()
+        read = {name: converted(batch.frame[name], each) for name, each in inferred}
+        for name, field in self.declared.items():
+            read[name] = as_declared(batch, name, readings[name], field, self.is_exact(batch))
+        frame = pl.DataFrame(
+            batch.columns if self.readings is None else {n: read[n] for n in readings}
+        )
+        faults = {
+            name: why for name, each in inferred if (why := faults_of(frame[name], batch, each))
+        }
+        notations = {name: each.notation for name, each in inferred if each.evidence[Sign.NUMBER]}
+        roles = roles_of(frame.columns, self.names)
+        return RowSet(frame, batch.frame.height, ROWS, roles, batch.frame[ROW], faults, notations)
+
+
+@frozen(eq=False)
+class Records:
+    """Tables whose columns were read as declared, as tables of their record."""
+
+    tables: Iterable[Table[Row]]
+    paths: Sequence[Path | None]  # of each table's file
+    record: type
+    declared: Mapping[str, Declared]
+
+    def __iter__(self) -> Iterator[Table[Any]]:
+        names = {column: field.name for column, field in self.declared.items()}
+        for table, path in zip(self.tables, self.paths, strict=True):
+            rows = rows_in(table)
+            numbers = rows.positions if rows.row_numbers is None else rows.row_numbers
+            require_filled(Batch(rows.frame.with_columns(numbers.alias(ROW)), path), self.declared)
+            yield declared_table(rows, self.record, names, table.provenance)
+
+
+def read_rows(
+    raw: Raw,
+    needed: Sequence[str] | None,
+    conventions: Conventions,
+    options: Options,
+    is_bounded: bool = False,
+) -> Iterable[Table[Any]]:
+    """Tables of `Row`, or of the record that the options give, whose every field is read."""
+    if options.record is None:
+        if options.tidy and not raw.are_exact:
+            return tidied_rows(raw, needed, conventions, options, is_bounded)[0]
+        return untidied_rows(raw, needed, conventions.names, is_bounded)
+    declared = declared_columns(options.record, raw.names, "The frame")
+    plain = evolve(
+        options, record=None, innings=[n for n, each in declared.items() if each.is_innings]
+    )
+    tables, paths = tidied_rows(raw, list(declared), conventions, plain, is_bounded, declared)
+    return Records(tables, paths, options.record, declared)
 
 
 def tidied_rows(
@@ -71,54 +133,64 @@ def tidied_rows(
     conventions: Conventions,
     options: Options,
     is_bounded: bool = False,
-) -> Iterable[Table[Row]]:
-    """The needed columns or all, and those that name the rows. The others change nothing."""
+    declared: Mapping[str, Declared] = EMPTY,
+) -> tuple[Iterable[Table[Row]], list[Path | None]]:
+    """The needed columns or all, and those that name the rows; and the file of each table."""
     for name in options.innings or ():
         resolve(name, raw.names)
     shown = {*(raw.names if needed is None else needed), *naming_of(raw)}
     chosen = shown | set(marker_columns(raw))
     wanted = [name for name in raw.names if name in chosen]
-    batches = BatchCache(raw.batches(wanted), is_bounded)
+    texts = [name for name, field in declared.items() if field.type is str]
+    batches = BatchCache(raw.batches(wanted, texts), is_bounded)
 
     @cache
     def in_full() -> BatchCache:
         return (
             batches
             if len(wanted) == len(raw.names)
-            else BatchCache(raw.batches(raw.names), is_bounded)
+            else BatchCache(raw.batches(raw.names, texts), is_bounded)
         )
 
-    has_parts = any(conventions.has_parts(p.frame) for p in batches if p.path not in raw.kept_whole)
+    has_parts = options.tidy and any(
+        conventions.has_parts(p.frame) for p in batches if p.path not in raw.kept_whole
+    )
     if has_parts:  # any column may be needed to tie them to their totals
         batches, shown = in_full(), set(raw.names)
-    found = _not_data(batches, in_full, raw, options)
+    found = _not_data(batches, in_full, raw, options) if options.tidy else {}
     set_aside = {place: why for place, why in found.items() if place[0] not in raw.kept_whole}
     dropped, names = _by_file(set_aside), [name for name in raw.names if name in shown]
     readings = _readings(batches, in_full, dropped, options, names)
     if as_text := [name for name, reading in readings.items() if reading.needs_text]:
-        batches = BatchCache(raw.batches(names or wanted, as_text), is_bounded)
+        batches = BatchCache(raw.batches(names or wanted, as_text + texts), is_bounded)
         readings = _readings(batches, in_full, dropped, options, names)
     idle = set(raw.unnamed) - set(needed or ())
     readings = {n: each for n, each in readings.items() if each.evidence.seen or n not in idle}
-    innings = [name for name, reading in readings.items() if reading.notation.in_thirds]
-    notes = tuple(f"{name} is read as innings: .1 and .2 are thirds." for name in innings)
-    by_others = [
-        n
-        for n, e in readings.items()
-        if e.notation.is_mark_assumed and e.notation.decimal_mark == ","
-    ]
-    notes += tuple(
-        f"{name} is read with a decimal comma, as other columns show." for name in by_others
-    )
-    in_order = tuple(
-        set_aside[place] for place in sorted(set_aside, key=lambda p: (str(p[0]), p[1]))
-    )
-    tables = Tables(batches, readings, dropped, Provenance((), notes, in_order), conventions.names)
+    in_order = (set_aside[place] for place in sorted(set_aside, key=lambda p: (str(p[0]), p[1])))
+    provenance = Provenance((), _notes(readings), tuple(in_order))
+
+    def is_exact(batch: Batch) -> bool:
+        return not batch.was_text and (batch.path in raw.kept_whole or not options.tidy)
+
+    tables = Tables(batches, readings, dropped, provenance, conventions.names, declared, is_exact)
     if not has_parts:
-        return tables
+        return tables, batches.paths
     whole = stacked(list(tables))
     rows, more = conventions.with_parts(rows_in(whole))
-    return [Table(rows, provenance=whole.provenance.noting(more))]
+    path = batches.paths[0] if len(set(batches.paths)) == 1 else None
+    return [Table(rows, provenance=whole.provenance.noting(more))], [path]
+
+
+def _notes(readings: Mapping[str, Reading]) -> tuple[str, ...]:
+    notations = [each.notation for each in readings.values()]
+    in_thirds = (each.column for each in notations if each.in_thirds)
+    by_others = (
+        each.column for each in notations if each.is_mark_assumed and each.decimal_mark == ","
+    )
+    return (
+        *(f"{name} is read as innings: .1 and .2 are thirds." for name in in_thirds),
+        *(f"{name} is read with a decimal comma, as other columns show." for name in by_others),
+    )
 
 
 def untidied_rows(
@@ -218,16 +290,6 @@ def _readings(
         are_points = all(each.writes_points for each in batches)
         usual = shown if is_text and not are_points else shown | usual
     return {name: reading_of(name, each, usual, options) for name, each in evidence.items()}
-
-
-def _rows_of(batch: Batch, readings: Mapping[str, Reading] | None, names: Names) -> RowSet:
-    known = (readings or {}).items()
-    read = [converted(batch.frame[name], each).alias(name) for name, each in known]
-    frame = pl.DataFrame(batch.columns if readings is None else read)
-    faults = {name: why for name, each in known if (why := faults_of(frame[name], batch, each))}
-    notations = {name: each.notation for name, each in known if each.evidence[Sign.NUMBER]}
-    roles = roles_of(frame.columns, names)
-    return RowSet(frame, batch.frame.height, ROWS, roles, batch.frame[ROW], faults, notations)
 
 
 def _by_file(places: Iterable[Place]) -> dict[Path | None, list[int]]:

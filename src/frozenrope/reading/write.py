@@ -15,7 +15,7 @@ from frozenrope.reading.headings import SUMMING_UP
 from frozenrope.reading.infer import reading_of
 from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN, Options
 from frozenrope.reading.tidying import Conventions
-from frozenrope.tables import Table
+from frozenrope.tables import Table, declared_fields
 
 
 def write_file(table: Table[object], path: PathLike, conventions: Conventions) -> None:
@@ -25,10 +25,16 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
             "make one with from_frame, scan.collect(), model.coefficient_table() or .residuals."
         )
     frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet"])
+    fields = declared_fields(table.subject)
+    headings = {each.name: each.heading for each in fields}
+    if len({headings.get(name, name) for name in frame.columns}) < frame.width:
+        raise FileError("A column has the name of a field's heading; give it another with named.")
+    frame = frame.rename(headings)
+    innings = [each.heading for each in fields if each.is_innings]
     for name in (c.name for c in frame if c.dtype.is_nested() and suffix != ".parquet"):
         raise FileError(f"Column {name!r} holds lists or records; write .parquet, or leave it out.")
     if suffix == ".parquet":
-        is_tidy = _is_tidy(frame, conventions)
+        is_tidy = not innings and _is_tidy(frame, conventions)
         return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
     plain = pl.DataFrame(map(without_categories, frame))
@@ -37,7 +43,7 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
         plain.columns,
         Options(),
     )
-    guarded = (_guarded(cells, evidence[cells.name]) for cells in plain)
+    guarded = (_guarded(cells, evidence[cells.name], cells.name in innings) for cells in plain)
     safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
     if (frame.width == 1 and frame.null_count().item()) or not _keeps_its_rows(
         safe, Path(path), conventions
@@ -70,10 +76,10 @@ def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
 
 
-def _guarded(cells: pl.Series, evidence: Evidence) -> pl.Series:
+def _guarded(cells: pl.Series, evidence: Evidence, is_innings: bool) -> pl.Series:
     """A column as it must be written to stay what it is."""
     reading = reading_of(cells.name, evidence, ["."], Options())
-    if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal):
+    if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal or is_innings):
         text = cells.cast(pl.String)
         return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
     if cells.dtype != pl.String:

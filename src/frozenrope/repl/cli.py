@@ -25,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
+        if options.declare:
+            return _declare(*options.declare)
         return _run(options.expressions, options.script, options.arguments)
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -50,10 +52,20 @@ def _parser() -> argparse.ArgumentParser:
         help="run an entry, which may be a :command; can be repeated",
     )
     parser.add_argument(
+        "--declare", nargs=2, metavar=("NAME", "FILE"), help="print a Record class for a file"
+    )
+    parser.add_argument(
         "script", nargs="?", type=Path, help="a Python file to run with the prelude"
     )
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the script's own arguments")
     return parser
+
+
+def _declare(name: str, file: str) -> int:
+    from frozenrope.repl.declare import declaration
+    from frozenrope.repl.output import attempt
+
+    return 0 if attempt(lambda: print(declaration(name, Path(file)))) else 1
 
 
 def _run(expressions: list[str] | None, script: Path | None, arguments: list[str]) -> int:

@@ -23,6 +23,7 @@ from frozenrope.core import (
     terminal_width,
 )
 from frozenrope.repl import lookups
+from frozenrope.repl.declare import declaration
 from frozenrope.repl.entries import is_command, without_let
 from frozenrope.repl.output import attempt, say
 from frozenrope.repl.script import defined_twice
@@ -74,7 +75,7 @@ def _command_name(prefix: str) -> str:
     if not matches:
         hint = nearest(f":{prefix}", (f":{name}" for name in COMMANDS))
         raise FrozenropeError(f"There is no command :{prefix}. {hint}")
-    if len(matches) > 1:
+    if len(matches) > 1 and prefix != "d":  # :d is :doc, the commoner of the two
         choices = listed(f":{name}" for name in matches)
         raise FrozenropeError(f":{prefix} is ambiguous: it starts {choices}.")
     return matches[0]
@@ -192,6 +193,15 @@ def _season(session: Session, year: str) -> str:
     return f"{listed(SEASON_VECTORS)} are now {year}'s."
 
 
+def _declare(session: Session, words: str) -> str:
+    name, *file = words.split(maxsplit=1)
+    if not file:
+        raise FrozenropeError("Write :declare NAME FILE")
+    source = declaration(name, _path(file[0]))
+    session.execute(source, f"<declare {name}>")
+    return source[source.index("class ") :]
+
+
 def _save(session: Session, name: str) -> str:
     path = _path(name)
     if path.is_file() and path.read_bytes() not in (b"", session.saved_files.get(path.resolve())):
@@ -243,6 +253,7 @@ COMMANDS = {
     "cd": Command("[FOLDER]", "change the working folder", _cd),
     "!": Command("COMMAND", "run a shell command", _shell),
     "season": Command("YEAR", "rebind runs_per_game and win_percentage", _season),
+    "declare": Command("NAME FILE", "define a Record class for a file's columns", _declare),
     "save": Command("FILE", "write what has succeeded as a script", _save),
     "save!": Command("FILE", "the same, over a file that exists", _overwrite),
     "set": Command("[+OPTION]", "turn options on, or list them", _set),

@@ -1,6 +1,8 @@
 """Tables, stats and folds: no files, no baseball and no guessing."""
 
+from frozenrope.tables.calls import columns_read
 from frozenrope.tables.cells import (
+    BadCell,
     Cell,
     Key,
     among,
@@ -12,9 +14,12 @@ from frozenrope.tables.cells import (
     normalised_name,
     numbered,
     resolve,
+    series_of_cells,
     series_of_keys,
 )
+from frozenrope.tables.declared import Column, Declared, Record, declared_fields, heading
 from frozenrope.tables.expr import (
+    JOINER,
     Apply,
     ColumnNode,
     Comparison,
@@ -33,26 +38,42 @@ from frozenrope.tables.expr import (
 )
 from frozenrope.tables.folds import key_frame
 from frozenrope.tables.functions import bins, category, count, exp, fold, log, sqrt, when
-from frozenrope.tables.joins import side_of, under
+from frozenrope.tables.joins import side_by_side, side_of, under
 from frozenrope.tables.names import NameColumn, Names
 from frozenrope.tables.parts import require_unambiguous, unknown_parts
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.provenance import Provenance, SetAside, set_aside_lines
 from frozenrope.tables.records import Pair, PairOf, Row, Subject, subject_name, subject_of
-from frozenrope.tables.rows import OWNER, ROWS, Fault, Faulty, Kind, Parts, Roles, RowSet, Rule
+from frozenrope.tables.rows import (
+    EMPTY,
+    OWNER,
+    ROWS,
+    Fault,
+    Faulty,
+    Kind,
+    Parts,
+    Roles,
+    RowSet,
+    Rule,
+)
 from frozenrope.tables.scan import Scan
 from frozenrope.tables.stat import (
+    Columns,
     Condition,
+    ConditionLike,
     Factor,
     Fold,
     Interaction,
-    Keys,
     Label,
+    NumberLike,
     Quantity,
     Several,
     Stat,
     Term,
+    TermLike,
     column,
+    is_function,
+    stat,
 )
 from frozenrope.tables.table import (
     Table,
@@ -93,15 +114,22 @@ from frozenrope.tables.windows import (
 
 __all__ = [
     "COMPARISON",
+    "EMPTY",
+    "JOINER",
     "OWNER",
     "ROWS",
     "TIGHTNESS",
     "Apply",
+    "BadCell",
     "Cell",
+    "Column",
     "ColumnNode",
+    "Columns",
     "Comparison",
     "Condition",
+    "ConditionLike",
     "Constant",
+    "Declared",
     "Described",
     "Expression",
     "Factor",
@@ -111,19 +139,20 @@ __all__ = [
     "GroupFigures",
     "Interaction",
     "Key",
-    "Keys",
     "Kind",
     "Label",
     "Member",
     "NameColumn",
     "Names",
     "Node",
+    "NumberLike",
     "Over",
     "Pair",
     "PairOf",
     "Parts",
     "Provenance",
     "Quantity",
+    "Record",
     "Roles",
     "Row",
     "RowSet",
@@ -137,6 +166,7 @@ __all__ = [
     "Subject",
     "Table",
     "Term",
+    "TermLike",
     "among",
     "as_key",
     "as_labels",
@@ -148,9 +178,11 @@ __all__ = [
     "column",
     "column_names",
     "column_node",
+    "columns_read",
     "consecutive",
     "constant",
     "count",
+    "declared_fields",
     "exp",
     "find",
     "finite",
@@ -158,8 +190,10 @@ __all__ = [
     "group_by",
     "group_figures",
     "has_windows",
+    "heading",
     "in_memory",
     "is_among",
+    "is_function",
     "join",
     "key_frame",
     "log",
@@ -177,13 +211,16 @@ __all__ = [
     "rows_table",
     "sees_own_value",
     "select",
+    "series_of_cells",
     "series_of_keys",
     "set_aside_lines",
+    "side_by_side",
     "side_of",
     "sort_by",
     "sqrt",
     "stack",
     "stacked",
+    "stat",
     "subject_name",
     "subject_of",
     "summarise",

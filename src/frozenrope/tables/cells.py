@@ -10,6 +10,7 @@ from itertools import count
 from numbers import Integral
 from typing import SupportsFloat, TypeAlias
 
+import numpy as np
 import polars as pl
 
 from frozenrope.core import FrozenropeError, listed, nearest
@@ -19,6 +20,7 @@ Key: TypeAlias = str | float | date | time
 Cell: TypeAlias = Key | None
 """One value of a table, or None where it is missing."""
 
+CELL_TYPES = frozenset({int, float, str, bool, date, datetime, time})
 PATTERN = re.compile(r"\*|\^.*\$")
 EXACT = 2**53  # floats hold every whole number up to here
 
@@ -233,3 +235,37 @@ def same_cells(a: pl.DataFrame, b: pl.DataFrame) -> bool:
         return finite(x).equals(finite(y)) if is_comparable else x.to_list() == y.to_list()
 
     return a.columns == b.columns and all(map(is_same, a, b))
+
+
+class BadCell(Exception):
+    """A value that can't stand in a column with the others."""
+
+    def __init__(self, at: int, value: object, why: str) -> None:
+        super().__init__(f"{value!r:.40}, {why}")
+        self.at = at
+
+
+def series_of_cells(values: Sequence[object]) -> pl.Series:
+    """Python's values as a column, with None and NaN missing. They must be of one kind."""
+    kinds = set(map(type, values)) - {type(None)}
+    if not kinds <= CELL_TYPES:
+        values = list(map(_plain_cell, count(), values))
+        kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) > 1 and not kinds <= {bool, int, float}:
+        first = next(each for each in values if each is not None)
+        at = next(i for i, e in enumerate(values) if not (e is None or type(e) is type(first)))
+        raise BadCell(at, values[at], f"which is not of the same kind as {first!r:.40}")
+    return finite(pl.Series(values, dtype=pl.Float64 if float in kinds else None, strict=False))
+
+
+def _plain_cell(at: int, value: object) -> object:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, datetime):
+        return datetime.combine(value.date(), value.timetz())
+    try:
+        return None if value is None else as_key(value)
+    except FrozenropeError:
+        raise BadCell(at, value, "which is no number, text, truth, date or time") from None

@@ -27,10 +27,10 @@ from frozenrope.tables.cells import (
     series_of_keys,
 )
 from frozenrope.tables.records import fault_of, field_of
-from frozenrope.tables.rows import EMPTY, ROWS, Fault, RowSet
+from frozenrope.tables.rows import EMPTY, ROWS, Fault, Kind, RowSet
 
 NUMBERS = (int, float)
-ONE_RECORD = evolve(ROWS, noun="record")  # which has no other rows to look at
+ONE_RECORD = Kind[object](object, "record", ROWS.build, ROWS.label)  # it has no other rows
 JOINER = "/"  # between the labels of a row's parts, as in A/B
 
 
@@ -43,6 +43,7 @@ class Node:
     looks_across_rows: ClassVar[bool] = False
     is_a_test: ClassVar[bool] = False  # of a row as a whole, unless it is about where the row was
     reads_as_written: ClassVar[bool] = False  # it takes a label such as A/B for what it says
+    reads_the_record: ClassVar[bool] = False  # and so any of its columns
 
     def numbers(self, scope: "Scope") -> Array:
         return np.asarray(self.cells(scope).cast(pl.Float64).to_numpy(), np.float64)
@@ -130,9 +131,11 @@ class Scope:
         return as_labels(self.cells(node))
 
     def with_windows_computed(self, *nodes: Node) -> RowSet:
-        """The rows, which from now on keep their values of these formulas' windows."""
+        """The rows, which from now on keep their values of these windows and functions."""
         computed: dict[Hashable, pl.Series] = {
-            each: self.cells(each) for each in walk(*nodes) if each.looks_across_rows
+            each: self.cells(each)
+            for each in walk(*nodes)
+            if each.looks_across_rows or each.reads_the_record
         }
         return (
             evolve(self.rows, computed={**self.rows.computed, **computed})
@@ -156,7 +159,7 @@ class Scope:
             return self.given[node]
         if node in self.learned:
             return self.learned[node](self)
-        if node.looks_across_rows and self.rows.kind is ONE_RECORD:
+        if node.looks_across_rows and self.rows.kind == ONE_RECORD:
             raise needs_other_rows("one record", "use the whole table")
         return None if self._rows is None else self._rows.computed.get(node)
 
@@ -396,7 +399,7 @@ def rows_of_record(record: object, *nodes: Node) -> RowSet:
     names = column_names(*nodes)
     frame = pl.DataFrame([pl.Series(name, [field_of(record, name)]) for name in names])
     faults = {name: Fault(pl.Series([why])) for name in names if (why := fault_of(record, name))}
-    return RowSet(frame, 1, ONE_RECORD, faults=faults)
+    return RowSet(frame, 1, evolve(ONE_RECORD, build=lambda *_: record), faults=faults)
 
 
 def needs_other_rows(given: str, hint: str) -> FrozenropeError:

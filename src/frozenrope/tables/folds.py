@@ -10,13 +10,13 @@ import polars as pl
 import toolz
 
 from frozenrope.core import FrozenropeError
+from frozenrope.tables.calls import columns_read
 from frozenrope.tables.expr import (
     Apply,
     ColumnNode,
     Constant,
     Node,
     Scope,
-    column_names,
     column_node,
     has_windows,
     outermost,
@@ -203,17 +203,17 @@ def pooled(stat: Node, name: str, is_of_counts: bool) -> Node:
 
 def divides(node: Node) -> bool:
     divisors = (n.operands[1] for n in walk(node) if isinstance(n, Apply) and n.operator == "/")
-    return bool(column_names(*divisors))
+    return _varies(*divisors)
 
 
 def _is_a_count(with_products: bool, node: Node) -> bool:
     """Whether a part must be summed whole: the total of clip(x) is not the clip of x's total."""
-    if divides(node) or has_windows(node) or not column_names(node):
+    if divides(node) or has_windows(node) or not _varies(node):
         return False
     if not isinstance(node, Apply):
         return True
     is_product = node.operator == "**" or (
-        node.operator == "*" and all(map(column_names, node.operands))
+        node.operator == "*" and all(map(_varies, node.operands))
     )
     return with_products if is_product else node.operator not in ("+", "-", "*", "/", "negate")
 
@@ -236,8 +236,12 @@ def _degree(formula: Node, counts: Collection[Node]) -> float:
             case "**", Constant() as power:
                 return first * power.of_record(None)
             case "+" | "-" | "negate", _:  # a number that is added counts as a count
-                own = {degree(each) for each in node.operands if column_names(each)} or {0.0}
+                own = {degree(each) for each in node.operands if _varies(each)} or {0.0}
                 return own.pop() if len(own) == 1 else math.nan
         return math.nan if any(degrees) else 0.0
 
     return degree(formula)
+
+
+def _varies(*nodes: Node) -> bool:
+    return columns_read(*nodes) != []

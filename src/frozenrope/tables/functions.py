@@ -38,7 +38,7 @@ def category(of: Valued[R] | str) -> Label[R]:
     >>> category("stand")
     <Label of any row: stand>
     """
-    (term,) = terms_of(of)
+    (term,) = terms_of([of])
     return Label(term.node, term.subject, term.name, term.heading)
 
 
@@ -54,7 +54,7 @@ def bins(stat: Stat[R] | str, width: float) -> Label[R, float]:
     """
     if not 0 < width < math.inf:
         raise FrozenropeError(f"width must be above 0, not {width!r}.")
-    (term,) = terms_of(stat)
+    (term,) = terms_of([stat])
     node = Apply((term.node, constant(float(width))), "bins")
     return Label(node, term.subject, term.name, term.heading, term.style)
 

@@ -113,20 +113,26 @@ def years_beside(rows: RowSet, series: Sequence[Node], year: str) -> tuple[RowSe
     single = known.filter(pl.struct(keys.columns).is_unique())
     a_year_on = single.with_columns(pl.col("year") + 1)
     at = a_year_on.join(single.rename({"now": "next"}), on=keys.columns, maintain_order="left")
+    pairs = side_by_side(rows.take(at["now"]), rows.take(at["next"]))
+    return evolve(pairs, pairing=Pairing(rows, at.select(SIDES))), known.height - single.height
+
+
+def side_by_side(firsts: RowSet, seconds: RowSet) -> RowSet:
+    """Pairs of rows, with the columns of each under `now.…` and `next.…`."""
     now, following = (
-        rows.renamed({name: f"{side}.{name}" for name in rows.names}).take(at[side])
-        for side in SIDES
+        rows.renamed({name: f"{side}.{name}" for name in rows.names})
+        for side, rows in zip(SIDES, (firsts, seconds), strict=True)
     )
     pairs = evolve(
         now.with_columns(following.frame),
-        kind=_pairs_of(rows),
-        roles=_paired_roles(rows.roles, now.roles, following.roles),
+        kind=_pairs_of(firsts),
+        roles=_paired_roles(firsts.roles, now.roles, following.roles),
         faults={**now.faults, **following.faults},
-        pairing=Pairing(rows, at.select(SIDES)),
     )
     places = pl.DataFrame([*single_places(now), *single_places(following)])
-    parts = unknown_parts(pairs, places) if rows.parts and places.width else None
-    return evolve(pairs, parts=parts), known.height - single.height
+    return evolve(
+        pairs, parts=unknown_parts(pairs, places) if firsts.parts and places.width else None
+    )
 
 
 def side_of(frame: pl.DataFrame, side: str) -> pl.DataFrame:

@@ -97,3 +97,10 @@ def fault_of(record: object, name: str) -> str | None:
     if isinstance(record, Row):
         return dict(record._faults).get(resolve(name, record.names))
     return None
+
+
+def is_of_counts(subject: Subject | None) -> bool:
+    """Whether its numbers are known to be counts, as those that a user declared are not."""
+    if isinstance(subject, PairOf):
+        return is_of_counts(subject.subject)
+    return subject is not None and not hasattr(subject, "_declared")

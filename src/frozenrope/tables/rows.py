@@ -127,7 +127,9 @@ class RowSet:
     def records(self) -> Iterator[Any]:
         own = self.frame.select(self.kind.fields) if self.kind.fields else self.frame
         faults = [(name, each.reasons.to_list()) for name, each in self.faults.items()]
-        for i, cells in enumerate(own.iter_rows(named=True)):
+        for i, cells in enumerate(
+            own.iter_rows(named=True) if own.width else [EMPTY] * self.height
+        ):
             yield self.kind.build(
                 cells, tuple((n, why[i]) for n, why in faults if why[i]) if faults else ()
             )

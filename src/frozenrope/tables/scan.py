@@ -1,20 +1,25 @@
 """A table that is read a batch at a time, and only when asked."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Generic, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
+from typing_extensions import TypeVar
 
 from frozenrope.core import Block, counted, listed
+from frozenrope.tables.calls import columns_read
 from frozenrope.tables.cells import resolve
 from frozenrope.tables.expr import Node, Scope, column_names, has_windows, needs_other_rows
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Row, Subject
 from frozenrope.tables.selection import unknown_note
-from frozenrope.tables.stat import Condition, Fold, Keys, require_condition
+from frozenrope.tables.stat import Condition, ConditionLike, Fold, Keys, condition_of
 from frozenrope.tables.table import Table, checked_terms, stacked, summary_table
 from frozenrope.tables.terms import Source
+
+R = TypeVar("R", default=Row)
+S = TypeVar("S")
 
 
 class Reader(Protocol):
@@ -24,58 +29,63 @@ class Reader(Protocol):
     def title(self) -> str: ...
     @property
     def columns(self) -> tuple[str, ...]: ...
-    def read(self, needed: Sequence[str] | None) -> Iterable[Table[Row]]:
+    @property
+    def subject(self) -> Subject: ...
+    def read(self, needed: Sequence[str] | None) -> Iterable[Table[Any]]:
         """The batches, which can be gone through again. The first says what was set aside."""
 
 
 @frozen(eq=False, repr=False)
-class Scan(Source[Row]):
-    """A lazy `Table[Row]`. Fitting or folding one reads only the columns used, in batches."""
+class Scan(Source[R]):
+    """A lazy `Table`. Fitting or folding one reads only the columns used, in batches."""
 
     reader: Reader
-    conditions: tuple[Condition[Row], ...] = ()
+    conditions: tuple[Condition[R], ...] = ()
 
     @property
     def subject(self) -> Subject:
-        return Row
+        return self.reader.subject
 
     @property
     def columns(self) -> tuple[str, ...]:
         return self.reader.columns
 
-    def where(self, condition: Condition[Row]) -> "Scan":
+    def where(self, condition: ConditionLike[R]) -> "Scan[R]":
         """The rows that meet a condition."""
-        require_condition(condition)
-        condition.require_subject(Row)
+        condition = condition_of(condition)
+        condition.require_subject(self.subject)
         self._names([condition.node])
         return evolve(self, conditions=(*self.conditions, condition))
 
-    def summarise(self, *folds: Fold[Row], by: "Keys[Row]" = ()) -> Table[Row]:
+    def summarise(self, *folds: Fold[R], by: "Keys[R]" = ()) -> Table[Row]:
         """As for a table. Only quantiles and `fold` need their columns in memory."""
-        keys = checked_terms(by, Row, self.columns, least=0)
+        keys = checked_terms(by, self.subject, self.columns, least=0)
         return summary_table(self, folds, keys)
 
-    def batches(self, columns: Iterable[str] | None = None) -> Iterator[Table[Row]]:
+    def batches(self, columns: Iterable[str] | None = None) -> Iterator[Table[R]]:
         """Tables that hold these columns, or all, one batch of rows after another."""
         return iter(self._batches(columns))
 
-    def collect(self, *columns: str) -> Table[Row]:
-        """These columns, or all, in memory."""
+    def collect(self, *columns: str) -> Table[R]:
+        """These columns, or all, in memory. A declared record always has all of its own."""
         return stacked(list(self.batches(columns or None)))
 
-    def _batches(self, columns: Iterable[str] | None) -> Iterable[Table[Row]]:
-        tested = column_names(*(each.node for each in self.conditions))
+    def _batches(self, columns: Iterable[str] | None) -> Iterable[Table[R]]:
+        tested = columns_read(*(each.node for each in self.conditions))
         needed = (
-            None if columns is None else [resolve(n, self.columns) for n in (*columns, *tested)]
+            None
+            if columns is None or tested is None
+            else [resolve(n, self.columns) for n in (*columns, *tested)]
         )
         return Filtered(self.reader.read(needed), self.conditions)
 
-    def _names(self, nodes: Sequence[Node]) -> list[str]:
+    def _names(self, nodes: Sequence[Node]) -> list[str] | None:
         if has_windows(*nodes):
             raise needs_other_rows("a scan's batches", "use scan.collect() first")
-        return [resolve(name, self.columns) for name in column_names(*nodes)]
+        names = [resolve(name, self.columns) for name in column_names(*nodes)]
+        return None if columns_read(*nodes) is None else names
 
-    def _tables(self, needed: Sequence[Node], at_once: bool) -> Iterable[Table[Row]]:
+    def _tables(self, needed: Sequence[Node], at_once: bool) -> Iterable[Table[R]]:
         batches = self._batches(self._names(needed))
         return [stacked(list(batches))] if at_once else batches
 
@@ -86,13 +96,13 @@ class Scan(Source[Row]):
 
 
 @frozen(eq=False)
-class Filtered:
+class Filtered(Generic[S]):
     """Batches that meet some conditions. The last, which is empty, notes the rows left out."""
 
-    batches: Iterable[Table[Row]]
-    conditions: tuple[Condition[Row], ...]
+    batches: Iterable[Table[S]]
+    conditions: tuple[Condition[S], ...]
 
-    def __iter__(self) -> Iterator[Table[Row]]:
+    def __iter__(self) -> Iterator[Table[S]]:
         unknown, batch = [0] * len(self.conditions), None
         for batch in self.batches:
             for i, condition in enumerate(self.conditions):

@@ -10,6 +10,7 @@ import toolz
 from attrs import evolve
 
 from frozenrope.core import FrozenropeError, counted, nearest
+from frozenrope.tables.calls import columns_read
 from frozenrope.tables.cells import PATTERN, as_strings, is_among, normalised_name
 from frozenrope.tables.expr import (
     JOINER,
@@ -18,7 +19,6 @@ from frozenrope.tables.expr import (
     Member,
     Node,
     Scope,
-    column_names,
     column_node,
     walk,
 )
@@ -89,8 +89,8 @@ def with_values(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
     replaced = {normalised_name(name) for name in added if name in rows.names}
 
     def is_current(key: Hashable) -> bool:
-        names = column_names(key) if isinstance(key, Node) else [str(key)]
-        return replaced.isdisjoint(map(normalised_name, names))
+        names = columns_read(key) if isinstance(key, Node) else [str(key)]
+        return replaced.isdisjoint(map(normalised_name, rows.names if names is None else names))
 
     made = evolve(
         made,

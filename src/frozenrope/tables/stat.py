@@ -16,6 +16,7 @@ from typing import (
     Protocol,
     SupportsFloat,
     TypeAlias,
+    TypeGuard,
     cast,
     get_args,
     overload,
@@ -26,6 +27,7 @@ from typing_extensions import TypeVar
 
 from frozenrope.core import FrozenropeError, Style, listed, show
 from frozenrope.numeric import Vector, read_only
+from frozenrope.tables.calls import Call, Truth, name_of
 from frozenrope.tables.cells import Cell, Key, as_key
 from frozenrope.tables.expr import (
     Apply,
@@ -39,7 +41,7 @@ from frozenrope.tables.expr import (
     rows_of_record,
 )
 from frozenrope.tables.folds import pooled, restricted
-from frozenrope.tables.records import Pair, subject_of
+from frozenrope.tables.records import Pair, is_of_counts, subject_of
 from frozenrope.tables.reducers import ALWAYS, Average, Count, Deviation, Extreme, Quantile, Total
 from frozenrope.tables.terms import (
     COMPARISON,
@@ -257,7 +259,7 @@ class Stat(Quantity[R_contra]):
 
     def pooled(self) -> "Fold[R_contra]":
         """The rate of the summed counts, as a league's is, from the rows that have them all."""
-        return self._folded(pooled(self.node, self.name, self.subject is not None), "pooled")
+        return self._folded(pooled(self.node, self.name, is_of_counts(self.subject)), "pooled")
 
     def median(self) -> "Fold[R_contra]":
         """The middle of the rows that are known."""
@@ -468,10 +470,10 @@ class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_co
     @overload
     def where(self: "Fold[object]", condition: Condition[R]) -> "Fold[R]": ...
     @overload
-    def where(self, condition: Condition[R_contra]) -> "Fold[R_contra]": ...
-    def where(self, condition: Condition[Never]) -> "Fold[Never]":
+    def where(self, condition: "ConditionLike[R_contra]") -> "Fold[R_contra]": ...
+    def where(self, condition: "ConditionLike[Never]") -> "Fold[Never]":
         """The same fold, of only the rows that meet a condition."""
-        require_condition(condition)
+        condition = condition_of(condition)
         node, name = restricted(self.node, condition.node), f"{self.name} where {condition.name}"
         return Fold(node, shared_subject(self, condition), name, "", self.style, COMPARISON)
 
@@ -504,8 +506,16 @@ class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_co
         return Fold(*rounded_to(self, ndigits))
 
 
-Keys: TypeAlias = Term[R] | str | Several[Term[R] | str]
+TermLike: TypeAlias = Term[R] | Callable[[R], Cell]
+"""A stat, a label, a condition, or any pure function of a record."""
+NumberLike: TypeAlias = Quantity[R] | Callable[[R], float | None]
+"""A stat, a condition, or a pure function from a record to a number."""
+ConditionLike: TypeAlias = Condition[R] | Callable[[R], bool | None]
+"""A condition, or a pure function that tests a record."""
+Columns: TypeAlias = Term[R] | str | Several[Term[R] | str]
 """A stat, a label, a condition or a column's name; or a list of those."""
+Keys: TypeAlias = TermLike[R] | str | Several[TermLike[R] | str]
+"""A stat, a label, a condition, a function of a record or a column's name; or a list of those."""
 
 
 def column(name: str) -> Stat[object]:
@@ -517,12 +527,43 @@ def column(name: str) -> Stat[object]:
     return Stat(*of_column(name))
 
 
+def stat(function: Callable[[R], Cell], name: str | None = None) -> Stat[R]:
+    """Any pure function of a record as a stat. It is called once for each row, and None is unknown.
+
+    >>> margin = stat(lambda team: team.wins - team.losses, name="margin")
+    >>> (margin / 2).max()(teams(2014))
+    17.0
+    """
+    if not is_function(function):
+        raise FrozenropeError(f"stat takes a function of a record, not {function!r:.40}.")
+    return Stat(Call((), function), None, name or name_of(function))
+
+
+def is_function(given: object) -> TypeGuard[Callable[[object], Cell]]:
+    """Whether it is a plain function, and not a stat, a class or a stat's method."""
+    owner = getattr(given, "__self__", given)
+    return callable(given) and not isinstance(given, type) and not isinstance(owner, Expression)
+
+
+def condition_of(given: ConditionLike[R]) -> Condition[R]:
+    if is_function(given):
+        return Condition(Truth((Call((), given),)), None, name_of(given))
+    require_condition(given)
+    return cast("Condition[R]", given)  # as was just checked
+
+
+@overload
+def terms_of(keys: "Columns[R]") -> list[Term[R]]: ...
+@overload
+def terms_of(keys: "Keys[R]") -> list[Term[R]]: ...
 def terms_of(keys: "Keys[R]") -> list[Term[R]]:
     """One key or several, as terms. A name is a column."""
     if isinstance(keys, str | Term):
         return [column(keys) if isinstance(keys, str) else keys]
     if isinstance(keys, Fold):
         raise _is_a_fold(keys)
+    if is_function(keys):
+        return [stat(keys)]
     if not isinstance(keys, Sequence):
         raise FrozenropeError(f"A stat or a column's name is needed, not {keys!r:.40}.")
     return [term for key in keys for term in terms_of(key)]

@@ -38,14 +38,17 @@ from frozenrope.tables.selection import (
 )
 from frozenrope.tables.stat import (
     Condition,
+    ConditionLike,
     Fold,
     Keys,
     Label,
+    NumberLike,
     Quantity,
     Stat,
     Term,
+    TermLike,
     column,
-    require_condition,
+    condition_of,
     terms_of,
 )
 from frozenrope.tables.summaries import summarised
@@ -141,25 +144,25 @@ class Table(Held[R_co]):
             raise IndexError(f"There is no row {at} in a table of {counted(len(self), 'row')}.")
         return next(iter(self._taken(np.array([at % len(self)]))))
 
-    def where(self, condition: Condition[R_co]) -> "Table[R_co]":
+    def where(self, condition: ConditionLike[R_co]) -> "Table[R_co]":
         """The rows that meet a condition. A row for which it can't be known does not."""
-        require_condition(condition)
+        condition = condition_of(condition)
         kept, notes = meeting(self._rows, self._term(condition))
         return self._narrowed(kept, f"where {condition.name}", notes)
 
     def sort_by(
-        self, key: "Keys[R_co]", *more: Term[R_co] | str, descending: bool = False
+        self, key: "Keys[R_co]", *more: TermLike[R_co] | str, descending: bool = False
     ) -> "Table[R_co]":
         """The rows in order of one key or several, ties as they were, and missing values last."""
         terms = self._terms([*terms_of(key), *more])
         ordered = in_order(self._rows, terms, descending)
         return evolve(self, rows=ordered, featured=(*self.featured, *terms))
 
-    def top(self, count: int, by: Quantity[R_co] | str) -> "Table[R_co]":
+    def top(self, count: int, by: NumberLike[R_co] | str) -> "Table[R_co]":
         """The rows with the highest values of a stat, highest first."""
         return self._ranked(count, by, "highest")
 
-    def bottom(self, count: int, by: Quantity[R_co] | str) -> "Table[R_co]":
+    def bottom(self, count: int, by: NumberLike[R_co] | str) -> "Table[R_co]":
         """The rows with the lowest values of a stat, lowest first."""
         return self._ranked(count, by, "lowest")
 
@@ -171,12 +174,12 @@ class Table(Held[R_co]):
     @overload
     def group_by(self, key: Label[R_co, K]) -> "Mapping[K, Table[R_co]]": ...  # type: ignore[overload-overlap]  # a label's own type of key must win
     @overload
-    def group_by(self, key: Term[R_co] | str) -> "Mapping[Cell, Table[R_co]]": ...  # type: ignore[overload-overlap]  # and one key must win over several
+    def group_by(self, key: TermLike[R_co] | str) -> "Mapping[Cell, Table[R_co]]": ...  # type: ignore[overload-overlap]  # and one key must win over several
     @overload
     def group_by(
-        self, key: "Keys[R_co]", *more: Term[R_co] | str
+        self, key: "Keys[R_co]", *more: TermLike[R_co] | str
     ) -> "Mapping[tuple[Cell, ...], Table[R_co]]": ...
-    def group_by(self, key: "Keys[R_co]", *more: Term[R_co] | str) -> object:
+    def group_by(self, key: "Keys[R_co]", *more: TermLike[R_co] | str) -> object:
         """A table for each value of a key, or each tuple of several, in order of appearance."""
         terms = self._terms([*terms_of(key), *more])
         scope, nodes = Scope(self._rows), [term.node for term in terms]
@@ -186,7 +189,7 @@ class Table(Held[R_co]):
             pl.DataFrame(map(as_labels, key_frame(nodes, scope))),
         )
         groups = keys.with_row_index().group_by(keys.columns, maintain_order=True).agg("index")
-        is_single = isinstance(key, Term | str) and not more
+        is_single = not (more or isinstance(key, list | tuple))
 
         def entry(cells: tuple[Cell, ...], members: pl.Series) -> tuple[object, Table[R_co]]:
             how = ", ".join(f"{t.name} {show(c)}" for t, c in zip(terms, cells, strict=True))
@@ -194,7 +197,7 @@ class Table(Held[R_co]):
 
         return FrozenMapping(dict(map(entry, groups.drop("index").rows(), groups["index"])))
 
-    def total_by(self, key: "Keys[R_co]", *more: Term[R_co] | str) -> "Table[R_co]":
+    def total_by(self, key: "Keys[R_co]", *more: TermLike[R_co] | str) -> "Table[R_co]":
         """One row for each value of the keys, such as a career: counts summed, then rates."""
         if not (self._rows.roles.identity and isinstance(self.subject, type)):
             raise FrozenropeError(
@@ -229,14 +232,14 @@ class Table(Held[R_co]):
         columns = (*(t.now for t in shown[:2]), *(side for t in rates for side in (t.now, t.next)))
         return Table(pairs, columns, provenance=self.provenance.noting([note] if shared else []))
 
-    def with_columns(self, *stats: Term[R_co]) -> "Table[R_co]":
+    def with_columns(self, *stats: TermLike[R_co]) -> "Table[R_co]":
         """The table with these stats fixed on its rows, each also a column under its name."""
         terms = self._terms(stats)
         rows = with_values(self._rows, terms)
         shown = [as_column(term) for term in terms]
         return evolve(self, rows=rows, featured=(*self.featured, *shown))
 
-    def select(self, *terms: Term[R_co] | str) -> "Table[Row]":
+    def select(self, *terms: TermLike[R_co] | str) -> "Table[Row]":
         """A table of just these stats, under their names, to print or to export."""
         chosen = distinctly_named(self._terms(terms, least=0))
         styles = {term.node: term.style for term in self.featured}
@@ -303,7 +306,7 @@ class Table(Held[R_co]):
             raise FrozenropeError("to_pandas needs pandas: pip install pandas") from None
         return pd.DataFrame({cells.name: cells.to_numpy() for cells in self._rows.frame})
 
-    def _term(self, term: Term[R_co] | str) -> Term[R_co]:
+    def _term(self, term: TermLike[R_co] | str) -> Term[R_co]:
         (checked,) = self._terms(term)
         return checked
 
@@ -316,7 +319,7 @@ class Table(Held[R_co]):
     def _narrowed(self, rows: RowSet, how: str, notes: Iterable[str] = ()) -> "Table[R_co]":
         return evolve(self, rows=rows, provenance=self.provenance.narrowed(how).noting(notes))
 
-    def _ranked(self, count: int, by: Quantity[R_co] | str, end: str) -> "Table[R_co]":
+    def _ranked(self, count: int, by: NumberLike[R_co] | str, end: str) -> "Table[R_co]":
         stat, count = self._term(by), whole_number(count, "count", 0)
         scope = Scope(self._rows)
         is_known = ~np.isnan(scope.numbers(stat.node))

@@ -1,6 +1,7 @@
 """A table's methods with the table last, to stand in a `pipe`."""
 
 # Each verb's first overload is for what applies to any record, and must win where both match.
+# Stats and functions have overloads of their own, since mypy can't infer a record from their union.
 # mypy: disable-error-code="overload-overlap"
 
 from collections.abc import Callable, Mapping
@@ -10,7 +11,19 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from frozenrope.core import FrozenropeError
 from frozenrope.tables.cells import Cell
 from frozenrope.tables.records import Pair, Row
-from frozenrope.tables.stat import Condition, Fold, Keys, Label, Quantity, Term, require_condition
+from frozenrope.tables.stat import (
+    Columns,
+    Condition,
+    ConditionLike,
+    Fold,
+    Keys,
+    Label,
+    NumberLike,
+    Quantity,
+    Term,
+    TermLike,
+    condition_of,
+)
 from frozenrope.tables.table import Table
 from frozenrope.tables.terms import Source
 
@@ -38,25 +51,30 @@ class Filter(Protocol):
 def where(condition: Condition[object]) -> Filter: ...
 @overload
 def where(condition: Condition[R]) -> Callable[[Table[R]], Table[R]]: ...
-def where(condition: Condition[R]) -> object:
+@overload
+def where(condition: ConditionLike[R]) -> Callable[[Table[R]], Table[R]]: ...
+def where(condition: ConditionLike[R]) -> object:
     """The rows that meet a condition.
 
     >>> pipe(teams(2014), where(Team.wins >= 96), Team.name)
     ('Baltimore Orioles', 'Los Angeles Angels of Anaheim', 'Washington Nationals')
     """
-    require_condition(condition)
-    return _step("where", condition)
+    return _step("where", condition_of(condition))
 
 
 @overload
 def sort_by(
-    key: "Keys[object]", *more: Term[object] | str, descending: bool = False
+    key: Columns[object], *more: Term[object] | str, descending: bool = False
 ) -> TableStep: ...
 @overload
 def sort_by(
-    key: "Keys[R]", *more: Term[R] | str, descending: bool = False
+    key: Columns[R], *more: Term[R] | str, descending: bool = False
 ) -> Callable[[Table[R]], Table[R]]: ...
-def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> Verb[R]:
+@overload
+def sort_by(
+    key: "Keys[R]", *more: TermLike[R] | str, descending: bool = False
+) -> Callable[[Table[R]], Table[R]]: ...
+def sort_by(key: "Keys[R]", *more: TermLike[R] | str, descending: bool = False) -> Verb[R]:
     """The rows in order of one key or several.
 
     >>> pipe(teams(2014), sort_by(Team.league, Team.wins), Team.name)[0]
@@ -69,7 +87,9 @@ def sort_by(key: "Keys[R]", *more: Term[R] | str, descending: bool = False) -> V
 def top(count: int, by: Quantity[object] | str) -> TableStep: ...
 @overload
 def top(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
-def top(count: int, by: Quantity[R] | str) -> Verb[R]:
+@overload
+def top(count: int, by: NumberLike[R]) -> Callable[[Table[R]], Table[R]]: ...
+def top(count: int, by: NumberLike[R] | str) -> Verb[R]:
     """The rows with the highest values of a stat.
 
     >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
@@ -82,7 +102,9 @@ def top(count: int, by: Quantity[R] | str) -> Verb[R]:
 def bottom(count: int, by: Quantity[object] | str) -> TableStep: ...
 @overload
 def bottom(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
-def bottom(count: int, by: Quantity[R] | str) -> Verb[R]:
+@overload
+def bottom(count: int, by: NumberLike[R]) -> Callable[[Table[R]], Table[R]]: ...
+def bottom(count: int, by: NumberLike[R] | str) -> Verb[R]:
     """The rows with the lowest values of a stat.
 
     >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
@@ -106,9 +128,11 @@ def group_by(key: Label[R, K]) -> Callable[[Table[R]], Mapping[K, Table[R]]]: ..
 def group_by(key: Term[R] | str) -> Callable[[Table[R]], Mapping[Cell, Table[R]]]: ...
 @overload
 def group_by(
-    key: "Keys[R]", *more: Term[R] | str
+    key: Columns[R], *more: Term[R] | str
 ) -> Callable[[Table[R]], Mapping[tuple[Cell, ...], Table[R]]]: ...
-def group_by(key: "Keys[R]", *more: Term[R] | str) -> object:
+@overload
+def group_by(key: Callable[[R], K]) -> Callable[[Table[R]], Mapping[K, Table[R]]]: ...
+def group_by(key: object, *more: TermLike[R] | str) -> object:
     """A table for each value of a key, or each tuple of several.
 
     >>> len(pipe(teams(2014), group_by(Team.league))["AL"])
@@ -117,7 +141,11 @@ def group_by(key: "Keys[R]", *more: Term[R] | str) -> object:
     return _step("group_by", key, *more)
 
 
-def total_by(key: "Keys[R]", *more: Term[R] | str) -> Callable[[Table[R]], Table[R]]:
+@overload
+def total_by(key: Columns[R], *more: Term[R] | str) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def total_by(key: "Keys[R]", *more: TermLike[R] | str) -> Callable[[Table[R]], Table[R]]: ...
+def total_by(key: "Keys[R]", *more: TermLike[R] | str) -> Callable[[Table[R]], Table[R]]:
     """One row for each value of the keys, such as a career: counts summed, then rates.
 
     >>> pipe(batters(), find("Babe Ruth"), total_by(Batter.player), Batter.home_runs)
@@ -126,6 +154,10 @@ def total_by(key: "Keys[R]", *more: Term[R] | str) -> Callable[[Table[R]], Table
     return _step("total_by", key, *more)
 
 
+@overload
+def summarise(*folds: Fold[R], by: Columns[R] = ()) -> Callable[[Source[R]], Table[Row]]: ...
+@overload
+def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]: ...
 def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]:
     """A row for each group, in order of its keys, with a column for each fold.
 
@@ -142,7 +174,9 @@ def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Tabl
 def with_columns(*stats: Term[object]) -> TableStep: ...
 @overload
 def with_columns(*stats: Term[R]) -> Callable[[Table[R]], Table[R]]: ...
-def with_columns(*stats: Term[R]) -> Verb[R]:
+@overload
+def with_columns(*stats: TermLike[R]) -> Callable[[Table[R]], Table[R]]: ...
+def with_columns(*stats: TermLike[R]) -> Verb[R]:
     """The table with these stats fixed on its rows, each also a column under its name.
 
     >>> before = Team.wins.lag(1).named("before")
@@ -152,7 +186,11 @@ def with_columns(*stats: Term[R]) -> Verb[R]:
     return _step("with_columns", *stats)
 
 
-def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]:
+@overload
+def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
+@overload
+def select(*terms: TermLike[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
+def select(*terms: TermLike[R] | str) -> Callable[[Table[R]], Table[Row]]:
     """A table of just these stats, under their names.
 
     >>> pipe(teams(2014), select(Team.name, Team.ops)).columns
@@ -162,7 +200,13 @@ def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]:
 
 
 @overload
-def lookup(other: Table[S], on: "Keys[object]", right_on: "Keys[S] | None" = None) -> TableStep: ...
+def lookup(
+    other: Table[S], on: Columns[object], right_on: "Keys[S] | None" = None
+) -> TableStep: ...
+@overload
+def lookup(
+    other: Table[S], on: Columns[R], right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[R]]: ...
 @overload
 def lookup(
     other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
@@ -177,6 +221,14 @@ def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) ->
     return _step("lookup", other, on, right_on)
 
 
+@overload
+def join(
+    other: Table[S], on: Columns[R], right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[Row]]: ...
+@overload
+def join(
+    other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[Row]]: ...
 def join(
     other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
 ) -> Callable[[Table[R]], Table[Row]]:

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 import polars as pl
 import toolz
-from attrs import frozen
+from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, Value, listed, show
 from frozenrope.numeric import Indices, Mask
+from frozenrope.tables.calls import Call
 from frozenrope.tables.cells import comparable, orderable
 from frozenrope.tables.expr import (
     ColumnNode,
@@ -226,6 +227,8 @@ def on_side(formula: Node, side: Side) -> Node:
     def rule(part: Node) -> Node | None:
         if part.looks_across_rows:
             return OfSide((), part, side)
+        if isinstance(part, Call):
+            return evolve(part, sides=(side, *part.sides))
         return column_node(f"{side}.{part.name}") if isinstance(part, ColumnNode) else None
 
     return rewritten(formula, rule)
@@ -239,7 +242,9 @@ def off_side(formula: Node) -> Node:
             return part.window
         if isinstance(part, ColumnNode) and part.name.startswith("now."):
             return column_node(part.name.removeprefix("now."))
-        if isinstance(part, OfSide | ColumnNode):
+        if isinstance(part, Call) and part.sides[:1] == ("now",):
+            return evolve(part, sides=part.sides[1:])
+        if isinstance(part, OfSide | ColumnNode | Call):
             raise FrozenropeError(
                 "A forecast needs a model of .next on .now alone, and this one uses more."
             )

@@ -1,0 +1,91 @@
+"""Any records as a table. Our own get back the table that they came from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any, TypeVar
+
+import polars as pl
+from attrs import evolve
+
+from frozenrope.baseball.exports import EXPORTS, from_frame
+from frozenrope.baseball.fields import fields_of
+from frozenrope.baseball.games import GAME_ROLES, GAMES, SHOWN
+from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAM_GAMES, TEAMS, Seasons, rows_of
+from frozenrope.baseball.lahman import bundled
+from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
+from frozenrope.core import FrozenropeError, listed
+from frozenrope.reading import frame_of_records, records_table
+from frozenrope.tables import (
+    JOINER,
+    Pair,
+    Provenance,
+    Row,
+    RowSet,
+    Table,
+    rows_in,
+    side_by_side,
+    unknown_parts,
+)
+
+R = TypeVar("R")
+
+SEASONS: Mapping[type, Seasons[Any]] = {
+    TeamSeason: TEAMS,
+    TeamGame: TEAM_GAMES,
+    BatterSeason: BATTERS,
+    PitcherSeason: PITCHERS,
+}
+
+
+def from_records(records: Iterable[R], record: type[R] | None = None) -> Table[R]:
+    """A typed table of records of one class. `record` says which, in case there are none.
+
+    The class may be a `Record`, one of our seasons, an attrs class, a dataclass or a `NamedTuple`.
+
+    >>> from_records(team for team in teams(2014) if team.wins > 95).labels[0]
+    '2014 Baltimore Orioles'
+    """
+    if isinstance(records, Table):
+        return records
+    given = list(records)
+    classes = list(dict.fromkeys([*filter(None, [record]), *map(type, given)]))
+    if len(classes) != 1:
+        raise FrozenropeError(
+            f"Records must be of one class, and these are {listed(c.__name__ for c in classes)}."
+            if classes
+            else "There are no records, so their class is not known; give it as record=."
+        )
+    return _table(given, classes[0])
+
+
+def _table(records: Sequence[Any], record: type) -> Table[Any]:
+    if record in SEASONS:
+        return _of_seasons(records, SEASONS[record])
+    if record is Game:
+        frame = frame_of_records(records, GAMES.fields)
+        return Table(RowSet(frame, frame.height, GAMES, GAME_ROLES), SHOWN)
+    if record is Row:
+        if len({row.names for row in records}) != 1:
+            raise FrozenropeError(
+                "Rows make a table only if there are some, with the same columns."
+            )
+        cells = zip(*(row.cells for row in records), strict=True)
+        return from_frame(dict(zip(records[0].names, cells, strict=True)), tidy=False)
+    if record is Pair and records:
+        now, following = (from_records(map(attrgetter(side), records)) for side in ("now", "next"))
+        return Table(side_by_side(rows_in(now), rows_in(following)))
+    return records_table(records, record, EXPORTS.names)
+
+
+def _of_seasons(records: Sequence[object], seasons: Seasons[R]) -> Table[R]:
+    """A traded player's stints are not in his record, so a sum by team is refused."""
+    assert isinstance(seasons.kind.subject, type)  # seasons, and not pairs of them
+    fields = fields_of(seasons.kind.subject)
+    columns = (
+        cells if cells.count() else cells.cast(fields[cells.name].dtype)
+        for cells in frame_of_records(records, fields)
+    )
+    rows = rows_of(seasons, pl.DataFrame(columns), bundled())
+    places = rows.frame[list(rows.roles.places)]
+    single = pl.DataFrame([c.set(c.str.contains(JOINER).fill_null(False), None) for c in places])
+    return seasons.table(evolve(rows, parts=unknown_parts(rows, single)), Provenance())
