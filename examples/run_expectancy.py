@@ -29,7 +29,7 @@ HITS = from_frame({"EVENT_CD": [20, 21, 22, 23], "hit": ["single", "double", "tr
 
 def study(path: str) -> Plot:
     events = read_table(path)
-    print(events.summarise(expectancy, is_whole.count().named("events"), by=["OUTS_CT", bases]))
+    print(events.pivot(expectancy, rows=bases, columns="OUTS_CT"))
     values = HITS.lookup(events.summarise(run_value, by="EVENT_CD"), on="EVENT_CD")
     return bars("hit", "run value", values)
 

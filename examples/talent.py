@@ -9,7 +9,7 @@ talent = fit(
 true_rate = talent.predicted.named("true rate")
 
 qualified = batters(1901, 2025).where(Batter.qualified)
-best = qualified.where(Batter.ops_plus.eq(Batter.ops_plus.max().over(Batter.position)))
+best = qualified.top(1, Batter.ops_plus, per=Batter.position)
 ranked = best.sort_by(Batter.ops_plus, descending=True)
 
 chart = panels(

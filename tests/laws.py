@@ -54,6 +54,7 @@ OF_VALUES = {
     "median": unless_empty(statistics.median),
     "min": unless_empty(min),
     "max": unless_empty(max),
+    "distinct": lambda values: len(set(values)),
     "standard_deviation": unless_empty(statistics.stdev, 2),
 }
 
@@ -114,6 +115,47 @@ def so_far(rows, row):
 
 def cumulative(rows, name):
     return [total(so_far(rows, row), name) for row in rows]
+
+
+def running(rows, kind, name):
+    return [fold(so_far(rows, row), kind, name) for row in rows]
+
+
+def rolling(rows, kind, name, n):
+    lag(rows, name, 1)  # which refuses ties
+    windows = (sorted(so_far(rows, row), key=lambda each: each["year"])[-n:] for row in rows)
+    return [fold(each, kind, name) if len(each) == n else None for each in windows]
+
+
+def peers(rows, row, key):
+    return [each for each in rows if key_of(each, key) == key_of(row, key)]
+
+
+def rank(rows, name, key):
+    return [1 + sum(each[name] > row[name] for each in peers(rows, row, key)) for row in rows]
+
+
+def percentile(rows, name, key):
+    below = [[e[name] < row[name] for e in peers(rows, row, key) if e is not row] for row in rows]
+    return [100 * sum(each) / len(each) if each else None for each in below]
+
+
+def row_number(rows, name, key):
+    ranked = (sorted(peers(rows, row, key), key=lambda each: each[name]) for row in rows)
+    return [1 + [*map(id, own)].index(id(row)) for row, own in zip(rows, ranked, strict=True)]
+
+
+def top_per(rows, n, name, key):
+    ranked = (sorted(own, key=lambda row: -row[name]) for own in groups(rows, key).values())
+    return [row for own in ranked for row in own[:n]]
+
+
+def pivot(rows, kind, name, key):
+    """Each year's figure for each value of a key."""
+    years = {y: summarise(own, kind, name, key) for y, own in groups(rows, "year").items()}
+    keys = sorted({each for figures in years.values() for each in figures})
+    blank = 0 if kind in ("count", "distinct") else None
+    return [[year, *(figures.get(k, blank) for k in keys)] for year, figures in years.items()]
 
 
 def design(rows, terms):

@@ -5,7 +5,7 @@
 # first, and so report a stat of another record even inside a comprehension or a lambda.
 # mypy: disable-error-code="overload-overlap"
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import (
     Any,
     Generic,
@@ -36,6 +36,7 @@ from frozenrope.models import (
     ShrunkCountModel,
     ShrunkModel,
     Untyped,
+    correlation_table,
     cross_validated,
     fitted,
     fitted_each,
@@ -52,6 +53,7 @@ from frozenrope.tables import (
     Several,
     Source,
     Stat,
+    Table,
     Term,
     TermLike,
 )
@@ -386,7 +388,9 @@ def cross_validate(
     on: Terms[R],
     data: Source[R],
     *,
-    by: Terms[R],
+    by: Terms[R] = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: Terms[R] = (),
     **options: Unpack[OfChance[TermLike[R]]],
 ) -> ChanceCrossValidation: ...
@@ -396,7 +400,9 @@ def cross_validate(
     on: Terms[R],
     data: Source[R],
     *,
-    by: Terms[R],
+    by: Terms[R] = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: Terms[R] = (),
     **options: Unpack[OfLine[TermLike[R]]],
 ) -> CrossValidation: ...
@@ -406,7 +412,9 @@ def cross_validate(
     on: Terms[R],
     data: Source[R],
     *,
-    by: Terms[R],
+    by: Terms[R] = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: Terms[R] = (),
     **options: Unpack[OfCount[TermLike[R]]],
 ) -> CrossValidation: ...
@@ -416,7 +424,9 @@ def cross_validate(
     on: Terms[R],
     data: Source[R],
     *,
-    by: Terms[R],
+    by: Terms[R] = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: Terms[R] = (),
     **options: Unpack[OfChance[TermLike[R]]],
 ) -> ChanceCrossValidation: ...
@@ -426,7 +436,9 @@ def cross_validate(
     on: NamedTerms,
     data: Untyped,
     *,
-    by: NamedTerms,
+    by: NamedTerms = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: NamedTerms = (),
     **options: Unpack[OfChance[Named]],
 ) -> ChanceCrossValidation: ...
@@ -436,7 +448,9 @@ def cross_validate(
     on: NamedTerms,
     data: Untyped,
     *,
-    by: NamedTerms,
+    by: NamedTerms = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: NamedTerms = (),
     **options: Unpack[OfLine[Named]],
 ) -> CrossValidation: ...
@@ -446,7 +460,9 @@ def cross_validate(
     on: NamedTerms,
     data: Untyped,
     *,
-    by: NamedTerms,
+    by: NamedTerms = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: NamedTerms = (),
     **options: Unpack[OfCount[Named]],
 ) -> CrossValidation: ...
@@ -456,17 +472,42 @@ def cross_validate(
     on: NamedTerms,
     data: Untyped,
     *,
-    by: NamedTerms,
+    by: NamedTerms = (),
+    folds: int | None = None,
+    seed: int = 0,
     shrink: NamedTerms = (),
     **options: Unpack[OfChance[Named]],
 ) -> ChanceCrossValidation: ...
 def cross_validate(
-    y: object, on: object, data: object, *, by: object, **options: object
+    y: object,
+    on: object,
+    data: object,
+    *,
+    by: object = (),
+    folds: int | None = None,
+    seed: int = 0,
+    **options: object,
 ) -> CrossValidation:
-    """Predict each group, such as each season, from a fit to all the others.
+    """Predict each fold of the rows from a fit to all the others.
+
+    With `by` alone, each group is a fold. Otherwise the rows are dealt at random into `folds`, or
+    10, and any groups are kept whole.
 
     >>> held_out = cross_validate(Team.runs, on=[Team.ops], data=teams(2017, 2019), by=Team.season)
     >>> round(held_out.rmse, 3)
     24.115
     """
-    return cross_validated(problem_of(y, on, data, options, EXPORTS, by))
+    return cross_validated(problem_of(y, on, data, options, EXPORTS, by), folds, seed)
+
+
+@overload
+def correlations(stats: Several[NumberLike[R]], data: Source[R]) -> Table[Row]: ...
+@overload
+def correlations(stats: Several[NamedNumber], data: Untyped) -> Table[Row]: ...
+def correlations(stats: Iterable[object], data: object) -> Table[Row]:
+    """Pearson's r of each pair of stats, on the rows that have both. `heat_map` draws it.
+
+    >>> correlations([Team.obp, Team.slg], teams(2014))["SLG"].round(2)
+    array([0.77, 1.  ])
+    """
+    return correlation_table(stats, data, EXPORTS)

@@ -100,6 +100,14 @@ def window(state, draw):
             (state.fold(kind, "x").over(state.stat(key)), lambda: laws.over(rows, kind, "x", key)),
             (stat.lag(n, **series, gaps="missing"), lambda: laws.lag(rows, "x", n)),
             (stat.cumulative(**series), lambda: laws.cumulative(rows, "x")),
+            (state.fold(kind, "x").running(**series), lambda: laws.running(rows, kind, "x")),
+            (state.fold(kind, "x").rolling(2, **series), lambda: laws.rolling(rows, kind, "x", 2)),
+            (stat.rank(by=state.stat(key)), lambda: laws.rank(rows, "x", key)),
+            (stat.percentile(by=state.stat(key)), lambda: laws.percentile(rows, "x", key)),
+            (
+                fr.row_number(by=state.stat(key), order=stat),
+                lambda: laws.row_number(rows, "x", key),
+            ),
         ]
     )
 
@@ -127,6 +135,12 @@ def verb(state, draw):
             (lambda: table.bottom(half, -state.stat("y")), lambda: by_y[:half]),
             (lambda: table[half:] + table[:half], lambda: rows[half:] + rows[:half]),
             (lambda: table[::2], lambda: rows[::2]),
+            (
+                lambda: table.top(half, state.stat("y"), per=state.stat(key)),
+                lambda: laws.top_per(rows, half, "y", key),
+            ),
+            (lambda: table.sample(len(rows), seed=limit), lambda: rows),
+            (lambda: table.with_columns(place=range(len(rows))), lambda: rows),
             (lambda: table.select(*table.columns), lambda: rows),
             (
                 lambda: table.lookup(
@@ -162,8 +176,24 @@ def ending(state, draw, terms, names):
                 lambda: laws.fold(rows, kind, "y", only),
             ),
             (
-                lambda: dict(table.summarise(fold, by=by).to_polars().rows()),
+                lambda: {row.cells[0]: row.cells[-1] for row in table.summarise(fold, by=by)},
                 lambda: laws.summarise(rows, kind, "y", key),
+            ),
+            (
+                lambda: (
+                    table.pivot(fold, rows=state.stat("year"), columns=state.stat(place))
+                    .to_polars()
+                    .rows()
+                ),
+                lambda: laws.pivot(rows, kind, "y", place),
+            ),
+            (
+                lambda: table.unpivot(state.stat("x"), y, keep=by)["value"],
+                lambda: [row[name] for row in rows for name in "xy"],
+            ),
+            (
+                lambda: (y.first(order=state.stat("x")) + y.last())(table),
+                lambda: min(rows, key=lambda r: r["x"])["y"] + rows[-1]["y"],
             ),
             (lambda: terms[-1](table), lambda: [row[names[-1]] for row in rows]),
             (lambda: fr.fit(y, terms, table).coefficients, lambda: laws.fit(rows, names)),
@@ -184,7 +214,7 @@ def ending(state, draw, terms, names):
                 lambda: laws.first_resample(rows, names, 0),
             )
         ]
-        * (len(rows) > 50)
+        * (len({row[names[-1]] for row in rows}) > 12)
     )
 
 

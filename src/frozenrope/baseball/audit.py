@@ -14,6 +14,9 @@ SOMETIMES_KEPT = (
         "strikeouts",
         "home_runs_allowed",
         "hit_batters",
+        "complete_games",
+        "shutouts",
+        "errors",
     ),
 )
 ENOUGH_GAMES = 150  # players' or teams', in a league's year, for a total of 0 to be no chance

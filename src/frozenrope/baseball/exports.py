@@ -107,6 +107,8 @@ def from_frame(
 def write_table(table: Table[object], path: PathLike) -> None:
     """Write a table as .csv, .tsv or .parquet, which `read_table` reads back equal.
 
+    For readers, .md and .html have every row as the table prints it. They are not stored formats.
+
     In CSV and TSV, text that a spreadsheet would run as a formula, or that would be read as
     something else, gets a leading apostrophe. `read_table` takes it off again.
 

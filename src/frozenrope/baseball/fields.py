@@ -8,8 +8,7 @@ from typing import TypeVar, get_args
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.reading import DTYPES
-from frozenrope.tables import Cell, Faulty, Rule
+from frozenrope.tables import DTYPES, Cell, Faulty, Rule
 
 R = TypeVar("R")
 
@@ -47,7 +46,13 @@ def builder(record: Callable[..., R]) -> Callable[[Mapping[str, Cell], Faulty], 
 
 def _dtype(hint: object) -> type[pl.DataType]:
     """The Polars type of the first Python type in an annotation such as `int | None`."""
-    return _dtype(get_args(hint)[0]) if get_args(hint) else DTYPES.get(hint, pl.Date)
+    return (
+        _dtype(get_args(hint)[0])
+        if get_args(hint)
+        else DTYPES[hint]
+        if isinstance(hint, type) and hint in DTYPES
+        else pl.Date
+    )
 
 
 def _built(record: Callable[..., R], cells: Mapping[str, Cell], _: Faulty) -> R:

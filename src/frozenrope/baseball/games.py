@@ -165,13 +165,18 @@ def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:
 def _line(games: pl.DataFrame, side: str) -> pl.DataFrame:
     own = {name: f"{side}.{name}" for name in ("earned_runs", *fields_of(Batting))}
     own |= {name: f"{OPPONENT[side]}.{count}" for name, count in ALLOWED.items()}
-    own["outs_pitched"] = f"{side}.putouts"
+    own |= {"outs_pitched": f"{side}.putouts", "errors": f"{side}.errors"}
+    used, was_played = pl.col(f"{side}.pitchers_used").replace(0, None), ~WAS_NOT_PLAYED
     return games.select(
-        *("game", "date", "year"),
+        *("game", "date", "year", "umpire", "park"),
         *(
             pl.when(WAS_NOT_PLAYED).then(0).otherwise(theirs).alias(ours)
             for ours, theirs in own.items()
         ),
+        complete_games=((used == 1) & was_played).cast(pl.Int64),
+        shutouts=((pl.col(f"{OPPONENT[side]}.runs") == 0) & was_played).cast(pl.Int64),
+        starter=f"{side}.starter",
+        starter_id=f"{side}.starter_id",
         team=f"{side}.team",
         league=f"{side}.league",
         at_home=pl.lit(side == "home"),

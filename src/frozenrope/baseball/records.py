@@ -110,6 +110,9 @@ class TeamSeason(Batting):
     won_world_series: Annotated[bool | None, Field(sums="same", needs=("Teams.WSWin",))] = None
     attendance: Annotated[int | None, Field(needs=("Teams.attendance",))] = None
     park_factor: Annotated[int | None, Field(sums="same", needs=("Teams.BPF",))] = None
+    complete_games: Annotated[int | None, Field(needs=("Teams.CG",))] = None
+    shutouts: Annotated[int | None, Field(needs=("Teams.SHO",))] = None
+    errors: Annotated[int | None, Field(needs=("Teams.E",))] = None
     payroll: Annotated[int | None, Field(needs=("Salaries",))] = None
 
     _fixed_from = (*WEIGHED, *PITCHED, "walks_allowed", "strikeouts_pitched")
@@ -128,6 +131,10 @@ class TeamGame(TeamSeason):
     game_number: Annotated[int, Field(sums="first")]  # among its season's games in the table
     opponent: Annotated[str, JOINED]
     at_home: Annotated[bool | None, SAME]
+    starter: Annotated[str | None, SAME] = None
+    starter_id: Annotated[str | None, SAME] = None
+    umpire: Annotated[str | None, SAME] = None
+    park: Annotated[str | None, SAME] = None
 
 
 @frozen(kw_only=True, slots=False)  # since a class can have only one base with slots
@@ -142,6 +149,7 @@ class PlayerSeason:
     player_id: Annotated[str, Field("playerID", "same")]
     age: Annotated[int | None, SAME]
     games: Annotated[int, Field("G")]
+    birth_year: Annotated[int | None, SAME] = None
     bats: Annotated[str | None, Field(sums="same", needs=("People.bats",))] = None
     throws: Annotated[str | None, Field(sums="same", needs=("People.throws",))] = None
     bbref_id: Annotated[str | None, Field(sums="same", needs=("People.bbrefID",))] = None
@@ -200,6 +208,8 @@ class PitcherSeason(Counted, PlayerSeason):
     strikeouts: Annotated[int, Field("SO")]
     hit_batters: Annotated[int | None, Field("HBP")]
     fip_points: float | None
+    complete_games: Annotated[int | None, Field(needs=("Pitching.CG",))] = None
+    shutouts: Annotated[int | None, Field(needs=("Pitching.SHO",))] = None
     balls_in_play: int | None = None
     par_earned_runs: Annotated[float | None, BY_PITCHERS_PARK] = None
 
@@ -214,6 +224,10 @@ class Side(Batting):
     league: str
     earned_runs: int | None
     putouts: int | None
+    errors: int | None = None
+    pitchers_used: int | None = None
+    starter: str | None = None
+    starter_id: str | None = None  # Retrosheet's
 
 
 @frozen(kw_only=True)
@@ -232,3 +246,4 @@ class Game:
     attendance: int | None
     minutes: int | None
     outs: int | None
+    umpire: str | None = None  # behind the plate

@@ -46,6 +46,7 @@ OFFENCE = {
     "pitchers_earned_runs": 40,
     "earned_runs": 41,
     "putouts": 44,
+    "errors": 46,
 }
 HOME_OFFSET = 28
 TEXT = {
@@ -58,6 +59,11 @@ TEXT = {
     "day_night": 13,
     "ruling": 15,
     "park": 17,
+    "umpire": 79,
+    "visitor.starter_id": 102,
+    "visitor.starter": 103,
+    "home.starter_id": 104,
+    "home.starter": 105,
 }
 COUNTS = {
     "visitor.runs": 10,
@@ -65,6 +71,8 @@ COUNTS = {
     "outs": 12,
     "attendance": 18,
     "minutes": 19,
+    "visitor.pitchers_used": 39,
+    "home.pitchers_used": 39 + HOME_OFFSET,
     **{f"visitor.{name}": at for name, at in OFFENCE.items()},
     **{f"home.{name}": at + HOME_OFFSET for name, at in OFFENCE.items()},
 }
@@ -94,7 +102,7 @@ def _per_game(database: Lahman, counts: Sequence[str]) -> pl.DataFrame:
     """Each year's games, once for each team, and each count for one of those."""
     is_major = pl.col("league").is_in(WHOLE_LEAGUES)
     clubs = database.table("Teams").filter(is_major).rename({"outs_pitched": "putouts"})
-    pitched = clubs.group_by("year").agg(pl.sum("games", "earned_runs", "putouts"))
+    pitched = clubs.group_by("year").agg(pl.sum("games", "earned_runs", "putouts", "errors"))
     others = [name for name in counts if name not in pitched.columns]
     batted = database.table("Batting").filter(is_major).group_by("year").agg(pl.sum(*others))
     return pitched.join(batted, "year").with_columns(
@@ -109,6 +117,7 @@ def _games(path: Path) -> pl.DataFrame:
     games = text.with_columns(
         *(cells.cast(pl.Int64, strict=False) for cells in known),
         pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
+        pl.col("umpire", "visitor.starter", "home.starter").replace(["(none)", "(unknown)"], None),
         pl.col("ruling").replace("NA", None).str.to_uppercase(),
         pl.col("visitor.league", "home.league").fill_null("unknown"),
     )

@@ -136,6 +136,7 @@ class Player(Seasonal[R]):
     main_team = _label("main_team")
     main_league = _label("main_league")
     age = _count("age")
+    birth_year = _count("birth_year")
     bats = _if_known("bats")
     throws = _if_known("throws")
     bbref_id = _if_known("bbref_id")
@@ -167,6 +168,8 @@ class Pitching(Namespace[R]):
     outs_pitched = _count("outs_pitched", "outs")
     hits_allowed = _count("hits_allowed", "HA")
     home_runs_allowed = _count("home_runs_allowed", "HRA")
+    complete_games = _count("complete_games", "CG")
+    shutouts = _count("shutouts", "SHO")
 
     win_percentage = _stat(wins / (wins + losses), "win percentage", "rate", "W%")
     innings = _stat(_INNINGS, "innings", "innings", "IP")
@@ -186,6 +189,7 @@ class Club(Seasonal[R], Hitting[R], Pitching[R]):
     division = _if_known("division")
     walks_allowed = _count("walks_allowed", "BBA")
     strikeouts_pitched = _count("strikeouts_pitched", "SOA")
+    errors = _count("errors", "E")
     attendance = _count("attendance")
     park_factor = _count("park_factor")
     payroll = _count("payroll")
@@ -232,6 +236,10 @@ class TeamGameStats(Club[TeamGame]):
     game_number = _count("game_number")
     opponent = _label("opponent")
     at_home = _condition("at_home")
+    starter = _if_known("starter")
+    starter_id = _if_known("starter_id")
+    umpire = _if_known("umpire")
+    park = _if_known("park")
     won = _Condition((column("wins") / (column("wins") + column("losses")) > 0.5).node, None, "won")
 
 
@@ -291,6 +299,9 @@ class SideStats(Hitting[Game]):
     team = _label("team")
     league = _label("league")
     earned_runs = _count("earned_runs", "ER")
+    errors = _count("errors", "E")
+    starter = _if_known("starter")
+    starter_id = _if_known("starter_id")
 
 
 class GameStats(Namespace[Game]):
@@ -308,6 +319,7 @@ class GameStats(Namespace[Game]):
     outs = _count("outs")
     winner = _if_known("winner")
     day_night = _if_known("day_night", "day or night")
+    umpire = _if_known("umpire")
     park = _if_known("park")
 
 

@@ -22,6 +22,8 @@ Style: TypeAlias = Literal[
 DASH = "-"
 GAP = "  "
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
+ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 PLAIN = {"²": "^2", "…": "~", "–": "-", "−": "-", "≥": ">=", "≤": "<=", "×": "*", "λ": "rope"}
 
 
@@ -132,6 +134,19 @@ def as_html(blocks: Iterable[Block]) -> str:
         return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
 
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(html, blocks))}</div>'
+
+
+def as_markdown(grid: Grid) -> str:
+    """A grid as a Markdown table, in which every cell stays text."""
+
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |\n"
+
+    def escaped(cells: Iterable[str]) -> str:
+        return line(MARKUP.sub(lambda m: ENTITIES.get(m[0], f"\\{m[0]}"), inert(c)) for c in cells)
+
+    rule = line(":--" if i in grid.words else "--:" for i in range(len(grid.headers)))
+    return "".join([escaped(grid.headers), rule, *map(escaped, grid.rows)])
 
 
 def _wrapped(paragraph: str, width: int) -> list[str]:

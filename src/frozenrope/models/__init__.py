@@ -10,6 +10,7 @@ from frozenrope.models.arguments import (
     number_for,
     problem_of,
     source_of,
+    spelled,
     subject_of_data,
     term_for,
     with_functions_called,
@@ -22,8 +23,9 @@ from frozenrope.models.comparison import (
     f_test,
     likelihood_ratio_test,
 )
+from frozenrope.models.correlations import correlation_table
 from frozenrope.models.fit import fitted
-from frozenrope.models.formula import Errors, spline
+from frozenrope.models.formula import Errors, factors_of, spline
 from frozenrope.models.groups import Fits, fitted_each
 from frozenrope.models.kinds import (
     GLM,
@@ -35,7 +37,6 @@ from frozenrope.models.kinds import (
     ShrunkCountModel,
     ShrunkModel,
 )
-from frozenrope.models.levels import names_of
 from frozenrope.models.results import Fitted, require_models
 from frozenrope.models.scores import ChanceScore, Residual, Score, residual_table
 from frozenrope.models.validation import ChanceCrossValidation, CrossValidation, cross_validated
@@ -68,17 +69,19 @@ __all__ = [
     "Untyped",
     "bootstrap",
     "compare",
+    "correlation_table",
     "cross_validated",
     "f_test",
+    "factors_of",
     "fitted",
     "fitted_each",
     "likelihood_ratio_test",
-    "names_of",
     "number_for",
     "problem_of",
     "require_models",
     "residual_table",
     "source_of",
+    "spelled",
     "spline",
     "subject_of_data",
     "term_for",

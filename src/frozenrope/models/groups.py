@@ -14,7 +14,6 @@ from frozenrope.models.basis import Basis, basis_of, design_of
 from frozenrope.models.complete_cases import Gathered, gathered
 from frozenrope.models.fit import fitted
 from frozenrope.models.kinds import Model
-from frozenrope.models.levels import names_of
 from frozenrope.models.scores import dropped_line
 from frozenrope.numeric import (
     MOST_EXPANDED,
@@ -43,6 +42,7 @@ from frozenrope.tables import (
     in_memory,
     is_among,
     key_frame,
+    names_of,
     rows_in,
     rows_table,
     taken,
@@ -137,7 +137,7 @@ def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
         t.name: each.cast(pl.Boolean) if isinstance(t, Condition) else each
         for t, each in zip(formula.by, keys, strict=True)
     }
-    columns |= names_of(table, formula.by, keys) | {"n": pl.Series(sizes)}
+    columns |= names_of(rows_in(table), formula.by, keys) | {"n": pl.Series(sizes)}
     if columns.keys() & set(names) or len(set(names)) < len(names):
         raise FitError("A term has the name of another column of the results; use .named(...).")
     columns |= {name: pl.Series(each) for name, each in zip(names, figures.T, strict=True)}

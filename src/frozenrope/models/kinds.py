@@ -13,15 +13,34 @@ from attrs import frozen
 
 from frozenrope.core import Block, FrozenropeError, counted, listed, show
 from frozenrope.models.arguments import spelled, term_for
-from frozenrope.models.levels import names_of, require_no_name_for_an_id
-from frozenrope.models.predict import LabelledValues, NewRows, Number, Values
+from frozenrope.models.levels import require_no_name_for_an_id
+from frozenrope.models.predict import LabelledValues, NewRows, Number
 from frozenrope.models.results import Fitted
 from frozenrope.models.scores import ChanceScore, score_of
 from frozenrope.numeric import Array, Fit, Interval, Sample, Vector, scatter_at
 from frozenrope.reading import Frame
-from frozenrope.tables import Key, Provenance, Quantity, Roles, Row, Scan, Table, Term, rows_table
+from frozenrope.tables import (
+    Key,
+    Pair,
+    Provenance,
+    Quantity,
+    Roles,
+    Row,
+    Scan,
+    Source,
+    Stat,
+    Table,
+    Term,
+    Values,
+    column_names,
+    constant,
+    names_of,
+    rows_in,
+    rows_table,
+)
 
 R = TypeVar("R")
+S = TypeVar("S")
 K = TypeVar("K")
 
 
@@ -35,7 +54,11 @@ class GaussianModel(Fitted[R]):
 
     @overload
     def prediction_interval(
-        self, at: Table[R], level: float = 0.95, *, weight: float | None = None
+        self, *, level: float = 0.95, weight: float | None = None
+    ) -> Interval[Stat[R]]: ...
+    @overload
+    def prediction_interval(
+        self, at: Source[R], level: float = 0.95, *, weight: float | None = None
     ) -> Interval[Vector]: ...
     @overload
     def prediction_interval(
@@ -82,12 +105,39 @@ class GaussianModel(Fitted[R]):
         weight: float | None = None,
     ) -> Interval[Vector]: ...
     def prediction_interval(
-        self, at: object, level: float = 0.95, *, weight: float | None = None
-    ) -> Interval[Vector] | Interval[float]:
-        """Limits for one new observation. In a weighted fit, of its own weight or the one given."""
+        self, at: object = None, level: float = 0.95, *, weight: float | None = None
+    ) -> object:
+        """Limits for one new observation. In a weighted fit, of its own weight or the one given.
+
+        With nothing to predict at, they are stats.
+        """
+        if at is None:
+            own = None if self._formula.weights is None else self._formula.weights.node
+            if weight is not None:
+                scatter_at(weight, 1)  # so that a wrong weight is refused now
+            node = own if weight is None else constant(float(weight))
+            return self._limits("predicted", level, self.residual_standard_error, node)
         points = self._points(at)
         weights = self._weights_at(at) if weight is None else weight
         return self._interval(points, level, scatter_at(weights, self.residual_standard_error))
+
+    def forecast_interval(
+        self: "GaussianModel[Pair[S]]", level: float = 0.95, *, weight: float | None = None
+    ) -> Interval[Stat[S]]:
+        """The prediction interval of a `forecast`, as stats of single seasons."""
+        weights = self._formula.weights
+        if (
+            weight is None
+            and weights is not None
+            and any(n.startswith("next.") for n in column_names(weights.node))
+        ):
+            raise FrozenropeError(f"The interval depends on {weights.name}; pass weight=.")
+        low, high = self.prediction_interval(level=level, weight=weight)
+        name = self.forecast.name
+        return Interval(
+            self._of_single_seasons(low).named(f"low {name}"),
+            self._of_single_seasons(high).named(f"high {name}"),
+        )
 
     def _weights_at(self, at: object) -> Array | float:
         term = self._formula.weights
@@ -197,7 +247,7 @@ class Shrunk(Fitted[R]):
         at = self._position(label)
         (title, levels), shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
         keys = {term.name: each for term, each in zip(levels.labels, levels.keys, strict=True)}
-        names = names_of(self.rows, levels.labels, levels.keys)
+        names = names_of(rows_in(self.rows), levels.labels, levels.keys)
         figures = {"effect": shrinkage.effects, "standard_error": shrinkage.standard_errors}
         columns = keys | names | {name: pl.Series(each) for name, each in figures.items()}
         covers = Provenance((f"effects of {title} on {self._formula.left_side}",))

@@ -1,4 +1,4 @@
-"""The values that labels took in the fitted rows, and the names that go with ids."""
+"""The values that labels took in the fitted rows."""
 
 from collections.abc import Iterable, Sequence
 from typing import Never
@@ -15,8 +15,8 @@ from frozenrope.tables import (
     Term,
     as_labels,
     as_strings,
-    column_node,
     key_frame,
+    names_of,
     positions_in,
     rows_in,
 )
@@ -67,28 +67,11 @@ def levels_of(labels: Sequence[Term[Never]], batches: Iterable[Scope]) -> LevelS
     return LevelSet(tuple(labels), pl.DataFrame(map(as_labels, seen.unique().sort(seen.columns))))
 
 
-def names_of(
-    table: Table[object], labels: Sequence[Term[Never]], keys: pl.DataFrame
-) -> dict[str, pl.Series]:
-    """A column of each key's latest name, if one of the labels says who a row is."""
-    frame, roles = rows_in(table).frame, rows_in(table).roles
-    who = roles.identity or next(iter(roles.ids), None)
-    if not (who and roles.name) or any(label.name == "name" for label in labels):
-        return {}
-    ids = as_strings(frame[who])
-    is_latest = ids.is_last_distinct() & ids.is_not_null()
-    latest = ids.filter(is_latest), frame[roles.name].filter(is_latest)
-    for label, each in zip(labels, keys, strict=True):
-        if label.node == column_node(who):
-            return {"name": as_strings(each).replace_strict(*latest, default=None)}
-    return {}
-
-
 def require_no_name_for_an_id(levels: LevelSet, given: Scope, fitted: Table[object]) -> None:
     """A player's name, given for his id, would pass for a new level and predict as average."""
     label, ids = levels.labels[0], levels.keys.to_series()
     unseen = as_strings(given.cells(label.node)).filter(levels.are_unseen(given))
-    for names in names_of(fitted, levels.labels, levels.keys).values():
+    for names in names_of(rows_in(fitted), levels.labels, levels.keys).values():
         for name in (each for each in unseen.unique() if " " in each):
             for key in ids.filter(rows_in(fitted).roles.names.search(name, names, None))[:1]:
                 raise FrozenropeError(f"{label.name} is an id, not a name; give {key!r}.")

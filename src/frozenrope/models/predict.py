@@ -46,7 +46,6 @@ from frozenrope.tables import (
 )
 
 NO_LEVEL = "\x00"  # stands for a shrunk label that is not given
-K_co = TypeVar("K_co", covariant=True)
 V_co = TypeVar("V_co", covariant=True)
 K_contra = TypeVar("K_contra", contravariant=True)
 R = TypeVar("R")
@@ -134,19 +133,16 @@ class Prediction(Node):
     reads_as_written = True
 
     def numbers(self, scope: Scope) -> Array:
+        return self.predictor.averages(self.inputs(scope))
+
+    def inputs(self, scope: Scope) -> Scope:
         rows, keys = self.predictor.as_fitted(scope), self.predictor.keys
         require_unambiguous(rows, *self.operands)
         values = {
             term.node: rows.cells(node) if term in keys else pl.Series(rows.numbers(node))
-            for term, node in zip(self.predictor.inputs, self.operands, strict=True)
+            for term, node in zip(self.predictor.inputs, self.operands, strict=False)
         }
-        return self.predictor.averages(Scope(rows.height, values))
-
-
-class Values(Protocol[K_co, V_co]):
-    """A dictionary from terms to their values. Unlike `Mapping`, it is covariant in its keys."""
-
-    def items(self) -> Iterable[tuple[K_co, V_co]]: ...
+        return Scope(rows.height, values)
 
 
 class LabelledValues(Protocol[R, K_contra, V_co]):

@@ -6,7 +6,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Generic, Never, TypeVar, overload
+from typing import Any, Generic, Never, TypeVar, overload
 
 import numpy as np
 from attrs import evolve, frozen
@@ -23,7 +23,6 @@ from frozenrope.models.predict import (
     Number,
     Prediction,
     Predictor,
-    Values,
     points_at,
 )
 from frozenrope.models.scores import (
@@ -46,10 +45,12 @@ from frozenrope.numeric import (
     Mask,
     Sample,
     Vector,
+    critical_value,
     diagnostics,
     influence_of,
     largest_pulls,
     read_only,
+    scatter_at,
     with_labels,
 )
 from frozenrope.reading import Conventions, Frame
@@ -57,6 +58,7 @@ from frozenrope.tables import (
     Cell,
     Key,
     Member,
+    Node,
     Pair,
     PairOf,
     Provenance,
@@ -70,6 +72,8 @@ from frozenrope.tables import (
     Table,
     Term,
     TermLike,
+    Values,
+    constant,
     in_memory,
     off_side,
     rows_in,
@@ -84,6 +88,26 @@ S = TypeVar("S")
 
 MOST_LEVELS_SHOWN = 32
 MOST_READ_AGAIN = 1_000_000  # rows of a scan, to find those that pull hardest
+
+
+@frozen(eq=False, repr=False)
+class Limit(Prediction):
+    """One end of an interval. Its last operand is the weight of a new row, which has this scale."""
+
+    model: "Fitted[Any]"
+    level: float
+    scale: float | None
+    is_high: bool
+
+    def numbers(self, scope: Scope) -> Array:
+        weights = scope.numbers(self.operands[-1])
+        scatter = (
+            None
+            if self.scale is None
+            else scatter_at(np.where(weights > 0, weights, np.nan), self.scale)
+        )
+        low, high = self.model._interval(NewRows(self.inputs(scope), True), self.level, scatter)
+        return np.asarray(high if self.is_high else low)
 
 
 @frozen(eq=False, repr=False, kw_only=True)
@@ -113,6 +137,11 @@ class Fitted(Inference, Generic[R]):
         """What the terms are made from: of age and age², only age."""
         exposure = [self._formula.sizes] if self._formula.family == POISSON else []
         return (*self._formula.variables, *(each for each in exposure if each is not None))
+
+    @property
+    def shrunk_terms(self) -> tuple[Term[R], ...]:
+        """What was given as `shrink=`."""
+        return self._formula.shrink
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -161,7 +190,9 @@ class Fitted(Inference, Generic[R]):
         return read_only(estimates) if are_many else float(estimates[0])
 
     @overload
-    def confidence_interval(self, at: Table[R], level: float = 0.95) -> Interval[Vector]: ...
+    def confidence_interval(self, *, level: float = 0.95) -> Interval[Stat[R]]: ...
+    @overload
+    def confidence_interval(self, at: Source[R], level: float = 0.95) -> Interval[Vector]: ...
     @overload
     def confidence_interval(
         self: "Fitted[Row]", at: Values[Term[Row] | str, Key], level: float = 0.95
@@ -188,10 +219,10 @@ class Fitted(Inference, Generic[R]):
         at: LabelledValues[R, K, Iterable[Key] | Key],
         level: float = 0.95,
     ) -> Interval[Vector]: ...
-    def confidence_interval(
-        self, at: object, level: float = 0.95
-    ) -> Interval[Vector] | Interval[float]:
-        """Limits for the average response."""
+    def confidence_interval(self, at: object = None, level: float = 0.95) -> object:
+        """Limits for the average response. With nothing to predict at, they are stats."""
+        if at is None:
+            return self._limits("average", level, None, None)
         return self._interval(self._points(at), level, None)
 
     @property
@@ -211,17 +242,18 @@ class Fitted(Inference, Generic[R]):
     @property
     def forecast(self: "Fitted[Pair[S]]") -> Stat[S]:
         """Of a model of `.next` on `.now`: the prediction, as a stat of single seasons."""
+        name = f"forecast {self.response.name.removeprefix('next ')}"
+        return self._of_single_seasons(self.predicted.named(name))
+
+    def _of_single_seasons(self: "Fitted[Pair[S]]", of_pairs: Stat[Pair[S]]) -> Stat[S]:
         subject = self._data.subject
         if not isinstance(subject, PairOf):
             raise FrozenropeError(
                 "A forecast needs a model of .next on .now, fitted on table.consecutive(); "
                 "for this model, use .predicted."
             )
-        name = f"forecast {self.response.name.removeprefix('next ')}"
-        node = off_side(self.predicted.node)
-        return Stat(
-            node, None if subject.subject is Row else subject.subject, name, style=self._style
-        )
+        single = None if subject.subject is Row else subject.subject
+        return Stat(off_side(of_pairs.node), single, of_pairs.name, style=self._style)
 
     @overload
     def score(self, data: Table[R]) -> Score: ...
@@ -290,6 +322,20 @@ class Fitted(Inference, Generic[R]):
 
     def _points(self, at: object, *more: Term[Never]) -> NewRows:
         return points_at(at, self._predictor, self._data.subject, [*self._predictor.inputs, *more])
+
+    def _limits(
+        self, what: str, level: float, scale: float | None, weight: Node | None
+    ) -> Interval[Stat[R]]:
+        critical_value(level, math.inf)  # so that a wrong level is refused now
+        operands = (*(term.node for term in self._predictor.inputs), weight or constant(1))
+
+        def limit(end: str) -> Stat[R]:
+            node = Limit(operands, self._predictor, self, level, scale, end == "high")
+            return Stat(
+                node, self._subject, f"{end} {what} {self.response.name}", style=self._style
+            )
+
+        return Interval(limit("low"), limit("high"))
 
     def _interval(
         self, points: NewRows, level: float, scatter: Array | float | None

@@ -1,9 +1,9 @@
 """Judging a model on rows that it was not fitted to."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
+import polars as pl
 from attrs import evolve, frozen
 
 from frozenrope.core import Block, FitError, FrozenropeError, counted, listed, show
@@ -12,6 +12,7 @@ from frozenrope.models.complete_cases import gathered
 from frozenrope.models.fit import fitted
 from frozenrope.models.levels import levels_of
 from frozenrope.models.scores import ChanceScore, Score
+from frozenrope.numeric import Indices, whole_number
 from frozenrope.tables import (
     Apply,
     ColumnNode,
@@ -31,7 +32,7 @@ from frozenrope.tables import (
     walk,
 )
 
-R = TypeVar("R")
+USUAL_FOLDS = 10
 
 
 @frozen(eq=False, repr=False)
@@ -77,25 +78,41 @@ def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
         )
 
 
-def cross_validated(problem: Problem) -> CrossValidation:
+def _dealt(groups: Indices, count: int, folds: int, seed: int) -> Indices:
+    """Each row's fold, when its groups are shuffled and dealt out in turn."""
+    if whole_number(folds, "folds", 2) > count:
+        raise FitError(f"{folds} folds take as many rows or groups, and there are {count}.")
+    order = np.random.default_rng(whole_number(seed, "seed", 0)).permutation(count)
+    return np.asarray(order[groups] % folds, np.intp)
+
+
+def cross_validated(problem: Problem, folds: int | None, seed: int) -> CrossValidation:
     formula, title = problem.formula, listed(key.name for key in problem.formula.by)
     rows = gathered(evolve(problem, data=in_memory(problem.data, formula.nodes)))
     assert isinstance(rows.data, Table) and rows.is_complete is not None  # a table was gathered
-    table, groups = taken(rows.data, rows.is_complete), levels_of(formula.by, rows.batches)
+    table = taken(rows.data, rows.is_complete)
     _require_no_leak(formula, rows_in(table))
-    if len(groups) < 2:
-        raise FitError(f"Cross-validation takes 2 groups or more; {title} has {len(groups)}.")
-    codes = groups.codes(rows.at_once())
+    if formula.by:
+        groups = levels_of(formula.by, rows.batches)
+        codes, named = groups.codes(rows.at_once()), groups.keys
+        names = [term.name for term in formula.by]
+        if len(groups) < 2:
+            raise FitError(f"Cross-validation takes 2 groups or more; {title} has {len(groups)}.")
+    else:
+        codes, folds = np.arange(rows.n), USUAL_FOLDS if folds is None else folds
+    if folds is not None:
+        codes = _dealt(codes, int(codes.max()) + 1, folds, seed)
+        named, names, title = pl.DataFrame({"fold": range(1, folds + 1)}), ["fold"], "fold"
 
     def held_out(group: int) -> Score:
         try:
             return _score(problem, taken(table, codes != group), taken(table, codes == group))
         except FrozenropeError as error:
-            key = listed(map(show, groups.keys.row(group)))
+            key = listed(map(show, named.row(group)))
             raise type(error)(f"With {title} {key} held out: {error}") from None
 
-    scores = [held_out(group) for group in range(len(groups))]
-    keys = {term.name: each for term, each in zip(formula.by, groups.keys, strict=True)}
+    scores = [held_out(group) for group in range(named.height)]
+    keys = dict(zip(names, named, strict=True))
     figures = [{"n": each.n, **each._figures()} for each in scores]
     unscored = rows.n - sum(each.n for each in scores)
     note = f"Left out {counted(unscored, 'row')} with a level that no other {title} has."

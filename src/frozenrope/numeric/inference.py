@@ -11,10 +11,10 @@ from attrs import frozen
 from frozenrope.core import Block, FrozenropeError, Grid, Value, counted, listed, nearest, show
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.influence import VANISHED
-from frozenrope.numeric.inputs import Array, Vector
+from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Estimate, ratio
 
-N = TypeVar("N", float, Vector)
+N = TypeVar("N", covariant=True)
 
 HIGH_VIF = 100
 

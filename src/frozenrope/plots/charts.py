@@ -18,7 +18,6 @@ from frozenrope.models import (
     NamedNumber,
     Score,
     Untyped,
-    names_of,
     number_for,
     source_of,
     subject_of_data,
@@ -35,6 +34,7 @@ from frozenrope.plots.spec import (
     Callouts,
     Chart,
     Curve,
+    Matrix,
     Points,
     Ranking,
     Series,
@@ -53,6 +53,7 @@ from frozenrope.tables import (
     TermLike,
     column,
     in_memory,
+    names_of,
     require_unambiguous,
     rows_in,
     values_of,
@@ -246,7 +247,7 @@ def _groups(table: AnyTable, key: AnyTerm, most: int | None) -> list[tuple[str, 
     words = [show(each) if each is not None else "unknown" for each in groups["key"]]
     if isinstance(key, Condition):
         words = [{"True": key.name, "False": "the rest"}.get(each, each) for each in words]
-    for names in names_of(table, [key], groups.select("key")).values():
+    for names in names_of(rows_in(table), [key], groups.select("key")).values():
         are_distinct = names.n_unique() == len(names)
         words = [n if are_distinct else f"{n} ({w})" for n, w in zip(names, words, strict=True)]
     return [
@@ -335,6 +336,25 @@ def histogram(
     count = None if bins is None else whole_number(bins, "bins", 1)
     tally = Tally(values, values[:0], title, colour, bins=count)
     return Plot((Chart((tally,), heading, across, Axis("count")),))
+
+
+def matrix_of(table: Table[Row]) -> Matrix:
+    """The first column names the rows, as do any more of words. The rest are the figures."""
+    first, *others = table.frame.get_columns()
+    figures = [each for each in others if each.dtype.is_numeric()]
+    if not (any(each.count() for each in figures) and max(len(table), len(figures)) <= MOST_BARS):
+        raise FrozenropeError(
+            "A table's heat map takes names and then columns of figures, as pivot and correlations "
+            f"give, with at most {MOST_BARS} each way; for other pictures see scatter and bars."
+        )
+    naming = [first, *(each for each in others if not each.dtype.is_numeric())]
+    names = tuple(" ".join(map(show, row)) for row in zip(*naming, strict=True))
+    values = np.column_stack([table[each.name] for each in figures])
+    style = axis_of(column(figures[0].name), None, table).style
+    columns, title = tuple(each.name for each in figures), "".join(table.provenance.covers[-1:])
+    return Matrix(
+        names, columns, values, title, style, y=Axis("" if names == columns else first.name)
+    )
 
 
 def drawn_rows(

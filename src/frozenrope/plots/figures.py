@@ -19,7 +19,7 @@ from matplotlib.ticker import Formatter, MaxNLocator
 from mpl_toolkits.mplot3d import Axes3D
 from mpl_toolkits.mplot3d.art3d import Line3DCollection
 
-from frozenrope.core import FrozenropeError, Style, inert, nearest
+from frozenrope.core import FrozenropeError, Style, inert, nearest, show
 from frozenrope.numeric import Array
 from frozenrope.plots.callouts import place_callouts
 from frozenrope.plots.spec import (
@@ -32,6 +32,7 @@ from frozenrope.plots.spec import (
     Chart,
     Curve,
     Heat,
+    Matrix,
     Panel,
     Points,
     Ranking,
@@ -45,6 +46,7 @@ from frozenrope.plots.ticks import bar_labels, tick_labels
 PER_ROW = 3
 DENSE = 20_000  # points, beyond which they are drawn as a density
 MANY_NAMES, LONG_LEGEND = 15, 6
+MOST_FIGURES = 300  # in a matrix, each written in its cell
 MOST_POINTS, MOST_STEMS = 5_000, 1_000
 
 
@@ -109,6 +111,8 @@ def figure_of(panels: Sequence[Panel], title: str) -> Figure:
 
 def _least_height(panel: Panel) -> float:
     """In inches, for a panel that has many names to fit."""
+    if isinstance(panel, Matrix):
+        return 1.5 + 0.22 * len(panel.rows)
     if isinstance(panel, Ranking):
         return 1.1 + 0.19 * len(panel.names)
     return 6.5 if isinstance(panel, Chart) and _has_many_names(panel) else 0
@@ -118,7 +122,9 @@ def _has_many_names(chart: Chart) -> bool:
     return sum(len(each.xs) for each in chart.layers if isinstance(each, Callouts)) > MANY_NAMES
 
 
-def _flat(axes: Axes, panel: Chart | Ranking) -> str:
+def _flat(axes: Axes, panel: Chart | Ranking | Matrix) -> str:
+    if isinstance(panel, Matrix):
+        return _matrix(axes, panel)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8e8e8", linewidth=0.7)
     axes.set_axisbelow(True)
@@ -128,6 +134,35 @@ def _flat(axes: Axes, panel: Chart | Ranking) -> str:
     else:
         _chart(axes, panel)
     return panel.title
+
+
+def _matrix(axes: Axes, matrix: Matrix) -> str:
+    low, high = matrix.limits
+    is_signed = low == -high
+    axes.imshow(matrix.values, "RdBu" if is_signed else "Blues", vmin=low, vmax=high, aspect="auto")
+    strength = abs(matrix.values) / high if is_signed else (matrix.values - low) / (high - low or 1)
+    for (i, j), value in (
+        np.ndenumerate(matrix.values) if matrix.values.size <= MOST_FIGURES else ()
+    ):
+        ink = "white" if strength[i, j] > 0.6 else PALETTE["black"]
+        text = show(
+            float(f"{value:.3g}") if matrix.style == "general" and value % 1 else float(value),
+            matrix.style,
+        )
+        axes.text(j, i, text, color=ink, ha="center", va="center", fontsize=8.5)
+    is_slanted = max(map(len, matrix.columns)) * len(matrix.columns) > 50
+    axes.set_xticks(
+        range(len(matrix.columns)),
+        list(map(inert, matrix.columns)),
+        rotation=40 * is_slanted,
+        ha="right" if is_slanted else "center",
+        **AS_WRITTEN,
+    )
+    axes.set_yticks(range(len(matrix.rows)), list(map(inert, matrix.rows)), **AS_WRITTEN)
+    axes.set_ylabel(inert(matrix.y.label), **AS_WRITTEN)
+    if matrix.values.size > MOST_FIGURES:
+        axes.figure.colorbar(axes.images[0], ax=axes)
+    return matrix.title
 
 
 def _ranking(axes: Axes, ranking: Ranking) -> None:

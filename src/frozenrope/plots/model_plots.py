@@ -2,13 +2,23 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TypeVar, overload
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from frozenrope.baseball import Season, Team
 from frozenrope.core import FrozenropeError, listed, show
-from frozenrope.models import ChanceModel, ChanceScore, Fitted, Model, Score, require_models
+from frozenrope.models import (
+    ChanceModel,
+    ChanceScore,
+    Fitted,
+    Model,
+    Score,
+    factors_of,
+    require_models,
+    spelled,
+    term_for,
+)
 from frozenrope.numeric import (
     Array,
     Indices,
@@ -19,11 +29,11 @@ from frozenrope.numeric import (
     whole_number,
 )
 from frozenrope.plots.basic import Pairs, own_pair, rule
-from frozenrope.plots.charts import axis_of, histogram
+from frozenrope.plots.charts import axis_of, histogram, matrix_of
 from frozenrope.plots.diagnostics import furthest
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import Axis, Band, Chart, Curve, Heat, Points, Series, Space
-from frozenrope.tables import Stat
+from frozenrope.tables import Condition, Key, Label, Row, Stat, Table, Term, Values, taken
 
 R = TypeVar("R")
 
@@ -36,16 +46,26 @@ LEAST_IN_A_BIN = 20  # trials
 
 
 @overload
-def plot(subject: Season | Fitted[R] | Score | Iterable[Step], /) -> Plot: ...
+def plot(subject: Season | Table[Row] | Score | Iterable[Step], /) -> Plot: ...
+@overload
+def plot(model: Fitted[R], /, *, at: Values[Term[R] | str, Key] | None = None) -> Plot: ...
 @overload
 def plot(pairs: Pairs, /, *, degree: int = 1) -> Plot: ...
 @overload
 def plot(xs: Sample, ys: Sample, /, *, degree: int = 1) -> Plot: ...
-def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Plot:
+def plot(
+    subject: object,
+    ys: Sample | None = None,
+    /,
+    *,
+    degree: int = 1,
+    at: Values[Term[Any] | str, Key] | None = None,
+) -> Plot:
     """The natural picture of a season, model, score or descent; or some points and their line.
 
     A model of one variable is a curve among its points, of two a surface, and of more its actual
     values against its fitted ones. For a chance those are a curve, a heat map and a calibration.
+    `at` holds some variables at stated values, so that the picture runs along the others.
 
     >>> plot(season(2014)).save("runs_and_wins.png")
     """
@@ -55,7 +75,9 @@ def plot(subject: object, ys: Sample | None = None, /, *, degree: int = 1) -> Pl
         case Season():
             return Plot((_season(subject),))
         case Fitted():
-            return _model(subject)
+            return _model(held(subject, at))
+        case Table():
+            return heat_map(subject)
         case ChanceScore():
             return plot_calibration(subject)
         case Score():
@@ -104,28 +126,79 @@ def _fitted(title: str, xs: Array, ys: Array, lows: Array, highs: Array) -> list
     return [Curve(xs[known], ys[known], title, "black"), *([band] if bounded.any() else [])]
 
 
-def _model(model: Fitted[R]) -> Plot:
-    stats, title = stats_of(model), model.title
+class Section(NamedTuple, Generic[R]):
+    """A model with some of its variables held at stated values."""
+
+    model: Fitted[R]
+    at: dict[Term[R], Key]
+    free: list[Term[R]]
+
+    @property
+    def stats(self) -> list[Stat[R]]:
+        """The other variables, if they are all numbers that a chart can run along."""
+        stats = [each for each in self.free if isinstance(each, Stat)]
+        return stats if len(stats) == len(self.free) else []
+
+    @property
+    def words(self) -> str:
+        return (
+            f", at {listed(f'{t.name} {show(v)}' for t, v in self.at.items())}" if self.at else ""
+        )
+
+    @property
+    def is_shown(self) -> Mask:
+        """Which fitted rows are at the held levels. A held number leaves out none."""
+        tests = (
+            t.eq(v)(self.model.rows) == 1
+            for t, v in self.at.items()
+            if isinstance(t, Label | Condition)
+        )
+        return np.asarray(np.all([np.ones(self.model.n, bool), *tests], axis=0))
+
+    def points(self, *grids: Array) -> dict[Term[R], Key | Array]:
+        return {
+            **self.at,
+            **{stat: grid.ravel() for stat, grid in zip(self.stats, grids, strict=True)},
+        }
+
+
+def held(model: Fitted[R], at: Values[Term[R] | str, Key] | None) -> Section[R]:
+    subject, names = model.rows.subject, model.rows.columns
+    given = {spelled(term_for(k, subject), names).node: v for k, v in (at.items() if at else ())}
+    known = {term.node: term for term in (*factors_of(*model.shrunk_terms), *model.variables)}
+    if given.keys() - known.keys():
+        raise FrozenropeError(
+            f"at= takes the model's variables: {listed(t.name for t in known.values())}."
+        )
+    free = [term for term in model.variables if term.node not in given]
+    return Section(model, {known[node]: value for node, value in given.items()}, free)
+
+
+def _model(section: Section[R]) -> Plot:
+    model, stats, title = section.model, section.stats, section.model.title + section.words
     if isinstance(model, Model):
         title += f", R² {show(model.r_squared, 'rate')}"
     if len(stats) == 1:
-        return Plot((_curve(model, stats[0], title),))
+        return Plot((_curve(section, title),))
+    if section.at or (isinstance(model, ChanceModel) and len(stats) == 2):
+        return _heat(section)
     if isinstance(model, ChanceModel):
-        return heat_map(model) if len(stats) == 2 else plot_calibration(model)
+        return plot_calibration(model)
     flat = _actual_against_fitted(model, title)
-    return Plot((space_of(model, title, flat) if len(stats) == 2 else flat,))
+    return Plot((space_of(section, title, flat) if len(stats) == 2 else flat,))
 
 
-def _curve(model: Fitted[R], stat: Stat[R], title: str) -> Chart:
-    xs = stat(model.rows)
-    grid, rows = _across(xs), Points(xs, model.residuals["actual"])
-    if isinstance(model, ChanceModel):
-        rows = observed_shares(xs, model.score(model.rows))
-    name = "least squares" if isinstance(model, Model) else "fitted"
-    fitted = _fitted(
-        name, grid, model.predict({stat: grid}), *model.confidence_interval({stat: grid})
+def _curve(section: Section[R], title: str) -> Chart:
+    model, (stat,), is_shown = section.model, section.stats, section.is_shown
+    xs, ys = stat(model.rows)[is_shown], model.residuals["actual"][is_shown]
+    grid, rows = _across(xs if len(xs) else stat(model.rows)), [Points(xs, ys)] if len(xs) else []
+    if isinstance(model, ChanceModel) and len(xs):
+        rows = [observed_shares(xs, model.score(taken(model.rows, is_shown)))]
+    name, points = "least squares" if isinstance(model, Model) else "fitted", section.points(grid)
+    fitted = _fitted(name, grid, model.predict(points), *model.confidence_interval(points))
+    return Chart(
+        (*rows, *fitted), title, axis_of(stat, grid if not len(xs) else xs), response_axis(model)
     )
-    return Chart((rows, *fitted), title, axis_of(stat, xs), response_axis(model))
 
 
 def _actual_against_fitted(model: Fitted[R], title: str) -> Chart:
@@ -152,51 +225,72 @@ def _across(xs: Array) -> Array:
     return np.linspace(xs.min(), xs.max(), SMOOTH)
 
 
-def heat_map(model: Fitted[R]) -> Plot:
-    """Any model of two variables from above, with contours, wherever it has rows nearby.
+@overload
+def heat_map(table: Table[Row], /) -> Plot: ...
+@overload
+def heat_map(model: Fitted[R], *, at: Values[Term[R] | str, Key] | None = None) -> Plot: ...
+def heat_map(
+    model: Fitted[R] | Table[Row], *, at: Values[Term[R] | str, Key] | None = None
+) -> Plot:
+    """A model of two variables from above, wherever it has rows nearby; or a table of figures.
+
+    `at` holds any further variables at stated values. The table may be a pivot, or correlations.
 
     >>> heat_map(fit(Team.runs, on=[Team.obp, Team.slg], data=teams(2014))).save("map.png")
     """
+    if isinstance(model, Table):
+        return Plot((matrix_of(model),))
     require_models("heat_map", model)
-    stats = stats_of(model)
+    return _heat(held(model, at))
+
+
+def _heat(section: Section[R]) -> Plot:
+    model, stats = section.model, section.stats
     if len(stats) != 2:
-        has = listed(each.name for each in model.variables) or "none"
-        raise FrozenropeError(f"A heat map takes a model of two numbers, and this one has {has}.")
-    columns = [stat(model.rows) for stat in stats]
+        has = listed(each.name for each in section.free) or "none"
+        raise FrozenropeError(
+            f"A heat map takes a model of two numbers, and this one has {has}; "
+            "hold any others at a value, with at={stat: value}."
+        )
+    is_shown = section.is_shown if section.is_shown.any() else slice(None)
+    columns = [stat(model.rows)[is_shown] for stat in stats]
     trim = OUTLYING if model.n > MANY else 0
     xs, ys = (
         np.linspace(np.quantile(each, trim), np.quantile(each, 1 - trim), FINE) for each in columns
     )
     grids = np.meshgrid(xs, ys)
-    values = np.where(_is_near_data(grids, columns), _heights(model, stats, grids), np.nan)
+    values = np.where(_is_near_data(grids, columns), _heights(section, grids), np.nan)
     is_a_chance = isinstance(model, ChanceModel)
     up = response_axis(model)
     heat = Heat(xs, ys, up.label, "black", values=values, style=up.style, is_a_chance=is_a_chance)
     across, along = (axis_of(stat, each) for stat, each in zip(stats, columns, strict=True))
-    return Plot((Chart((heat,), f"{up.label} by {across.label} and {along.label}", across, along),))
+    return Plot(
+        (
+            Chart(
+                (heat,),
+                f"{up.label} by {across.label} and {along.label}{section.words}",
+                across,
+                along,
+            ),
+        )
+    )
 
 
-def space_of(model: Fitted[R], title: str, edge_on: Chart) -> Space:
-    stats, residuals = stats_of(model), model.residuals
+def space_of(section: Section[R], title: str, edge_on: Chart) -> Space:
+    model, stats, residuals = section.model, section.stats, section.model.residuals
     columns = [stat(model.rows) for stat in stats]
     grids = np.meshgrid(*(np.linspace(each.min(), each.max(), COARSE) for each in columns))
     return Space(
         np.column_stack([*columns, residuals["actual"]]),
         residuals["fitted"],
         residuals.labels,
-        np.array([*grids, _heights(model, stats, grids)]),
+        np.array([*grids, _heights(section, grids)]),
         edge_on,
         title,
         axis_of(stats[0], columns[0]),
         axis_of(stats[1], columns[1]),
         response_axis(model),
     )
-
-
-def stats_of(model: Fitted[R]) -> list[Stat[R]]:
-    """A model's variables, if they are all numbers that a chart can run along."""
-    stats = [each for each in model.variables if isinstance(each, Stat)]
-    return stats if len(stats) == len(model.variables) else []
 
 
 def response_axis(model: Fitted[R]) -> Axis:
@@ -215,9 +309,8 @@ def _is_near_data(grids: Sequence[Array], columns: Sequence[Array]) -> Mask:
     return np.asarray(np.asarray(distances)[..., 0] < max(NEARBY, 1.5 / math.sqrt(n)))
 
 
-def _heights(model: Fitted[R], stats: Sequence[Stat[R]], grids: Sequence[Array]) -> Array:
-    at = {stat: grid.ravel() for stat, grid in zip(stats, grids, strict=True)}
-    return np.reshape(model.predict(at), grids[0].shape)
+def _heights(section: Section[R], grids: Sequence[Array]) -> Array:
+    return np.reshape(section.model.predict(section.points(*grids)), grids[0].shape)
 
 
 def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = 10) -> Plot:

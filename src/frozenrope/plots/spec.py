@@ -162,7 +162,27 @@ class Space(Value):
         return np.asarray(chosen, np.intp), f"{self.title} ({most:,} of {n:,} points)"
 
 
-Panel: TypeAlias = Chart | Ranking | Space
+@frozen(eq=False, repr=False)
+class Matrix(Value):
+    """A value for each named row by each named column."""
+
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    values: Array
+    title: str = ""
+    style: Style = "general"
+    x: Axis = PLAIN
+    y: Axis = PLAIN
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The ends of the colour scale, which is even about zero for correlations."""
+        low, high = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        reach = max(-low, high)
+        return (-reach, reach) if low < 0 < high or self.rows == self.columns else (low, high)
+
+
+Panel: TypeAlias = Chart | Ranking | Matrix | Space
 
 
 def arranged(panels: Sequence[Panel], shared: str) -> list[Panel]:

@@ -21,6 +21,7 @@ from frozenrope.plots.spec import (
     Chart,
     Curve,
     Heat,
+    Matrix,
     Panel,
     Points,
     Ranking,
@@ -71,6 +72,11 @@ def _panel(panel: Panel, marks: Marks, tinted: bool) -> str:
     match panel:
         case Ranking():
             return _ranking(panel, marks, width // 2)
+        case Matrix():
+            figures = ([show(each, panel.style) for each in row] for row in panel.values.tolist())
+            rows = [[name, *row] for name, row in zip(panel.rows, figures, strict=True)]
+            hint = "For colours, .save() it as .png."
+            return as_text([panel.title, Grid([panel.y.label, *panel.columns], rows), hint])
         case Space():
             hint = "This is the surface seen edge on. For 3-D, .save() it as .png or .html."
             return f"{_chart(panel.edge_on, marks, width, tinted)}\n{as_text([hint])}"

@@ -23,7 +23,7 @@ from frozenrope.reading.headings import (
 )
 from frozenrope.reading.infer import Notation
 from frozenrope.reading.layout import Options, text_format
-from frozenrope.reading.records import DTYPES, frame_of_records, records_table
+from frozenrope.reading.records import frame_of_records, records_table
 from frozenrope.reading.sources import (
     Paths,
     decoded,
@@ -36,7 +36,6 @@ from frozenrope.reading.tidying import Conventions
 from frozenrope.reading.write import write_file
 
 __all__ = [
-    "DTYPES",
     "IDS",
     "LEAGUES",
     "NO_NUMBER",

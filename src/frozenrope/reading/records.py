@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, datetime, time
+from datetime import datetime
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from frozenrope.core import FrozenropeError
 from frozenrope.reading.headings import roles_of
 from frozenrope.tables import (
+    DTYPES,
     ROWS,
     BadCell,
     Cell,
@@ -29,16 +30,6 @@ from frozenrope.tables import (
 )
 
 R = TypeVar("R")
-
-DTYPES: Mapping[object, type[pl.DataType]] = {
-    int: pl.Int64,
-    float: pl.Float64,
-    str: pl.String,
-    bool: pl.Boolean,
-    date: pl.Date,
-    datetime: pl.Datetime,
-    time: pl.Time,
-}
 
 
 @frozen

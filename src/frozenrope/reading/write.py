@@ -4,7 +4,15 @@ from pathlib import Path
 
 import polars as pl
 
-from frozenrope.core import FileError, FrozenropeError, PathLike, save, suffix_of
+from frozenrope.core import (
+    FileError,
+    FrozenropeError,
+    PathLike,
+    as_html,
+    as_markdown,
+    save,
+    suffix_of,
+)
 from frozenrope.reading.batches import ROW, Batch
 from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_guarded
 from frozenrope.reading.convert import converted
@@ -15,7 +23,7 @@ from frozenrope.reading.headings import SUMMING_UP
 from frozenrope.reading.infer import reading_of
 from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN, Options
 from frozenrope.reading.tidying import Conventions
-from frozenrope.tables import Table, declared_fields
+from frozenrope.tables import Table, declared_fields, whole_grids
 
 
 def write_file(table: Table[object], path: PathLike, conventions: Conventions) -> None:
@@ -24,7 +32,9 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
             f"write_table takes a table and then a path, not a {type(table).__name__}; "
             "make one with from_frame, scan.collect(), model.coefficient_table() or .residuals."
         )
-    frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet"])
+    frame, suffix = table.to_polars(), suffix_of(path, [*WRITTEN, ".parquet", ".md", ".html"])
+    if suffix in (".md", ".html"):
+        return save(path, lambda to: to.write_text(_for_readers(table, suffix), "utf-8"))
     fields = declared_fields(table.subject)
     headings = {each.name: each.heading for each in fields}
     if len({headings.get(name, name) for name in frame.columns}) < frame.width:
@@ -51,6 +61,13 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
         safe = _marked_exact(safe)
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
+
+
+def _for_readers(table: Table[object], suffix: str) -> str:
+    grids = whole_grids(table)
+    if suffix == ".md":
+        return "".join(map(as_markdown, grids))
+    return f'<!DOCTYPE html>\n<meta charset="utf-8">\n{as_html(grids)}\n'
 
 
 def _keeps_its_rows(frame: pl.DataFrame, path: Path, conventions: Conventions) -> bool:

@@ -2,6 +2,7 @@
 
 from frozenrope.tables.calls import columns_read
 from frozenrope.tables.cells import (
+    DTYPES,
     BadCell,
     Cell,
     Key,
@@ -37,7 +38,20 @@ from frozenrope.tables.expr import (
     walk,
 )
 from frozenrope.tables.folds import key_frame
-from frozenrope.tables.functions import bins, category, count, exp, fold, log, sqrt, when
+from frozenrope.tables.functions import (
+    atan2,
+    bins,
+    category,
+    cos,
+    count,
+    exp,
+    fold,
+    log,
+    row_number,
+    sin,
+    sqrt,
+    when,
+)
 from frozenrope.tables.joins import side_by_side, side_of, under
 from frozenrope.tables.names import NameColumn, Names
 from frozenrope.tables.parts import require_unambiguous, unknown_parts
@@ -57,6 +71,7 @@ from frozenrope.tables.rows import (
     Rule,
 )
 from frozenrope.tables.scan import Scan
+from frozenrope.tables.selection import distinctly_named
 from frozenrope.tables.stat import (
     Columns,
     Condition,
@@ -71,10 +86,12 @@ from frozenrope.tables.stat import (
     Stat,
     Term,
     TermLike,
+    Values,
     column,
     is_function,
     stat,
 )
+from frozenrope.tables.summaries import names_of
 from frozenrope.tables.table import (
     Table,
     batches_of,
@@ -83,6 +100,7 @@ from frozenrope.tables.table import (
     rows_table,
     stacked,
     taken,
+    whole_grids,
     with_rows,
 )
 from frozenrope.tables.terms import COMPARISON, TIGHTNESS, Described, Expression, Source
@@ -90,16 +108,20 @@ from frozenrope.tables.totals import summed, whole_sum
 from frozenrope.tables.verbs import (
     bottom,
     consecutive,
+    describe,
     find,
     group_by,
     join,
     lookup,
+    pivot,
+    sample,
     select,
     sort_by,
     stack,
     summarise,
     top,
     total_by,
+    unpivot,
     where,
     with_columns,
 )
@@ -114,6 +136,7 @@ from frozenrope.tables.windows import (
 
 __all__ = [
     "COMPARISON",
+    "DTYPES",
     "EMPTY",
     "JOINER",
     "OWNER",
@@ -167,10 +190,12 @@ __all__ = [
     "Table",
     "Term",
     "TermLike",
+    "Values",
     "among",
     "as_key",
     "as_labels",
     "as_strings",
+    "atan2",
     "batches_of",
     "bins",
     "bottom",
@@ -181,8 +206,11 @@ __all__ = [
     "columns_read",
     "consecutive",
     "constant",
+    "cos",
     "count",
     "declared_fields",
+    "describe",
+    "distinctly_named",
     "exp",
     "find",
     "finite",
@@ -198,17 +226,21 @@ __all__ = [
     "key_frame",
     "log",
     "lookup",
+    "names_of",
     "normalised_name",
     "numbered",
     "off_side",
+    "pivot",
     "positions_in",
     "renamed",
     "require_unambiguous",
     "resolve",
     "rewritten",
+    "row_number",
     "rows_in",
     "rows_of_record",
     "rows_table",
+    "sample",
     "sees_own_value",
     "select",
     "series_of_cells",
@@ -216,6 +248,7 @@ __all__ = [
     "set_aside_lines",
     "side_by_side",
     "side_of",
+    "sin",
     "sort_by",
     "sqrt",
     "stack",
@@ -230,10 +263,12 @@ __all__ = [
     "total_by",
     "under",
     "unknown_parts",
+    "unpivot",
     "values_of",
     "walk",
     "when",
     "where",
+    "whole_grids",
     "whole_sum",
     "with_columns",
     "with_rows",

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
 import polars as pl
 from attrs import frozen
 
 from frozenrope.core import FrozenropeError
-from frozenrope.numeric import Array
 from frozenrope.tables.cells import BadCell, series_of_cells
 from frozenrope.tables.expr import ONE_RECORD, Node, Scope, column_names, walk
 from frozenrope.tables.rows import RowSet
@@ -35,15 +33,6 @@ class Call(Node):
             return series_of_cells(values)
         except BadCell as bad:
             raise self._failure(rows, bad.at, f"gave {bad}") from None
-
-    def numbers(self, scope: Scope) -> Array:
-        cells = scope.cells(self)
-        if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null)):
-            raise FrozenropeError(
-                f"{name_of(self.function)} gives {cells.drop_nulls()[0]!r:.40}, which is not a "
-                "number; to fit its values as categories, write category(...)."
-            )
-        return np.asarray(cells.cast(pl.Float64).to_numpy(), np.float64)
 
     def _failure(self, rows: RowSet, at: int, what: str) -> FrozenropeError:
         where = "this record" if rows.kind == ONE_RECORD else rows.kind.label(rows)[at]

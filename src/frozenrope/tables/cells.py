@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from itertools import count
 from numbers import Integral
@@ -14,13 +14,23 @@ import numpy as np
 import polars as pl
 
 from frozenrope.core import FrozenropeError, listed, nearest
+from frozenrope.numeric import Array
 
 Key: TypeAlias = str | float | date | time
 """A value that rows can be grouped by, or compared with."""
 Cell: TypeAlias = Key | None
 """One value of a table, or None where it is missing."""
 
-CELL_TYPES = frozenset({int, float, str, bool, date, datetime, time})
+DTYPES: Mapping[type, type[pl.DataType]] = {
+    int: pl.Int64,
+    float: pl.Float64,
+    str: pl.String,
+    bool: pl.Boolean,
+    date: pl.Date,
+    datetime: pl.Datetime,
+    time: pl.Time,
+}
+MICROSECONDS_IN_A_DAY = 86_400_000_000
 PATTERN = re.compile(r"\*|\^.*\$")
 EXACT = 2**53  # floats hold every whole number up to here
 
@@ -35,6 +45,7 @@ def resolve(name: str, names: Sequence[str]) -> str:
     if name in names:
         return name
     matches = [each for each in names if normalised_name(each) == normalised_name(name)]
+    matches = matches or [each for each in names if _spaced(each) == _spaced(name)]
     if len(matches) > 1:
         raise FrozenropeError(
             f"{name!r} could mean {listed(map(repr, matches))}; write it exactly."
@@ -42,6 +53,10 @@ def resolve(name: str, names: Sequence[str]) -> str:
     if not matches:
         raise FrozenropeError(f"There is no column {name!r}. {nearest(name, names)}")
     return matches[0]
+
+
+def _spaced(name: str) -> str:
+    return normalised_name(name.replace("_", " "))
 
 
 def numbered(names: Sequence[str]) -> tuple[str, ...]:
@@ -248,7 +263,7 @@ class BadCell(Exception):
 def series_of_cells(values: Sequence[object]) -> pl.Series:
     """Python's values as a column, with None and NaN missing. They must be of one kind."""
     kinds = set(map(type, values)) - {type(None)}
-    if not kinds <= CELL_TYPES:
+    if not kinds <= DTYPES.keys():
         values = list(map(_plain_cell, count(), values))
         kinds = set(map(type, values)) - {type(None)}
     if len(kinds) > 1 and not kinds <= {bool, int, float}:
@@ -269,3 +284,16 @@ def _plain_cell(at: int, value: object) -> object:
         return None if value is None else as_key(value)
     except FrozenropeError:
         raise BadCell(at, value, "which is no number, text, truth, date or time") from None
+
+
+def days_between(a: pl.Series, b: pl.Series) -> Array:
+    """The days from `b` to `a`, with any part of a day as a fraction."""
+    a, b = _as_times(a, b), _as_times(b, a)
+    if pl.Time in (a.dtype, b.dtype):
+        if a.dtype != b.dtype:
+            raise FrozenropeError("A time of day can be taken only from another time of day.")
+        gaps = (a.cast(pl.Int64) - b.cast(pl.Int64)) / 1000
+    else:
+        _require_alike_zones(a, b)
+        gaps = _moments(a).cast(pl.Int64) - _moments(b).cast(pl.Int64)
+    return np.asarray(gaps.to_numpy() / MICROSECONDS_IN_A_DAY, np.float64)

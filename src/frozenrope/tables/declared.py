@@ -20,7 +20,7 @@ import attrs
 import toolz
 
 from frozenrope.core import FrozenropeError, Style
-from frozenrope.tables.cells import CELL_TYPES
+from frozenrope.tables.cells import DTYPES
 from frozenrope.tables.expr import column_node
 from frozenrope.tables.stat import Condition, Label, Stat, Term
 
@@ -129,7 +129,7 @@ def _declared(record: type, name: str, hint: object, given: object) -> Declared:
     (inner,) = get_args(hint) if get_origin(hint) is Column else (None,)
     types = set(get_args(inner) if get_origin(inner) in (Union, UnionType) else [inner])
     kind, *others = types - {NoneType} or {None}
-    if others or kind is None or kind not in CELL_TYPES:
+    if others or kind is None or kind not in DTYPES:
         raise FrozenropeError(
             f"{record.__name__}.{name} must be a Column of int, float, str, bool, date, datetime "
             "or time, as in Column[int] or Column[int | None]."

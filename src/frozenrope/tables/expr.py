@@ -14,12 +14,13 @@ import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.core import FrozenropeError
+from frozenrope.core import FrozenropeError, show
 from frozenrope.numeric import Array, Indices, Mask
 from frozenrope.tables.cells import (
     Key,
     as_labels,
     as_strings,
+    days_between,
     finite,
     fits_a_float,
     is_among,
@@ -46,7 +47,7 @@ class Node:
     reads_the_record: ClassVar[bool] = False  # and so any of its columns
 
     def numbers(self, scope: "Scope") -> Array:
-        return np.asarray(self.cells(scope).cast(pl.Float64).to_numpy(), np.float64)
+        return numbers_of(scope.cells(self))
 
     def cells(self, scope: "Scope") -> pl.Series:
         return pl.Series(scope.numbers(self), nan_to_null=True)
@@ -112,7 +113,7 @@ class Scope:
         """The formula's value on each row. Anything infinite, such as log(0), is missing."""
         if node not in self._numbers:
             known = self._known(node)
-            values = node.numbers(self) if known is None else known.cast(pl.Float64).to_numpy()
+            values = node.numbers(self) if known is None else numbers_of(known)
             infinite = np.isinf(values)
             self._numbers[node] = np.where(infinite, np.nan, values) if infinite.any() else values
         return self._numbers[node]
@@ -202,6 +203,8 @@ class Apply(Node):
     operator: str
 
     def numbers(self, scope: Scope) -> Array:
+        if self.operator == "-" and any(is_temporal(each, scope) for each in self.operands):
+            return days_between(*(scope.cells(each) for each in self.operands))
         operands = [scope.numbers(each) for each in self.operands]
         with np.errstate(all="ignore"):
             return OPERATORS[self.operator](*operands)
@@ -210,7 +213,10 @@ class Apply(Node):
         if self.operator not in PLAIN:
             return super().of_record(record)
         left, right = self.operands
-        a, b = left.of_record(record), right.of_record(record)
+        try:
+            a, b = left.of_record(record), right.of_record(record)
+        except FrozenropeError:  # dates subtract, and anything else is refused there too
+            return super().of_record(record)
         is_known = math.isfinite(a) and math.isfinite(b) and (b or self.operator != "/")
         return PLAIN[self.operator](a, b) if is_known else math.nan
 
@@ -223,7 +229,7 @@ class Comparison(Node):
 
     def numbers(self, scope: Scope) -> Array:
         test, (left, right) = COMPARISONS[self.sign], self.operands
-        if all(isinstance(each, ColumnNode | Constant) for each in self.operands):
+        if not any(isinstance(each, Apply) for each in self.operands):
             a, b = scope.cells(left), scope.cells(right)
             both = (a, b) if self.sign == "=" and a.dtype == b.dtype == pl.String else None
             if both := both or (None if fits_a_float(a) and fits_a_float(b) else orderable(a, b)):
@@ -260,15 +266,6 @@ class Contains(Node):
 
     def cells(self, scope: Scope) -> pl.Series:
         return as_strings(scope.cells(self.operands[0])).str.contains(self.text, literal=True)
-
-
-@frozen(eq=False, repr=False)
-class Month(Node):
-    def cells(self, scope: Scope) -> pl.Series:
-        days = scope.cells(self.operands[0])
-        if days.dtype not in (pl.Date, pl.Datetime):
-            raise FrozenropeError(f"{days.name or 'This stat'} is not a date, so it has no month.")
-        return days.dt.month().cast(pl.Int64)
 
 
 @frozen(eq=False, repr=False)
@@ -329,6 +326,9 @@ OPERATORS: Mapping[str, Callable[..., Array]] = {
     "log": np.log,
     "exp": np.exp,
     "sqrt": np.sqrt,
+    "sin": np.sin,
+    "cos": np.cos,
+    "atan2": np.arctan2,
     "at least": np.maximum,
     "at most": np.minimum,
     "round": _rounded,
@@ -346,6 +346,17 @@ COMPARISONS = {
     ">=": operator.ge,
     "=": operator.eq,
 }
+
+
+def numbers_of(cells: pl.Series) -> Array:
+    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and cells.count():
+        hint = "subtract dates to get days" if cells.dtype.is_temporal() else "see category(...)"
+        raise FrozenropeError(f"{show(cells.drop_nulls()[0])!r:.40} is not a number; {hint}.")
+    return np.asarray(cells.cast(pl.Float64).to_numpy(), np.float64)
+
+
+def is_temporal(node: Node, scope: Scope) -> bool:
+    return not isinstance(node, Apply) and scope.cells(node).dtype.is_temporal()
 
 
 def column_node(name: str) -> ColumnNode:

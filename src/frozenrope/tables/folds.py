@@ -17,7 +17,6 @@ from frozenrope.tables.expr import (
     Constant,
     Node,
     Scope,
-    column_node,
     has_windows,
     outermost,
     rewritten,
@@ -33,7 +32,7 @@ from frozenrope.tables.parts import (
 )
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.reducers import ALWAYS, KnownRows, Pooled, Reducer, Sum
-from frozenrope.tables.rows import Roles
+from frozenrope.tables.sorting import key_cells
 
 
 class Groups(NamedTuple):
@@ -50,7 +49,7 @@ def reducers_of(*folds: Node) -> list[Reducer]:
 
 
 def key_frame(keys: Sequence[Node], scope: Scope) -> pl.DataFrame:
-    return pl.DataFrame([_key_cells(key, scope).alias(f"key {i}") for i, key in enumerate(keys)])
+    return pl.DataFrame([key_cells(key, scope).alias(f"key {i}") for i, key in enumerate(keys)])
 
 
 def split_keys(keys: Sequence[Node], scope: Scope, parts: Split) -> pl.DataFrame:
@@ -62,17 +61,6 @@ def split_keys(keys: Sequence[Node], scope: Scope, parts: Split) -> pl.DataFrame
         else cells.gather(parts.owners)
         for key, cells in zip(keys, whole, strict=True)
     )
-
-
-def _key_cells(key: Node, scope: Scope) -> pl.Series:
-    """Two people of one name are two groups, and the name of each is followed by the id."""
-    roles = scope.rows.roles if scope.has_rows else Roles()
-    name, person = roles.name, roles.person
-    if not (name and person and person == roles.identity and key == column_node(name)):
-        return scope.cells(key)
-    is_shared = pl.col(person).n_unique().over(name) > 1
-    apart = pl.when(is_shared).then(pl.format("{} ({})", name, person)).otherwise(name)
-    return scope.rows.frame.select(apart).to_series()
 
 
 def merges(*folds: Node) -> bool:

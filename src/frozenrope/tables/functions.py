@@ -7,8 +7,10 @@ from typing import Protocol, SupportsFloat, TypeVar, overload
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric import Vector
 from frozenrope.tables.expr import Apply, Choice, constant
+from frozenrope.tables.moving import Position, RowNumber
 from frozenrope.tables.reducers import ALWAYS, Count, Lifted
 from frozenrope.tables.stat import (
+    Columns,
     Condition,
     Fold,
     Label,
@@ -78,6 +80,22 @@ def when(condition: Condition[R], a: object, b: object) -> Term[R]:
     if isinstance(a, Label | str) or isinstance(b, Label | str):
         return Label(node, subject, name)
     return Stat(node, subject, name, style=yes.style if yes.style == no.style else "general")
+
+
+@overload
+def row_number(*, by: Columns[object] = (), order: Columns[object] = ()) -> Stat[object]: ...
+@overload
+def row_number(*, by: Columns[R] = (), order: Columns[R] = ()) -> Stat[R]: ...
+def row_number(*, by: Columns[R] = (), order: Columns[R] = ()) -> Stat[R]:
+    """Each row's place, from 1, among those that share any keys. Ties keep the table's order.
+
+    >>> row_number(by="team", order="day")(from_frame({"team": ["A", "B", "A"], "day": [9, 9, 2]}))
+    array([2., 1., 1.])
+    """
+    keys, ranks = terms_of(by), terms_of(order)
+    in_order = [each.node for each in ranks] or [Position(())]
+    node = RowNumber((ALWAYS, *in_order, *(each.node for each in keys)), len(in_order), True)
+    return Stat(node, shared_subject(*keys, *ranks), "row number")
 
 
 def count() -> Fold[object]:
@@ -173,6 +191,53 @@ def sqrt(x: Quantity[R] | Fold[R] | float) -> Stat[R] | Fold[R] | float:
     array([ 3., nan])
     """
     return _of("sqrt", math.sqrt, x)
+
+
+@overload
+def sin(x: Quantity[R]) -> Stat[R]: ...
+@overload
+def sin(x: Fold[R]) -> Fold[R]: ...
+@overload
+def sin(x: float) -> float: ...
+def sin(x: Quantity[R] | Fold[R] | float) -> Stat[R] | Fold[R] | float:
+    """The sine of an angle in radians.
+
+    >>> sin(0)
+    0.0
+    """
+    return _of("sin", math.sin, x)
+
+
+@overload
+def cos(x: Quantity[R]) -> Stat[R]: ...
+@overload
+def cos(x: Fold[R]) -> Fold[R]: ...
+@overload
+def cos(x: float) -> float: ...
+def cos(x: Quantity[R] | Fold[R] | float) -> Stat[R] | Fold[R] | float:
+    """The cosine of an angle in radians.
+
+    >>> cos(0)
+    1.0
+    """
+    return _of("cos", math.cos, x)
+
+
+@overload
+def atan2(y: float, x: float) -> float: ...  # type: ignore[overload-overlap]  # two numbers give one
+@overload
+def atan2(y: Quantity[R] | float, x: Quantity[R] | float) -> Stat[R]: ...
+def atan2(y: Quantity[R] | float, x: Quantity[R] | float) -> Stat[R] | float:
+    """The angle of the point (x, y), in radians from −π to π.
+
+    >>> atan2(column("hc_x") - 125, 198 - column("hc_y"))
+    <Stat of any row: atan2(hc_x - 125, 198 - hc_y)>
+    """
+    if not (isinstance(y, Quantity) or isinstance(x, Quantity)):
+        return math.atan2(y, x)
+    up, across = (each if isinstance(each, Quantity) else of_constant(each) for each in (y, x))
+    node = Apply((up.node, across.node), "atan2")
+    return Stat(node, shared_subject(up, across), f"atan2({up.name}, {across.name})")
 
 
 def _of(

@@ -6,7 +6,7 @@ from typing import Never
 import numpy as np
 import polars as pl
 
-from frozenrope.core import Block, Grid, Style, show
+from frozenrope.core import Grid, Style, show
 from frozenrope.tables.expr import ColumnNode, Scope
 from frozenrope.tables.rows import RowSet
 from frozenrope.tables.stat import Condition, Stat, Term
@@ -15,11 +15,13 @@ WHOLE, ENDS = 32, 8  # a table of more rows shows only so many at each end
 LARGEST_RATE = 1.5
 
 
-def grid_of(rows: RowSet, terms: Sequence[Term[Never]], spare: Sequence[int]) -> list[Block]:
-    is_long, rows = rows.height > WHOLE, Scope(rows).with_windows_computed(*(t.node for t in terms))
+def grid_of(
+    rows: RowSet, terms: Sequence[Term[Never]], spare: Sequence[int], most: float = WHOLE
+) -> list[Grid]:
+    is_long, rows = rows.height > most, Scope(rows).with_windows_computed(*(t.node for t in terms))
     shown = Scope(rows.take(np.r_[:ENDS, rows.height - ENDS : rows.height]) if is_long else rows)
     columns = [
-        pl.Series(shown.numbers(term.node)) if _is_a_figure(term) else values_of(term, shown)
+        pl.Series(shown.numbers(term.node)) if _is_a_figure(term, shown) else values_of(term, shown)
         for term in terms
     ]
     styles = [_style(term, cells) for term, cells in zip(terms, columns, strict=True)]
@@ -44,7 +46,9 @@ def values_of(term: Term[Never], scope: Scope) -> pl.Series:
     return scope.labels(term.node).alias(term.name)
 
 
-def _is_a_figure(term: Term[Never]) -> bool:
+def _is_a_figure(term: Term[Never], scope: Scope) -> bool:
+    if not scope.cells(term.node).dtype.is_numeric():
+        return False
     return term.style != "general" or (
         isinstance(term, Stat) and not isinstance(term.node, ColumnNode)
     )

@@ -6,7 +6,7 @@ Most do it by way of a small state, and two states merge into that of both sets 
 import math
 from collections.abc import Callable, Sequence
 from statistics import StatisticsError
-from typing import ClassVar, Literal, SupportsFloat
+from typing import ClassVar, Literal, SupportsFloat, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -14,9 +14,13 @@ from attrs import frozen
 
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric import Array, read_only, require_no_negative
-from frozenrope.tables.expr import ColumnNode, Node, Scope, constant
+from frozenrope.tables.expr import ColumnNode, Node, Scope, constant, is_temporal, numbers_of
+from frozenrope.tables.sorting import key_cells, order_key
 
 ALWAYS = constant(1)
+
+Sweeping: TypeAlias = Literal["sum", "min", "max"]
+Sweep: TypeAlias = Callable[[Array, Sweeping], Array]  # gives one of those for each row's window
 
 
 @frozen(eq=False, repr=False)
@@ -37,16 +41,25 @@ class Reducer(Node):
     def numbers(self, scope: Scope) -> Array:
         raise FrozenropeError("A fold has one value for many rows; use fold.over(...) for a stat.")
 
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        return [_sample(each, scope) for each in self.operands[1:]]
+
+    def swept(
+        self, samples: Sequence[pl.Series], height: int, sweep: Sweep
+    ) -> list[pl.Series] | None:
+        """The state of a moving window at each row, if sums or extremes can give it."""
+        return None
+
     def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
         """The samples, null in the rows that are left out; and how many of those are unknown."""
-        picks, samples = self.operands[0], [_sample(each, scope) for each in self.operands[1:]]
+        picks, samples = self.operands[0], self.inputs(scope)
         if picks == ALWAYS and len(samples) == 1:
             return samples, samples[0].null_count()
         truth = scope.numbers(picks)
         is_known = np.all([truth == 1, *(each.is_not_null().to_numpy() for each in samples)], 0)
         is_left_out = pl.Series(~is_known)
         unknown = int((~is_known & (truth != 0)).sum())
-        return [each.set(is_left_out, None) for each in samples], unknown
+        return [each.clear(len(each)).zip_with(is_left_out, each) for each in samples], unknown
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         raise NotImplementedError
@@ -73,6 +86,11 @@ class Sum(Reducer):
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         return [each.sum().cast(pl.Float64) for each in samples] + [pl.len().cast(pl.Float64)]
+
+    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
+        addends = [*map(numbers_of, samples), np.ones(height)]
+        needed = addends[:1] if self.operands[0] == ALWAYS else addends
+        return [pl.Series(sweep(each, "sum")) for each in needed]
 
     def result(self, state: Sequence[pl.Series]) -> pl.Series:
         if self.operands[0] == ALWAYS:
@@ -142,6 +160,11 @@ class Average(Reducer):
     def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
         return _weighted(*states)
 
+    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
+        values, *given = (numbers_of(each.fill_null(0)) for each in samples)
+        weights = given[0] if given else numbers_of(samples[0].is_not_null())
+        return [pl.Series(sweep(values * weights, "sum")) / pl.Series(sweep(weights, "sum"))]
+
 
 @frozen(eq=False, repr=False)
 class Deviation(Reducer):
@@ -165,6 +188,17 @@ class Deviation(Reducer):
 class Extreme(Reducer):
     end: Literal["min", "max"]
 
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        (stat,) = self.operands[1:]
+        return [scope.cells(stat)] if is_temporal(stat, scope) else super().inputs(scope)
+
+    def swept(
+        self, samples: Sequence[pl.Series], height: int, sweep: Sweep
+    ) -> list[pl.Series] | None:
+        if samples[0].dtype.is_temporal():
+            return None
+        return [pl.Series(sweep(numbers_of(samples[0]), self.end))]
+
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         return [samples[0].min() if self.end == "min" else samples[0].max()]
 
@@ -182,6 +216,35 @@ class Quantile(Reducer):
         return [
             samples[0].median() if self.share == 0.5 else samples[0].quantile(self.share, "linear")
         ]
+
+
+@frozen(eq=False, repr=False)
+class Distinct(Reducer):
+    merges = False
+
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        return [key_cells(self.operands[1], scope)]
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [samples[0].drop_nulls().n_unique().cast(pl.Float64)]
+
+
+@frozen(eq=False, repr=False)
+class AtEnd(Reducer):
+    """The first or the last known value, in the order of its other samples and then the table's."""
+
+    is_last: bool
+
+    merges = False
+
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        value, *order = self.operands[1:]
+        return [scope.cells(value), *(order_key(each, scope) for each in order)]
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        values, *order = samples
+        known = (values.sort_by(order, maintain_order=True) if order else values).drop_nulls()
+        return [known.last() if self.is_last else known.first()]
 
 
 @frozen(eq=False, repr=False)

@@ -57,6 +57,7 @@ class Roles:
     places_hint: str = ""  # what to do where that makes a key ambiguous
     sums: tuple[tuple[str, Rule], ...] = ()
     absent: tuple[tuple[str, str], ...] = ()  # columns that the source lacked, each with a hint
+    selected: tuple[tuple[tuple[Subject, Hashable], str], ...] = ()  # a typed stat, and its column
 
 
 @frozen(eq=False)

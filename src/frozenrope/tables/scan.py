@@ -15,7 +15,7 @@ from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Row, Subject
 from frozenrope.tables.selection import unknown_note
 from frozenrope.tables.stat import Condition, ConditionLike, Fold, Keys, condition_of
-from frozenrope.tables.table import Table, checked_terms, stacked, summary_table
+from frozenrope.tables.table import Table, checked_terms, pivot_table, stacked, summary_table
 from frozenrope.tables.terms import Source
 
 R = TypeVar("R", default=Row)
@@ -59,8 +59,12 @@ class Scan(Source[R]):
 
     def summarise(self, *folds: Fold[R], by: "Keys[R]" = ()) -> Table[Row]:
         """As for a table. Only quantiles and `fold` need their columns in memory."""
-        keys = checked_terms(by, self.subject, self.columns, least=0)
+        keys = checked_terms(by, self, least=0)
         return summary_table(self, folds, keys)
+
+    def pivot(self, fold: Fold[R], *, rows: "Keys[R]", columns: "Keys[R]") -> Table[Row]:
+        """As for a table."""
+        return pivot_table(self, fold, checked_terms(rows, self), checked_terms(columns, self))
 
     def batches(self, columns: Iterable[str] | None = None) -> Iterator[Table[R]]:
         """Tables that hold these columns, or all, one batch of rows after another."""

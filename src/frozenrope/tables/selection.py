@@ -20,13 +20,15 @@ from frozenrope.tables.expr import (
     Node,
     Scope,
     column_node,
+    is_temporal,
     walk,
 )
-from frozenrope.tables.parts import met_in_part, with_part_values
+from frozenrope.tables.folds import key_frame
+from frozenrope.tables.parts import met_in_part, require_unambiguous, with_part_values
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.rows import RowSet
+from frozenrope.tables.sorting import sortable
 from frozenrope.tables.stat import Label, Stat, Term
-from frozenrope.tables.windows import sortable
 
 
 def meeting(rows: RowSet, condition: Term[Never]) -> tuple[RowSet, list[str]]:
@@ -56,6 +58,32 @@ def in_order(rows: RowSet, terms: Sequence[Term[Never]], descending: bool) -> Ro
     return scope.with_windows_computed(*(term.node for term in terms)).take(order["index"])
 
 
+def best(
+    rows: RowSet, stat: Term[Never], count: int, per: Sequence[Term[Never]], descending: bool
+) -> tuple[RowSet, int]:
+    """The best rows of each group, in order of its keys; and for how many the stat is unknown."""
+    scope, nodes = Scope(rows), [term.node for term in per]
+    require_unambiguous(scope, *nodes)
+    values = (
+        scope.cells(stat.node)
+        if is_temporal(stat.node, scope)
+        else pl.Series(scope.numbers(stat.node), nan_to_null=True)
+    )
+    keys = key_frame(nodes, scope)
+    known = pl.DataFrame([*keys, values.alias("value"), rows.positions.alias("at")]).drop_nulls(
+        "value"
+    )
+    ranked = known.sort("value", descending=descending, maintain_order=True)
+    if per:
+        ranked = (
+            ranked.group_by(keys.columns)
+            .head(count)
+            .sort(keys.columns, nulls_last=True, maintain_order=True)
+        )
+    kept = ranked if per else ranked.head(count)
+    return scope.with_windows_computed(stat.node, *nodes).take(kept["at"]), values.null_count()
+
+
 def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:
     chosen = list(toolz.unique(terms, key=lambda term: term.name))
     if len(chosen) < len({(term.name, term.node) for term in terms}) or not chosen:
@@ -70,6 +98,8 @@ def only(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
     scope = Scope(rows)
     plain = {rows.column(t.node.name).name: t.name for t in terms if isinstance(t.node, ColumnNode)}
     made = evolve(rows.renamed(plain), frame=pl.DataFrame([values_of(t, scope) for t in terms]))
+    typed = tuple(((term.subject, term.node), term.name) for term in terms if term.subject)
+    made = evolve(made, roles=evolve(made.roles, selected=typed))
     return with_part_values(scope, {term.name: term.node for term in terms}, made)
 
 
@@ -97,6 +127,9 @@ def with_values(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
         faults=toolz.keyfilter(is_current, made.faults),
         notations=toolz.keyfilter(is_current, made.notations),
         computed=toolz.keyfilter(is_current, made.computed),
+        roles=evolve(
+            made.roles, selected=tuple(e for e in made.roles.selected if is_current(e[1]))
+        ),
     )
     return with_part_values(scope, {name: term.node for name, term in added.items()}, made)
 

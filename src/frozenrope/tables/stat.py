@@ -6,7 +6,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, time
 from functools import partial
 from typing import (
@@ -22,27 +22,39 @@ from typing import (
     overload,
 )
 
+import polars as pl
 from attrs import field, frozen
 from typing_extensions import TypeVar
 
 from frozenrope.core import FrozenropeError, Style, listed, show
-from frozenrope.numeric import Vector, read_only
+from frozenrope.numeric import Vector, read_only, whole_number
 from frozenrope.tables.calls import Call, Truth, name_of
-from frozenrope.tables.cells import Cell, Key, as_key
+from frozenrope.tables.cells import BadCell, Cell, Key, as_key, series_of_cells
 from frozenrope.tables.expr import (
     Apply,
     Contains,
     Includes,
     Member,
     Missing,
-    Month,
     Node,
     Scope,
     rows_of_record,
 )
 from frozenrope.tables.folds import pooled, restricted
+from frozenrope.tables.moving import Moving, Rank
+from frozenrope.tables.of_cells import Mapped, OfDate, Sliced
 from frozenrope.tables.records import Pair, is_of_counts, subject_of
-from frozenrope.tables.reducers import ALWAYS, Average, Count, Deviation, Extreme, Quantile, Total
+from frozenrope.tables.reducers import (
+    ALWAYS,
+    AtEnd,
+    Average,
+    Count,
+    Deviation,
+    Distinct,
+    Extreme,
+    Quantile,
+    Total,
+)
 from frozenrope.tables.terms import (
     COMPARISON,
     AnyExpression,
@@ -61,11 +73,12 @@ from frozenrope.tables.terms import (
     shared_subject,
     unary,
 )
-from frozenrope.tables.windows import Cumulative, Gaps, Lag, Over
+from frozenrope.tables.windows import Gaps, Lag, Over
 
 R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
 T_co = TypeVar("T_co", covariant=True)
+V_co = TypeVar("V_co", covariant=True)
 K_co = TypeVar("K_co", covariant=True, default=Cell)
 
 
@@ -74,6 +87,12 @@ class Several(Protocol[T_co]):
 
     def __iter__(self) -> Iterator[T_co]: ...
     def __contains__(self, item: object, /) -> bool: ...
+
+
+class Values(Protocol[T_co, V_co]):
+    """A dictionary. Unlike `Mapping`, it is covariant in its keys."""
+
+    def items(self) -> Iterable[tuple[T_co, V_co]]: ...
 
 
 Operand: TypeAlias = "Quantity[R] | float"
@@ -88,6 +107,22 @@ class Term(Expression[R_contra]):
         """Whether the value is unknown."""
         return self._tested(Missing((self.node,)), "is missing")
 
+    def distinct(self) -> "Fold[R_contra]":
+        """How many different values the known rows have."""
+        return Fold(Distinct((ALWAYS, self.node)), self.subject, f"distinct {bracketed(self)}")
+
+    def first(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra]":
+        """The first known value, in an order or else in the table's."""
+        return self._at_end("first", terms_of(order))
+
+    def last(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra]":
+        """The last known value, in an order or else in the table's."""
+        return self._at_end("last", terms_of(order))
+
+    def _at_end(self, end: str, order: Sequence[AnyExpression]) -> "Fold[R_contra]":
+        node = AtEnd((ALWAYS, self.node, *(each.node for each in order)), end == "last")
+        return Fold(node, shared_subject(self, *order), f"{end} {bracketed(self)}", "", self.style)
+
     def _tested(self, node: Node, words: str) -> "Condition[R_contra]":
         return Condition(node, self.subject, f"{self.name} {words}", tightness=COMPARISON)
 
@@ -97,8 +132,7 @@ class Term(Expression[R_contra]):
         return value if math.isfinite(value) else math.nan
 
     def _of_table(self, table: Held[R_contra]) -> Vector:
-        self.require_subject(table.subject)
-        return read_only(Scope(table._rows).numbers(self.node))
+        return read_only(Scope(table._rows).numbers(table._own(self).node))
 
 
 @frozen(repr=False, order=False)
@@ -124,6 +158,27 @@ class Valued(Term[R_contra]):
         """Whether its text has this text in it, letter for letter."""
         return self._tested(Contains((self.node,), str(text)), f"contains {text}")
 
+    @overload
+    def map(self, values: "Values[Key, float | None]") -> "Stat[R_contra]": ...
+    @overload
+    def map(self, values: "Values[Key, Cell]") -> "Label[R_contra]": ...
+    def map(self, values: "Values[Key, Cell]") -> Term[R_contra]:
+        """Each value's entry in a dictionary, or unknown if it has none. Numbers give a stat."""
+        if not isinstance(values, Mapping):
+            raise FrozenropeError("map takes a dictionary; for a function, use stat(function).")
+        try:
+            cells = series_of_cells(list(values.values()))
+        except BadCell as bad:
+            raise FrozenropeError(f"One of map's values is {bad}.") from None
+        node = Mapped((self.node,), tuple(self._key(each) for each in values), tuple(cells))
+        kind = Label if cells.dtype == pl.String else Stat
+        return kind(node, self.subject, f"mapped {bracketed(self)}")
+
+    def slice(self, start: int | None, stop: int | None = None) -> "Label[R_contra, str | None]":
+        """A part of its text, as `text[start:stop]` gives."""
+        name = f"{bracketed(self)}[{start or ''}:{'' if stop is None else stop}]"
+        return Label(Sliced((self.node,), start, stop), self.subject, name)
+
 
 @frozen(repr=False, order=False)
 class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[R_contra]"]):
@@ -132,7 +187,8 @@ class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[
     def _operated(self, sign: str, left: object, right: object) -> "Stat[R_contra]":
         if sign == "*" and isinstance(right, Factor):
             return NotImplemented  # type: ignore[no-any-return]  # on to `Factor.__rmul__`
-        return Stat(*binary(sign, _operand(left), _operand(right)))
+        operand = _compared if sign == "-" else _operand
+        return Stat(*binary(sign, operand(left), operand(right)))
 
     def __neg__(self) -> "Stat[R_contra]":
         return Stat(*unary("negate", self))
@@ -176,7 +232,7 @@ class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[
         self, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
     ) -> "Stat[R_contra]":
         """The running total. On a table of your own, say whose rows follow which."""
-        return Stat(*_ordered(Cumulative, self, by, order, f"cumulative {bracketed(self)}"))
+        return self.total().running(by=by, order=order).named(f"cumulative {bracketed(self)}")
 
     def _folded(self, node: Node, word: str, style: Style | None = None) -> "Fold[R_contra]":
         return Fold(node, self.subject, f"{word} {bracketed(self)}", style=style or self.style)
@@ -255,7 +311,35 @@ class Stat(Quantity[R_contra]):
     @property
     def month(self) -> "Stat[R_contra]":
         """Of a date: its month, from 1 to 12."""
-        return Stat(Month((self.node,)), self.subject, "month")
+        return Stat(OfDate((self.node,), "month"), self.subject, "month")
+
+    @property
+    def year(self) -> "Stat[R_contra]":
+        """Of a date: its year."""
+        return Stat(OfDate((self.node,), "year"), self.subject, "year")
+
+    @property
+    def weekday(self) -> "Stat[R_contra]":
+        """Of a date: 0 for Monday, to 6 for Sunday."""
+        return Stat(OfDate((self.node,), "weekday"), self.subject, "weekday")
+
+    def rank(self, *, by: "Keys[R_contra]" = (), descending: bool = True) -> "Stat[R_contra]":
+        """Its rank among the known rows that share any keys, from 1. Ties share the best rank."""
+        keys = terms_of(by)
+        node = Rank((self.node, *(each.node for each in keys)), bool(descending))
+        return Stat(node, shared_subject(self, *keys), f"{bracketed(self)} rank")
+
+    def percentile(self, *, by: "Keys[R_contra]" = ()) -> "Stat[R_contra]":
+        """100 times the share of the other known rows in its group that lie below it."""
+        below, others = self.rank(by=by, descending=False) - 1, (~self.is_missing()).count() - 1
+        return (100 * below / others.over(by)).named(f"{bracketed(self)} percentile")
+
+    def __sub__(self, other: "Operand[R_contra] | date | time") -> "Stat[R_contra]":
+        """Of dates, the days between them."""
+        return self._operated("-", self, other)
+
+    def __rsub__(self, other: "Operand[R_contra] | date | time") -> "Stat[R_contra]":
+        return self._operated("-", other, self)
 
     def pooled(self) -> "Fold[R_contra]":
         """The rate of the summed counts, as a league's is, from the rows that have them all."""
@@ -406,8 +490,7 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     def __call__(self, data: R_contra, /) -> K_co: ...
     def __call__(self, data: Held[R_contra] | R_contra, /) -> tuple[K_co, ...] | K_co:
         if isinstance(data, Held):
-            self.require_subject(data.subject)
-            return tuple(Scope(data._rows).labels(self.node))
+            return tuple(Scope(data._rows).labels(data._own(self).node))
         self.require_subject(subject_of(data))
         # A label's cells are of the type that it was declared with.
         return cast("K_co", Scope(rows_of_record(data, self.node)).labels(self.node)[0])
@@ -449,9 +532,14 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         """Whether it is this value or, like OAK/BOS, has it as one part."""
         return self._tested(Includes((self.node,), str(part)), f"includes {part}")
 
-    def or_else(self, default: Key) -> "Label[R_contra, Key]":
+    @overload
+    def or_else(self, default: Key) -> "Label[R_contra, Key]": ...
+    @overload
+    def or_else(self, default: Valued[R_contra]) -> "Label[R_contra]": ...
+    def or_else(self, default: Key | Valued[R_contra]) -> "Label[R_contra]":
         """Its value, or the default where it is missing."""
-        return Label(*defaulted(self, of_constant(default)))
+        other = default if isinstance(default, Valued) else of_constant(default)
+        return Label(*defaulted(self, other))
 
 
 @frozen(repr=False, order=False)
@@ -465,7 +553,12 @@ class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_co
                 "for a frame, use from_frame."
             )
         self.require_subject(data.subject)
-        return float(data._grouped([], [self.node]).figures.numbers(self.node)[0])
+        figure = data._grouped([], [self.node]).figures.cells(self.node)[0]
+        if isinstance(figure, str | date | time):
+            return cast(
+                "float", figure
+            )  # only of dates or labels, which no fold's type tells apart
+        return math.nan if figure is None else float(figure)
 
     @overload
     def where(self: "Fold[object]", condition: Condition[R]) -> "Fold[R]": ...
@@ -489,6 +582,20 @@ class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_co
         node = Over((self.node, *(term.node for term in terms)))
         name = f"{bracketed(self)} over {listed(term.name for term in terms) or 'all rows'}"
         return Stat(node, shared_subject(self, *terms), name, style=self.style)
+
+    def rolling(
+        self, n: int, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
+    ) -> Stat[R_contra]:
+        """A stat: the figure of each row and the n − 1 before it, unknown until there are n."""
+        window = partial(Moving, width=whole_number(n, "n", 1))
+        return Stat(*_ordered(window, self, by, order, f"{bracketed(self)} in last {n}"))
+
+    def running(
+        self, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
+    ) -> Stat[R_contra]:
+        """A stat: the figure of all the rows so far. Rows that tie in the order share one."""
+        window = partial(Moving, width=None)
+        return Stat(*_ordered(window, self, by, order, f"{bracketed(self)} so far"))
 
     def _operated(self, sign: str, left: object, right: object) -> "Fold[R_contra]":
         if isinstance(left, Term) or isinstance(right, Term):

@@ -1,5 +1,6 @@
 """An immutable table of frozen records."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Never, SupportsIndex, TypeVar, cast, overload
 
@@ -8,9 +9,28 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core import Block, FrozenMapping, FrozenropeError, Style, counted, listed, show
+from frozenrope.core import (
+    Block,
+    FrozenMapping,
+    FrozenropeError,
+    Grid,
+    Style,
+    counted,
+    listed,
+    nearest,
+    show,
+)
 from frozenrope.numeric import Vector, whole_number
-from frozenrope.tables.cells import Cell, as_labels, finite, numbered, resolve, same_cells
+from frozenrope.tables.cells import (
+    Cell,
+    among,
+    as_labels,
+    finite,
+    normalised_name,
+    numbered,
+    resolve,
+    same_cells,
+)
 from frozenrope.tables.expr import ColumnNode, Node, Scope, column_node, renamed
 from frozenrope.tables.folds import key_frame
 from frozenrope.tables.joins import (
@@ -22,13 +42,17 @@ from frozenrope.tables.joins import (
     single_matches,
     years_beside,
 )
+from frozenrope.tables.of_cells import listed_node
 from frozenrope.tables.parts import also_in, require_unambiguous
-from frozenrope.tables.printing import grid_of
+from frozenrope.tables.printing import WHOLE, grid_of
 from frozenrope.tables.provenance import Provenance, SetAside
 from frozenrope.tables.records import Pair, R_co, Row, Subject, applies_to
+from frozenrope.tables.reducers import Count, Distinct
+from frozenrope.tables.reshape import description, lengthened, widened
 from frozenrope.tables.rows import ROWS, Roles, RowSet, Selection, end_to_end
 from frozenrope.tables.selection import (
     as_column,
+    best,
     distinctly_named,
     in_order,
     meeting,
@@ -158,13 +182,17 @@ class Table(Held[R_co]):
         ordered = in_order(self._rows, terms, descending)
         return evolve(self, rows=ordered, featured=(*self.featured, *terms))
 
-    def top(self, count: int, by: NumberLike[R_co] | str) -> "Table[R_co]":
-        """The rows with the highest values of a stat, highest first."""
-        return self._ranked(count, by, "highest")
+    def top(
+        self, count: int, by: NumberLike[R_co] | str, *, per: "Keys[R_co]" = ()
+    ) -> "Table[R_co]":
+        """The rows with the highest values of a stat, highest first; or of each group, by `per`."""
+        return self._ranked(count, by, per, "highest")
 
-    def bottom(self, count: int, by: NumberLike[R_co] | str) -> "Table[R_co]":
-        """The rows with the lowest values of a stat, lowest first."""
-        return self._ranked(count, by, "lowest")
+    def bottom(
+        self, count: int, by: NumberLike[R_co] | str, *, per: "Keys[R_co]" = ()
+    ) -> "Table[R_co]":
+        """The rows with the lowest values of a stat, lowest first; or of each group, by `per`."""
+        return self._ranked(count, by, per, "lowest")
 
     def find(self, name: str) -> "Table[R_co]":
         """The rows of one person or club, by name, part of it, or id, however it is written."""
@@ -213,6 +241,55 @@ class Table(Held[R_co]):
         """A row for each group, in order of its keys, with a column for each fold."""
         return summary_table(self, folds, self._terms(by, least=0))
 
+    def pivot(self, fold: Fold[R_co], *, rows: "Keys[R_co]", columns: "Keys[R_co]") -> "Table[Row]":
+        """A fold for each value of one key by each of another.
+
+        Where no row has both values, a count is 0 and any other fold is unknown.
+        """
+        return pivot_table(self, fold, self._terms(rows), self._terms(columns))
+
+    def unpivot(
+        self,
+        *stats: TermLike[R_co] | str,
+        keep: "Keys[R_co] | None" = None,
+        name: str = "variable",
+        value: str = "value",
+    ) -> "Table[Row]":
+        """A row for each of these stats of each row, unknown or not, beside the columns to `keep`.
+
+        Either defaults to all the columns that the other doesn't name.
+        """
+        given, kept = (
+            self._terms(stats, least=int(keep is None)),
+            self._terms(() if keep is None else keep, least=0),
+        )
+        used = {term.node for term in (*given, *kept)}
+        others = [column(each) for each in self.columns if column_node(each) not in used]
+        long = lengthened(
+            self._rows,
+            distinctly_named(given or others),
+            others if keep is None else kept,
+            name,
+            value,
+        )
+        return Table(long, provenance=self.provenance.narrowed("unpivoted"))
+
+    def describe(self) -> "Table[Row]":
+        """A row for each column: its type and unknowns, and its quartiles or commonest values."""
+        covers = Provenance(self.provenance.covers).narrowed(
+            f"the columns of {counted(len(self), self._rows.kind.noun)}"
+        )
+        return rows_table(description(self._rows.frame), provenance=covers)
+
+    def sample(self, count: int, *, seed: int = 0) -> "Table[R_co]":
+        """Some different rows at random, in the table's order. One seed always gives the same."""
+        if whole_number(count, "count", 0) > len(self):
+            raise FrozenropeError(f"{count:,} different rows can't be drawn from {len(self):,}.")
+        drawn = np.random.default_rng(whole_number(seed, "seed", 0)).choice(
+            len(self), count, replace=False
+        )
+        return self._narrowed(self._rows.take(np.sort(drawn)), f"a sample of {count:,}")
+
     def consecutive(
         self, by: "Keys[R_co] | None" = None, year: str = "year"
     ) -> "Table[Pair[R_co]]":
@@ -223,6 +300,11 @@ class Table(Held[R_co]):
         roles = self._rows.roles
         if by is None and roles.series is None:
             raise FrozenropeError("Say whose seasons to pair, as in consecutive(by='id').")
+        if not among([normalised_name(year)], self.columns):
+            raise FrozenropeError(
+                f"There is no column {year!r}; say which holds the years, with year=. "
+                f"{nearest(year, self.columns)}"
+            )
         usual = [name for name in roles.series or () if name != roles.year]
         series = self._terms(usual, least=0) if by is None else self._terms(by)
         pairs, shared = years_beside(self._rows, [term.node for term in series], year)
@@ -232,9 +314,20 @@ class Table(Held[R_co]):
         columns = (*(t.now for t in shown[:2]), *(side for t in rates for side in (t.now, t.next)))
         return Table(pairs, columns, provenance=self.provenance.noting([note] if shared else []))
 
-    def with_columns(self, *stats: TermLike[R_co]) -> "Table[R_co]":
-        """The table with these stats fixed on its rows, each also a column under its name."""
-        terms = self._terms(stats)
+    def with_columns(
+        self, /, *stats: TermLike[R_co], **named: TermLike[R_co] | Iterable[Cell]
+    ) -> "Table[R_co]":
+        """The table with these stats fixed on its rows, each also a column under its name.
+
+        A keyword names a stat, or gives a value for each row.
+        """
+        given = (
+            self._term(each).named(name)
+            if isinstance(each, Term) or callable(each)
+            else Stat(listed_node(name, each, len(self)), None, name)
+            for name, each in named.items()
+        )
+        terms = self._terms([*stats, *given])
         rows = with_values(self._rows, terms)
         shown = [as_column(term) for term in terms]
         return evolve(self, rows=rows, featured=(*self.featured, *shown))
@@ -311,7 +404,7 @@ class Table(Held[R_co]):
         return checked
 
     def _terms(self, keys: "Keys[R_co]", least: int = 1) -> list[Term[R_co]]:
-        return checked_terms(keys, self.subject, self.columns, least)
+        return checked_terms(keys, self, least)
 
     def _taken(self, rows: Selection) -> "Table[R_co]":
         return evolve(self, rows=self._rows.take(rows))
@@ -319,18 +412,20 @@ class Table(Held[R_co]):
     def _narrowed(self, rows: RowSet, how: str, notes: Iterable[str] = ()) -> "Table[R_co]":
         return evolve(self, rows=rows, provenance=self.provenance.narrowed(how).noting(notes))
 
-    def _ranked(self, count: int, by: NumberLike[R_co] | str, end: str) -> "Table[R_co]":
-        stat, count = self._term(by), whole_number(count, "count", 0)
-        scope = Scope(self._rows)
-        is_known = ~np.isnan(scope.numbers(stat.node))
-        ranked = in_order(
-            scope.with_windows_computed(stat.node).take(is_known),
-            [stat],
-            descending=end == "highest",
+    def _ranked(
+        self, count: int, by: NumberLike[R_co] | str, per: "Keys[R_co]", end: str
+    ) -> "Table[R_co]":
+        stat, keys, count = (
+            self._term(by),
+            self._terms(per, least=0),
+            whole_number(count, "count", 0),
         )
-        notes = unknown_note(int((~is_known).sum()), stat.name)
-        best = self._narrowed(ranked.take(slice(count)), f"{end} {count} by {stat.name}", notes)
-        return evolve(best, featured=(*self.featured, stat))
+        rows, unknown = best(self._rows, stat, count, keys, descending=end == "highest")
+        how = f"{end} {count} by {stat.name}" + (
+            f" per {listed(key.name for key in keys)}" if keys else ""
+        )
+        table = self._narrowed(rows, how, unknown_note(unknown, stat.name))
+        return evolve(table, featured=(*self.featured, *keys, stat))
 
     def _unmatched(self, used: pl.Series, keyed: Keyed, side: str) -> Provenance:
         is_unused = ~pl.int_range(len(self), eager=True).is_in(used.cast(pl.Int64).implode())
@@ -341,14 +436,17 @@ class Table(Held[R_co]):
         unused = tuple(map(SetAside, self._taken(is_unused).labels, reasons))
         return self.provenance + Provenance(set_aside=unused)
 
-    def _blocks(self) -> Sequence[Block]:
+    def _grids(self, most: float = WHOLE) -> list[Grid]:
         styled = {term.node: term for term in self.featured}
         usual = self._usual or [styled.get(column_node(n), column(n)) for n in self.columns]
         terms = list(toolz.unique([*usual, *self.featured], key=lambda term: term.node))
         spare = [i for i in range(ALWAYS_SHOWN, len(terms)) if terms[i].node not in styled]
+        return grid_of(self._rows, terms, spare, most)
+
+    def _blocks(self) -> Sequence[Block]:
         return [
             self.provenance.headline(counted(len(self), self._rows.kind.noun)),
-            *grid_of(self._rows, terms, spare),
+            *self._grids(),
             *self.provenance.lines(),
         ]
 
@@ -376,18 +474,16 @@ def in_memory(source: Source[R], needed: Sequence[Node]) -> Table[R]:
     return stacked(list(batches_of(source, needed)))
 
 
-def checked_terms(
-    keys: "Keys[R]", subject: Subject, columns: Sequence[str], least: int = 1
-) -> list[Term[R]]:
+def checked_terms(keys: "Keys[R]", source: Source[R], least: int = 1) -> list[Term[R]]:
     """Terms that apply to these rows, with their columns spelled as the rows have them."""
+    columns = source.columns
     if isinstance(keys, str):
         return [column(resolve(keys, columns))]
     if isinstance(keys, Sequence):
         if len(keys) < least:
             raise FrozenropeError("Give one stat or more.")
-        return [term for key in keys for term in checked_terms(key, subject, columns)]
-    (term,) = terms_of(keys)
-    term.require_subject(subject)
+        return [term for key in keys for term in checked_terms(key, source)]
+    term = source._own(terms_of(keys)[0])
     is_a_name = isinstance(term.node, ColumnNode) and term.subject is None
     return [
         evolve(term, node=renamed(term.node, lambda n: resolve(n, columns))) if is_a_name else term
@@ -416,6 +512,21 @@ def summary_table(
     styles = {each.name: each.style for each in (*keys, *folds) if each.style != "general"}
     roles = Roles(names=source._rows.roles.names) if isinstance(source, Table) else None
     return rows_table(columns, styles, provenance.narrowed(by), roles)
+
+
+def pivot_table(
+    source: Source[R], fold: Fold[R], rows: Sequence[Term[R]], across: Sequence[Term[R]]
+) -> Table[Row]:
+    summary, provenance = summarised(source, [fold], [*rows, *across], named=len(rows))
+    cells = widened(summary, len(rows), len(across), isinstance(fold.node, Count | Distinct))
+    styles = dict.fromkeys(cells, fold.style) | {key.name: key.style for key in rows}
+    how = f"{fold.name} by {listed(key.name for key in (*rows, *across))}"
+    return rows_table(cells, toolz.keyfilter(cells.__contains__, styles), provenance.narrowed(how))
+
+
+def whole_grids(table: Table[object]) -> list[Grid]:
+    """Every row, as the table prints it."""
+    return table._grids(math.inf)
 
 
 def stacked(tables: Sequence[Table[R]]) -> Table[R]:

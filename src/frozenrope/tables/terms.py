@@ -16,8 +16,10 @@ from frozenrope.tables.expr import (
     Missing,
     Node,
     Scope,
+    column_names,
     column_node,
     constant,
+    rewritten,
 )
 from frozenrope.tables.folds import Groups, grouped, merges
 from frozenrope.tables.provenance import Provenance
@@ -25,6 +27,7 @@ from frozenrope.tables.records import PairOf, R_co, Subject, applies_to, subject
 from frozenrope.tables.rows import RowSet
 from frozenrope.tables.windows import Side, on_side
 
+E = TypeVar("E", bound="AnyExpression")
 R_contra = TypeVar("R_contra", contravariant=True)
 Other_contra = TypeVar("Other_contra", contravariant=True)
 Result_co = TypeVar("Result_co", covariant=True)
@@ -57,6 +60,15 @@ class Source(Value, ABC, Generic[R_co]):
     @abstractmethod
     def subject(self) -> Subject: ...
 
+    @property
+    @abstractmethod
+    def columns(self) -> tuple[str, ...]: ...
+
+    def _own(self, term: E) -> E:
+        """A term, checked to be one of these rows."""
+        term.require_subject(self.subject)
+        return term
+
     @abstractmethod
     def _tables(self, needed: Sequence[Node], at_once: bool) -> "Iterable[Held[R_co]]":
         """The rows that these formulas need, in one part or in as many as memory requires."""
@@ -75,6 +87,21 @@ class Held(Source[R_co]):
 
     def _tables(self, needed: Sequence[Node], at_once: bool) -> Iterable[Self]:
         return [self]
+
+    def _own(self, term: E) -> E:
+        """A term as one of these rows. A stat that was selected stands for its column."""
+        if (columns := dict(self._rows.roles.selected)) and not applies_to(
+            term.subject, self.subject
+        ):
+            names = {
+                node: name for (subject, node), name in columns.items() if subject == term.subject
+            }
+            if not column_names(
+                rewritten(term.node, lambda n: constant(0) if n in names else None)
+            ):
+                node = rewritten(term.node, lambda n: column_node(names[n]) if n in names else None)
+                return evolve(term, node=node, subject=None)
+        return super()._own(term)
 
 
 @frozen(repr=False, order=False)

@@ -4,7 +4,7 @@
 # Stats and functions have overloads of their own, since mypy can't infer a record from their union.
 # mypy: disable-error-code="overload-overlap"
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
@@ -84,33 +84,41 @@ def sort_by(key: "Keys[R]", *more: TermLike[R] | str, descending: bool = False) 
 
 
 @overload
-def top(count: int, by: Quantity[object] | str) -> TableStep: ...
+def top(count: int, by: Quantity[object] | str, *, per: Columns[object] = ()) -> TableStep: ...
 @overload
-def top(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
+def top(
+    count: int, by: Quantity[R] | str, *, per: Columns[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
 @overload
-def top(count: int, by: NumberLike[R]) -> Callable[[Table[R]], Table[R]]: ...
-def top(count: int, by: NumberLike[R] | str) -> Verb[R]:
+def top(
+    count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
+def top(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
     """The rows with the highest values of a stat.
 
     >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
     ('Babe Ruth', 'Lou Gehrig')
     """
-    return _step("top", count, by)
+    return _step("top", count, by, per=per)
 
 
 @overload
-def bottom(count: int, by: Quantity[object] | str) -> TableStep: ...
+def bottom(count: int, by: Quantity[object] | str, *, per: Columns[object] = ()) -> TableStep: ...
 @overload
-def bottom(count: int, by: Quantity[R]) -> Callable[[Table[R]], Table[R]]: ...
+def bottom(
+    count: int, by: Quantity[R] | str, *, per: Columns[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
 @overload
-def bottom(count: int, by: NumberLike[R]) -> Callable[[Table[R]], Table[R]]: ...
-def bottom(count: int, by: NumberLike[R] | str) -> Verb[R]:
+def bottom(
+    count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
+def bottom(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
     """The rows with the lowest values of a stat.
 
     >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
     ('New York Mets',)
     """
-    return _step("bottom", count, by)
+    return _step("bottom", count, by, per=per)
 
 
 def find(name: str) -> TableStep:
@@ -171,19 +179,23 @@ def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Tabl
 
 
 @overload
-def with_columns(*stats: Term[object]) -> TableStep: ...
+def with_columns(*stats: Term[object], **named: Term[object] | Iterable[Cell]) -> TableStep: ...
 @overload
-def with_columns(*stats: Term[R]) -> Callable[[Table[R]], Table[R]]: ...
+def with_columns(
+    *stats: Term[R], **named: Term[R] | Iterable[Cell]
+) -> Callable[[Table[R]], Table[R]]: ...
 @overload
-def with_columns(*stats: TermLike[R]) -> Callable[[Table[R]], Table[R]]: ...
-def with_columns(*stats: TermLike[R]) -> Verb[R]:
+def with_columns(
+    *stats: TermLike[R], **named: TermLike[R] | Iterable[Cell]
+) -> Callable[[Table[R]], Table[R]]: ...
+def with_columns(*stats: TermLike[R], **named: TermLike[R] | Iterable[Cell]) -> Verb[R]:
     """The table with these stats fixed on its rows, each also a column under its name.
 
     >>> before = Team.wins.lag(1).named("before")
     >>> pipe(teams(2013, 2014), with_columns(before), where(Team.year > 2013), find("Cubs"), before)
     array([66.])
     """
-    return _step("with_columns", *stats)
+    return _step("with_columns", *stats, **named)
 
 
 @overload
@@ -249,6 +261,52 @@ def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
     return _step("stack", other)
 
 
+def pivot(
+    fold: Fold[R], *, rows: Columns[R], columns: Columns[R]
+) -> Callable[[Source[R]], Table[Row]]:
+    """A fold for each value of one key by each of another.
+
+    >>> pipe(teams(2012, 2013), pivot(count(), rows=Team.season, columns=Team.league))
+    2 rows: 2012-2013, AL and NL; count by season and league
+    season  AL  NL
+      2012  14  16
+      2013  15  15
+    """
+    return _step("pivot", fold, rows=rows, columns=columns)
+
+
+def unpivot(
+    *stats: Term[R] | str,
+    keep: Columns[R] | None = None,
+    name: str = "variable",
+    value: str = "value",
+) -> Callable[[Table[R]], Table[Row]]:
+    """A row for each of these stats of each row, beside the columns to `keep`.
+
+    >>> pipe(teams(2014), unpivot(Team.wins, Team.losses, keep=Team.name))[1].cells
+    ('Arizona Diamondbacks', 'losses', 98)
+    """
+    return _step("unpivot", *stats, keep=keep, name=name, value=value)
+
+
+def sample(count: int, *, seed: int = 0) -> TableStep:
+    """Some different rows at random. One seed always gives the same.
+
+    >>> len(pipe(teams(2014), sample(5, seed=1)))
+    5
+    """
+    return _step("sample", count, seed=seed)
+
+
+def describe(table: Table[object]) -> Table[Row]:
+    """A row for each column: its type and unknowns, and its quartiles or commonest values.
+
+    >>> describe(teams(2014).select(Team.wins))["median"]
+    array([80.5])
+    """
+    return table.describe()
+
+
 def consecutive(table: Table[R]) -> Table[Pair[R]]:
     """Each season beside the next of the same series.
 
@@ -258,7 +316,7 @@ def consecutive(table: Table[R]) -> Table[Pair[R]]:
     return table.consecutive()
 
 
-def _step(verb: str, *arguments: object, **options: object) -> Callable[..., Any]:
+def _step(verb: str, /, *arguments: object, **options: object) -> Callable[..., Any]:
     return partial(_applied, verb, arguments, options)
 
 

@@ -1,4 +1,4 @@
-"""Window functions, which look at other rows: a group's figure, a lag, a running total."""
+"""Window functions, which look at other rows: a group's figure, and a lag."""
 
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from frozenrope.core import FrozenropeError, Value, listed, show
 from frozenrope.numeric import Indices, Mask
 from frozenrope.tables.calls import Call
-from frozenrope.tables.cells import comparable, orderable
+from frozenrope.tables.cells import comparable
 from frozenrope.tables.expr import (
     ColumnNode,
     Node,
@@ -27,13 +27,13 @@ from frozenrope.tables.parts import require_unambiguous
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.reducers import ALWAYS
 from frozenrope.tables.rows import RowSet
+from frozenrope.tables.sorting import order_key
 
 Gaps: TypeAlias = Literal["skip", "missing"]
 """Whether a lag goes back by rows and skips a gap, or by value and is missing there."""
 Side: TypeAlias = Literal["now", "next"]
 
 VALUE = "value"
-UNCLEAR_DATE = r"^\d\d?[-/. ]\w+[-/. ]\d+"
 MOST_POSITIONS = 2**16
 
 
@@ -92,6 +92,12 @@ class Ordering(NamedTuple):
     is_tied: Mask  # with the row before
     height: int  # of all the rows
 
+    @property
+    def steps(self) -> Indices:
+        """How many rows of its series come before each."""
+        starts = np.flatnonzero(np.diff(self.series, prepend=-1))
+        return np.arange(len(self.at)) - starts[self.series]
+
     def on_rows(self, values: pl.Series) -> pl.Series:
         """Values in this order, put back in the rows' own."""
         back = np.full(self.height, len(self.at))
@@ -126,12 +132,7 @@ class Ordered(Window):
         keys, order = self.keys_and_order(scope.rows)
         require_unambiguous(scope, *keys, *order)
         by = key_frame(keys or [ALWAYS], scope)
-        ranks = pl.DataFrame({f"order {i}": sortable(each, scope) for i, each in enumerate(order)})
-        for text in (each for each in ranks if each.dtype == pl.String):
-            for day in text.filter(text.str.contains(UNCLEAR_DATE))[:1]:
-                raise FrozenropeError(
-                    f"{day!r} is text, and would sort wrongly; write dates as 2024-07-01."
-                )
+        ranks = pl.DataFrame({f"order {i}": order_key(each, scope) for i, each in enumerate(order)})
         known = by.hstack(ranks).with_row_index("at").drop_nulls()
         if ranks.width > 1 or not known[ranks.columns[0]].is_sorted():
             known = known.sort(ranks.columns, maintain_order=True)
@@ -143,6 +144,18 @@ class Ordered(Window):
         is_tied = is_same.to_series().to_numpy() & (np.diff(series, prepend=-1) == 0)
         return Ordering(at, series, in_order, is_tied, scope.height)
 
+    def strict_ordering(self, scope: Scope, verb: str) -> Ordering:
+        rows = self.ordering(scope)
+        for tie in rows.at[rows.is_tied][:1].tolist():
+            shared = [
+                scope.labels(n)[tie] for each in self.keys_and_order(scope.rows) for n in each
+            ]
+            raise FrozenropeError(
+                f"Several rows are {listed(map(show, shared))}, so {verb} can't tell which comes "
+                "before; add a key to by= or order=, or use a table with one row for each."
+            )
+        return rows
+
 
 @frozen(eq=False, repr=False)
 class Lag(Ordered):
@@ -150,15 +163,7 @@ class Lag(Ordered):
     gaps: Gaps | None
 
     def cells(self, scope: Scope) -> pl.Series:
-        rows = self.ordering(scope)
-        for tie in rows.at[rows.is_tied][:1].tolist():
-            shared = [
-                scope.labels(n)[tie] for each in self.keys_and_order(scope.rows) for n in each
-            ]
-            raise FrozenropeError(
-                f"Several rows are {listed(map(show, shared))}, so lag can't tell which comes "
-                "before; add a key to by= or order=, or use a table with one row for each."
-            )
+        rows = self.strict_ordering(scope, "lag")
         places = self._places(rows, scope)
         found = np.searchsorted(places, places - self.steps).clip(max=max(len(places) - 1, 0))
         is_found = (places[found] == places - self.steps) & (rows.series[found] == rows.series)
@@ -193,17 +198,6 @@ class Lag(Ordered):
                 "gaps='missing' takes an order of whole numbers; use gaps='skip'."
             )
         return np.cumsum(steps.clip(max=abs(self.steps) + 1).astype(np.intp))
-
-
-@frozen(eq=False, repr=False)
-class Cumulative(Ordered):
-    """Rows that tie in the order all get the total that includes them all."""
-
-    def cells(self, scope: Scope) -> pl.Series:
-        rows = self.ordering(scope)
-        values = pl.DataFrame({VALUE: scope.numbers(self.operands[0])[rows.at], "of": rows.series})
-        totals = values.select(pl.col(VALUE).cum_sum().over("of")).to_series()
-        return rows.on_rows(rows.through_ties(totals))
 
 
 @frozen(eq=False, repr=False)
@@ -289,19 +283,6 @@ def sees_own_value(formula: Node, columns: Collection[str], year: str | None) ->
 
 def _is_a_lag(node: Node) -> bool:
     return isinstance(node, Lag) and node.steps != 0
-
-
-def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
-    """A column that holds numbers or dates as text sorts as numbers, or else names its bad cell."""
-    values = scope.cells(key)
-    if values.dtype != pl.String or not isinstance(key, ColumnNode):
-        return values
-    if long_ids := orderable(values, values):
-        return long_ids[0]
-    is_castable = values.cast(pl.Float64, strict=False).count() == values.count()
-    is_mostly_figures = 2 * values.str.contains(r"^[\W\d]+$").sum() >= values.count()
-    is_numeric = is_castable or (is_mostly_figures and values.name in scope.rows.faults)
-    return scope.rows.numeric(values.name) if is_numeric and not is_a_label else values
 
 
 def positions_in(known: pl.DataFrame, keys: pl.DataFrame) -> pl.Series:

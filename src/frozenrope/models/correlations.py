@@ -1,0 +1,59 @@
+"""A table of correlations."""
+
+from contextlib import suppress
+from itertools import combinations_with_replacement
+
+import numpy as np
+import polars as pl
+
+from frozenrope.chapter import pearson_r
+from frozenrope.core import FrozenropeError, counted, listed
+from frozenrope.models.arguments import (
+    number_for,
+    source_of,
+    subject_of_data,
+    with_functions_called,
+)
+from frozenrope.reading import Conventions
+from frozenrope.tables import (
+    Row,
+    Scope,
+    Table,
+    distinctly_named,
+    in_memory,
+    require_unambiguous,
+    rows_in,
+    rows_table,
+)
+
+
+def correlation_table(given: object, data: object, conventions: Conventions) -> Table[Row]:
+    if not isinstance(given, list | tuple) or not given:
+        raise FrozenropeError("correlations takes a list of stats, and then a table.")
+    data, typed = with_functions_called(data, given, conventions)
+    stats = distinctly_named([number_for(e, subject_of_data(data), "A stat") for e in typed])
+    nodes = [each.node for each in stats]
+    table = in_memory(source_of(data, nodes, conventions), nodes)
+    scope, r = Scope(rows_in(table)), np.full((len(stats), len(stats)), np.nan)
+    require_unambiguous(scope, *nodes)
+    samples = [scope.numbers(each) for each in nodes]
+    is_known = [~np.isnan(each) for each in samples]
+    for i, j in combinations_with_replacement(range(len(stats)), 2):
+        both = is_known[i] & is_known[j]
+        with suppress(FrozenropeError):  # too few rows, or too flat
+            r[i, j] = r[j, i] = pearson_r(
+                *(samples[k] if both.all() else samples[k][both] for k in (i, j))
+            )
+    names = [each.name for each in stats]
+    unknown = [
+        f"{counted(int((~k).sum()), 'row')} for {n}"
+        for n, k in zip(names, is_known, strict=True)
+        if not k.all()
+    ]
+    notes = [f"Each pair uses the rows that have both. Unknown: {listed(unknown)}."] * bool(unknown)
+    first = "stat" if "stat" not in names else "of"
+    return rows_table(
+        {first: names, **dict(zip(names, map(pl.Series, r), strict=True))},
+        dict.fromkeys(names, "rate"),
+        table.provenance.narrowed("correlations").noting(notes),
+    )

@@ -1,0 +1,108 @@
+"""Window functions of a row's place among the others: ranks, and folds that move along."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+from attrs import frozen
+
+from frozenrope.numeric import Array
+from frozenrope.tables.expr import Node, Scope, is_temporal
+from frozenrope.tables.folds import key_frame, reducers_of
+from frozenrope.tables.parts import require_unambiguous
+from frozenrope.tables.reducers import Reducer, Sweeping
+from frozenrope.tables.windows import Ordered, Ordering, Window
+
+SWEEPS = {"sum": np.add, "min": np.fmin, "max": np.fmax}
+
+
+@frozen(eq=False, repr=False)
+class Rank(Window):
+    """Of its first operand, among the known rows that share the others. Ties share the best."""
+
+    descending: bool
+
+    def cells(self, scope: Scope) -> pl.Series:
+        stat, *keys = self.operands
+        require_unambiguous(scope, *self.operands)
+        values = scope.cells(stat) if is_temporal(stat, scope) else _figures(stat, scope)
+        by, rank = key_frame(keys, scope), pl.col("value").rank("min", descending=self.descending)
+        if keys:
+            rank = pl.when(*(pl.col(n).is_not_null() for n in by.columns)).then(
+                rank.over(by.columns)
+            )
+        return pl.DataFrame([*by, values.alias("value")]).select(rank.cast(pl.Int64)).to_series()
+
+
+@frozen(eq=False, repr=False)
+class Position(Window):
+    """Where each row is in its table."""
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return scope.rows.positions
+
+
+@frozen(eq=False, repr=False)
+class RowNumber(Ordered):
+    def cells(self, scope: Scope) -> pl.Series:
+        rows = self.ordering(scope)
+        return rows.on_rows(pl.Series(rows.steps + 1))
+
+
+@frozen(eq=False, repr=False)
+class Moving(Ordered):
+    """A fold of each row and the `width` − 1 before it; or, with no width, of all so far."""
+
+    width: int | None
+
+    def cells(self, scope: Scope) -> pl.Series:
+        fold, width = self.operands[0], self.width
+        rows = self.ordering(scope) if width is None else self.strict_ordering(scope, "rolling")
+        reducers = reducers_of(fold)
+        require_unambiguous(scope, *(node for each in reducers for node in each.operands))
+        results: dict[Node, pl.Series] = {e: self._results(e, scope, rows) for e in reducers}
+        figures = Scope(len(rows.at), results).cells(fold)
+        if width is None:
+            return rows.on_rows(rows.through_ties(figures))
+        return rows.on_rows(
+            figures.zip_with(pl.Series(rows.steps >= width - 1), figures.clear(len(figures)))
+        )
+
+    def _results(self, reducer: Reducer, scope: Scope, rows: Ordering) -> pl.Series:
+        samples = [each.gather(rows.at) for each in reducer.samples(scope)[0]]
+        sweep = partial(_running, rows) if self.width is None else partial(_rolling, self.width)
+        if (state := reducer.swept(samples, len(rows.at), sweep)) is not None:
+            return reducer.result(state)
+        # A gap in the index between one series and the next keeps any window from crossing.
+        width = min(self.width or scope.height, scope.height) or 1
+        columns = {f"sample {i}": each for i, each in enumerate(samples)}
+        frame = pl.DataFrame({"index": np.arange(len(rows.at)) + width * rows.series, **columns})
+        states = (e.alias(str(i)) for i, e in enumerate(reducer.state([*map(pl.col, columns)])))
+        return reducer.result(
+            frame.rolling("index", period=f"{width}i").agg(states).drop("index").get_columns()
+        )
+
+
+def _figures(stat: Node, scope: Scope) -> pl.Series:
+    return pl.Series(scope.numbers(stat), nan_to_null=True)
+
+
+def _running(rows: Ordering, values: Array, how: Sweeping) -> Array:
+    cells = pl.first() if how == "sum" else pl.first().fill_nan(None)
+    swept = {"sum": cells.cum_sum(), "min": cells.cum_min(), "max": cells.cum_max()}[how]
+    frame = pl.DataFrame({"values": values, "series": pl.Series(rows.series).set_sorted()})
+    filled = swept if how == "sum" else swept.forward_fill()
+    return frame.select(filled.over("series")).to_series().to_numpy()
+
+
+def _rolling(width: int, values: Array, how: Sweeping) -> Array:
+    """A window is the end of one block of its width and the start of the next.
+
+    So the time is in proportion to the rows, and no value is ever added and then taken away again.
+    """
+    combine, n, width = SWEEPS[how], len(values), max(min(width, len(values)), 1)
+    blocks = np.pad(values, (0, -n % width)).reshape(-1, width)
+    starts = combine.accumulate(blocks, axis=1)
+    ends = combine.accumulate(blocks[:, ::-1], axis=1)[:, ::-1]
+    starts[1:, :-1] = combine(starts[1:, :-1], ends[:-1, 1:])
+    return np.asarray(starts.ravel()[:n])

@@ -1,0 +1,46 @@
+"""Keys, as they are to be sorted and grouped."""
+
+import polars as pl
+
+from frozenrope.core import FrozenropeError
+from frozenrope.tables.cells import orderable
+from frozenrope.tables.expr import ColumnNode, Node, Scope, column_node
+from frozenrope.tables.rows import Roles
+
+UNCLEAR_DATE = r"^\d\d?[-/. ]\w+[-/. ]\d+"
+
+
+def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
+    """A column that holds numbers or dates as text sorts as numbers, or else names its bad cell."""
+    values = scope.cells(key)
+    if values.dtype != pl.String or not isinstance(key, ColumnNode):
+        return values
+    if long_ids := orderable(values, values):
+        return long_ids[0]
+    is_castable = values.cast(pl.Float64, strict=False).count() == values.count()
+    is_mostly_figures = 2 * values.str.contains(r"^[\W\d]+$").sum() >= values.count()
+    is_numeric = is_castable or (is_mostly_figures and values.name in scope.rows.faults)
+    return scope.rows.numeric(values.name) if is_numeric and not is_a_label else values
+
+
+def order_key(key: Node, scope: Scope) -> pl.Series:
+    """A key that says which rows come before which."""
+    cells = sortable(key, scope)
+    for day in (
+        cells.filter(cells.str.contains(UNCLEAR_DATE))[:1] if cells.dtype == pl.String else ()
+    ):
+        raise FrozenropeError(
+            f"{day!r} is text, and would sort wrongly; write dates as 2024-07-01."
+        )
+    return cells
+
+
+def key_cells(key: Node, scope: Scope) -> pl.Series:
+    """Two people of one name are two groups, and the name of each is followed by the id."""
+    roles = scope.rows.roles if scope.has_rows else Roles()
+    name, person = roles.name, roles.person
+    if not (name and person and person == roles.identity and key == column_node(name)):
+        return scope.cells(key)
+    is_shared = pl.col(person).n_unique().over(name) > 1
+    apart = pl.when(is_shared).then(pl.format("{} ({})", name, person)).otherwise(name)
+    return scope.rows.frame.select(apart).to_series()
