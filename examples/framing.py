@@ -1,4 +1,4 @@
-"""The strike zone as it is called, and the catchers who frame it best.
+"""The strike zone as it is called, and the runs that each catcher's framing saves.
 
 Usage: python framing.py FILE, where the file is a Baseball Savant search of single pitches.
 """
@@ -8,29 +8,37 @@ import sys
 from frozenrope import (
     FrozenropeError,
     Plot,
+    bars,
+    category,
     column,
+    count,
     fit,
+    heat_map,
     panels,
-    plot,
-    plot_effects,
     read_table,
-    spline,
+    smooth,
 )
+
+RUNS_PER_STRIKE = 0.125  # the usual figure for turning a ball into a strike
 
 x, z, call = column("plate_x"), column("plate_z"), column("description")
 strike = call.eq("called_strike").named("a called strike")
 is_taken = call.is_in(["called_strike", "ball", "blocked_ball"])
-is_near = (abs(x) < 1.5) & (abs(z - 2.5) < 1.5)
 
 
 def study(path: str) -> Plot:
-    pitches = read_table(path).where(is_taken & is_near)
-    catcher = "fielder_2" if "fielder_2" in pitches.columns else "fielder_2_1"
-    across, up = spline(x, 4), spline(z, 4)
-    zone = fit(strike, on=[across, up, across * up], data=pitches)
-    framing = fit(strike, on=[x**2, z - 2.5, (z - 2.5) ** 2], data=pitches, shrink=[catcher])
-    print(framing, framing.effects(catcher).top(5, "effect"), sep="\n\n", end="\n\n")
-    return panels([plot(zone), plot_effects(framing, catcher, ends=8)])
+    pitches = read_table(path).where(is_taken & ~(x + z).is_missing())
+    catcher = category("fielder_2" if "fielder_2" in pitches.columns else "fielder_2_1").named(
+        "catcher"
+    )
+    model = fit(strike, on=[smooth(x, z)], data=pitches, shrink=[catcher])
+    strikes_gained = model.predicted - model.predicted_without(catcher)
+    runs = (RUNS_PER_STRIKE * strikes_gained).total().named("runs")
+    catchers = pitches.summarise(runs, count().named("pitches"), by=catcher)
+    best = catchers.top(10, "runs")
+    print(model, best, sep="\n\n", end="\n\n")
+    zone = heat_map(model).titled("The chance of a called strike")
+    return panels([zone, bars("catcher", "runs", best).titled("Runs saved by framing")])
 
 
 if __name__ == "__main__":

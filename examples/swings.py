@@ -5,21 +5,35 @@ Usage: python swings.py stats.csv, where the file is a Baseball Savant custom le
 
 import sys
 
-from frozenrope import Column, FrozenropeError, Record, column, fit, heading, histogram, read_table
+from frozenrope import (
+    Column,
+    FrozenropeError,
+    Record,
+    column,
+    fit,
+    heading,
+    histogram,
+    read_table,
+    scan_table,
+)
 
 
 class Swings(Record):
     """One batter's season. Savant leaves a figure blank where it tracked too few swings."""
 
-    name: Column[str] = heading("last_name, first_name")
     year: Column[int]
     avg_swing_speed: Column[float | None]
     avg_swing_length: Column[float | None]
     exit_velocity_avg: Column[float | None]
 
 
+class NamedSwings(Swings):
+    name: Column[str] = heading("last_name, first_name")
+
+
 def study(path: str) -> None:
-    swings = read_table(path, record=Swings)
+    has_names = "last_name, first_name" in scan_table(path).columns
+    swings = read_table(path, record=NamedSwings if has_names else Swings)
     model = fit(
         Swings.exit_velocity_avg,
         on=[Swings.avg_swing_speed, Swings.avg_swing_length],

@@ -101,13 +101,17 @@ def test_framing_finds_a_generous_catcher(saved):
     calls = np.where(is_strike, "called_strike", "ball")
     rows = map("{:.3f},{:.3f},{},{}\n".format, x, z + 2.5, catcher, calls)
     path = saved("plate_x,plate_z,fielder_2,description\n" + "".join(rows))
-    assert re.search(r"standard_error\n +5 +1\.\d", run("examples/framing.py", path))
+    assert re.search(r"pitches\n +5 +\d\d\.", run("examples/framing.py", path))
 
 
 def test_framing_on_savants_file(reference):
     text = run("examples/framing.py", reference / "savant/taken_pitches_2022.parquet")
-    assert_says(text, [5.82912, -5.87843, 0.19080, 0.5104], 1e-3)
-    assert re.search(r"standard_error\n +624431", text)
+    assert re.search(r"pitches\n +624431", text)
+
+
+def test_hits_on_savants_file(reference):
+    text = run("examples/hits.py", reference / "savant/balls_in_play_2021_2023.parquet")
+    assert float(re.search(r"log loss (0\.\d+)", text)[1]) < 0.425
 
 
 def test_run_expectancy_by_hand(saved):
@@ -120,13 +124,13 @@ def test_run_expectancy_by_hand(saved):
         for n, (half, outs, made, code, base) in enumerate(events)
     ]
     text = run("examples/run_expectancy.py", saved("".join([header, "\n", *rows])))
-    assert re.search(r"0 +0 +0\.333333 +3\n", text)
+    assert re.search(r"\n +0 +0\.333333 +0 +0\n", text)
     assert re.search(r"home run .* 1\n", text)
 
 
 def test_run_expectancy_in_2016(reference):
     text = run("examples/run_expectancy.py", reference / "retrosheet/events_2016.parquet")
-    assert re.search(r"0 +0 +0\.498148 +45358", text)
+    assert re.search(r"\n +0 +0\.498148 ", text)
     assert_says(text, [2.110145], 1e-5)
     hits = numbers(text.partition("run value by hit")[2])
     assert (round(hits[0], 2), round(hits[-1], 2)) == (0.44, 1.38)

@@ -76,6 +76,8 @@ from .models import (
     compare as compare,
     f_test as f_test,
     likelihood_ratio_test as likelihood_ratio_test,
+    ridge as ridge,
+    smooth as smooth,
     spline as spline,
 )
 from .numeric import (

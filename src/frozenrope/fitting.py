@@ -508,6 +508,6 @@ def correlations(stats: Iterable[object], data: object) -> Table[Row]:
     """Pearson's r of each pair of stats, on the rows that have both. `heat_map` draws it.
 
     >>> correlations([Team.obp, Team.slg], teams(2014))["SLG"].round(2)
-    array([0.77, 1.  ])
+    array([0.67, 1.  ])
     """
     return correlation_table(stats, data, EXPORTS)

@@ -46,13 +46,10 @@ def test_only_numbers_show_the_decimal_mark(saved):
     table = read_table(saved("Name\tWHIP\tnote\na\t1.125\t1,2\nb\t1.234\tok\n"))
     with pytest.raises(fr.FileError, match=r"'1\.125'.*decimal="):
         table["WHIP"]
-    assert from_frame({"AVG": ["0,329", "0,301"], "OPS": ["1,004", "1,012"]})["OPS"].tolist() == [
-        1.004,
-        1.012,
-    ]
-    assert fit(
-        "y", ["OPS"], {"AVG": ["0,3", "0,2"], "OPS": ["1,004", "1,012"], "y": [1, 9]}
-    ).line.gradient == pytest.approx(1000)
+    frame = {"AVG": ["0,329", "0,301"], "OPS": ["1,004", "1,012"]}
+    with pytest.raises(FrozenropeError, match="decimal="):
+        from_frame(frame)["OPS"]
+    assert from_frame(frame, decimal=",")["OPS"].tolist() == [1.004, 1.012]
 
 
 def test_an_explicit_mark_wins(saved):

@@ -204,7 +204,10 @@ def test_a_window_needs_the_other_rows(saved):
 
 def test_unknown_values_are_counted_in_print():
     summary = table_of([("a", None, 1), ("a", 2, 1)]).summarise(x.average(), x.total(), w.total())
-    assert summary.notes == ("Unknown: 1 row for average x and 1 row for total x.",)
+    assert summary.notes == (
+        "Unknown: 1 row for average x and 1 row for total x. "
+        "To total the known rows, add .where(~stat.is_missing()).",
+    )
 
 
 def test_folds_are_values():

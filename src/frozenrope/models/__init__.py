@@ -25,7 +25,7 @@ from frozenrope.models.comparison import (
 )
 from frozenrope.models.correlations import correlation_table
 from frozenrope.models.fit import fitted
-from frozenrope.models.formula import Errors, factors_of, spline
+from frozenrope.models.formula import Errors, factors_of, ridge, smooth, spline
 from frozenrope.models.groups import Fits, fitted_each
 from frozenrope.models.kinds import (
     GLM,
@@ -80,6 +80,8 @@ __all__ = [
     "problem_of",
     "require_models",
     "residual_table",
+    "ridge",
+    "smooth",
     "source_of",
     "spelled",
     "spline",

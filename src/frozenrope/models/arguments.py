@@ -8,7 +8,7 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, nearest
-from frozenrope.models.formula import Errors, Formula, Spline, factors_of
+from frozenrope.models.formula import Bundle, Errors, Formula, Spline
 from frozenrope.numeric import (
     BINOMIAL,
     FAMILIES,
@@ -179,6 +179,8 @@ def spelled(term: Term[R], names: Sequence[str]) -> Term[R]:
     """A term with its columns spelled as the table has them, so that it can be looked up."""
     if isinstance(term, Interaction):
         term = evolve(term, factors=tuple(spelled(each, names) for each in term.factors))
+    if isinstance(term, Bundle):
+        term = evolve(term, stats=tuple(evolve(e, node=spelled(e, names).node) for e in term.stats))
     if isinstance(term, Spline):
         term = evolve(term, of=evolve(term.of, node=spelled(term.of, names).node))
     return evolve(term, node=renamed(term.node, lambda name: resolve(name, names)))
@@ -199,9 +201,7 @@ def _formula(
     response = number_for(y, subject, "The response")
     shrink = several(given.get("shrink", ()), "shrink")
     family = _family(response, given)
-    if any(isinstance(each, Spline) for each in factors_of(*shrink)):
-        raise FrozenropeError("shrink takes labels, and a spline has no levels.")
-    return Formula(
+    formula = Formula(
         response,
         several(on, "on"),
         bool(given.get("intercept", True)),
@@ -213,6 +213,12 @@ def _formula(
         shrink,
         several(by, "by"),
     )
+    if formula.bundles and (formula.errors in ("HC1", "HC3") or formula.clusters is not None):
+        raise FrozenropeError(
+            f"The errors of {formula.bundles[0].name} allow for its penalty, so can't be robust or "
+            "clustered; use spline, or give the clusters in shrink=."
+        )
+    return formula
 
 
 def _family(response: AnyTerm, given: Mapping[str, object]) -> Family:

@@ -1,10 +1,11 @@
 """What a model learns from its rows, and the columns of numbers that it makes of any rows."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, reduce
 from itertools import product
-from typing import Never
+from operator import mul
+from typing import Any, Never
 
 import numpy as np
 import toolz
@@ -13,18 +14,24 @@ from attrs import evolve, frozen
 from frozenrope.core import FitError, FrozenropeError, Value
 from frozenrope.models.arguments import AnyFormula, AnyTerm
 from frozenrope.models.complete_cases import Gathered
-from frozenrope.models.formula import Spline, factors_of
+from frozenrope.models.formula import Ridge, Smooth, Spline, factors_of, random_terms
 from frozenrope.models.levels import LevelSet, levels_of
 from frozenrope.numeric import (
     BASELINE,
     INTERCEPT,
     Array,
+    Bands,
     Design,
+    Effects,
     Levels,
+    Margin,
     Mask,
     Regressor,
+    bands_of,
     knots_of,
+    margin_of,
     natural_basis,
+    spline_averages,
 )
 from frozenrope.reading import Notation
 from frozenrope.tables import (
@@ -32,14 +39,16 @@ from frozenrope.tables import (
     GroupFigures,
     Interaction,
     Label,
+    Quantity,
     Scope,
+    Stat,
     Table,
     Term,
     group_figures,
     rows_in,
 )
 
-MOST_CROSSED = 1_000_000
+MOST_CROSSED, MOST_CURVED = 1_000_000, 2_000
 
 
 @frozen(eq=False, repr=False)
@@ -79,13 +88,55 @@ class Expansion(Value):
 
 
 @frozen(eq=False, repr=False)
+class Curves(Value):
+    """A smooth, alone or times stats and labels. Its straight parts are among the plain terms."""
+
+    term: Term[Never]
+    margins: tuple[Margin, ...]
+    averages: Array  # of its B-splines, so that it is centred as its straight parts are
+    cells: LevelSet | None
+    straight: tuple[Term[Never], ...]  # those that were added for it
+
+    def bands(self, rows: Scope) -> Bands:
+        factors = factors_of(self.term)
+        (smooth,) = (each for each in factors if isinstance(each, Smooth))
+        stats = [rows.numbers(each.node) for each in factors if isinstance(each, Quantity)]
+        codes = np.zeros(rows.height, np.intp) if self.cells is None else self.cells.codes(rows)
+        by = Levels(
+            "", codes, len(self.cells or [0]), reduce(np.multiply, stats) if stats else None
+        )
+        return bands_of(
+            self.term.name,
+            self.margins,
+            [rows.numbers(e.node) for e in smooth.stats],
+            by,
+            self.averages,
+        )
+
+
+@frozen(eq=False, repr=False)
+class RandomEffect(Value):
+    """Each level's intercept, or its slope on a stat."""
+
+    term: Term[Never]
+    levels: LevelSet
+    slope: Term[Never] | None
+    is_left_out: bool = False  # of a prediction, which is then for the average level
+
+    def values(self, rows: Scope) -> Array | None:
+        return None if self.slope is None else rows.numbers(self.slope.node)
+
+
+@frozen(eq=False, repr=False)
 class Basis(Value):
     expansions: tuple[Expansion, ...]
     names: tuple[str, ...]
     intercept: bool
     knots: tuple[tuple[Term[Never], tuple[float, ...]], ...]
     fitted_levels: tuple[LevelSet, ...]  # any other level is an error
-    shrunk: tuple[tuple[str, LevelSet], ...]
+    ridges: tuple[Ridge[Never], ...]  # their stats are the last of the expansions
+    smooths: tuple[Curves, ...]
+    shrunk: tuple[RandomEffect, ...]  # each label's intercept, and then its slopes
     group_figures: tuple[GroupFigures, ...]
     notations: tuple[Notation, ...]
 
@@ -108,13 +159,26 @@ class Basis(Value):
         columns = tuple(each for expansion in self.expansions for each in predictors(expansion))
         return Design(self.names, columns, np.zeros(rows.height), intercept=self.intercept)
 
-    def shrunk_levels(self, rows: Scope) -> tuple[Levels, ...]:
-        return tuple(Levels(name, cells.codes(rows), len(cells)) for name, cells in self.shrunk)
+    def effects(self, rows: Scope) -> Effects:
+        """What is shrunk, on these rows."""
+
+        def group(effects: Sequence[RandomEffect]) -> tuple[Levels, ...]:
+            levels = effects[0].levels
+            if effects[0].is_left_out:
+                return (Levels("", np.full(rows.height, BASELINE), len(levels)),) * len(effects)
+            codes = levels.codes(rows)
+            return tuple(Levels(e.term.name, codes, len(levels), e.values(rows)) for e in effects)
+
+        return Effects(
+            tuple(len(each.stats) for each in self.ridges),
+            tuple(each.bands(rows) for each in self.smooths),
+            tuple(map(group, toolz.partitionby(lambda each: each.levels.labels, self.shrunk))),
+        )
 
     def have_levels(self, rows: Scope) -> Mask:
         """Which rows have a known level of every label. One that is shrunk may be new."""
         fitted = [cells.codes(rows) != BASELINE for cells in self.fitted_levels]
-        shrunk = [(c.codes(rows) != BASELINE) | c.are_unseen(rows) for _, c in self.shrunk]
+        shrunk = [each.levels.are_given(rows) for each in self.shrunk if not each.is_left_out]
         return np.asarray(np.all([np.ones(rows.height, bool), *fitted, *shrunk], axis=0))
 
 
@@ -124,15 +188,33 @@ def basis_of(rows: Gathered) -> Basis:
     levels: dict[AnyTerm, LevelSet] = {
         each: _varying(levels_of([each], batches)) for each in labels
     }
-    expansions, crossed = _expansions(formula, levels, rows)
+
+    def values(term: AnyTerm) -> Array:
+        return np.concatenate([each.numbers(term.node) for each in batches])
+
+    plain, ridges, smooths = [t for t in formula.on if t not in formula.bundles], [], []
+    for term in formula.bundles:
+        if isinstance(term, Ridge):
+            ridges.append(term)
+        else:
+            smooths.append(_curves(term, plain, values, rows))
+            plain += smooths[-1].straight
+    on = (*plain, *(each for term in ridges for each in term.stats))
+    expansions, crossed = _expansions(evolve(formula, on=on), levels, rows)
     splines = [each for each in formula.factors if isinstance(each, Spline)]
 
     def knots(term: Spline[Never]) -> tuple[float, ...]:
-        values = np.concatenate([each.numbers(term.node) for each in batches])
-        return knots_of(values, term.df, term.of.name)
+        return knots_of(values(term), term.df, term.of.name)
 
-    if len(set(formula.shrink)) < len(formula.shrink):
-        raise FitError("A label is given twice in shrink=; drop one.")
+    @cache
+    def shrunk(labels: tuple[AnyTerm, ...]) -> LevelSet:
+        return _varying(levels_of(labels, batches))
+
+    effects = [
+        RandomEffect(e.term, shrunk(e.labels), e.slope) for e in random_terms(formula.shrink)
+    ]
+    for slope in (e.slope for e in effects if e.slope is not None and not np.ptp(values(e.slope))):
+        raise FitError(f"{slope.name} is constant, so no level has a slope on it.")
     whole = Scope(rows_in(rows.data)) if isinstance(rows.data, Table) else None
     return Basis(
         expansions,
@@ -140,11 +222,48 @@ def basis_of(rows: Gathered) -> Basis:
         formula.intercept,
         tuple((term, knots(term)) for term in splines),
         (*levels.values(), *crossed),
-        tuple(
-            (term.name, _varying(levels_of(factors_of(term), batches))) for term in formula.shrink
-        ),
+        tuple(ridges),
+        tuple(smooths),
+        tuple(effects),
         group_figures(whole, *formula.nodes) if whole else (),
         rows.notations,
+    )
+
+
+def _curves(
+    term: AnyTerm, plain: Sequence[AnyTerm], values: Callable[[AnyTerm], Array], rows: Gathered
+) -> Curves:
+    """With the straight parts of the smooth that the plain terms don't have already."""
+    factors = factors_of(term)
+    others = [each for each in factors if isinstance(each, Label | Quantity)]
+    smooth, *rest = (each for each in factors if each not in others)
+    if rest or not isinstance(smooth, Smooth):
+        raise FrozenropeError(
+            f"{term.name} can't be fitted: only a smooth multiplies, with stats and labels."
+        )
+    margins = tuple(margin_of(values(each), len(smooth.stats), each.name) for each in smooth.stats)
+    labels = [each for each in others if isinstance(each, Label)]
+    cells = levels_of(labels, rows.batches) if labels else None
+    if len(cells or [0]) * math.prod(len(each.shapes) for each in margins) > MOST_CURVED:
+        raise FitError(
+            f"{term.name} has too many levels for a smooth at each; group them, or use fit_each."
+        )
+
+    def centred(stat: Stat[Any]) -> Stat[Any]:
+        return (stat - float(values(stat).mean())).named(f"centred {stat.name}")
+
+    lines: list[AnyTerm] = [e if e in factors_of(*plain) else centred(e) for e in smooth.stats]
+    if len(lines) == 2:
+        x, z = smooth.stats
+        given = [each for each in (x * z, z * x) if each in factors_of(*plain)]
+        lines += given[:1] or [centred(x) * centred(z)]
+    parts: list[list[AnyTerm]] = [[*others, each] for each in lines]
+    parts = [[*others], *parts] if others else parts
+    have = {frozenset(factors_of(each)) for each in plain}
+    straight = (reduce(mul, each) for each in parts if frozenset(each) not in have)
+    averages = spline_averages(margins, list(map(values, smooth.stats)))
+    return Curves(
+        term, margins, averages, cells, tuple(each for each in straight if each not in plain)
     )
 
 

@@ -90,6 +90,10 @@ def bootstrap(
     if formula.clusters is not None or formula.shrink:
         ignored = "the levels that shrink= groups them in" if formula.shrink else "the clusters"
         raise FrozenropeError(f"The bootstrap draws single rows, which would ignore {ignored}.")
+    for term in formula.bundles:
+        raise FrozenropeError(
+            f"The bootstrap can't refit {term.name}; its own intervals allow for its penalty."
+        )
     tail_of(level)
     count, seed = whole_number(resamples, "resamples", 2), whole_number(seed, "seed", 0)
 

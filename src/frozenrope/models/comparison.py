@@ -65,7 +65,7 @@ def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
     if not given or not all(isinstance(each, Fitted) for each in given):
         raise FrozenropeError("compare takes a list of models from fit.")
     _require_comparable(given)
-    dispersion = _dispersion(max(given, key=lambda model: len(model.terms)))
+    dispersion = _dispersion(max(given, key=lambda model: model._parameters))
 
     def criterion(model: Fitted[R]) -> float:
         value = 2 * model._parameters - 2 * model.log_likelihood / dispersion
@@ -121,7 +121,7 @@ def likelihood_ratio_test(smaller: GLM[R], larger: GLM[R]) -> LikelihoodRatioTes
     if not (isinstance(smaller, GLM) and isinstance(larger, GLM)):
         raise FrozenropeError("This test is for chances and counts; for least squares, use f_test.")
     small, large = _nested(smaller, larger)
-    extra, dispersion = large._parameters - small._parameters, _dispersion(large)
+    extra, dispersion = round(large._parameters - small._parameters), _dispersion(large)
     statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0) / dispersion
     return LikelihoodRatioTest(statistic, float(chdtrc(extra, statistic)), extra, dispersion)
 
@@ -136,8 +136,12 @@ def _nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
     small, large = sorted([a, b], key=lambda model: model._parameters)
     if small._estimate.sandwich or large._estimate.sandwich:
         raise FrozenropeError("This test assumes classical errors; fit both models with those.")
+    for term in (*small._formula.bundles, *large._formula.bundles):
+        raise FrozenropeError(
+            f"This test doesn't hold for {term.name}; use compare or cross_validate."
+        )
     _require_comparable([small, large])
-    shrunk = [{term.node for term in model._formula.shrink} for model in (small, large)]
+    shrunk = [{each.term.node for each in model._basis.shrunk} for model in (small, large)]
     is_inside = shrunk[0] <= shrunk[1] and _is_spanned(small._design(), large._design())
     is_inside &= small._formula.sizes == large._formula.sizes
     if small._parameters == large._parameters or not is_inside:
@@ -168,6 +172,14 @@ def _require_comparable(models: Sequence[Fitted[R]]) -> None:
     if by_reml and (len(by_reml) < len(models) or len({each._formula.on for each in models}) > 1):
         raise FrozenropeError(
             "REML's likelihood compares only shrunk models with the same terms; "
+            "judge these with cross_validate."
+        )
+    if (
+        any(each._formula.bundles for each in models)
+        and len({not e._formula.shrink for e in models}) > 1
+    ):
+        raise FrozenropeError(
+            "With a smooth or a ridge, models with and without shrink= have unlike likelihoods; "
             "judge these with cross_validate."
         )
     first, *others = map(_outcomes, models)

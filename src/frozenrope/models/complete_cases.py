@@ -10,6 +10,7 @@ from attrs import frozen
 
 from frozenrope.core import FitError, FrozenropeError, listed
 from frozenrope.models.arguments import AnyFormula, AnySource, AnyTable, Problem
+from frozenrope.models.formula import factors_of
 from frozenrope.numeric import BINOMIAL, NORMAL, Array, Mask, require_no_negative
 from frozenrope.reading import Conventions, Notation, notations_of
 from frozenrope.tables import (
@@ -150,7 +151,7 @@ def _require_a_family(problem: Problem, table: AnyTable) -> None:
 
 def _require_no_namesakes(formula: AnyFormula, scope: Scope) -> None:
     roles = scope.rows.roles
-    for term in (*formula.factors, *formula.shrink):
+    for term in (*formula.factors, *factors_of(*formula.shrink)):
         if term.node == column_node(roles.name or "") and roles.person:
             names = scope.cells(term.node)
             for name in names.filter(names != key_frame([term.node], scope).to_series())[:1]:

@@ -22,12 +22,14 @@ from frozenrope.models.results import Fitted
 from frozenrope.numeric import (
     Counting,
     Design,
+    Effects,
     Estimate,
     Levels,
     Observations,
     Sandwich,
     Stream,
     clustered,
+    fit_by_steps,
     fit_glm,
     fit_laplace,
     fit_reml,
@@ -36,6 +38,7 @@ from frozenrope.numeric import (
     influence_of,
     is_wide,
     least_squares_of,
+    on_one_thread,
 )
 from frozenrope.tables import Scope
 
@@ -97,7 +100,9 @@ def designed(step: Learned) -> Designed:
     def design(values: Scope) -> Design:
         return design_of(formula, step.basis, values)
 
-    if isinstance(rows.batches, Streamed) and not (formula.shrink or _is_robust(formula)):
+    if isinstance(rows.batches, Streamed) and not (
+        formula.shrink or formula.bundles or _is_robust(formula)
+    ):
         head = design(next(each for each in rows.batches if each.height))
         if not is_wide(head):
             parts = Stream(
@@ -112,8 +117,8 @@ def estimated(step: Designed) -> Estimated:
     formula, design, values = step.learned.rows.formula, step.design, step.values
     if values is None or not isinstance(design, Design):
         return Estimated(step.learned, plain_estimate(formula, design))
-    if formula.shrink:
-        estimate = _shrunk(formula, design, step.learned.basis.shrunk_levels(values))
+    if formula.shrink or formula.bundles:
+        estimate = _shrunk(formula, design, step.learned.basis.effects(values))
     else:
         estimate = plain_estimate(formula, design)
     if _is_robust(formula):
@@ -127,10 +132,13 @@ def plain_estimate(formula: AnyFormula, design: Observations) -> Estimate:
     return least_squares_of(design)
 
 
-def _shrunk(formula: AnyFormula, design: Design, labels: tuple[Levels, ...]) -> Estimate:
-    if isinstance(formula.family, Counting):
-        return fit_laplace(design, labels, formula.family)
-    return fit_reml(design, labels)
+def _shrunk(formula: AnyFormula, design: Design, effects: Effects) -> Estimate:
+    with on_one_thread():
+        if not isinstance(formula.family, Counting):
+            return fit_reml(design, effects)
+        if effects.groups:
+            return fit_laplace(design, effects, formula.family)
+        return fit_by_steps(design, effects, formula.family, formula.errors == "scaled")
 
 
 def _is_robust(formula: AnyFormula) -> bool:

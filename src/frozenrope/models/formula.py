@@ -1,18 +1,22 @@
 """What is fitted on what, before any row has been looked at."""
 
-from collections.abc import Iterable
-from typing import Generic, Literal, TypeAlias, TypeVar, overload
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import mul
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overload
 
 import toolz
 from attrs import field, frozen
 
-from frozenrope.core import FrozenropeError, listed
+from frozenrope.core import FitError, FrozenropeError, listed
 from frozenrope.numeric import NORMAL, Array, Family, whole_number
 from frozenrope.tables import (
+    Apply,
     Factor,
     Interaction,
     Label,
     Node,
+    Quantity,
     Scope,
     Stat,
     Term,
@@ -21,9 +25,11 @@ from frozenrope.tables import (
     constant,
     has_windows,
     rewritten,
+    shared_subject,
 )
 
 R = TypeVar("R")
+B = TypeVar("B", bound="Bundle[Any]")
 R_contra = TypeVar("R_contra", contravariant=True)
 Errors: TypeAlias = Literal["classical", "scaled", "HC1", "HC3"]
 
@@ -66,6 +72,114 @@ def spline(stat: Stat[R] | str, df: int) -> Spline[R]:
     return Spline(Curved((of.node,), df), of.subject, f"spline({of.name}, {df})", of=of, df=df)
 
 
+@frozen(eq=False, repr=False)
+class Bundled(Node):
+    """Several stats that are one term of a model, and have no one value."""
+
+    kind: str
+
+    def numbers(self, rows: Scope) -> Array:
+        raise FrozenropeError(f"A {self.kind} is a term of a model, and has no value of its own.")
+
+
+@frozen(repr=False, order=False)
+class Bundle(Factor[R_contra]):
+    """Stats whose coefficients are shrunk together."""
+
+    stats: tuple[Stat[R_contra], ...] = field(kw_only=True, eq=False)
+
+
+@frozen(repr=False, order=False)
+class Smooth(Bundle[R_contra]):
+    """A curve or a surface that bends as much as the data say."""
+
+
+@frozen(repr=False, order=False)
+class Ridge(Bundle[R_contra]):
+    """Many stats, standardised and shrunk by one penalty."""
+
+
+@overload
+def smooth(x: str, z: str | None = None) -> Smooth[object]: ...
+@overload
+def smooth(x: Stat[R], z: Stat[R] | None = None) -> Smooth[R]: ...
+def smooth(x: Stat[R] | str, z: Stat[R] | str | None = None) -> Smooth[R]:
+    """A curve, or a surface of two stats, that needs no tuning. Beyond the data it is straight.
+
+    Times a label, it is a curve or a surface for each level.
+
+    >>> regulars = batters(2000, 2024).where(Batter.qualified)
+    >>> speed = fit(Batter.stolen_bases, on=[smooth(Batter.age)], data=regulars)
+    >>> round(speed.predict({Batter.age: 35}))
+    7
+    """
+    return _bundle(Smooth, "smooth", [x] if z is None else [x, z])
+
+
+@overload
+def ridge(*stats: str) -> Ridge[object]: ...
+@overload
+def ridge(*stats: Quantity[R]) -> Ridge[R]: ...
+def ridge(*stats: Quantity[R] | str) -> Ridge[R]:
+    """Many stats as one term, shrunk together. They may be collinear, or more than the rows.
+
+    >>> model = fit(Team.runs, on=[ridge(Team.obp, Team.slg, Team.ops)], data=teams(2014))
+    >>> model.terms
+    ('intercept', 'OBP', 'SLG', 'OPS')
+    """
+    return _bundle(Ridge, "ridge", stats)
+
+
+def _bundle(kind: type[B], word: str, given: Sequence[object]) -> B:
+    stats = [column(each) if isinstance(each, str) else each for each in given]
+    checked: tuple[Stat[Any], ...] = tuple(
+        Stat(e.node, e.subject, e.name, style=e.style) for e in stats if isinstance(e, Quantity)
+    )
+    if not stats or len(set(checked)) < len(stats):
+        raise FrozenropeError(f"{word} takes different stats, or columns' names, one by one.")
+    names = ", ".join(each.name for each in checked) if len(stats) <= 4 else f"{len(stats)} stats"
+    node = Bundled(tuple(each.node for each in checked), word)
+    return kind(node, shared_subject(*checked), f"{word}({names})", stats=checked)
+
+
+class RandomTerm(NamedTuple, Generic[R]):
+    """What `shrink=` was given: the labels of a level, and the stat of any slope."""
+
+    term: Term[R]
+    labels: tuple[Term[R], ...]
+    slope: Term[R] | None
+
+
+def random_terms(shrink: Sequence[Term[R]]) -> list[RandomTerm[R]]:
+    """Each label's intercept and then its slopes. A slope brings its intercept with it."""
+
+    def parsed(term: Term[R]) -> RandomTerm[R]:
+        factors = factors_of(term)
+        if any(isinstance(each, Spline | Bundle) for each in factors):
+            raise FrozenropeError(f"shrink takes labels, and {term.name} has no levels.")
+        if isinstance(term.node, Apply) and term.node.operator == "*" and len(factors) == 1:
+            raise FrozenropeError(
+                f"{term.name} is a number; for a slope at each level, write category(...) * stat."
+            )
+        stats = [each for each in factors if isinstance(each, Quantity)] if len(factors) > 1 else []
+        labels = tuple(each for each in factors if each not in stats)
+        return RandomTerm(term, labels, reduce(mul, stats) if stats else None)
+
+    def in_order(group: list[RandomTerm[R]]) -> list[RandomTerm[R]]:
+        labels = group[0].labels
+        slopes = [each._replace(labels=labels) for each in group if each.slope is not None]
+        intercepts = [each for each in group if each.slope is None]
+        if len(intercepts) > 1 or len({each.slope for each in slopes}) < len(slopes):
+            raise FitError("A label is given twice in shrink=; drop one.")
+        return [
+            RandomTerm(intercepts[0].term if intercepts else reduce(mul, labels), labels, None),
+            *slopes,
+        ]
+
+    groups = toolz.groupby(lambda each: frozenset(t.node for t in each.labels), map(parsed, shrink))
+    return [each for group in groups.values() for each in in_order(group)]
+
+
 @frozen
 class Formula(Generic[R]):
     response: Term[R]
@@ -81,8 +195,15 @@ class Formula(Generic[R]):
 
     @property
     def factors(self) -> list[Term[R]]:
-        """What the terms are products of."""
-        return factors_of(*self.on)
+        """What the terms and random slopes are products of. A smooth or a ridge is its stats."""
+        own = (s for f in factors_of(*self.on) for s in (f.stats if isinstance(f, Bundle) else [f]))
+        crossed = factors_of(*(each for each in self.shrink if isinstance(each, Interaction)))
+        return list(toolz.unique([*own, *(each for each in crossed if isinstance(each, Quantity))]))
+
+    @property
+    def bundles(self) -> list[Term[R]]:
+        """The terms that have a smooth or a ridge in them."""
+        return [t for t in self.on if any(isinstance(each, Bundle) for each in factors_of(t))]
 
     @property
     def figures(self) -> list[Term[R]]:
@@ -96,7 +217,8 @@ class Formula(Generic[R]):
         """Everything by which the fit tells rows apart."""
         labels = [each for each in self.factors if isinstance(each, Label)]
         clusters = [] if self.clusters is None else [self.clusters]
-        return [*labels, *factors_of(*self.shrink, *clusters), *self.by]
+        shrunk = toolz.unique(label for each in random_terms(self.shrink) for label in each.labels)
+        return [*labels, *shrunk, *factors_of(*clusters), *self.by]
 
     @property
     def nodes(self) -> list[Node]:

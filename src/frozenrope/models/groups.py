@@ -13,6 +13,7 @@ from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
 from frozenrope.models.basis import Basis, basis_of, design_of
 from frozenrope.models.complete_cases import Gathered, gathered
 from frozenrope.models.fit import fitted
+from frozenrope.models.formula import random_terms
 from frozenrope.models.kinds import Model
 from frozenrope.models.scores import dropped_line
 from frozenrope.numeric import (
@@ -166,11 +167,15 @@ def _groups(
 def _shares_columns(formula: AnyFormula, basis: Basis) -> bool:
     """Whether each group's fit is plain least squares on its rows of the whole table's design."""
     is_classical = formula.clusters is None and formula.errors in ("classical", "scaled")
-    return formula.family == NORMAL and is_classical and not (basis.knots or basis.shrunk)
+    return (
+        formula.family == NORMAL
+        and is_classical
+        and not (basis.knots or basis.shrunk or formula.bundles)
+    )
 
 
 def _measure_names(formula: AnyFormula) -> list[str]:
-    spreads = [f"{label.name} spread" for label in formula.shrink]
+    spreads = [f"{each.term.name} spread" for each in random_terms(formula.shrink)]
     if formula.family != NORMAL:
         return [*spreads, "deviance"]
     return [*(spreads or ["r_squared"]), "residual se"]

@@ -9,17 +9,18 @@ from typing import Never, TypeVar, overload
 
 import numpy as np
 import polars as pl
-from attrs import frozen
+from attrs import evolve, frozen
 
 from frozenrope.core import Block, FrozenropeError, counted, listed, show
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.levels import require_no_name_for_an_id
-from frozenrope.models.predict import LabelledValues, NewRows, Number
+from frozenrope.models.predict import LabelledValues, NewRows, Number, Prediction
 from frozenrope.models.results import Fitted
 from frozenrope.models.scores import ChanceScore, score_of
 from frozenrope.numeric import Array, Fit, Interval, Sample, Vector, scatter_at
 from frozenrope.reading import Frame
 from frozenrope.tables import (
+    Apply,
     Key,
     Pair,
     Provenance,
@@ -245,7 +246,8 @@ class Shrunk(Fitted[R]):
     def effects(self, label: Term[R] | str) -> Table[Row]:
         """Each level, with its name if it is a player or a team, its `effect` and its error."""
         at = self._position(label)
-        (title, levels), shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
+        effect, shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
+        title, levels = effect.term.name, effect.levels
         keys = {term.name: each for term, each in zip(levels.labels, levels.keys, strict=True)}
         names = names_of(rows_in(self.rows), levels.labels, levels.keys)
         figures = {"effect": shrinkage.effects, "standard_error": shrinkage.standard_errors}
@@ -254,29 +256,63 @@ class Shrunk(Fitted[R]):
         name, rule = next(iter(names or keys)), self._conventions.names
         return rows_table(columns, provenance=covers, roles=Roles(name, rule, (next(iter(keys)),)))
 
+    def correlation(self, slope: Term[R], other: Term[R] | None = None) -> float:
+        """That of a label's true slopes with its intercepts, or with its slopes on another stat."""
+        at, effects = self._position(slope), self._basis.shrunk
+        own = [
+            i for i, each in enumerate(effects) if each.levels.labels == effects[at].levels.labels
+        ]
+        second = own[0] if other is None else self._position(other)
+        if second == at or second not in own:
+            raise FrozenropeError("A correlation is of one label's slopes, such as player * age.")
+        return self._estimate.shrunk[at].correlations[own.index(second)]
+
+    def predicted_without(self, *labels: Term[R] | str) -> Stat[R]:
+        """The prediction as a stat, for these labels' average level and not each row's own."""
+        left_out = [self._basis.shrunk[self._position(each)].levels.labels for each in labels]
+        shrunk = tuple(
+            evolve(e, is_left_out=e.levels.labels in left_out) for e in self._basis.shrunk
+        )
+        predictor = evolve(self._predictor, basis=evolve(self._basis, shrunk=shrunk))
+        node = Prediction(tuple(term.node for term in predictor.inputs), predictor)
+        without = listed(term.name for each in left_out for term in each)
+        return evolve(self.predicted, node=node).named(f"{self.predicted.name} without {without}")
+
     def _points(self, at: object, *more: Term[Never]) -> NewRows:
         points = super()._points(at, *more)
-        for _, levels in self._basis.shrunk if isinstance(at, Mapping) else ():
-            require_no_name_for_an_id(levels, points.rows, self.rows)
+        for each in self._basis.shrunk if isinstance(at, Mapping) else ():
+            require_no_name_for_an_id(each.levels, points.rows, self.rows)
         return points
 
     def _position(self, label: Term[R] | str) -> int:
         node = spelled(term_for(label, self._data.subject), self._data.columns).node
-        for at, term in enumerate(self._formula.shrink):
-            if term.node == node:
+        for at, each in enumerate(self._basis.shrunk):
+            if node == each.term.node or (
+                isinstance(node, Apply)
+                and node.with_operands(node.operands[::-1]) == each.term.node
+            ):
                 return at
         shrunk = listed(term.name for term in self._formula.shrink)
         raise FrozenropeError(f"{getattr(label, 'name', label)} is not shrunk here; {shrunk} is.")
 
     def _measures(self) -> Sequence[Block]:
-        both = zip(self._basis.shrunk, self._estimate.shrunk, strict=True)
-        spreads = (f"{name} {show(e.spread)} ({counted(len(c), 'level')})" for (name, c), e in both)
+        both = list(zip(self._basis.shrunk, self._estimate.shrunk, strict=True))
+        details = (
+            counted(len(e.levels), "level")
+            if e.slope is None
+            else f"correlation {show(s.correlations[0], 'rate')}"
+            for e, s in both
+        )
+        spreads = (
+            f"{e.term.name} {show(s.spread)} ({more})"
+            for (e, s), more in zip(both, details, strict=True)
+        )
         return [f"Spreads: {', '.join(spreads)}", *super()._measures()]
 
 
 @frozen(eq=False, repr=False, kw_only=True)
 class ShrunkModel(Shrunk[R], GaussianModel[R]):
-    """A linear model with random intercepts, by REML."""
+    """A linear model with random effects, by REML."""
 
     def _measures(self) -> Sequence[Block]:
         error, criterion = show(self.residual_standard_error), show(-2 * self.log_likelihood)
@@ -288,12 +324,12 @@ class ShrunkModel(Shrunk[R], GaussianModel[R]):
 
 @frozen(eq=False, repr=False, kw_only=True)
 class ShrunkChanceModel(Shrunk[R], ChanceModel[R]):
-    """A logistic regression with random intercepts, by Laplace's method."""
+    """A logistic regression with random effects, by Laplace's method."""
 
 
 @frozen(eq=False, repr=False, kw_only=True)
 class ShrunkCountModel(Shrunk[R], CountModel[R]):
-    """A Poisson regression with random intercepts, by Laplace's method."""
+    """A Poisson regression with random effects, by Laplace's method."""
 
 
 def _exponentials(values: Sequence[float]) -> tuple[float, ...]:

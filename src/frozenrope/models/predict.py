@@ -7,13 +7,14 @@ from typing import NamedTuple, Never, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
+import toolz
 from attrs import frozen
 
 from frozenrope.core import FrozenropeError, Value, listed
 from frozenrope.models.arguments import term_for
-from frozenrope.models.basis import Basis
-from frozenrope.models.formula import factors_of
-from frozenrope.numeric import BASELINE, Array, Design, Estimate, finite_vector, vector, with_labels
+from frozenrope.models.basis import Basis, RandomEffect
+from frozenrope.models.formula import Smooth, factors_of
+from frozenrope.numeric import BASELINE, Array, Design, Estimate, finite_vector, vector
 from frozenrope.reading import in_notations, is_column, rows_as_before, series_of
 from frozenrope.tables import (
     ColumnNode,
@@ -66,19 +67,26 @@ class Predictor(Value):
         of_terms = [
             f for each in self.basis.expansions for f in each.factors if isinstance(f, Label)
         ]
-        return [*of_terms, *(label for _, each in self.basis.shrunk for label in each.labels)]
+        return [*of_terms, *(label for each in self._effects for label in each.levels.labels)]
 
     @property
     def inputs(self) -> list[Term[Never]]:
         factors = factors_of(*(each.term for each in self.basis.expansions))
+        of_smooths = factors_of(*(each.term for each in self.basis.smooths))
+        factors += [s for each in of_smooths if isinstance(each, Smooth) for s in each.stats]
+        factors += [each.slope for each in self._effects if each.slope is not None]
         exposure = [] if self.exposure is None else [self.exposure]
         return list(dict.fromkeys([*factors, *self.keys, *exposure]))
+
+    @property
+    def _effects(self) -> list[RandomEffect]:
+        return [each for each in self.basis.shrunk if not each.is_left_out]
 
     def design(self, rows: Scope) -> Design:
         require_unambiguous(rows, *(term.node for term in self.inputs))
         for each in self.basis.fitted_levels:
             each.require_fitted(rows)
-        return with_labels(self.basis.design(rows), self.basis.shrunk_levels(rows))
+        return self.basis.effects(rows).added_to(self.basis.design(rows))
 
     def averages(self, rows: Scope) -> Array:
         return self.on_scale(self.estimate.solution.fitted(self.design(rows)), rows)
@@ -96,13 +104,21 @@ class Predictor(Value):
         With no level given, one row is a new level's, but the average is of all the levels.
         """
         variance = np.zeros(rows.height)
-        for (_, levels), shrinkage in zip(self.basis.shrunk, self.estimate.shrunk, strict=True):
+        both = zip(self.basis.shrunk, self.estimate.shrunk, strict=True)
+        for group in toolz.partitionby(lambda each: each[0].levels.labels, both):
+            levels = group[0][0].levels
+            values = [
+                np.ones(rows.height) if e.slope is None else rows.numbers(e.slope.node)
+                for e, _ in group
+            ]
+            spreads = np.transpose(values) * [each.spread for _, each in group]
+            correlations = np.nan_to_num([each.correlations for _, each in group])
             is_new = levels.codes(rows) == BASELINE
             if not of_one_row:
                 is_new &= (
                     as_strings(rows.cells(levels.labels[0].node)).ne_missing(NO_LEVEL).to_numpy()
                 )
-            variance += np.where(is_new, shrinkage.spread**2, 0)
+            variance += np.where(is_new, abs(np.vecdot(spreads @ correlations, spreads)), 0)
         return np.asarray(np.sqrt(variance))
 
     def as_fitted(self, scope: Scope) -> Scope:

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 
 from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, listed, nearest, show
 from frozenrope.models.arguments import spelled, term_for
-from frozenrope.models.basis import Basis, design_of
+from frozenrope.models.basis import Basis, Curves, design_of
 from frozenrope.models.complete_cases import complete_rows
 from frozenrope.models.formula import Formula
 from frozenrope.models.predict import (
@@ -51,12 +51,12 @@ from frozenrope.numeric import (
     largest_pulls,
     read_only,
     scatter_at,
-    with_labels,
 )
 from frozenrope.reading import Conventions, Frame
 from frozenrope.tables import (
     Cell,
     Key,
+    Label,
     Member,
     Node,
     Pair,
@@ -279,7 +279,7 @@ class Fitted(Inference, Generic[R]):
     def residuals(self) -> Table[Residual]:
         """Each row's label, residual, leverage, standardised residual and Cook's distance."""
         scope, estimate = Scope(rows_in(self.rows)), self._estimate
-        design = with_labels(self._design(), self._basis.shrunk_levels(scope))
+        design = self._basis.effects(scope).added_to(self._design())
         return residual_table(
             scope.rows,
             self.response(self.rows),
@@ -367,14 +367,33 @@ class Fitted(Inference, Generic[R]):
         return found
 
     def _shown(self) -> Sequence[int]:
-        hidden = set().union(*self._unshown().values())
+        straight = {name for each in self._basis.smooths for name in self._straight_names(each)}
+        hidden = {i for i, name in enumerate(self.terms) if name in straight}.union(
+            *self._unshown().values()
+        )
         return [i for i in range(len(self.terms)) if i not in hidden]
+
+    def _straight_names(self, smooth: Curves) -> list[str]:
+        """The terms that were added for a smooth, but for its label's own levels."""
+        own = (e for e in self._basis.expansions if e.term in smooth.straight)
+        return [name for each in own if not isinstance(each.term, Label) for name in each.names()]
+
+    def _penalties(self) -> Sequence[Block]:
+        """A line for each ridge and smooth, with how much of it is in play."""
+        basis, sizes = self._basis, self._estimate.penalised
+        names = [*(each.name for each in basis.ridges), *(each.term.name for each in basis.smooths)]
+        straight = [0] * len(basis.ridges) + [len(self._straight_names(e)) for e in basis.smooths]
+        lines = [
+            f"{name}: {size + more:.2f} effective degrees of freedom"
+            for name, size, more in zip(names, sizes, straight, strict=True)
+        ]
+        return [*lines, f"{self.effective_terms:.2f} effective terms in all"] if lines else []
 
     def _influential_rows(self) -> list[str]:
         if isinstance(self._data, Scan) and self.n > MOST_READ_AGAIN:
             return []
         scope, estimate = Scope(rows_in(self.rows)), self._estimate
-        design = with_labels(self._design(), self._basis.shrunk_levels(scope))
+        design = self._basis.effects(scope).added_to(self._design())
         scale = None if estimate.family == NORMAL else estimate.scale
         pulls = largest_pulls(influence_of(design, estimate), scale, self._shown())
         labels = taken(

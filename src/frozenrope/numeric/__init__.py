@@ -46,10 +46,11 @@ from frozenrope.numeric.inputs import (
     vector,
     whole_number,
 )
+from frozenrope.numeric.laplace import fit_laplace
 from frozenrope.numeric.line import Line, enum_from_then_to
 from frozenrope.numeric.many_fits import resampled_coefficients, solve_groups
-from frozenrope.numeric.mixed import fit_laplace, fit_reml
-from frozenrope.numeric.penalised import with_labels
+from frozenrope.numeric.mixed import fit_by_steps, fit_reml, on_one_thread
+from frozenrope.numeric.penalties import Effects
 from frozenrope.numeric.precision import MOST_EXPANDED, is_short, is_wide, solve
 from frozenrope.numeric.regression import (
     Fit,
@@ -71,6 +72,7 @@ from frozenrope.numeric.samples import (
     root,
     total,
 )
+from frozenrope.numeric.smooths import Bands, Margin, bands_of, margin_of, spline_averages
 from frozenrope.numeric.solution import Estimate, Sandwich, norm, ratio
 from frozenrope.numeric.splines import knots_of, natural_basis
 
@@ -83,10 +85,12 @@ __all__ = [
     "NORMAL",
     "POISSON",
     "Array",
+    "Bands",
     "Coefficient",
     "Counting",
     "DataFrame",
     "Design",
+    "Effects",
     "Estimate",
     "Family",
     "Fit",
@@ -95,6 +99,7 @@ __all__ = [
     "Interval",
     "Levels",
     "Line",
+    "Margin",
     "Mask",
     "Moments",
     "Observations",
@@ -108,6 +113,7 @@ __all__ = [
     "Stream",
     "Vector",
     "at_least",
+    "bands_of",
     "clustered",
     "cost",
     "critical_value",
@@ -116,6 +122,7 @@ __all__ = [
     "enum_from_then_to",
     "exactly",
     "finite_vector",
+    "fit_by_steps",
     "fit_glm",
     "fit_laplace",
     "fit_reml",
@@ -131,11 +138,13 @@ __all__ = [
     "least_squares",
     "least_squares_of",
     "length",
+    "margin_of",
     "maximum_likelihood",
     "minus",
     "named_columns",
     "natural_basis",
     "norm",
+    "on_one_thread",
     "paired",
     "polynomial_regression",
     "ratio",
@@ -149,9 +158,9 @@ __all__ = [
     "scatter_at",
     "solve",
     "solve_groups",
+    "spline_averages",
     "tail_of",
     "total",
     "vector",
     "whole_number",
-    "with_labels",
 ]

@@ -1,5 +1,6 @@
 """The rows of a regression, as columns of float64."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
@@ -21,8 +22,29 @@ BASELINE = -1  # the code of a level that has no column
 BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**18, 2**10  # a block of rows should stay in the cache
 
 
+class Sparse(ABC):
+    """Many columns, of which a row has only a few that are not zero."""
+
+    __slots__ = ()
+    name: str
+    count: int
+
+    @abstractmethod
+    def __getitem__(self, rows: Indices | slice) -> "Sparse": ...
+    @abstractmethod
+    def times(self, coefficients: Array) -> Array:
+        """The columns times a coefficient, or a row of coefficients, for each."""
+
+    @abstractmethod
+    def totals(self, by_row: Array) -> Array:
+        """Each column's dot product with a vector, or with each column of a matrix."""
+
+    def columns(self) -> list[Array]:
+        return list(self.times(np.eye(self.count)).T)
+
+
 @frozen(eq=False)
-class Levels:
+class Levels(Sparse):
     """A column for each level of a label. A row is zero in all but one, so only that is held."""
 
     name: str
@@ -38,13 +60,13 @@ class Levels:
         """A number, or a row of them, for each row, times the row's value."""
         return by if self.values is None else np.asarray((by.T * self.values).T)
 
-    def times(self, by_level: Array) -> Array:
-        """The columns times a coefficient, or a row of coefficients, for each level."""
-        with_baseline = np.concatenate([by_level, np.zeros((1, *by_level.shape[1:]))])
+    def times(self, coefficients: Array) -> Array:
+        with_baseline = np.concatenate([coefficients, np.zeros((1, *coefficients.shape[1:]))])
         return self.scaled(with_baseline[self.codes])
 
     def totals(self, by_row: Array) -> Array:
-        """Each column's dot product with a vector."""
+        if by_row.ndim > 1:
+            return np.column_stack([self.totals(each) for each in by_row.T])
         sums = np.bincount(self.codes + 1, self.scaled(by_row), self.count + 1)
         return np.asarray(sums[1:], np.float64)
 
@@ -52,7 +74,7 @@ class Levels:
         return [self.scaled((self.codes == code).astype(float)) for code in range(self.count)]
 
 
-Regressor: TypeAlias = Array | Levels
+Regressor: TypeAlias = Array | Sparse
 
 
 @frozen(eq=False)
@@ -91,13 +113,13 @@ class Design:
         """Each predictor, with where its coefficients are among the terms."""
         start = 1 if self.intercept else 0
         for predictor in self.predictors:
-            stop = start + (predictor.count if isinstance(predictor, Levels) else 1)
+            stop = start + (predictor.count if isinstance(predictor, Sparse) else 1)
             yield predictor, slice(start, stop)
             start = stop
 
     def columns(self) -> list[Array]:
         """Every predictor's columns in full, and then the response."""
-        expanded = (p.columns() if isinstance(p, Levels) else [p] for p in self.predictors)
+        expanded = (p.columns() if isinstance(p, Sparse) else [p] for p in self.predictors)
         return [*(column for columns in expanded for column in columns), self.response]
 
     def take(self, rows: Indices | slice) -> "Design":
@@ -129,7 +151,7 @@ class Design:
         if self.intercept:
             total += coefficients[0]
         for predictor, place in self.places():
-            if isinstance(predictor, Levels):
+            if isinstance(predictor, Sparse):
                 total += predictor.times(coefficients[place])
             else:
                 shifted = _shifted(predictor, origin, place).reshape(as_column)
@@ -140,7 +162,7 @@ class Design:
         """Each term's dot product with a vector, about an origin."""
         totals = np.full(len(self.terms), by_row.sum())
         for predictor, place in self.places():
-            if isinstance(predictor, Levels):
+            if isinstance(predictor, Sparse):
                 totals[place] = predictor.totals(by_row)
             else:
                 totals[place] = _shifted(predictor, origin, place) @ by_row
@@ -148,19 +170,29 @@ class Design:
 
     def about(self, origin: Array) -> "Design":
         """The same rows, measured from an origin that has a value for each term."""
-        moved = (p if isinstance(p, Levels) else _shifted(p, origin, at) for p, at in self.places())
+        moved = (p if isinstance(p, Sparse) else _shifted(p, origin, at) for p, at in self.places())
         return evolve(self, predictors=tuple(moved))
 
     def each_entry(self, function: Callable[[Array], Array]) -> "Design":
         """The predictors with a function applied that keeps 0 and 1, such as the square."""
 
         def applied(predictor: Regressor) -> Regressor:
-            if not isinstance(predictor, Levels):
+            if not isinstance(predictor, Sparse):
                 return function(predictor)
+            assert isinstance(predictor, Levels)  # a smooth's columns are never held one by one
             values = predictor.values
             return predictor if values is None else evolve(predictor, values=function(values))
 
         return evolve(self, predictors=tuple(map(applied, self.predictors)))
+
+    def part(self, predictors: slice, intercept: bool = False) -> "Design":
+        """Only some of the predictors."""
+        kept = list(self.places())[predictors]
+        terms = self.terms
+        names = tuple(name for _, place in kept for name in terms[place])
+        return evolve(
+            self, names=names, predictors=self.predictors[predictors], intercept=intercept
+        )
 
     def owners(self) -> list[str]:
         """For each term, what a user would call it: a level goes by its label."""
@@ -168,13 +200,13 @@ class Design:
         if self.intercept:
             owners[0] = "the intercept"
         for predictor, place in self.places():
-            if isinstance(predictor, Levels):
+            if isinstance(predictor, Sparse):
                 owners[place] = [predictor.name] * predictor.count
         return owners
 
     def require_finite(self) -> None:
         for predictor, place in self.places():
-            if not isinstance(predictor, Levels):
+            if not isinstance(predictor, Sparse):
                 require_finite(predictor, self.terms[place.start])
         require_finite(self.response, "ys")
 

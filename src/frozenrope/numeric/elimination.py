@@ -4,15 +4,18 @@ No row is in two levels, so the label's own cross-products are diagonal. Taking 
 other column, by subtracting each level's average, leaves a small summary for the usual solver.
 """
 
+from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import FitError
-from frozenrope.numeric.design import Design, Levels
+from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.exact import Dyadic, exact_products
 from frozenrope.numeric.inputs import Array, Indices, Mask
+from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Covariance, Solution, norm
 from frozenrope.numeric.summary import Summary, compensated_sum, float_products, rounding_of
 
@@ -31,7 +34,7 @@ class Elimination:
 
     design: Design
     origin: Array
-    label: Levels
+    labels: tuple[Levels, ...]  # one label's columns, which are orthogonal within each level
     place: slice  # of the label's coefficients among the terms
     squares: Array  # each level's own sum of squares
     averages: Array  # a row for each level: its weighted average of each kept column
@@ -50,49 +53,57 @@ class Elimination:
     def summary(self, sums: Array | Dyadic) -> Summary:
         """CrossProducts of the kept columns, which are already about the origin."""
         return Summary(
-            self.design.n - self.label.count, sums, None, rounding_of(len(self.design.terms))
+            self.design.n - len(self.squares), sums, None, rounding_of(len(self.design.terms))
         )
 
     def exact_products(self) -> Dyadic:
         """The products again, with nothing rounded but the subtraction."""
         total = None
         for rows in self.design.slices(len(self.products)):
-            block, label = _others(self.design, self.label, self.origin, rows), self.label[rows]
+            block, (label,) = (
+                _others(self.design, self.place, self.origin, rows),
+                [each[rows] for each in self.labels],
+            )
             columns = np.array([np.ones(block.n), *block.columns()]).T - label.times(self.averages)
             sums = exact_products(list(columns.T), block.weights)
             total = sums if total is None else total.plus(sums)
         assert total is not None  # there is always a block
         return total
 
-    def lifted(self, mixes: Array, shares: Array | float = 1.0) -> Array:
+    def lifted(self, mixes: Array) -> Array:
         """Mixes of the kept terms and the response, as mixes of all the terms and the response."""
         lifted = np.empty((len(self.origin), *mixes.shape[1:]))
         lifted[self.kept] = mixes
-        lifted[self.place] = -(shares * (self.averages[:, self.first :] @ mixes).T).T
+        lifted[self.place] = -self.averages[:, self.first :] @ mixes
         return lifted
 
-    def covariance(self, factor: Array, own: Array, shares: Array | float = 1.0) -> Covariance:
+    def covariance(self, factor: Array, own: Array) -> Covariance:
         """The kept terms' covariance, with the label's levels put back among them."""
         of_all_terms = np.zeros(len(self.origin) - 1)
         of_all_terms[self.place] = own
         with_response = np.vstack([factor, np.zeros(factor.shape[1])])
-        return Covariance(self.lifted(with_response, shares)[:-1], of_all_terms)
+        return Covariance(self.lifted(with_response)[:-1], of_all_terms)
 
 
 def solution_on_rows(
-    design: Design, origin: Array, centred: Array, whitener: Covariance
+    design: Design, origin: Array, centred: Array, whitener: Covariance, measured: int | None = None
 ) -> Solution:
-    """A solution whose lengths are measured on the rows, since no summary holds every term."""
+    """A solution whose lengths are measured on the rows, since no summary holds every term.
+
+    Only the first `measured` predictors, or else all, are given a spread.
+    """
     weights, rows = design.row_weights, design.about(origin)
     roots, total = np.sqrt(weights), weights.sum()
     fitted, coefficients = rows.times(centred), centred.copy()
     coefficients[0] += origin[-1] - origin[:-1] @ centred
-    totals, squares = rows.totals(weights), rows.each_entry(np.square).totals(weights)
-    constant = _constant_terms(design)
+    plain = rows.part(slice(measured), design.intercept)
+    totals, squares = plain.totals(weights), plain.each_entry(np.square).totals(weights)
+    constant = _constant_terms(plain)
     if constant.any():
         explained, squares = fitted - fitted @ weights / total, squares - totals**2 / total
     else:
         explained = fitted
+    more = 0, len(centred) - len(constant)
     return Solution(
         np.array(float(design.n)),
         coefficients,
@@ -102,8 +113,8 @@ def solution_on_rows(
         norm(roots * (fitted + origin[-1])),
         norm(roots * explained),
         norm(roots * (design.response - origin[-1] - fitted)),
-        np.where(constant, np.nan, np.sqrt(abs(squares))),
-        constant,
+        np.pad(np.where(constant, np.nan, np.sqrt(abs(squares))), more, constant_values=np.nan),
+        np.pad(constant, more),
     )
 
 
@@ -125,29 +136,36 @@ def largest_label(design: Design) -> tuple[Levels, slice] | None:
     return max(labels, key=lambda each: each[0].count, default=None)
 
 
-def eliminate(design: Design, origin: Array, label: Levels, place: slice) -> Elimination:
-    others, weights = _others(design, label, origin, slice(None)), design.row_weights
-    size = len(others.names) + 2
-    if size > MOST_KEPT or size * label.count > MOST_CELLS:
+def eliminate(
+    design: Design, origin: Array, labels: tuple[Levels, ...], place: slice
+) -> Elimination:
+    """With no label, it is only the design's cross-products."""
+    others, weights = _others(design, place, origin, slice(None)), design.row_weights
+    size, levels = len(others.names) + 2, sum(each.count for each in labels)
+    if size > MOST_KEPT or size * levels > MOST_CELLS:
+        beside = "".join(f"Beside the {e.count:,} levels of {e.name} there" for e in labels[:1])
         raise FitError(
-            f"Beside the {label.count:,} levels of {label.name} there are {size - 2:,} other "
-            "coefficients, which is too many; group the levels of one label."
+            f"{beside or 'There'} are {size - 2:,} other coefficients, which is too many; "
+            "group the levels of one label."
         )
-    squares = label.totals(label.scaled(weights))
-    divisors = np.where(squares > 0, squares, 1)
+    squares = [label.totals(label.scaled(weights)) for label in labels]
+    divisors = [np.where(each > 0, each, 1) for each in squares]
 
-    def without_label(column: Array) -> tuple[Array, Array]:
-        average = label.totals(weights * column) / divisors
-        return average, column - label.times(average)
+    def without_labels(column: Array) -> tuple[Array, Array]:
+        found = [np.zeros(0)]
+        for label, divisor in zip(labels, divisors, strict=True):
+            found.append(label.totals(weights * column) / divisor)
+            column = column - label.times(found[-1])
+        return np.concatenate(found), column
 
     # Columns of numbers have their averages subtracted row by row, which cancels no digits.
     everything = (np.ones(design.n), *others.predictors, others.response)
-    widths = [each.count if isinstance(each, Levels) else 1 for each in everything]
-    is_sparse = np.repeat([isinstance(each, Levels) for each in everything], widths)
+    widths = [each.count if isinstance(each, Sparse) else 1 for each in everything]
+    is_sparse = np.repeat([isinstance(each, Sparse) for each in everything], widths)
     means, left = zip(
-        *(without_label(c) for c in everything if not isinstance(c, Levels)), strict=True
+        *(without_labels(c) for c in everything if not isinstance(c, Sparse)), strict=True
     )
-    averages, products = np.empty((label.count, size)), np.empty((size, size))
+    averages, products = np.empty((levels, size)), np.empty((size, size))
     averages[:, ~is_sparse] = np.transpose(means)
     products[np.ix_(~is_sparse, ~is_sparse)] = compensated_sum(
         float_products([column[rows] for column in left], [0.0] * len(left), weights[rows])
@@ -156,20 +174,42 @@ def eliminate(design: Design, origin: Array, label: Levels, place: slice) -> Eli
     sizes = np.empty(size)
     sizes[~is_sparse] = np.diagonal(products)[~is_sparse]
 
-    # Other labels would no longer be sparse if theirs were, so their sums are corrected instead.
-    if is_sparse.any():
-        others_labels = [each for each in everything if isinstance(each, Levels)]
-        labels = sparse_columns(others_labels)
-        weighted = sparse_columns([evolve(e, values=e.scaled(weights)) for e in others_labels]).T
-        crossed = (weighted @ sparse_columns([label])).toarray()
-        among = (weighted @ labels).toarray()
-        averages[:, is_sparse] = (crossed / divisors).T
+    # Sparse columns would no longer be so if theirs were, so their sums are corrected instead.
+    if sparse := [each for each in everything if isinstance(each, Sparse)]:
+        among, crossed = _crossed(sparse, sparse, weights), _crossed(sparse, labels, weights)
+        averages[:, is_sparse] = (crossed / np.concatenate([[], *divisors])).T
         products[np.ix_(is_sparse, is_sparse)] = among - crossed @ averages[:, is_sparse]
-        with_numbers = np.array([weighted @ column for column in left])
-        products[np.ix_(~is_sparse, is_sparse)] = with_numbers
-        products[np.ix_(is_sparse, ~is_sparse)] = with_numbers.T
+        weighted = np.stack([weights * column for column in left], axis=1)
+        with_numbers = np.vstack([each.totals(weighted) for each in sparse])
+        products[np.ix_(~is_sparse, is_sparse)] = with_numbers.T
+        products[np.ix_(is_sparse, ~is_sparse)] = with_numbers
         sizes[is_sparse] = np.diagonal(among)
-    return Elimination(design, origin, label, place, squares, averages, products, np.sqrt(sizes))
+    own = np.concatenate([[], *squares])
+    return Elimination(design, origin, labels, place, own, averages, products, np.sqrt(abs(sizes)))
+
+
+def _crossed(down: Sequence[Sparse], across: Sequence[Sparse], weights: Array) -> Array:
+    """The cross-products of some sparse columns with others."""
+    from scipy.sparse import diags_array
+
+    @cache
+    def block(a: Sparse, b: Sparse) -> Array:
+        match a, b:
+            case Levels(), Levels():
+                weighted = sparse_columns([evolve(a, values=a.scaled(weights))])
+                return (weighted.T @ sparse_columns([b])).toarray()
+            case Bands(), Bands() if a is b:
+                return a.products(weights)
+            case Bands(), Bands():
+                sums = (a.splines.T @ (diags_array(weights) @ b.splines)).toarray()
+                return np.asarray(a.shapes.T @ sums @ b.shapes)
+            case Levels(), Bands():
+                return b.with_label(a, weights)
+        return block(b, a).T
+
+    if not across:
+        return np.zeros((sum(each.count for each in down), 0))
+    return np.block([[block(a, b) for b in across] for a in down])
 
 
 def sparse_columns(labels: list[Levels]) -> "csr_array[np.float64]":
@@ -185,13 +225,16 @@ def sparse_columns(labels: list[Levels]) -> "csr_array[np.float64]":
     return csr_array(hstack([matrix(label) for label in labels], format="csr"))
 
 
-def _others(design: Design, label: Levels, origin: Array, rows: slice) -> Design:
-    """Some rows of the design without the label, measured from the origin."""
-    moved = design.take(rows).about(origin)
+def _others(design: Design, without: slice, origin: Array, rows: slice) -> Design:
+    """Some rows of the design without the terms in one place, measured from the origin."""
+    moved, terms = (
+        (design if rows == slice(None) else design.take(rows)).about(origin),
+        design.terms,
+    )
     kept = [
-        (predictor, design.terms[place])
-        for predictor, (original, place) in zip(moved.predictors, design.places(), strict=True)
-        if original is not label
+        (predictor, terms[place])
+        for predictor, place in moved.places()
+        if not without.start <= place.start < without.stop
     ]
     return evolve(
         moved,

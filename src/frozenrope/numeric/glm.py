@@ -17,7 +17,7 @@ from frozenrope.numeric.design import (
 )
 from frozenrope.numeric.families import Counting
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.precision import is_wide, solve
+from frozenrope.numeric.precision import Accept, is_wide, solve
 from frozenrope.numeric.solution import Estimate, Solution
 from frozenrope.numeric.solver import ErrorEstimate
 from frozenrope.numeric.summary import FAR, origin_of
@@ -32,6 +32,7 @@ NEAR = 1e-4  # a step's length, in standard errors, below which it may be the la
 CONVERGED = 2e-8  # a step that moves no row's eta by more than this is the last
 CERTAIN = 40.0  # an eta this large is a bad start, and may come from a row unlike the few
 LONG, THINNED = 50_000, 16  # more rows than this start from a fit to every sixteenth
+ROUGH = 1e7  # times the rounding that a standard error may have, which leaves 2 digits
 NEGLIGIBLE = 1e-6
 
 
@@ -117,20 +118,34 @@ def _drawn_nearer(start: Array, of_few: Solution, rows: Design, family: Counting
 def newton(rows: Observations, family: Counting, start: Array) -> tuple[Array, Solution]:
     """The coefficients at the top, and the last step's solution, which holds their errors."""
     near = NEAR * math.sqrt(rows.head.row_weights.mean())
-    coefficients, step = start, _step_from(start, rows, family)
+    are_exact: list[bool] = []
+
+    def is_good_enough(step: Solution, errors: ErrorEstimate) -> bool:
+        """The next step corrects this one, so only the last needs all of its digits."""
+        is_accepted = bool(errors.in_errors <= ROUGH)
+        are_exact.append(_keeps_errors(step, errors) or not is_accepted)
+        return is_accepted
+
+    coefficients, step = start, _step_from(start, rows, family, is_good_enough)
     for _ in range(MOST_STEPS):
         moved = _reach(step.coefficients, rows)
         if step.fitted_norm < near:
             if moved < CONVERGED or moved < ROUNDING * _reach(coefficients, rows):
+                step = step if all(are_exact[-1:]) else _step_from(coefficients, rows, family)
                 return coefficients + step.coefficients, step
             if moved > 0.1:
                 require_overlap(rows, family, step.coefficients)
-        coefficients, step = _advanced(coefficients, step, moved, rows, family)
+        coefficients, step = _advanced(coefficients, step, moved, rows, family, is_good_enough)
     raise _not_converged()
 
 
 def _advanced(
-    coefficients: Array, step: Solution, moved: float, rows: Observations, family: Counting
+    coefficients: Array,
+    step: Solution,
+    moved: float,
+    rows: Observations,
+    family: Counting,
+    accept: Accept,
 ) -> tuple[Array, Solution]:
     """One step on, halved until it lowers the deviance; and the step that follows it."""
     before = _deviance(coefficients, rows, family) if moved > SAFE else math.inf
@@ -138,15 +153,17 @@ def _advanced(
         trial = coefficients + share * step.coefficients
         if share * moved <= SAFE or _deviance(trial, rows, family) <= before * (1 + ROUNDING):
             try:
-                return trial, _step_from(trial, rows, family)
+                return trial, _step_from(trial, rows, family, accept)
             except FitError:  # so many rows are certain that the others determine nothing
                 require_overlap(rows, family, step.coefficients)
     raise _not_converged()
 
 
-def _step_from(coefficients: Array, rows: Observations, family: Counting) -> Solution:
+def _step_from(
+    coefficients: Array, rows: Observations, family: Counting, accept: Accept | None = None
+) -> Solution:
     linearised = rows.mapped(lambda part: family.linearised(part.times(coefficients), part))
-    return solve(linearised, _keeps_errors)
+    return solve(linearised, accept or _keeps_errors)
 
 
 def _keeps_errors(_: Solution, errors: ErrorEstimate) -> bool:

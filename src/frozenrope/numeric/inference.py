@@ -82,8 +82,17 @@ class Inference(Value):
 
     @property
     def degrees_of_freedom(self) -> int:
-        """Rows less coefficients."""
-        return self.n - len(self.terms)
+        """Rows less coefficients. For a smooth or a ridge, less the effective number, rounded."""
+        return self.n - (round(self.effective_terms) if self._is_penalised else len(self.terms))
+
+    @property
+    def effective_terms(self) -> float:
+        """The coefficients, with the intercept, each counted by how little it is shrunk."""
+        return self._estimate.effective_terms
+
+    @property
+    def _is_penalised(self) -> bool:
+        return bool(self._estimate.penalised)
 
     @cached_property
     def coefficients(self) -> tuple[float, ...]:
@@ -156,8 +165,12 @@ class Inference(Value):
         return slice(1 if self.has_intercept else 0, len(self.terms))
 
     @property
-    def _parameters(self) -> int:
-        return len(self.terms) + len(self._estimate.shrunk)
+    def _parameters(self) -> float:
+        shrunk = self._estimate.shrunk
+        if not shrunk:
+            return self.effective_terms
+        spreads = sum(len(each.correlations) + 1 for each in shrunk) / 2  # and their correlations
+        return len(self.terms) + spreads + len(self._estimate.penalised)
 
     def _coefficient(self, at: int) -> Coefficient:
         figures = self.coefficients, self.standard_errors, self.t_values, self.p_values
@@ -185,6 +198,10 @@ class Inference(Value):
         """Which coefficients are printed."""
         return range(len(self.terms))
 
+    def _penalties(self) -> Sequence[Block]:
+        """The lines for terms that print no coefficients."""
+        return []
+
     def _measures(self) -> Sequence[Block]:
         """The lines under the coefficients that say how good the fit is."""
         return []
@@ -197,6 +214,7 @@ class Inference(Value):
         return [
             *self._heading(),
             *([_grid([self._coefficient(i) for i in shown])] if shown else []),
+            *self._penalties(),
             *self._measures(),
             *([f"Standard errors: {sandwich.name}."] if sandwich else []),
             *([f"These terms overlap heavily (VIF): {listed(inflated)}."] if inflated else []),

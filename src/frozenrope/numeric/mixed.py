@@ -1,117 +1,245 @@
-"""Random effects: by REML for a line, and by Laplace's approximation for chances and counts."""
+"""Choosing how much to shrink, by REML: once for a line, and otherwise at each Newton step."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import cache, partial
+from importlib import import_module
 
 import numpy as np
 from attrs import evolve, frozen
+from threadpoolctl import ThreadpoolController
 
 from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import solution_on_rows
 from frozenrope.numeric.families import Counting
-from frozenrope.numeric.glm import SAFE, fit_glm
+from frozenrope.numeric.glm import LONG, NEAR, ROUNDING, SAFE, THINNED, fit_glm
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.penalised import Penalised, effect_errors, labelled, penalised, with_labels
+from frozenrope.numeric.penalised import Penalised, Prepared, Shrinking, penalised, prepared
+from frozenrope.numeric.penalties import Effects, penalties_of
 from frozenrope.numeric.precision import solve
-from frozenrope.numeric.solution import Covariance, Estimate, Shrinkage, Solution, norm, triangle_of
+from frozenrope.numeric.solution import (
+    BlockCovariance,
+    Covariance,
+    Estimate,
+    Shrinkage,
+    Solution,
+    norm,
+    normal_estimate,
+    ratio,
+)
 from frozenrope.numeric.summary import origin_of
 
-LARGEST_GROWTH = 25.0  # a log: beyond it the rows have no scatter left, to float64
 FLAT_SLOPE = 1e-2  # the search's variables are in about standard errors
-MOST_STEPS, CONVERGED = 100, 1e-7
-LONGEST_STEP = 3.0  # in eta; a longer one may overshoot to where the likelihood is flat
-NUDGE = 1e-3  # for differences of slopes, in about standard errors
+SETTLED = 2e-3  # a slope at which a Newton step leaves the variances as they are
+NO_SCATTER = 1e-10  # of the response's squares
+MOST_STEPS, DAMPED_FROM = 150, 30
+
+
+def on_one_thread() -> AbstractContextManager[object]:
+    """NumPy and SciPy each bring a BLAS. On many small products, their threads only fight."""
+    limited: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limited
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import_module("scipy.linalg")
+    return ThreadpoolController()
+
+
+def fit_reml(design: Design, effects: Effects) -> Estimate:
+    """Least squares with some coefficients shrunk, by the variances that REML finds likeliest."""
+    plain = effects.unshrunk(design)
+    is_exact = not solve(plain).residual_norm  # and solving names any terms that are collinear
+    _require_estimable(plain, effects, is_exact)
+    rows, layout = effects.added_to(design), shrinking_of(design, effects, design.row_weights)
+    origin = _padded(origin_of(design, 0), rows)
+    problem, freedom = prepared(rows, layout, origin), design.n - len(plain.terms)
+
+    # A curve may pass through every row, and then its squares would be only rounding.
+    least = 0 if effects.groups else NO_SCATTER * problem.eliminated.products[-1, -1]
+
+    def criterion(at: Array) -> tuple[float, Array]:
+        fit = penalised(problem, layout.roots(at))
+        per_row = 1 + math.log(2 * math.pi * (fit.squares + least) / freedom)
+        slopes = layout.slopes(at, fit.slopes(freedom / (fit.squares + least)))
+        return fit.log_determinant + freedom * per_row, slopes
+
+    best = 0 * layout.start if is_exact else lowest_point(criterion, layout.start, layout)
+    fit = penalised(problem, layout.roots(best))
+    solution = shrunk_solution(rows, plain, origin, fit.centred, fit.covariance())
+    squares = float(solution.residual_norm) ** 2 + _dot(layout.by_set(fit.centred), fit.pulls)
+    scale = 0.0 if is_exact else math.sqrt(max(squares, least) / freedom)
+    if not is_exact:
+        _require_optimum(
+            rows.totals(rows.row_weights * solution.residuals(rows), origin) / scale,
+            fit,
+            layout,
+            scale,
+        )
+    log_weights = float(np.log(design.row_weights).sum())
+    estimate = normal_estimate(design.terms, design.intercept, solution, log_weights)
+    estimate = with_shrinkage(evolve(estimate, scale=scale), fit, layout, best)
+    if effects.groups:
+        return evolve(estimate, log_likelihood=(log_weights - criterion(best)[0]) / 2)
+    return evolve(estimate, degrees_of_freedom=design.n - estimate.effective_terms)
 
 
 @frozen(eq=False)
-class Reparameterisation:
-    """Measures each label's ratio so that a step of 1 matters about equally, and 0 is zero.
+class Settled:
+    """Coefficients at which Newton's method has converged, with REML's variances there."""
 
-    It is scaled by the levels' weights, so the units of the weights change nothing.
-    """
-
-    sizes: Array  # each label's average weight for a level
-    roots: Array  # of its number of levels
-
-    @staticmethod
-    def of(labels: tuple[Levels, ...], weights: Array) -> "Reparameterisation":
-        counts = np.array([label.count for label in labels])
-        return Reparameterisation(weights.sum() / counts, np.sqrt(counts))
-
-    @property
-    def start(self) -> Array:
-        return self.roots
-
-    @property
-    def bounds(self) -> list[tuple[float, float]]:
-        return [(0.0, LARGEST_GROWTH * root) for root in self.roots.tolist()]
-
-    def ratios(self, at: Array) -> Array:
-        return np.asarray(np.expm1(at / self.roots) / self.sizes)
-
-    def slopes(self, at: Array) -> Array:
-        return np.asarray(np.exp(at / self.roots) / self.sizes / self.roots)
+    at: Array
+    fit: Penalised
+    eta: Array
+    dispersion: float
 
 
-def fit_reml(design: Design, labels: tuple[Levels, ...]) -> Estimate:
-    """Least squares with each label's effects shrunk, by the spreads that REML finds likeliest."""
-    _require_estimable(design, labels)
-    rows, freedom = with_labels(design, labels), design.n - len(design.terms)
-    problem = labelled(rows, len(labels), origin_of(rows, 0))
-    scale_of = Reparameterisation.of(labels, design.row_weights)
-
-    def criterion(at: Array) -> tuple[float, Array]:
-        fit = penalised(problem, scale_of.ratios(at))
-        per_row = 1 + math.log(2 * math.pi * fit.squares / freedom)
-        slopes = (fit.traces - freedom * fit.pulls / fit.squares) * scale_of.slopes(at)
-        return fit.log_determinant + freedom * per_row, slopes
-
-    best = lowest_point(criterion, scale_of.start, scale_of.bounds)
-    ratios = scale_of.ratios(best)
-    fit = penalised(problem, ratios)
-    scale = math.sqrt(fit.squares / freedom)
-    solution = solution_on_rows(rows, problem.eliminated.origin, fit.centred, fit.covariance())
-    solution = _with_spreads(solution, len(design.terms))
-    return Estimate(
+def fit_by_steps(design: Design, effects: Effects, family: Counting, is_scaled: bool) -> Estimate:
+    """Chances or counts with smooths and ridges, as mgcv's `bam` fits them."""
+    plain, rows, origin, start = plain_start(design, effects, family)
+    layout = shrinking_of(design, effects, family.linearised(rows.times(start), rows).row_weights)
+    found = settled(rows, layout, family, start, is_scaled)
+    solution = shrunk_solution(
+        effects.added_to(design),
+        effects.unshrunk(design),
+        origin,
+        found.fit.centred,
+        found.fit.covariance(),
+    )
+    likelihoods = family.log_likelihoods(found.eta, rows) + family.log_arrangements(rows)
+    estimate = evolve(
+        plain,
         terms=design.terms,
-        has_intercept=design.intercept,
         solution=solution,
-        log_likelihood=float(np.log(design.row_weights).sum() - criterion(best)[0]) / 2,
-        scale=scale,
-        degrees_of_freedom=math.inf,
-        shrunk=shrinkages(solution, problem.places, ratios, scale),
+        log_likelihood=float(likelihoods @ rows.row_weights),
+        scale=math.sqrt(found.dispersion) if is_scaled else 1.0,
+        deviance=float(family.deviances(found.eta, rows) @ rows.row_weights),
+        dispersion=found.dispersion,
+    )
+    estimate = with_shrinkage(estimate, found.fit, layout, found.at)
+    return evolve(
+        estimate, degrees_of_freedom=design.n - estimate.effective_terms if is_scaled else math.inf
     )
 
 
-def _with_spreads(solution: Solution, fixed: int) -> Solution:
-    """With the terms' lengths as their covariance implies them, so that VIF is of their overlap."""
-    varying = np.flatnonzero(~solution.constant[:fixed])
-    factor, spreads = solution.whitener.factor[varying], solution.spreads.copy()
-    spreads[varying] = np.linalg.norm(
-        np.linalg.pinv(factor / norm(factor)[:, None]), axis=0
-    ) / norm(factor)
-    return evolve(solution, spreads=spreads)
-
-
-def shrinkages(
-    solution: Solution, places: tuple[slice, ...], ratios: Array, scale: float
-) -> tuple[Shrinkage, ...]:
-    errors = scale * effect_errors(solution.whitener, places[0].start)
-    return tuple(
-        Shrinkage(scale * math.sqrt(ratio), solution.centred[place] + 0.0, errors[place])
-        for place, ratio in zip(places, ratios.tolist(), strict=True)
+def plain_start(
+    design: Design, effects: Effects, family: Counting
+) -> tuple[Estimate, Design, Array, Array]:
+    """The fit without what is shrunk; and all the columns, their origin and its coefficients."""
+    plain, whole = (
+        fit_glm(effects.unshrunk(design), family, is_scaled=False),
+        effects.added_to(design),
     )
+    origin, fixed = _padded(origin_of(design, 0), whole), len(plain.terms)
+    origin[:fixed], origin[-1] = plain.solution.origin[:-1], 0
+    start = np.pad(plain.solution.centred, (0, len(whole.terms) - fixed))
+    return plain, whole.about(origin), origin, start
+
+
+def settled(
+    rows: Design, layout: Shrinking, family: Counting, start: Array, is_scaled: bool
+) -> Settled:
+    """Each step chooses variances for the linearised rows, then lowers the penalised deviance."""
+    coefficients, at, dispersion, eta = start, layout.start, 1.0, rows.times(start)
+    used = float(layout.places(len(start))[0].start)
+    if rows.n > LONG:  # most of the way can be gone on a few of the rows, each counted as many
+        few = rows.take(np.arange(0, rows.n, THINNED))
+        with suppress(FitError):
+            found = settled(few, layout, family, start, is_scaled)
+            trial = rows.times(found.fit.centred)
+            if _deviance(trial, rows, family) < _deviance(eta, rows, family):
+                coefficients, at, eta = found.fit.centred, found.at, trial
+    for step in range(MOST_STEPS):
+        working = family.linearised(eta, rows)
+        dispersion = float(working.row_weights @ working.response**2) / max(rows.n - used, 1)
+        problem = prepared(
+            evolve(working, response=working.response + eta), layout, np.zeros(len(start) + 1)
+        )
+        problem.eliminated.products[-1, -1] = 0  # it is the same for any variances, and may be huge
+        criterion = partial(_working_criterion, problem, 1 / dispersion if is_scaled else 1.0)
+        chosen = lowest_point(criterion, at, layout, SETTLED)
+        is_settled, at = (
+            np.array_equal(chosen, at),
+            chosen if step < DAMPED_FROM else (at + chosen) / 2,
+        )
+        roots = layout.roots(at)
+        fit = penalised(problem, roots)
+        used = layout.places(len(start))[0].start + sum(fit.effective_terms(roots))
+        change = fit.centred - coefficients
+        moves = rows.times(change)
+        if (
+            is_settled
+            and working.row_weights @ moves**2 + layout.cost(change, roots)
+            < NEAR**2 * rows.row_weights.mean()
+        ):
+            working = family.linearised(eta + moves, rows)
+            _require_optimum(rows.totals(working.row_weights * working.response), fit, layout, 1.0)
+            return Settled(at, fit, eta + moves, dispersion)
+        share = shortened(
+            eta, moves, rows, family, partial(cost_along, layout, roots, coefficients, change)
+        )
+        coefficients, eta = coefficients + share * change, eta + share * moves
+    raise FitError(
+        "The smooth or ridge did not converge: it may separate the outcomes. "
+        "Fit more rows, or use spline with few degrees of freedom."
+    )
+
+
+def _working_criterion(problem: Prepared, precision: float, at: Array) -> tuple[float, Array]:
+    fit = penalised(problem, problem.layout.roots(at))
+    return fit.log_determinant + precision * fit.squares, problem.layout.slopes(
+        at, fit.slopes(precision)
+    )
+
+
+def cost_along(
+    layout: Shrinking, roots: Sequence[Array], start: Array, change: Array, share: float
+) -> float:
+    return layout.cost(start + share * change, roots)
+
+
+def _deviance(eta: Array, rows: Design, family: Counting) -> float:
+    """Less a constant."""
+    return -2 * float(family.log_likelihoods(eta, rows) @ rows.row_weights)
+
+
+def shortened(
+    eta: Array,
+    moves: Array,
+    rows: Design,
+    family: Counting,
+    cost: Callable[[float], float],
+    share: float = 1.0,
+) -> float:
+    """The share of a step to take: all of a short one, and of a long one as much as gains."""
+    if abs(moves).max() < SAFE:
+        return 1.0
+    before = _deviance(eta, rows, family) + cost(0)
+    while (
+        _deviance(eta + share * moves, rows, family) + cost(share) > before + ROUNDING * abs(before)
+        and share > ROUNDING
+    ):
+        share /= 2
+    return share
+
+
+def shrinking_of(design: Design, effects: Effects, weights: Array) -> Shrinking:
+    return Shrinking(penalties_of(design, effects, weights), len(effects.groups))
 
 
 def lowest_point(
     criterion: Callable[[Array], tuple[float, Array]],
     start: Array,
-    bounds: list[tuple[float, float]],
+    layout: Shrinking,
+    flat: float = 1e-6,
 ) -> Array:
-    """Where a function that also gives its slopes is least."""
+    """Where a function that also gives its slopes is least. Any further variables are unbounded."""
     from scipy.optimize import minimize
 
+    bounds = layout.bounds + [(-math.inf, math.inf)] * (len(start) - len(layout.start))
     try:
         found = minimize(
             criterion,
@@ -119,186 +247,117 @@ def lowest_point(
             jac=True,
             method="L-BFGS-B",
             bounds=bounds,
-            options={"ftol": 1e-14, "gtol": 1e-6, "maxcor": 20},
+            options={"ftol": 1e-15, "gtol": flat, "maxcor": 20},
         )
     except (np.linalg.LinAlgError, ValueError):
-        raise _unsettled() from None
-    lows = np.array([low for low, _ in bounds])
+        raise unsettled() from None
+    lows, highs = np.transpose(bounds)
+    of_labels = sum(
+        len(each.start) for each in layout.penalties[len(layout.penalties) - layout.groups :]
+    )
+    may_be_loosest = (found.x >= highs) & (np.arange(len(start)) < len(layout.start) - of_labels)
     slopes = np.where(found.x <= lows, np.minimum(found.jac, 0), found.jac)
-    if not abs(slopes).max() < FLAT_SLOPE:
-        raise _unsettled()
+    if not abs(np.where(may_be_loosest, np.maximum(slopes, 0), slopes)).max() < FLAT_SLOPE:
+        raise unsettled()
     return np.asarray(found.x)
 
 
-def _require_estimable(design: Design, labels: tuple[Levels, ...]) -> None:
-    if not solve(design).residual_norm:  # and solving names any terms that are collinear
+def shrunk_solution(
+    rows: Design, plain: Design, origin: Array, centred: Array, covariance: Covariance
+) -> Solution:
+    """With the terms' lengths as their covariance implies them, so that VIF is of their overlap."""
+    solution = solution_on_rows(rows, origin, centred, covariance, len(plain.predictors))
+    varying = np.flatnonzero(~solution.constant[: len(plain.terms)])
+    factor, spreads = covariance.factor[varying], solution.spreads.copy()
+    spreads[varying] = np.linalg.norm(
+        np.linalg.pinv(factor / norm(factor)[:, None]), axis=0
+    ) / norm(factor)
+    weights = rows.row_weights
+    middle = rows.response @ weights / weights.sum() if solution.constant.any() else 0
+    explained = norm((rows.response - middle) * np.sqrt(weights)) ** 2 - solution.residual_norm**2
+    return evolve(solution, spreads=spreads, explained_norm=np.sqrt(np.maximum(explained, 0)))
+
+
+def with_shrinkage(estimate: Estimate, fit: Penalised, layout: Shrinking, at: Array) -> Estimate:
+    """With each label's spreads and effects, and how much of each smooth and ridge is in play."""
+    roots, whitener = layout.roots(at), estimate.solution.whitener
+    assert isinstance(whitener, BlockCovariance)  # as that of every penalised fit is
+    sizes, first = fit.effective_terms(roots), len(roots) - layout.groups
+    fixed = layout.places(len(whitener.own))[0].start
+    # The effects' errors are those if the other coefficients were known, as lme4 reports them.
+    basis = np.linalg.qr(whitener.factor[:fixed].T)[0]
+    left = whitener.factor - (whitener.factor @ basis) @ basis.T
+    variances = np.vecdot(left, left)
+    variances[whitener.place] += np.vecdot(whitener.roots, whitener.roots).T.ravel()
+    each = zip(
+        roots, layout.by_set(estimate.solution.centred), layout.by_set(variances), strict=True
+    )
+    shrunk = (
+        shrinkage
+        for root, effects, errors in list(each)[first:]
+        for shrinkage in _shrinkages(root[0], effects, errors, estimate.scale)
+    )
+    return evolve(
+        estimate,
+        shrunk=tuple(shrunk),
+        penalised=tuple(sizes[:first]),
+        effective_terms=fixed + sum(sizes),
+        degrees_of_freedom=math.inf,
+    )
+
+
+def _shrinkages(root: Array, effects: Array, variances: Array, scale: float) -> Iterator[Shrinkage]:
+    spreads = norm(root)
+    correlations = np.clip(ratio(root @ root.T, np.outer(spreads, spreads)), -1, 1)
+    for i, spread in enumerate(spreads.tolist()):
+        errors = scale * np.sqrt(variances[:, i])
+        yield Shrinkage(
+            scale * spread, effects[:, i] + 0.0, errors, tuple(correlations[i].tolist())
+        )
+
+
+def _require_optimum(totals: Array, fit: Penalised, layout: Shrinking, scale: float) -> None:
+    """Each column's product with the rows' own residuals must be what its penalty takes up."""
+    for own, pulls in zip(layout.by_set(totals), fit.pulls, strict=True):
+        own -= pulls / scale
+    if not totals @ fit.covariance().times(totals) < FLAT_SLOPE**2:
+        raise unsettled()
+
+
+def _dot(a: Sequence[Array], b: Sequence[Array]) -> float:
+    return float(sum((x * y).sum() for x, y in zip(a, b, strict=True)))
+
+
+def _padded(origin: Array, whole: Design) -> Array:
+    return np.concatenate([origin[:-1], np.zeros(len(whole.terms) + 1 - len(origin)), origin[-1:]])
+
+
+def _require_estimable(design: Design, effects: Effects, is_exact: bool) -> None:
+    if is_exact and effects.groups:
         raise FitError("The terms fit every row exactly, so there is nothing to shrink.")
-    for label in labels:
+    for label, *_ in effects.groups:
         if label.count == design.n and np.ptp(design.row_weights) == 0:
             raise FitError(
                 f"Each {label.name} has one row, so its spread can't be told from the rows' own; "
                 "give more rows, or weights or trials that say how sure each row is."
             )
-    require_unspanned(design, labels)
+    require_unspanned(design, [each for group in effects.groups for each in group])
 
 
-def require_unspanned(design: Design, labels: tuple[Levels, ...]) -> None:
+def require_unspanned(design: Design, labels: Sequence[Levels]) -> None:
     """Refuse a label whose effects the terms already give, since then any spread fits alike."""
     for label in (label for label in labels if label.count <= len(design.terms)):
         effects = label.times(np.random.default_rng(0).normal(size=label.count))
         unexplained = solve(evolve(design, response=effects, weights=None)).residual_norm
-        if unexplained < 1e-7 * math.sqrt(design.n):
+        if unexplained < 1e-7 * norm(effects):
             raise FitError(
                 f"The terms already tell every {label.name} apart, so nothing is left to shrink; "
                 "give it in on= or in shrink=, not both."
             )
 
 
-def _unsettled() -> FitError:
+def unsettled() -> FitError:
     return FitError(
         "The spreads could not be estimated: the levels may leave the rows no scatter, or the "
         "terms may be nearly collinear. Shrink fewer labels, or centre the terms."
     )
-
-
-@frozen(eq=False)
-class Mode:
-    """The likeliest effects, for given ratios and a given eta from the other terms."""
-
-    eta: Array
-    working: Design  # the linearised rows there, with only the labels as predictors
-    fit: Penalised
-    pulls: Array  # for each level, the slope of the log likelihood in its effect
-
-
-def fit_laplace(design: Design, labels: tuple[Levels, ...], family: Counting) -> Estimate:
-    """The coefficients and spreads that are likeliest together, as lme4's `glmer` finds them."""
-    plain = fit_glm(design, family, is_scaled=False)
-    require_unspanned(design, labels)
-    origin, count = plain.solution.origin, len(labels)
-    rows = design.about(origin)
-    linearised = family.linearised(rows.times(plain.solution.centred), rows)
-    scale_of = Reparameterisation.of(labels, linearised.row_weights)
-    directions = _directions(linearised, labels, scale_of.ratios(scale_of.start))
-    of_labels = with_labels(evolve(rows, names=(), predictors=(), intercept=False), labels)
-    places = tuple(place for _, place in of_labels.places())
-    latest = [np.zeros(len(of_labels.terms))]  # each search for the mode starts from the last
-
-    def coefficients_at(at: Array) -> Array:
-        return np.asarray(plain.solution.centred + directions @ at[count:])
-
-    def mode_at(at: Array) -> Mode:
-        offsets, ratios = rows.times(coefficients_at(at)), scale_of.ratios(at[:count])
-        mode = _mode(of_labels, family, offsets, ratios, latest[0])
-        latest[0] = mode.fit.centred
-        return mode
-
-    def criterion(at: Array) -> tuple[float, Array]:
-        mode = mode_at(at)
-        by_row, by_ratio = _slopes(mode, family, places)
-        slopes = [by_ratio * scale_of.slopes(at[:count]), directions.T @ rows.totals(by_row)]
-        deviance = family.deviances(mode.eta, rows) @ rows.row_weights
-        value = deviance + mode.fit.centred @ mode.pulls + mode.fit.log_determinant
-        return float(value), np.concatenate(slopes)
-
-    free = [(-math.inf, math.inf)] * len(design.terms)
-    best = lowest_point(
-        criterion, np.append(scale_of.start, np.zeros(len(free))), scale_of.bounds + free
-    )
-
-    # The errors allow for doubt about the spreads too, but for a spread that is at its bound.
-    varied = [i for i, each in enumerate(best) if i >= count or each > NUDGE]
-    nudges = NUDGE * np.eye(len(best))[varied]
-    changes = [criterion(best + by)[1] - criterion(best - by)[1] for by in nudges]
-    bends = np.array(changes)[:, varied]
-    spread = np.linalg.inv((bends + bends.T) / (8 * NUDGE))[-len(free) :, -len(free) :]
-
-    mode, whole = mode_at(best), with_labels(design, labels)
-    covariance = _with_effects(directions @ np.linalg.cholesky(spread), mode, rows)
-    about = np.concatenate([origin[:-1], np.zeros(len(of_labels.terms) + 1)])
-    centred = np.append(coefficients_at(best), mode.fit.centred)
-    solution = _with_spreads(solution_on_rows(whole, about, centred, covariance), len(design.terms))
-    in_whole = tuple(place for _, place in whole.places())[-count:]
-    return evolve(
-        plain,
-        solution=solution,
-        log_likelihood=plain.log_likelihood + (plain.deviance - criterion(best)[0]) / 2,
-        deviance=float(family.deviances(mode.eta, rows) @ rows.row_weights),
-        shrunk=shrinkages(solution, in_whole, scale_of.ratios(best[:count]), 1.0),
-    )
-
-
-def _directions(linearised: Design, labels: tuple[Levels, ...], ratios: Array) -> Array:
-    """Changes of the coefficients that are each about a standard error, and about independent."""
-    rows = with_labels(linearised, labels)
-    fit = penalised(labelled(rows, len(labels), np.zeros(len(rows.terms) + 1)), ratios)
-    return triangle_of(fit.covariance().factor[: len(linearised.terms)].T).T
-
-
-def _mode(labels: Design, family: Counting, offsets: Array, ratios: Array, start: Array) -> Mode:
-    each_ratio = np.repeat(ratios, [place.stop - place.start for _, place in labels.places()])
-    effects, origin = np.where(each_ratio > 0, start, 0), np.zeros(len(start) + 1)
-    for _ in range(MOST_STEPS):
-        moves = labels.times(effects)
-        working = family.linearised(offsets + moves, labels)
-        target = evolve(working, response=working.response + moves)
-        fit = penalised(labelled(target, len(ratios), origin), ratios)
-        step = fit.centred - effects
-        if abs(step).max() < CONVERGED:
-            moves = labels.times(fit.centred)
-            working = family.linearised(offsets + moves, labels)
-            pulls = labels.totals(working.response * working.row_weights)
-            return Mode(offsets + moves, working, fit, pulls)
-        effects = effects + step * _shortened(step, effects, labels, family, offsets, each_ratio)
-    raise FitError("The shrunk effects did not converge; shrink fewer labels, or fit more rows.")
-
-
-def _shortened(
-    step: Array, effects: Array, labels: Design, family: Counting, offsets: Array, each_ratio: Array
-) -> float:
-    """The share of a step to take: all of a short one, and of a long one as much as gains."""
-    if abs(step).max() * len(labels.predictors) < SAFE:
-        return 1.0
-
-    def loss(share: float) -> float:
-        at = effects + share * step
-        deviance = family.deviances(offsets + labels.times(at), labels) @ labels.row_weights
-        return float(deviance + at**2 @ (1 / np.where(each_ratio > 0, each_ratio, np.inf)))
-
-    share, before = min(1.0, LONGEST_STEP / abs(step).max()), loss(0)
-    while loss(share) > before and share > CONVERGED:
-        share /= 2
-    return share
-
-
-def _slopes(mode: Mode, family: Counting, places: tuple[slice, ...]) -> tuple[Array, Array]:
-    """The criterion's slope in each row's offset, and in each label's ratio.
-
-    A row's eta changes its row's weight and so the determinant, both itself and through the mode.
-    """
-    labels, covariance, weights = mode.working, mode.fit.covariance(), mode.working.row_weights
-    direct = weights * family.variance_derivative(mode.eta) * _row_variances(labels, covariance)
-    in_all = direct - weights * labels.times(covariance.times(labels.totals(direct)))
-    by_level = (labels.totals(in_all) - mode.pulls) * mode.pulls
-    by_ratio = mode.fit.traces + [by_level[place].sum() for place in places]
-    return in_all - 2 * weights * labels.response, by_ratio
-
-
-def _row_variances(labels: Design, covariance: Covariance) -> Array:
-    """The variance of the sum of each row's effects, looked up by its pairs of levels."""
-    factor = covariance.factor
-    variances = labels.times(np.vecdot(factor, factor) + covariance.own**2)
-    each = [(label.codes, at) for label, at in labels.places() if isinstance(label, Levels)]
-    for i, (codes, place) in enumerate(each):
-        for other_codes, other_place in each[:i]:
-            variances += 2 * (factor[place] @ factor[other_place].T)[codes, other_codes]
-    return variances
-
-
-def _with_effects(factor: Array, mode: Mode, rows: Design) -> Covariance:
-    """The covariance of coefficients and effects, from that of the coefficients alone."""
-    labels, given = mode.working, mode.fit.covariance()
-    pushes = [labels.totals(labels.row_weights * rows.times(each)) for each in factor.T]
-    unshared = np.zeros((len(factor), given.factor.shape[1]))
-    joint = np.block([[factor, unshared], [-given.times(np.transpose(pushes)), given.factor]])
-    return Covariance(joint, np.append(np.zeros(len(factor)), given.own))

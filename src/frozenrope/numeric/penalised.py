@@ -1,11 +1,12 @@
-"""Least squares in which some labels' effects are pulled toward zero.
+"""Least squares in which some coefficients are pulled toward zero.
 
-Each such label has a ratio: the variance of its effects over that of the rows. The largest label
-is eliminated once, and any ratios then take only a small dense system.
+The largest label is eliminated once, and any variances then take only a small dense system.
+Every formula multiplies by a variance's root and none divides, so that a variance may be zero.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from attrs import evolve, frozen
@@ -13,90 +14,195 @@ from attrs import evolve, frozen
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import Elimination, eliminate
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.solution import Covariance
+from frozenrope.numeric.penalties import Penalty
+from frozenrope.numeric.solution import BlockCovariance
+
+NO_SPREAD = 1e-13  # of a stat within a level, as a share of its size
 
 
 @frozen(eq=False)
-class Labelled:
-    """A design whose last predictors are the shrunk labels, ready to solve for any ratios."""
+class Shrinking:
+    """Some penalties. Their coefficients are the last of a design's, in this order."""
 
-    eliminated: Elimination
-    places: tuple[slice, ...]  # of each shrunk label, among the terms
+    penalties: Sequence[Penalty]
+    groups: int  # how many of them, at the end, are labels
 
     @property
-    def largest(self) -> int:
-        return self.places.index(self.eliminated.place)
+    def start(self) -> Array:
+        return np.concatenate([each.start for each in self.penalties])
+
+    @property
+    def bounds(self) -> list[tuple[float, float]]:
+        return [bound for each in self.penalties for bound in each.bounds]
+
+    @property
+    def largest(self) -> int | None:
+        labels = range(len(self.penalties) - self.groups, len(self.penalties))
+        return max(
+            labels, key=lambda i: self.penalties[i].count * self.penalties[i].width, default=None
+        )
+
+    def places(self, terms: int) -> list[slice]:
+        edges = np.cumsum([0, *(each.count * each.width for each in self.penalties)])
+        return [slice(a, b) for a, b in pairwise((edges + terms - edges[-1]).tolist())]
+
+    def by_set(self, coefficients: Array) -> list[Array]:
+        """Each penalty's part of some coefficients, or of rows of them, by set and then within."""
+        both = zip(self.penalties, self.places(len(coefficients)), strict=True)
+        return [
+            coefficients[at].reshape(e.width, e.count, *coefficients.shape[1:]).swapaxes(0, 1)
+            for e, at in both
+        ]
+
+    def roots(self, at: Array) -> list[Array]:
+        return [each.roots(own) for each, own in zip(self.penalties, self._split(at), strict=True)]
+
+    def slopes(self, at: Array, by_covariance: Sequence[Array]) -> Array:
+        each = zip(self.penalties, self._split(at), by_covariance, strict=True)
+        return np.concatenate([penalty.slopes(own, slopes) for penalty, own, slopes in each])
+
+    def cost(self, coefficients: Array, roots: Sequence[Array]) -> float:
+        """The penalty itself. It is huge for a coefficient that should be zero and is not."""
+        both = zip(self.by_set(coefficients), roots, strict=True)
+        inverses = (
+            (own, np.linalg.inv(root + 1e-100 * np.eye(root.shape[1]))) for own, root in both
+        )
+        return float(sum(np.square(inverse @ own[..., None]).sum() for own, inverse in inverses))
+
+    def _split(self, at: Array) -> list[Array]:
+        return np.split(at, np.cumsum([len(each.start) for each in self.penalties])[:-1])
+
+
+@frozen(eq=False)
+class Prepared:
+    """A design's sums, ready to solve for any variances."""
+
+    layout: Shrinking
+    eliminated: Elimination
+    triangles: Array  # for each level of the largest label, a root of its own cross-products
+    between: Array  # and its columns' products with the kept ones, in the same basis
 
 
 @frozen(eq=False)
 class Penalised:
-    """The solution for one set of ratios."""
+    """The solution for one set of variances. Each list has an entry for each penalty, by set."""
 
     centred: Array
-    covariance: Callable[[], Covariance]  # costly, and a search for the ratios can do without it
+    covariance: Callable[[], BlockCovariance]  # costly, and a search can do without it
     squares: float  # of the residuals, with the penalty
     log_determinant: float
-    traces: Array  # for each label, the slope of the log determinant in its ratio
-    pulls: Array  # for each label, how fast the squares fall with its ratio
+    traces: list[Array]  # the slopes of the log determinant in each set's covariance
+    pulls: list[Array]  # each column's product with the residuals
+
+    def slopes(self, precision: float) -> list[Array]:
+        """Those of the log determinant plus this multiple of the squares."""
+        both = zip(self.traces, self.pulls, strict=True)
+        return [traces - precision * pulls[:, :, None] * pulls[:, None] for traces, pulls in both]
+
+    def effective_terms(self, roots: Sequence[Array]) -> list[float]:
+        both = zip(self.traces, roots, strict=True)
+        return [float((traces * (root @ root.mT)).sum()) for traces, root in both]
 
 
-def with_labels(design: Design, labels: tuple[Levels, ...]) -> Design:
-    names = tuple(name for label in labels for name in [label.name] * label.count)
-    return evolve(design, names=design.names + names, predictors=design.predictors + labels)
+def prepared(design: Design, layout: Shrinking, origin: Array) -> Prepared:
+    terms, largest = len(design.terms), layout.largest
+    place = slice(terms, terms) if largest is None else layout.places(terms)[largest]
+    group = [
+        p
+        for p, at in design.places()
+        if place.start <= at.start < place.stop and isinstance(p, Levels)
+    ]
+    orthogonal, mixes = _orthogonalised(group, design.row_weights)
+    eliminated = eliminate(design, origin, orthogonal, place)
+    levels, width, _ = mixes.shape
+    lengths = np.sqrt(eliminated.squares).reshape(width, levels, 1).swapaxes(0, 1)
+    averages = eliminated.averages[:, eliminated.first :]
+    between = lengths * averages.reshape(width, levels, averages.shape[1]).swapaxes(0, 1)
+    return Prepared(layout, eliminated, lengths * mixes, between)
 
 
-def labelled(design: Design, count: int, origin: Array) -> Labelled:
-    """From a design whose last `count` predictors are shrunk."""
-    shrunk = [(each, place) for each, place in design.places() if isinstance(each, Levels)][-count:]
-    largest = max(shrunk, key=lambda each: each[0].count)
-    return Labelled(eliminate(design, origin, *largest), tuple(place for _, place in shrunk))
+def _orthogonalised(group: Sequence[Levels], weights: Array) -> tuple[tuple[Levels, ...], Array]:
+    """A label's columns made orthogonal within each level, and the mixes that give them back."""
+    mixes = np.tile(np.eye(len(group) or 1), (group[0].count if group else 0, 1, 1))
+    found = list(group[:1])
+    for j, column in enumerate(group[1:], 1):
+        values = given = column.scaled(np.ones(len(weights)))
+        for i, earlier in enumerate(found):
+            squares = earlier.totals(earlier.scaled(weights))
+            mixes[:, i, j] = earlier.totals(weights * values) / np.where(squares > 0, squares, 1)
+            values = values - earlier.times(mixes[:, i, j])
+        varies = group[0].totals(abs(values)) > NO_SPREAD * group[0].totals(abs(given))
+        found.append(evolve(column, values=values * varies[column.codes]))
+    return tuple(found), mixes
 
 
-def penalised(problem: Labelled, ratios: Array) -> Penalised:
-    """Every formula multiplies by a ratio and none divides, so that a ratio may be zero."""
+def penalised(problem: Prepared, roots: Sequence[Array]) -> Penalised:
     from scipy.linalg import cholesky, solve_triangular
 
-    eliminated, ratio = problem.eliminated, ratios[problem.largest]
-    owners = np.full(len(eliminated.origin), -1)
-    for i, place in enumerate(problem.places):
-        owners[place] = i
-    owners = owners[eliminated.kept[:-1]]  # for each kept term, its shrunk label or −1
+    layout, eliminated, largest = problem.layout, problem.eliminated, problem.layout.largest
+    root = np.zeros((1, 1, 1)) if largest is None else roots[largest]
+    kept = [i for i in range(len(roots)) if i != largest]
+    of_kept = Shrinking([layout.penalties[i] for i in kept], 0)
 
-    # What shrinking leaves of each level's average goes back into the kept columns' products.
-    first, growths = eliminated.first, 1 + ratio * eliminated.squares
-    averages, left = eliminated.averages[:, first:], eliminated.squares / growths
-    rooted = averages * np.sqrt(left)[:, None]
+    # What shrinking leaves of each level's own fit goes back into the kept columns' products.
+    scaled = problem.triangles @ root
+    inverses = _inverse_roots(scaled)
+    left, seen = inverses @ problem.between, inverses @ problem.triangles
+    rooted, first = left.reshape(-1, left.shape[2]), eliminated.first
     products = eliminated.products[first:, first:] + rooted.T @ rooted
 
-    scales = np.where(owners < 0, 1, np.sqrt(ratios[owners]))
-    system = products[:-1, :-1] * np.outer(scales, scales) + np.diag(owners >= 0)
-    lower = cholesky(system, lower=True)
-    factor = solve_triangular(lower, np.diag(scales), lower=True).T
+    def in_roots(matrix: Array) -> Array:
+        matrix = matrix.copy()
+        for i, rows in zip(kept, of_kept.by_set(matrix), strict=True):
+            rows[:] = roots[i].mT * rows if rows.shape[1] == 1 else roots[i].mT @ rows
+        return matrix
+
+    size = len(products) - 1
+    is_shrunk = np.arange(size) >= (of_kept.places(size)[0].start if kept else size)
+    lower = cholesky(in_roots(in_roots(products[:-1, :-1]).T) + np.diag(is_shrunk), lower=True)
+    factor = solve_triangular(lower, in_roots(np.eye(size)), lower=True).T
     mix = np.append(factor @ (factor.T @ products[:-1, -1]), -1)
 
-    def slopes(own: Array, crossed: Array) -> tuple[float, float]:
-        explained = np.square(crossed[:, :-1] @ factor).sum()
-        return float(own.sum() - explained), float(np.square(crossed @ mix).sum())
+    crossed = dict(zip(kept, of_kept.by_set(products[:-1]), strict=True))
+    columns = dict(zip(kept, of_kept.by_set(np.arange(size, dtype=float)), strict=True))
+    own = {i: np.take_along_axis(crossed[i], columns[i].astype(int)[:, None], 2) for i in kept}
+    of_levels = seen.mT @ left
+    if largest is not None:
+        crossed[largest], own[largest] = of_levels, seen.mT @ seen
+    explained = [_times(crossed[i][..., :-1], factor) for i in range(len(roots))]
 
-    each_label = [
-        slopes(left, averages * left[:, None])
-        if i == problem.largest
-        else slopes(np.diagonal(products)[:-1][owners == i], products[:-1][owners == i])
-        for i in range(len(ratios))
-    ]
-    traces, pulls = np.transpose(each_label)
+    def lifted(mixes: Array) -> Array:
+        """Mixes of the kept terms and the response, as mixes of all the terms."""
+        effects = -np.matmul(root @ root.mT, _times(of_levels, mixes))
+        at = eliminated.place.start
+        return np.vstack([mixes[:at], *effects.swapaxes(0, 1), mixes[at:-1]])
+
+    def covariance() -> BlockCovariance:
+        blocks = root @ _inverse_roots(scaled.mT).mT
+        whole = lifted(np.vstack([factor, np.zeros(size)]))
+        return BlockCovariance(
+            whole, np.zeros(len(whole)), blocks, len(whole) - eliminated.place.start
+        )
+
     return Penalised(
-        eliminated.lifted(mix, ratio * left)[:-1],
-        cache(partial(eliminated.covariance, factor, np.sqrt(ratio / growths), ratio * left)),
+        lifted(mix[:, None])[:, 0],
+        cache(covariance),
         float(-products[-1] @ mix),
-        float(np.log(growths).sum() + 2 * np.log(np.diagonal(lower)).sum()),
-        traces,
-        pulls,
+        2 * float(np.log(np.diagonal(lower)).sum() - np.log(np.diagonal(inverses, 0, 1, 2)).sum()),
+        [own[i] - each @ each.mT for i, each in enumerate(explained)],
+        [-_times(crossed[i], mix[:, None])[..., 0] for i in range(len(roots))],
     )
 
 
-def effect_errors(covariance: Covariance, fixed: int) -> Array:
-    """Each term's error if the first `fixed` coefficients were known, as lme4 reports it."""
-    basis = np.linalg.qr(covariance.factor[:fixed].T)[0]
-    left = covariance.factor - (covariance.factor @ basis) @ basis.T
-    return np.asarray(np.sqrt(np.vecdot(left, left) + covariance.own**2))
+def _inverse_roots(matrices: Array) -> Array:
+    """For each matrix M, the inverse of the Cholesky factor of I + M·Mᵀ."""
+    if matrices.shape[1] == 1:
+        return np.asarray(1 / np.sqrt(1 + matrices**2))
+    growths = np.eye(matrices.shape[1]) + matrices @ matrices.mT
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(growths)), np.float64)
+
+
+def _times(stack: Array, matrix: Array) -> Array:
+    """As one product, which is far quicker than one for each matrix in the stack."""
+    flat = stack.reshape(stack.shape[0] * stack.shape[1], stack.shape[2]) @ matrix
+    return flat.reshape(*stack.shape[:2], matrix.shape[1])

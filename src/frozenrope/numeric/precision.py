@@ -98,7 +98,7 @@ def _solve_wide(design: Design, accept: Accept) -> Solution:
     largest = largest_label(design)
     assert largest is not None  # a wide design has one
     design.require_finite()
-    eliminated = eliminate(design, origin_of(design, 0), *largest)
+    eliminated = eliminate(design, origin_of(design, 0), largest[:1], largest[1])
     for level in np.flatnonzero(eliminated.squares == 0)[:1]:
         raise constant_error(design.terms[eliminated.place][level])
     if len(eliminated.kept) > 1:

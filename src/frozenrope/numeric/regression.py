@@ -39,6 +39,8 @@ class Fit(Inference):
     @property
     def line(self) -> Line:
         """(gradient, intercept), where there is one predictor."""
+        if self._estimate.solution.coefficients.size > len(self.terms):
+            raise FrozenropeError("A smooth is no line; use .predict, or plot the model.")
         if len(self.predictors) != 1:
             raise FrozenropeError(
                 f"A line has one predictor and this fit has {len(self.predictors)}; "
@@ -57,12 +59,14 @@ class Fit(Inference):
 
     @property
     def adjusted_r_squared(self) -> float:
-        freedom = self.degrees_of_freedom
-        return 1 - (1 - self.r_squared) * (freedom + self._tested) / (freedom or math.nan)
+        in_all = self.n - len(self.terms) + self._tested
+        return 1 - (1 - self.r_squared) * in_all / (self.n - self.effective_terms or math.nan)
 
     @property
     def f_statistic(self) -> float:
         """The Wald test that the terms explain nothing beyond a constant."""
+        if self._is_penalised:
+            return math.nan
         if self._estimate.sandwich:
             return self._estimate.sandwich.f_statistic
         size = float(ratio(self._estimate.solution.explained_norm, self.residual_standard_error))
@@ -79,12 +83,14 @@ class Fit(Inference):
         return len(self.terms) - 1 if self._estimate.solution.constant.any() else len(self.terms)
 
     def _measures(self) -> Sequence[Block]:
+        test = (
+            f"F {show(self.f_statistic)} on {self._tested:,} and {self._estimate.test_freedom:,} "
+            f"degrees of freedom, p {show(self.f_p_value, 'p')}; "
+        )
         return [
             f"R² {show(self.r_squared)}, adjusted {show(self.adjusted_r_squared)}; "
             f"residual standard error {show(self.residual_standard_error)}",
-            f"F {show(self.f_statistic)} on {self._tested:,} and {self._estimate.test_freedom:,} "
-            f"degrees of freedom, p {show(self.f_p_value, 'p')}; "
-            f"AIC {show(self.aic)}, BIC {show(self.bic)}",
+            f"{'' if self._is_penalised else test}AIC {show(self.aic)}, BIC {show(self.bic)}",
         ]
 
 

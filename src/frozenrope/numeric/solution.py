@@ -2,11 +2,12 @@
 
 import math
 
+import attrs
 import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import Value
-from frozenrope.numeric.design import Design
+from frozenrope.numeric.design import Design, Sparse
 from frozenrope.numeric.families import NORMAL, Family
 from frozenrope.numeric.inputs import Array, Mask
 
@@ -42,6 +43,40 @@ class Covariance(Value):
             return shared
         own = np.sqrt(design.each_entry(np.square).times(self.own**2))
         return np.asarray(np.hypot(shared, own))
+
+
+@frozen(eq=False, repr=False)
+class BlockCovariance(Covariance):
+    """With a small block for each level of a large label, among its intercept and slopes."""
+
+    roots: Array  # each level's block is root·rootᵀ
+    from_end: int  # how far from the last term the label's first is
+
+    @property
+    def place(self) -> slice:
+        start = len(self.own) - self.from_end
+        return slice(start, start + self.roots.shape[0] * self.roots.shape[1])
+
+    def scaled(self, by: float) -> "BlockCovariance":
+        return evolve(self, factor=self.factor * by, roots=self.roots * by)
+
+    def times(self, vector: Array) -> Array:
+        product, (levels, width, _) = super().times(vector), self.roots.shape
+        own = vector[self.place].reshape(width, levels, vector[0].size).swapaxes(0, 1)
+        moved = (self.roots @ (self.roots.mT @ own)).swapaxes(0, 1)
+        product[self.place] += moved.reshape(vector[self.place].shape)
+        return product
+
+    def of_rows(self, design: Design, origin: Array) -> Array:
+        return np.asarray(np.hypot(super().of_rows(design, origin), self.own_errors(design)))
+
+    def own_errors(self, design: Design) -> Array:
+        """The part of each row's error that its level's block gives."""
+        inside = range(len(self.own))[self.place]
+        columns = [p for p, at in design.places() if at.start in inside and isinstance(p, Sparse)]
+        return norm(
+            sum((p.times(self.roots[:, i]) for i, p in enumerate(columns)), np.zeros((design.n, 1)))
+        )
 
 
 @frozen(eq=False, repr=False)
@@ -124,18 +159,19 @@ class Sandwich(Value):
 
 @frozen(eq=False, repr=False)
 class Shrinkage(Value):
-    """One label's effects, each pulled toward zero."""
+    """One label's intercepts, or its slopes on one stat, each pulled toward zero."""
 
     spread: float
     effects: Array
     standard_errors: Array
+    correlations: tuple[float, ...]  # with each of its label's intercept and slopes
 
 
 @frozen(eq=False, repr=False, kw_only=True)
 class Estimate(Value):
     """A solution, and what turns it into standard errors and measures of fit.
 
-    The solution has a coefficient for each term, and after those one for each shrunk level.
+    The solution has a coefficient for each term, and after those a smooth's and each level's.
     """
 
     terms: tuple[str, ...]
@@ -150,6 +186,8 @@ class Estimate(Value):
     dispersion: float = math.nan
     sandwich: Sandwich | None = None
     shrunk: tuple[Shrinkage, ...] = ()
+    penalised: tuple[float, ...] = ()  # the effective degrees of freedom of each ridge and smooth
+    effective_terms: float = attrs.Factory(lambda self: float(len(self.terms)), takes_self=True)
 
     @property
     def covariance(self) -> Covariance:

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from frozenrope.core import Value
-from frozenrope.numeric.design import Design, Levels, Observations, blocks_of
+from frozenrope.numeric.design import Design, Observations, Sparse, blocks_of
 from frozenrope.numeric.exact import Dyadic, as_integers, exact_products
 from frozenrope.numeric.inputs import Array
 
@@ -37,7 +37,7 @@ def origin_of(design: Design, far: float) -> Array:
     if not design.intercept:  # only an intercept can take up a shift
         return origin
     for column, place in (*design.places(), (design.response, slice(-1, None))):
-        if not isinstance(column, Levels):
+        if not isinstance(column, Sparse):
             sample = np.sort(column[:: design.n // SAMPLED + 1])
             low, middle, high = (sample[len(sample) * sixths // 6] for sixths in (1, 3, 5))
             origin[place] = middle if abs(middle) >= far * (high - low) / 2 else 0

@@ -194,7 +194,8 @@ def _curve(section: Section[R], title: str) -> Chart:
     grid, rows = _across(xs if len(xs) else stat(model.rows)), [Points(xs, ys)] if len(xs) else []
     if isinstance(model, ChanceModel) and len(xs):
         rows = [observed_shares(xs, model.score(taken(model.rows, is_shown)))]
-    name, points = "least squares" if isinstance(model, Model) else "fitted", section.points(grid)
+    is_plain = isinstance(model, Model) and model.effective_terms == len(model.terms)
+    name, points = "least squares" if is_plain else "fitted", section.points(grid)
     fitted = _fitted(name, grid, model.predict(points), *model.confidence_interval(points))
     return Chart(
         (*rows, *fitted), title, axis_of(stat, grid if not len(xs) else xs), response_axis(model)

@@ -103,7 +103,14 @@ from frozenrope.tables.table import (
     whole_grids,
     with_rows,
 )
-from frozenrope.tables.terms import COMPARISON, TIGHTNESS, Described, Expression, Source
+from frozenrope.tables.terms import (
+    COMPARISON,
+    TIGHTNESS,
+    Described,
+    Expression,
+    Source,
+    shared_subject,
+)
 from frozenrope.tables.totals import summed, whole_sum
 from frozenrope.tables.verbs import (
     bottom,
@@ -246,6 +253,7 @@ __all__ = [
     "series_of_cells",
     "series_of_keys",
     "set_aside_lines",
+    "shared_subject",
     "side_by_side",
     "side_of",
     "sin",

@@ -203,6 +203,9 @@ class Apply(Node):
     operator: str
 
     def numbers(self, scope: Scope) -> Array:
+        for each in self.operands:
+            if isinstance(each, Apply):  # first, which keeps a long formula's recursion shallow
+                scope.numbers(each)
         if self.operator == "-" and any(is_temporal(each, scope) for each in self.operands):
             return days_between(*(scope.cells(each) for each in self.operands))
         operands = [scope.numbers(each) for each in self.operands]

@@ -1,0 +1,202 @@
+"""Penalised splines: cubic B-splines, with a penalty on the second derivative in each direction.
+
+A row touches only 4 B-splines each way, and only those values are held.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from attrs import evolve, frozen
+
+from frozenrope.core import FitError, Value
+from frozenrope.numeric.design import BLOCK_CELLS, Levels, Sparse
+from frozenrope.numeric.inputs import Array, Indices
+from frozenrope.numeric.solution import triangle_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+ORDER = 4  # of a cubic
+SPLINES = {1: 20, 2: 12}  # each way, for a curve and for a surface
+CLOSEST_KNOTS = 1e-6  # a share of the range
+
+
+@frozen(eq=False, repr=False)
+class Margin(Value):
+    """One direction of a smooth, on which the data run from 0 to 1.
+
+    `shapes` mixes the B-splines into orthonormal curves. The first two are the straight ones, and
+    each has a roughness: the integral of its squared second derivative.
+    """
+
+    low: float
+    span: float
+    knots: Array
+    shapes: Array
+    roughness: Array
+
+    def splines_at(self, values: Array) -> tuple[Indices, Array]:
+        """Each row's first B-spline, and the values of its four, which go on straight."""
+        x = (values - self.low) / self.span
+        inside = np.clip(np.nan_to_num(x), 0, 1)
+        splines = _b_splines(inside, self.knots)
+        heights, beyond = splines.data.reshape(-1, ORDER), x - inside
+        # At an end, only the two outermost B-splines have a slope.
+        rises = (ORDER - 1) / self.knots[ORDER], (ORDER - 1) / (1 - self.knots[-ORDER - 1])
+        at = np.flatnonzero(beyond)
+        slopes = np.where(
+            beyond[at, None] < 0, [-rises[0], rises[0], 0, 0], [0, 0, -rises[1], rises[1]]
+        )
+        heights[at] += beyond[at, None] * slopes
+        return splines.indices[::ORDER].astype(np.intp), heights
+
+
+def margin_of(values: Array, dimensions: int, name: str) -> Margin:
+    """With knots at quantiles of the values."""
+    from scipy.interpolate import BSpline
+    from scipy.linalg import null_space
+
+    ordered = np.sort(values)
+    low, span = float(ordered[0]), float(ordered[-1] - ordered[0])
+    distinct, wanted = ordered[np.diff(ordered, prepend=-np.inf) > 0], SPLINES[dimensions] - 2
+    if len(distinct) < 3:
+        raise FitError(
+            f"A smooth takes 3 different values of {name}, and there are {len(distinct)}."
+        )
+    picked = ordered[np.linspace(0, len(ordered) - 1, wanted).round().astype(int)]
+    if 2 * len(np.unique(picked)) < wanted:  # most rows share a few values
+        picked = distinct[np.linspace(0, len(distinct) - 1, wanted).round().astype(int)]
+    breaks = np.unique(((picked - low) / span / CLOSEST_KNOTS).round()) * CLOSEST_KNOTS
+    knots = np.pad(np.append(breaks[:-1], 1), ORDER - 1, "edge")
+
+    nodes, weights = np.polynomial.legendre.leggauss(ORDER)  # exact for products of cubics
+    widths = np.diff(breaks)[:, None] / 2
+    points, roots = (
+        (breaks[:-1, None] + widths * (nodes + 1)).ravel(),
+        np.sqrt(widths * weights).reshape(-1, 1),
+    )
+    splines = BSpline(knots, np.eye(len(knots) - ORDER), ORDER - 1)
+    heights, bends = splines(points) * roots, splines(points, 2) * roots
+    centres = np.convolve(knots[1:-1], np.ones(ORDER - 1) / (ORDER - 1), "valid")
+    straight = np.column_stack([np.ones(len(centres)), np.sqrt(12) * (centres - 0.5)])
+    others = null_space((heights @ straight).T @ heights)
+    # Orthonormal in roughness first, which keeps the digits of the smoothest curves.
+    others = others @ np.linalg.inv(triangle_of(bends @ others))
+    _, sizes, axes = np.linalg.svd(heights @ others, full_matrices=False)
+    shapes = np.column_stack([straight, others @ axes.T / sizes])
+    return Margin(low, span, knots, shapes, np.append([0, 0], sizes**-2.0))
+
+
+def _b_splines(values: Array, knots: Array) -> "csr_array[np.float64]":
+    from scipy.interpolate import BSpline
+
+    if not len(values):
+        return _b_splines(np.zeros(1), knots)[:0]
+    return BSpline.design_matrix(values, knots, ORDER - 1, extrapolate=True)
+
+
+@frozen(eq=False)
+class Bands(Sparse):
+    """A smooth's curved columns: a sparse matrix of B-splines, times a small dense one."""
+
+    name: str
+    count: int
+    starts: Indices  # each row's first B-spline
+    offsets: Indices  # of its others from that
+    values: Array  # a row of those for each row
+    shapes: Array  # the B-splines by the columns
+    roughness: Array  # each column's, in each direction
+
+    def __getitem__(self, rows: Indices | slice) -> "Bands":
+        return evolve(self, starts=self.starts[rows], values=self.values[rows])
+
+    @cached_property
+    def splines(self) -> "csr_array[np.float64]":
+        return self._matrix(self.starts, len(self.shapes))
+
+    def _matrix(self, starts: Indices, columns: int) -> "csr_array[np.float64]":
+        from scipy.sparse import csr_array
+
+        n, width = self.values.shape
+        indices = starts.astype(np.int32)[:, None] + self.offsets.astype(np.int32)
+        ends = np.arange(0, n * width + 1, width, dtype=np.int32)
+        return csr_array((self.values.ravel(), indices.ravel(), ends), (n, columns))
+
+    def with_label(self, label: Levels, weights: Array) -> Array:
+        """The cross-products with each level's column, a row for each."""
+        size = len(self.shapes)
+        by_level = self._matrix((label.codes + 1) * size + self.starts, (label.count + 1) * size)
+        sums = np.asarray(by_level.T @ label.scaled(weights))
+        return np.asarray(sums.reshape(-1, size)[1:] @ self.shapes)
+
+    @cached_property
+    def _cells(self) -> list[tuple[Indices, Indices]]:
+        """The rows that touch the same B-splines, in blocks; each with those B-splines."""
+        order = np.argsort(self.starts.astype(np.uint16), kind="stable")
+        edges = np.cumsum(np.bincount(self.starts))
+        edges = np.union1d(edges, np.arange(0, len(order), BLOCK_CELLS // 4 // len(self.offsets)))
+        blocks = (each for each in np.split(order, edges) if len(each))
+        return [(rows, self.starts[rows[0]] + self.offsets) for rows in blocks]
+
+    def times(self, coefficients: Array) -> Array:
+        return np.asarray(self.splines @ (self.shapes @ coefficients))
+
+    def totals(self, by_row: Array) -> Array:
+        return np.asarray(self.shapes.T @ (self.splines.T @ by_row))
+
+    def products(self, weights: Array) -> Array:
+        """The columns' own cross-products, from one small product for each cell."""
+        sums = np.zeros((len(self.shapes),) * 2)
+        for rows, own in self._cells:
+            rooted = self.values.take(rows, axis=0)
+            rooted *= np.sqrt(weights[rows])[:, None]
+            sums[own[:, None], own] += rooted.T @ rooted
+        return np.asarray(self.shapes.T @ sums @ self.shapes)
+
+    def variances(self, factor: Array) -> Array:
+        """Each row's variance, if the coefficients' covariance has this factor."""
+        mixed, found = self.shapes @ factor, np.empty(len(self.starts))
+        for rows, own in self._cells:
+            values = self.values.take(rows, axis=0)
+            found[rows] = np.vecdot(values @ (mixed[own] @ mixed[own].T), values)
+        return found
+
+
+def bands_of(
+    name: str, margins: Sequence[Margin], variables: Sequence[Array], by: Levels, averages: Array
+) -> Bands:
+    """A curve or a surface for each level, without its straight parts."""
+    starts, offsets = np.maximum(by.codes, 0), np.zeros(1, np.intp)
+    values = by.scaled((by.codes >= 0).astype(float))[:, None]
+    shapes: Array = np.ones((1, 1))
+    for margin, x in zip(margins, variables, strict=True):
+        first, heights = margin.splines_at(x)
+        shapes = np.asarray(np.kron(shapes, margin.shapes), np.float64)
+        starts = starts * len(margin.shapes) + first
+        offsets = (offsets[:, None] * len(margin.shapes) + np.arange(ORDER)).ravel()
+        values = np.einsum("ni,nj->nij", values, heights).reshape(len(x), len(offsets))
+    # The B-splines add up to 1, so this takes from each column its average over the fitted rows.
+    shapes = np.asarray(np.kron(np.eye(by.count), shapes - averages @ shapes), np.float64)
+    grids = np.meshgrid(np.zeros(by.count), *(each.roughness for each in margins), indexing="ij")
+    roughness = np.column_stack([each.ravel() for each in grids[1:]])
+    is_curved = roughness.any(axis=1)
+    return Bands(
+        name,
+        int(is_curved.sum()),
+        starts,
+        offsets,
+        values,
+        shapes[:, is_curved],
+        roughness[is_curved],
+    )
+
+
+def spline_averages(margins: Sequence[Margin], variables: Sequence[Array]) -> Array:
+    """The average over some rows of each B-spline, or of each product of two."""
+    each = [
+        _b_splines((x - m.low) / m.span, m.knots) for m, x in zip(margins, variables, strict=True)
+    ]
+    sums = each[0].sum(axis=0) if len(each) == 1 else (each[0].T @ each[1]).toarray()
+    return np.asarray(sums, np.float64).ravel() / len(variables[0])
