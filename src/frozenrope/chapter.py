@@ -63,7 +63,7 @@ def standard_deviation(xs: Sample, *, ddof: int = 1) -> float:
     return root(variance(xs, ddof=ddof))
 
 
-@exactly(at_least(2, "A correlation"))
+@exactly(at_least(2, "A correlation"), is_unitless=True)
 def pearson_r(xs: Sample, ys: Sample) -> float:
     """The correlation, from −1 to 1; NaN if either sample is constant.
 
@@ -73,7 +73,7 @@ def pearson_r(xs: Sample, ys: Sample) -> float:
     return covariance(xs, ys) / (standard_deviation(xs) * standard_deviation(ys))
 
 
-@exactly(at_least(2, "A correlation"))
+@exactly(at_least(2, "A correlation"), is_unitless=True)
 def r_squared(xs: Sample, ys: Sample) -> float:
     """The share of the variance of `ys` that a line on `xs` explains.
 

@@ -214,3 +214,20 @@ def test_folds_are_values():
     each = (Batter.woba.pooled() - fold(fr.average, Batter.obp)).where(Batter.age > 30)
     assert pickle.loads(pickle.dumps(each.over(Batter.season))) == each.over(Batter.season)
     assert {each: 1}[each.named("other")] == 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [fr.average, fr.variance, fr.standard_deviation, fr.covariance, fr.pearson_r, fr.r_squared],
+)
+def test_the_chapters_functions_of_many_groups_are_those_of_each(function):
+    random = np.random.default_rng(0)
+    key = np.append(random.integers(600, size=2000), [600] * 3 + [601] * 3)
+    x = np.append(random.integers(4, size=2000) / 10, [0.1] * 3 + [1e15, 1e15 + 1, 1e15 + 3])
+    table = from_frame({"key": key, "x": x, "y": random.normal(size=len(x))})
+    names = ["x", "y"] if function in (fr.covariance, fr.pearson_r, fr.r_squared) else ["x"]
+    together, each = (
+        table.summarise(fr.fold(f, *names).named("f"), by="key")["f"]
+        for f in (function, lambda *samples: function(*samples))
+    )
+    np.testing.assert_allclose(together, each, 1e-12, 1e-15)

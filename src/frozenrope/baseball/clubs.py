@@ -14,9 +14,8 @@ LEAST_SALARY = 50_000  # under the minimum wage of any year that is covered, and
 FROM_PLAYERS = (*counts.KEPT_LATE, "strikeouts", "stolen_bases", "caught_stealing")
 
 
-def team_seasons(database: Lahman, wanted: pl.Expr) -> pl.DataFrame:
-    teams = database.table("Teams").filter(wanted)
-    batting, pitching = (database.table(name).filter(wanted) for name in ("Batting", "Pitching"))
+def team_seasons(database: Lahman) -> pl.DataFrame:
+    teams, batting, pitching = map(database.table, ("Teams", "Batting", "Pitching"))
     own = teams.with_columns(
         pl.lit(None, pl.Int64).alias(n) for n in FROM_PLAYERS if n not in teams
     )
@@ -72,6 +71,7 @@ def _filled(teams: pl.DataFrame, stints: pl.DataFrame, names: Sequence[str]) -> 
 
 def _sums(teams: pl.DataFrame, stints: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Each team's sums of its players' counts."""
-    sums = stints.group_by("year", team_id="team").agg(map(whole_sum, names))
-    keys = teams.select("year", "team_id")
+    by = ["year", *(["league"] if "league" in stints else [])]
+    sums = stints.group_by(*by, team_id="team").agg(map(whole_sum, names))
+    keys = teams.select(*by, "team_id")
     return keys.join(sums, on=keys.columns, how="left", maintain_order="left").select(names)

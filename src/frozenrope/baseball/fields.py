@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar, get_args
 
 import polars as pl
 from attrs import evolve, frozen
 
+from frozenrope.core import FrozenMapping
 from frozenrope.tables import DTYPES, Cell, Faulty, Rule
 
 R = TypeVar("R")
@@ -23,6 +24,7 @@ class Field:
     dtype: type[pl.DataType] = pl.Int64  # which follows from the annotation
 
 
+@cache
 def fields_of(record: type) -> Mapping[str, Field]:
     """A record's fields: first those that name it, and then the rest."""
     found: dict[str, Field] = {}
@@ -32,7 +34,7 @@ def fields_of(record: type) -> Mapping[str, Field]:
                 continue
             described: Field = getattr(hint, "__metadata__", [Field()])[0]
             found.setdefault(name, evolve(described, dtype=_dtype(hint)))
-    return dict(sorted(found.items(), key=lambda each: each[0] not in NAMING))
+    return FrozenMapping(dict(sorted(found.items(), key=lambda each: each[0] not in NAMING)))
 
 
 def sources_of(record: type) -> dict[str, str]:

@@ -41,8 +41,9 @@ class Seasons(Generic[R]):
 
 
 def _kind(record: type[R], noun: str, *usual: Term[Never]) -> Seasons[R]:
+    described: type = record
     labels = _game_labels if record is TeamGame else season_labels
-    return Seasons(Kind(record, noun, builder(record), labels, tuple(fields_of(record))), usual)
+    return Seasons(Kind(record, noun, builder(record), labels, tuple(fields_of(described))), usual)
 
 
 TEAMS = _kind(

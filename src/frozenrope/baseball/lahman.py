@@ -84,6 +84,12 @@ class Lahman(Value):
         return range(known[0], known[-1] + 1)
 
     @cached_property
+    def _leagues(self) -> dict[int, list[str]]:
+        """Those of each year."""
+        each = self.table("Teams").group_by("year").agg(pl.col("league").drop_nulls().unique())
+        return dict(each.iter_rows())
+
+    @cached_property
     def _environments(self) -> pl.DataFrame:
         """Each year's weights, from the AL and NL; before them, from the National Association."""
         is_major = pl.col("league").is_in(counts.MAJOR)

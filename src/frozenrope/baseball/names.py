@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import polars as pl
 from attrs import frozen
@@ -91,10 +92,16 @@ def words_of(name: str) -> list[str]:
 
 def plain_names(names: pl.Series) -> pl.Series:
     """Each name in one spelling, so that those of one person are equal."""
-    distinct = names.drop_nulls().unique()
-    return names.replace(distinct, pl.Series(map(_plain, distinct), dtype=pl.String))
+    lower = names.str.to_lowercase()
+    is_plain = lower.str.contains("^[a-z]{2,}( [a-z]{2,})*$") & ~lower.str.contains(
+        rf"\b({'|'.join(SUFFIXES)})\b"
+    )
+    others = names.filter(~is_plain).unique()
+    spelled = pl.Series(map(_plain, others), dtype=pl.String)
+    return lower.zip_with(is_plain.fill_null(True), names.replace(others, spelled))
 
 
+@lru_cache(2**14)
 def _plain(name: str) -> str:
     is_a_grade = re.search(r"\b[A-Za-z]?[A-Z]+[-+]$", name)  # OPS+ and Class A+ are no one's name
     return name.casefold() if is_a_grade else " ".join(words_of(name)) or name

@@ -1,11 +1,12 @@
 """Typed tables of teams, batters and pitchers, for the years and leagues that are asked for."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
-from attrs import evolve
+from attrs import evolve, frozen
 
 from frozenrope.baseball import context, counts, players
 from frozenrope.baseball.audit import IS_NO_BATTING_LINE
@@ -35,12 +36,20 @@ R = TypeVar("R")
 # Teams of the leagues whose records are whole pitch from 23.7 to 28.3 outs a game.
 OUTS_PER_GAME = 23, 29
 DISAGREE = "runs and games are counted over different sets of games"
+KEPT = 4  # tables of each kind that are remembered, since nothing can change them
+IN_ORDER = ["year", "name", "league"]
 QUALIFYING_PLATE_APPEARANCES, QUALIFYING_OUTS = 3.1, 3  # for each of the team's games
 
 
-class Coverage(NamedTuple):
-    wanted: pl.Expr
+@frozen
+class Coverage:
+    years: tuple[int, ...]
+    leagues: tuple[str, ...]
     provenance: Provenance
+
+    @property
+    def wanted(self) -> pl.Expr:
+        return pl.col("year").is_in(self.years) & pl.col("league").is_in(self.leagues)
 
 
 def coverage(
@@ -61,10 +70,10 @@ def coverage(
     without = sorted({_year(year, known) for year in exclude} & set(range(start, stop + 1)))
     span = str(start) if start == stop else f"{start}-{stop}"
     span += f" without {listed(without)}" if without else ""
-    in_years = pl.col("year").is_between(start, stop) & ~pl.col("year").is_in(without)
+    years = tuple(year for year in range(start, stop + 1) if year not in without)
 
-    present = _leagues(database.table("Teams").filter(in_years))
-    asked = _asked(leagues, _leagues(database.table("Teams")))
+    present = sorted({league for year in years for league in database._leagues.get(year, ())})
+    asked = _asked(leagues, sorted(set().union(*database._leagues.values())))
     chosen = [league for league in present if league in asked]
     if not present:
         raise FrozenropeError(f"{span} leaves no season.")
@@ -77,7 +86,7 @@ def coverage(
     provenance = Provenance((f"{span}, {listed(chosen, most=20)}",))
     if others:
         provenance = Provenance(provenance.covers, (note,), elsewhere=note)
-    return Coverage(in_years & pl.col("league").is_in(chosen), provenance)
+    return Coverage(years, tuple(chosen), provenance)
 
 
 def _year(year: object, known: range) -> int:
@@ -86,10 +95,6 @@ def _year(year: object, known: range) -> int:
             f"There is no season {year!r:.40}; give a year from {known[0]} to {known[-1]}."
         )
     return int(year)
-
-
-def _leagues(teams: pl.DataFrame) -> list[str]:
-    return sorted(teams["league"].drop_nulls().unique())
 
 
 def _asked(leagues: Iterable[str] | None, known: list[str]) -> list[str]:
@@ -120,11 +125,18 @@ def teams(
     """
     database = database or bundled()
     covered = coverage(database, first, last, exclude, leagues)
-    rows = rows_of(TEAMS, team_seasons(database, covered.wanted), database)
-    table = team_table(rows, covered.provenance, _faults(rows.frame))
+    every, faults = _every_team(database)
+    at = every.frame.select(covered.wanted.arg_true()).to_series()
+    table = team_table(every.take(at), covered.provenance, faults.gather(at))
     differ = int((table.frame["games_scored"] != table.frame["games"]).sum())
     note = f"For {counted(differ, 'team')}, per-game rates are over the games with box scores."
     return evolve(table, provenance=table.provenance.noting([note] if differ else []))
+
+
+@lru_cache(KEPT)
+def _every_team(database: Lahman) -> tuple[RowSet, pl.Series]:
+    rows = rows_of(TEAMS, team_seasons(database).sort(IN_ORDER), database)
+    return rows, _faults(rows.frame)
 
 
 def batters(
@@ -142,7 +154,11 @@ def batters(
     0.553
     """
     database = database or bundled()
-    covered = coverage(database, first, last, exclude, leagues)
+    return _batters(database, coverage(database, first, last, exclude, leagues), bool(stints))
+
+
+@lru_cache(KEPT)
+def _batters(database: Lahman, covered: Coverage, stints: bool) -> Table[BatterSeason]:
     rows = _stints(database, "Batting", covered)
     rows = rows.with_columns(*counts.batting_parts(rows, database._environments))
     rows = rows.with_columns(context.batters_par(rows, database)).filter(covered.wanted)
@@ -154,7 +170,7 @@ def batters(
     false = players.with_people(rows.filter(is_false).unique(SEASON, maintain_order=True), database)
     why = "more extra-base hits than hits, or home runs than runs"
     set_aside = tuple(SetAside(f"{y} {name}", why) for y, name in false["year", "name"].rows())
-    covered = Coverage(covered.wanted, covered.provenance + Provenance(set_aside=set_aside))
+    covered = evolve(covered, provenance=covered.provenance + Provenance(set_aside=set_aside))
     rows = rows.filter(~is_false)
     table = _player_table(BATTERS, rows, database, covered, stints)
     if stints:
@@ -178,7 +194,11 @@ def pitchers(
     1.12
     """
     database = database or bundled()
-    covered = coverage(database, first, last, exclude, leagues)
+    return _pitchers(database, coverage(database, first, last, exclude, leagues), bool(stints))
+
+
+@lru_cache(KEPT)
+def _pitchers(database: Lahman, covered: Coverage, stints: bool) -> Table[PitcherSeason]:
     rows = _stints(database, "Pitching", covered).filter(covered.wanted)
     rows = rows.with_columns(
         counts.fip_points(rows, database._environments, database._fip_constants),
@@ -200,13 +220,12 @@ def woba_weights(database: Lahman | None = None) -> Table[Row]:
 
 
 def team_table(rows: RowSet, provenance: Provenance, faults: pl.Series) -> Table[TeamSeason]:
-    """The teams that have no fault, in order; the others are set aside."""
-    set_aside = tuple(
-        map(SetAside, season_labels(rows.take(faults.is_not_null())), faults.drop_nulls())
-    )
-    kept = rows.take(faults.is_null())
-    in_order = kept.take(kept.frame.with_row_index().sort("year", "name", "league")["index"])
-    return TEAMS.table(in_order, provenance + Provenance(set_aside=set_aside))
+    """The teams that have no fault; the others are set aside."""
+    if not faults.count():
+        return TEAMS.table(rows, provenance)
+    labels = season_labels(rows.take(faults.is_not_null()))
+    set_aside = tuple(map(SetAside, labels, faults.drop_nulls()))
+    return TEAMS.table(rows.take(faults.is_null()), provenance + Provenance(set_aside=set_aside))
 
 
 def _faults(frame: pl.DataFrame) -> pl.Series:

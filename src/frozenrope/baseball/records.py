@@ -31,11 +31,10 @@ class Counted:
 
     _checksum: int | None = field(default=None, eq=False, repr=False)
 
-    _fixed_from: ClassVar[tuple[str, ...]] = WEIGHED
+    _fixed_from: ClassVar["attrgetter[tuple[int | None, ...]]"] = attrgetter(*WEIGHED)
 
     def __attrs_post_init__(self) -> None:
-        counts = (getattr(self, name) for name in self._fixed_from)
-        checksum = hash(tuple(-1 if each is None else each for each in counts))
+        checksum = hash(tuple([-1 if n is None else n for n in self._fixed_from(self)]))
         if self._checksum not in (None, checksum):
             raise FrozenropeError(
                 f"A {type(self).__name__}'s OBP, wOBA and FIP are fixed from its counts, and would "
@@ -115,7 +114,7 @@ class TeamSeason(Batting):
     errors: Annotated[int | None, Field(needs=("Teams.E",))] = None
     payroll: Annotated[int | None, Field(needs=("Salaries",))] = None
 
-    _fixed_from = (*WEIGHED, *PITCHED, "walks_allowed", "strikeouts_pitched")
+    _fixed_from = attrgetter(*WEIGHED, *PITCHED, "walks_allowed", "strikeouts_pitched")
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -213,7 +212,7 @@ class PitcherSeason(Counted, PlayerSeason):
     balls_in_play: int | None = None
     par_earned_runs: Annotated[float | None, BY_PITCHERS_PARK] = None
 
-    _fixed_from = (*PITCHED, "batters_faced", "walks", "strikeouts", "hit_batters")
+    _fixed_from = attrgetter(*PITCHED, "batters_faced", "walks", "strikeouts", "hit_batters")
 
 
 @frozen(kw_only=True)

@@ -112,7 +112,12 @@ def _per_game(database: Lahman, counts: Sequence[str]) -> pl.DataFrame:
 
 def _games(path: Path) -> pl.DataFrame:
     text, mark = _fields(path)
-    counts = [as_number(text[name], mark).cast(pl.Float64).alias(name) for name in COUNTS]
+    written = pl.concat(text[name] for name in COUNTS)
+    distinct = written.drop_nulls().unique()
+    numbers = written.replace_strict(
+        distinct, as_number(distinct, mark).cast(pl.Float64), default=None
+    )
+    counts = [numbers.slice(i * text.height, text.height).alias(n) for i, n in enumerate(COUNTS)]
     known = (cells.set(cells < 0, None) for cells in counts)  # -1 is unknown
     games = text.with_columns(
         *(cells.cast(pl.Int64, strict=False) for cells in known),
@@ -147,7 +152,8 @@ def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
             data = file.read()
         text = text_format(path, data, encoding_of(data))
         for number, row in enumerate(text.records(path, decoded(data, text.encoding)), 1):
-            if count_numbers(row[:WIDTH]) < 2:  # a blank, or a title or header that someone added
+            has_score = len(row) > 10 and row[9].isdigit() and row[10].isdigit()
+            if not has_score and count_numbers(row[:WIDTH]) < 2:  # a blank, a title or a header
                 continue
             if len(row) < WIDTH or any(row[WIDTH:]):
                 raise FileError(

@@ -89,7 +89,11 @@ def _trades(rows: RowSet) -> list[Trade]:
         if any(has_stints):
             raise _untied(rows, has_stints.index(True))
         return []
-    who, counts, trades = frame[keys].with_row_index(AT), _counts(frame), []
+    who, trades = frame[keys].with_row_index(AT), []
+    is_alone = ~who[keys].is_duplicated() & ~pl.Series(has_stints).fill_null(False)
+    if not (is_total & ~is_alone.to_numpy()).any():
+        return []
+    who, counts = who.filter(~is_alone), _counts(frame)
     leagues = (frame[name].cast(pl.String) for name in among(LEAGUES, rows.names))
     spans = _are_several(next(leagues, teams.clear(len(teams)))).to_numpy()
     has_total = pl.col(AT).is_in(np.flatnonzero(is_total).tolist()).any().over(keys)

@@ -51,7 +51,7 @@ class Elimination:
         return 0 if self.design.intercept else 1
 
     def summary(self, sums: Array | Dyadic) -> Summary:
-        """CrossProducts of the kept columns, which are already about the origin."""
+        """Cross-products of the kept columns, which are already about the origin."""
         return Summary(
             self.design.n - len(self.squares), sums, None, rounding_of(len(self.design.terms))
         )

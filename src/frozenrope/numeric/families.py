@@ -30,11 +30,11 @@ class Family(ABC):
     def residuals_and_variances(self, eta: Array, rows: Design) -> tuple[Array, Array]:
         """Each response less its average, and its variance. Eta may have leading axes."""
 
-    def linearised(self, eta: Array, rows: Design) -> Design:
+    def linearised(self, eta: Array, rows: Design, largest: float = LARGEST_RESPONSE) -> Design:
         """The least-squares problem whose solution is Newton's step from this eta."""
         residuals, variances = self.residuals_and_variances(eta, rows)
         # A row that is sure of the wrong outcome would have a response too large to solve with.
-        np.maximum(variances, abs(residuals) / LARGEST_RESPONSE, out=variances)
+        np.maximum(variances, abs(residuals) / largest, out=variances)
         weights = variances if rows.weights is None else variances * rows.weights
         return evolve(rows, response=residuals / variances, weights=weights, sizes=None)
 

@@ -34,6 +34,8 @@ from frozenrope.numeric.summary import origin_of
 FLAT_SLOPE = 1e-2  # the search's variables are in about standard errors
 SETTLED = 2e-3  # a slope at which a Newton step leaves the variances as they are
 NO_SCATTER = 1e-10  # of the response's squares
+RESTARTS = 3
+FURTHEST = 1e4  # a larger working response, of one far-off row, would sway the variances
 MOST_STEPS, DAMPED_FROM = 150, 30
 
 
@@ -153,7 +155,7 @@ def settled(
             if _deviance(trial, rows, family) < _deviance(eta, rows, family):
                 coefficients, at, eta = found.fit.centred, found.at, trial
     for step in range(MOST_STEPS):
-        working = family.linearised(eta, rows)
+        working = family.linearised(eta, rows, FURTHEST)
         dispersion = float(working.row_weights @ working.response**2) / max(rows.n - used, 1)
         problem = prepared(
             evolve(working, response=working.response + eta), layout, np.zeros(len(start) + 1)
@@ -240,26 +242,25 @@ def lowest_point(
     from scipy.optimize import minimize
 
     bounds = layout.bounds + [(-math.inf, math.inf)] * (len(start) - len(layout.start))
-    try:
-        found = minimize(
-            criterion,
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            options={"ftol": 1e-15, "gtol": flat, "maxcor": 20},
-        )
-    except (np.linalg.LinAlgError, ValueError):
-        raise unsettled() from None
     lows, highs = np.transpose(bounds)
-    of_labels = sum(
-        len(each.start) for each in layout.penalties[len(layout.penalties) - layout.groups :]
-    )
-    may_be_loosest = (found.x >= highs) & (np.arange(len(start)) < len(layout.start) - of_labels)
-    slopes = np.where(found.x <= lows, np.minimum(found.jac, 0), found.jac)
-    if not abs(np.where(may_be_loosest, np.maximum(slopes, 0), slopes)).max() < FLAT_SLOPE:
-        raise unsettled()
-    return np.asarray(found.x)
+    labels = layout.penalties[len(layout.penalties) - layout.groups :]
+    highs[len(layout.start) - sum(len(each.start) for each in labels) :] = (
+        math.inf
+    )  # no answer lies there
+    for _ in range(RESTARTS):  # each forgets a curvature that may have misled the last
+        with suppress(np.linalg.LinAlgError, ValueError):
+            found = minimize(
+                criterion,
+                start,
+                jac=True,
+                method="L-BFGS-B",
+                bounds=bounds,
+                options={"ftol": 1e-15, "gtol": flat, "maxcor": 20},
+            )
+            start = found.x
+            if abs(start - np.clip(start - found.jac, lows, highs)).max() < 5 * FLAT_SLOPE:
+                return np.asarray(start)
+    raise unsettled()
 
 
 def shrunk_solution(
@@ -358,6 +359,6 @@ def require_unspanned(design: Design, labels: Sequence[Levels]) -> None:
 
 def unsettled() -> FitError:
     return FitError(
-        "The spreads could not be estimated: the levels may leave the rows no scatter, or the "
-        "terms may be nearly collinear. Shrink fewer labels, or centre the terms."
+        "The spreads could not be estimated: the rows may have no scatter left, or the terms may "
+        "be nearly collinear. Shrink fewer labels, centre the terms, or clip any far-off values."
     )

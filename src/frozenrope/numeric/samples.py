@@ -6,19 +6,30 @@ a sum up, and `minus` only notes a shift.
 
 import inspect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import wraps
-from typing import ParamSpec, Self, TypeAlias, TypeVar
+from typing import ParamSpec, Self, TypeAlias, TypeVar, cast
 
+import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from frozenrope.core import FitError, FrozenropeError, counted
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.exact import sums_with_one
-from frozenrope.numeric.inputs import Array, Sample, paired, require_finite, vector, whole_number
+from frozenrope.numeric.inputs import (
+    Array,
+    Indices,
+    Mask,
+    Sample,
+    paired,
+    require_finite,
+    vector,
+    whole_number,
+)
 from frozenrope.numeric.line import Line
-from frozenrope.numeric.precision import in_float64, is_short
+from frozenrope.numeric.precision import Accept, in_float64, is_accurate, is_short
 from frozenrope.numeric.solution import Solution
 from frozenrope.numeric.solver import ERROR_TOLERANCE, FLAT, ErrorEstimate
 from frozenrope.numeric.summary import as_fraction
@@ -30,6 +41,9 @@ Check: TypeAlias = Callable[["ExactSample", int], None]  # of the first sample, 
 ONE = 0  # the column of ones, whose products with the others are their totals
 ROOT_BITS = 128
 UNITY = Fraction(1)
+ROUNDING = 1e-14  # of a value; what is left of it after its group's average is rounded
+NARROW = 1e-4  # a group whose values differ by a smaller share of their size is summed exactly
+FORMULAS: list[object] = []  # the functions that `exactly` has made
 
 
 class Exact(float):
@@ -86,45 +100,93 @@ class ExactSample:
         return as_fraction(shifted, bottom, self.exponent)
 
 
-def exact_samples(*samples: Sample) -> list[ExactSample]:
+@frozen(eq=False)
+class Samples:
+    """Many groups' samples end to end. A formula then gives an array, with a figure for each."""
+
+    values: NDArray[np.longdouble]
+    sizes: Indices
+
+    def __iter__(self) -> Iterator[float]:
+        return map(float, self.values)
+
+    def totals(self) -> float:
+        sums = np.add.reduceat(self.values, np.cumsum(self.sizes) - self.sizes)
+        return cast("float", sums)  # an array, which a formula takes for one figure
+
+    def minus(self, amounts: float) -> "Samples":
+        left = self.values - np.repeat(amounts, self.sizes)
+        return Samples(np.where(abs(left) > ROUNDING * abs(self.values), left, 0), self.sizes)
+
+
+@np.errstate(all="ignore")
+def in_groups(
+    function: object, columns: Sequence[Array], sizes: Indices
+) -> tuple[Array, Mask] | None:
+    """A function of the chapter's, of each group that has rows; and which can be trusted."""
+    if not any(function is each for each in FORMULAS) or not callable(function):
+        return None
+    starts, is_trusted = np.cumsum(sizes) - sizes, np.ones(len(sizes), bool)
+    for each in columns:
+        low, high = np.minimum.reduceat(each, starts), np.maximum.reduceat(each, starts)
+        size = np.maximum(-low, high)
+        is_trusted &= (low == high) | ((high - low > NARROW * size) & (abs(np.log10(size)) < 100))
+    figures = function(*(Samples(each.astype(np.longdouble), sizes) for each in columns))
+    return (figures.astype(float), is_trusted) if isinstance(figures, np.ndarray) else None
+
+
+def exact_samples(*samples: Sample, is_unitless: bool = False) -> list[ExactSample]:
     """One sample or a pair, summed together: exactly, unless they are long and float64 will do."""
     if len(given := [each for each in samples if isinstance(each, ExactSample)]) == len(samples):
         return given
     columns = paired(*samples) if len(samples) == 2 else (vector(samples[0], "xs"),)
-    sums, exponent = _sums(columns)
+    sums, exponent = _sums(columns, is_accurate if is_unitless else _keeps_every_figure)
     return [ExactSample(each, sums, exponent, i) for i, each in enumerate(columns, 1)]
 
 
 def length(xs: Sample) -> int:
+    if isinstance(xs, Samples):
+        return cast("int", xs.sizes)  # as each figure of many groups stands for one
     (x,) = exact_samples(xs)
     return len(x.values)
 
 
 def total(xs: Sample) -> float:
+    if isinstance(xs, Samples):
+        return xs.totals()
     (x,) = exact_samples(xs)
     return Exact(x.sum_with(ONE))
 
 
 def minus(xs: Sample, amount: float) -> Sample:
     """Each value less one amount."""
+    if isinstance(xs, Samples):
+        return xs.minus(amount)
     (x,) = exact_samples(xs)
     return ExactSample(x.values, x.sums, x.exponent, x.column, x.shift + _fraction(*_parts(amount)))
 
 
 def dot(xs: Sample, ys: Sample) -> float:
     """The sum of the products of two samples."""
+    if isinstance(xs, Samples) and isinstance(ys, Samples):
+        return Samples(xs.values * ys.values, xs.sizes).totals()
     x, y = exact_samples(xs, ys)
     return Exact(x.sum_with(y.column) - y.shift * x.sum_with(ONE))
 
 
 def root(square: float) -> float:
+    if not isinstance(square, float):
+        return square**0.5
     return Exact(UNITY, _fraction(*_parts(square)))
 
 
-def exactly(check: Check) -> Callable[[Callable[P, Answer]], Callable[P, Answer]]:
+def exactly(
+    check: Check, is_unitless: bool = False
+) -> Callable[[Callable[P, Answer]], Callable[P, Answer]]:
     """Run a formula on exact samples, and round its answer.
 
     A formula that another one calls is handed exact samples already, and its answer stays exact.
+    A figure that `is_unitless` needs digits only on the scale of the spreads, even near zero.
     """
 
     def decorate(formula: Callable[..., Answer]) -> Callable[P, Answer]:
@@ -134,15 +196,16 @@ def exactly(check: Check) -> Callable[[Callable[P, Answer]], Callable[P, Answer]
 
         @wraps(formula)
         def run(*args: P.args, **kwargs: P.kwargs) -> Answer:
-            if args and isinstance(args[0], ExactSample):
+            if args and isinstance(args[0], ExactSample | Samples):
                 return formula(*args, **kwargs)
             given = signature.bind(*args, **kwargs).arguments
-            samples = exact_samples(*(given.pop(name) for name in names))
+            samples = exact_samples(*(given.pop(name) for name in names), is_unitless=is_unitless)
             given = {name: whole_number(value, name, 0) for name, value in given.items()}
             check(samples[0], given.get("ddof", usual_ddof))
             answer = formula(*samples, **given)
             return Line(*map(rounded, answer)) if isinstance(answer, Line) else rounded(answer)
 
+        FORMULAS.append(run)
         return run
 
     return decorate
@@ -190,10 +253,10 @@ def _fraction(factor: Fraction, radicand: Fraction) -> Fraction:
     return factor * Fraction(math.isqrt(top * bottom << 2 * ROOT_BITS), bottom << ROOT_BITS)
 
 
-def _sums(columns: tuple[Array, ...]) -> tuple[list[list[int]], int]:
+def _sums(columns: tuple[Array, ...], accept: Accept) -> tuple[list[list[int]], int]:
     if not is_short(len(columns[0]), len(columns)):
         names = ("xs",) if len(columns) == 2 else ()
-        if trusted := in_float64(Design(names, columns[:-1], columns[-1]), _keeps_every_figure):
+        if trusted := in_float64(Design(names, columns[:-1], columns[-1]), accept):
             sums, exponent = trusted[0].exactly()
             return sums.tolist(), exponent
     try:

@@ -103,7 +103,10 @@ def thirds_as_decimals(tidy: pl.Series) -> pl.Series:
 
 def is_guarded(text: pl.Series) -> pl.Series:
     """Which cells start with an apostrophe that only says to take the rest as it is."""
-    return text.str.starts_with("'") & could_be_misread(text.str.strip_chars_start("'"))
+    has_apostrophe = text.str.starts_with("'")
+    if not has_apostrophe.any():
+        return has_apostrophe
+    return has_apostrophe & could_be_misread(text.str.strip_chars_start("'"))
 
 
 def could_be_misread(text: pl.Series) -> pl.Series:

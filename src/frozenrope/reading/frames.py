@@ -141,10 +141,13 @@ def series_of(name: str, cells: Iterable[object]) -> pl.Series:
     if isinstance(dtype, np.dtype) and dtype.kind in "fiubM" and not np.ma.isMaskedArray(cells):
         copied = np.array(cells, _time_unit(dtype) if dtype.kind == "M" else None)
         return pl.Series(name, copied, nan_to_null=True)
+    if getattr(dtype, "storage", None) == "pyarrow" and str(dtype) in ("str", "string"):
+        return pl.Series(name, cells)  # through Arrow, with no Python object for each
     to_numpy = getattr(cells, "to_numpy", None)  # pandas has several spellings of missing
     given = to_numpy(dtype=object, na_value=None).tolist() if to_numpy else list(cells)
-    if set(map(type, given)) <= {str, type(None)}:
-        return pl.Series(name, given, pl.String)
+    kinds: set[type] = set(map(type, given)) - {type(None)}
+    if kinds in (set(), {str}, {bool}):
+        return pl.Series(name, given, pl.Boolean if bool in kinds else pl.String)
     items = [_plain(item) for item in given]
     kinds = set(map(type, items)) - {type(None)}
     if kinds == {int, float} and all(abs(each) <= 2**53 for each in items if isinstance(each, int)):

@@ -231,8 +231,6 @@ def _starts_as_ours(data: bytes) -> bool:
 
 def separator_of(path: Path, lines: Sequence[str], may_be_ours: bool = False) -> str:
     """The character between the cells of these lines, none of which is blank."""
-    from clevercsv import Detector
-
     if not lines:
         raise FileError(f"{path} is empty.")
     if HTML.match(lines[0]):
@@ -246,6 +244,16 @@ def separator_of(path: Path, lines: Sequence[str], may_be_ours: bool = False) ->
         raise FileError(
             f"{path} is a table printed in columns; save the frame with to_csv instead."
         )
+    in_header = [each for each in SEPARATORS if each in lines[0]]
+    if (
+        len(in_header) == 1
+        and len(lines) > 1
+        and len(_rows(lines[:1], in_header[0])[0]) > 1
+        and _is_even(lines, in_header[0])
+    ):
+        return in_header[0]
+    from clevercsv import Detector
+
     sample = ""
     for line in lines:
         if len(sample) <= SNIFFED or sample.count("\n") <= 2:

@@ -188,7 +188,7 @@ def _fitted(layout: Layout, number: int, row: list[str]) -> list[str | None]:
     if number > layout.header_row and figures and not is_dated_note:
         raise FileError(
             f"{layout.path}, row {number} has {len(row)} cells and the header {width}; "
-            "hint the row, or quote the cell that holds a separator."
+            "correct the row, or quote the cell that holds a separator."
         )
     return [*[None] * width, ", ".join(cell.strip() for cell in row if cell)]
 

@@ -101,10 +101,12 @@ def _guarded(cells: pl.Series, evidence: Evidence, is_innings: bool) -> pl.Serie
         return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
     if cells.dtype != pl.String:
         return cells
-    is_number = cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)
-    is_risky = cells.str.contains(FORMULA) & ~is_number
-    is_risky |= cells.str.contains(SUMMING_UP) | is_guarded(cells)
-    is_changed = not converted(cells, reading).equals(cells, check_dtypes=True)
+    words = cells.unique()
+    is_number = words.cast(pl.Float64, strict=False).is_finite().fill_null(False)
+    is_risky = words.str.contains(FORMULA) & ~is_number
+    is_risky |= words.str.contains(SUMMING_UP) | is_guarded(words)
+    is_changed = not converted(words, reading).equals(words, check_dtypes=True)
     if is_changed or (reading.is_a_flag and is_risky.any()):
-        is_risky |= could_be_misread(cells)
-    return ("'" + cells).zip_with(is_risky.fill_null(False), cells).alias(cells.name)
+        is_risky |= could_be_misread(words)
+    risky = words.filter(is_risky)
+    return cells.replace(risky, "'" + risky) if len(risky) else cells

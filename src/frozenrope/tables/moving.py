@@ -7,6 +7,7 @@ import polars as pl
 from attrs import frozen
 
 from frozenrope.numeric import Array
+from frozenrope.tables.cells import EXACT
 from frozenrope.tables.expr import Node, Scope, is_temporal
 from frozenrope.tables.folds import key_frame, reducers_of
 from frozenrope.tables.parts import require_unambiguous
@@ -88,6 +89,9 @@ def _figures(stat: Node, scope: Scope) -> pl.Series:
 
 
 def _running(rows: Ordering, values: Array, how: Sweeping) -> Array:
+    if how == "sum" and (values == np.rint(values)).all() and abs(values).sum() < EXACT:
+        totals = np.cumsum(values)  # whole numbers add with no rounding, so one pass will do
+        return np.asarray(totals - (totals - values)[np.arange(len(values)) - rows.steps])
     cells = pl.first() if how == "sum" else pl.first().fill_nan(None)
     swept = {"sum": cells.cum_sum(), "min": cells.cum_min(), "max": cells.cum_max()}[how]
     frame = pl.DataFrame({"values": values, "series": pl.Series(rows.series).set_sorted()})

@@ -13,11 +13,12 @@ import polars as pl
 from attrs import frozen
 
 from frozenrope.core import FrozenropeError
-from frozenrope.numeric import Array, read_only, require_no_negative
+from frozenrope.numeric import Array, in_groups, read_only, require_no_negative
 from frozenrope.tables.expr import ColumnNode, Node, Scope, constant, is_temporal, numbers_of
 from frozenrope.tables.sorting import key_cells, order_key
 
 ALWAYS = constant(1)
+FEW_GROUPS = 200  # beyond which the chapter's functions are run on all of them at once
 
 Sweeping: TypeAlias = Literal["sum", "min", "max"]
 Sweep: TypeAlias = Callable[[Array, Sweeping], Array]  # gives one of those for each row's window
@@ -259,11 +260,17 @@ class Lifted(Reducer):
         return [each.cast(pl.Float64).drop_nulls().implode() for each in samples]
 
     def result(self, state: Sequence[pl.Series]) -> pl.Series:
-        return pl.Series([self._of(group) for group in zip(*state, strict=True)], dtype=pl.Float64)
+        sizes = state[0].list.len().to_numpy().astype(np.intp)
+        figures, is_left = np.full(len(sizes), math.nan), sizes > 0
+        if is_left.sum() > FEW_GROUPS:
+            columns = [each.explode().drop_nulls().to_numpy() for each in state]
+            if found := in_groups(self.function, columns, sizes[is_left]):
+                figures[is_left], is_left[is_left] = found[0], ~found[1]
+        groups = zip(*(each.filter(is_left) for each in state), strict=True)
+        figures[is_left] = [self._of(group) for group in groups]
+        return pl.Series(figures)
 
     def _of(self, samples: Sequence[pl.Series]) -> float:
-        if samples[0].is_empty():
-            return math.nan
         try:
             return float(self.function(*(read_only(each.to_numpy()) for each in samples)))
         except (FrozenropeError, StatisticsError):  # too few rows or too flat

@@ -1,11 +1,13 @@
 """What is inside a table: its cells, what its columns mean, and what is known of each row."""
 
+import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
+import toolz
 from attrs import evolve, field, frozen
 
 from frozenrope.core import FrozenMapping, FrozenropeError
@@ -107,7 +109,7 @@ class RowSet:
         text = (name for name, dtype in self.frame.schema.items() if dtype == pl.String)
         return self.roles.name if self.roles.name in self.names else next(text, None)
 
-    @property
+    @cached_property
     def positions(self) -> pl.Series:
         return pl.Series(np.arange(self.height, dtype=np.uint32))
 
@@ -128,9 +130,12 @@ class RowSet:
     def records(self) -> Iterator[Any]:
         own = self.frame.select(self.kind.fields) if self.kind.fields else self.frame
         faults = [(name, each.reasons.to_list()) for name, each in self.faults.items()]
-        for i, cells in enumerate(
-            own.iter_rows(named=True) if own.width else [EMPTY] * self.height
-        ):
+        names = list(map(sys.intern, own.columns))  # a call finds such keywords far more quickly
+        blocks = (
+            zip(*(c.to_list() for c in block), strict=True) for block in own.iter_slices(2000)
+        )
+        for i, row in enumerate(toolz.concat(blocks) if names else [()] * self.height):
+            cells = dict(zip(names, row, strict=True))
             yield self.kind.build(
                 cells, tuple((n, why[i]) for n, why in faults if why[i]) if faults else ()
             )
@@ -143,7 +148,9 @@ class RowSet:
                 return self
             at = at.arg_true()
         return RowSet(
-            self.frame[at] if self.names else self.frame,
+            self.frame[rows if isinstance(rows, slice) and not rows.step else at]
+            if self.names
+            else self.frame,
             len(at),
             self.kind,
             self.roles,

@@ -66,12 +66,10 @@ def names_of(
     """A column of each key's latest name, if one of the labels says who a row is."""
     frame, roles = rows.frame, rows.roles
     who = roles.identity or next(iter(roles.ids), None)
-    if not (who and roles.name) or any(label.name == "name" for label in labels):
+    at = next((i for i, label in enumerate(labels) if label.node == column_node(who or "")), None)
+    if at is None or not (who and roles.name) or any(label.name == "name" for label in labels):
         return {}
     ids = as_strings(frame[who])
     is_latest = ids.is_last_distinct() & ids.is_not_null()
     latest = ids.filter(is_latest), frame[roles.name].filter(is_latest)
-    for label, each in zip(labels, keys, strict=True):
-        if label.node == column_node(who):
-            return {"name": as_strings(each).replace_strict(*latest, default=None)}
-    return {}
+    return {"name": as_strings(keys.to_series(at)).replace_strict(*latest, default=None)}

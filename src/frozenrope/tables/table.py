@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Never, SupportsIndex, TypeVar, cast, overload
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Never, SupportsIndex, TypeVar, cast, overload
 
 import numpy as np
 import polars as pl
@@ -219,11 +220,11 @@ class Table(Held[R_co]):
         groups = keys.with_row_index().group_by(keys.columns, maintain_order=True).agg("index")
         is_single = not (more or isinstance(key, list | tuple))
 
-        def entry(cells: tuple[Cell, ...], members: pl.Series) -> tuple[object, Table[R_co]]:
-            how = ", ".join(f"{t.name} {show(c)}" for t, c in zip(terms, cells, strict=True))
-            return cells[0] if is_single else cells, self._narrowed(rows.take(members), how)
-
-        return FrozenMapping(dict(map(entry, groups.drop("index").rows(), groups["index"])))
+        cells = groups.to_series().to_list() if is_single else groups.drop("index").rows()
+        ends = np.cumsum(groups["index"].list.len().to_numpy()).tolist()
+        places = dict(zip(cells, pairwise([0, *ends]), strict=True))
+        in_order = evolve(self, rows=rows.take(groups["index"].explode().drop_nulls()))
+        return Grouped(places, in_order, tuple(term.name for term in terms))
 
     def total_by(self, key: "Keys[R_co]", *more: TermLike[R_co] | str) -> "Table[R_co]":
         """One row for each value of the keys, such as a career: counts summed, then rates."""
@@ -449,6 +450,19 @@ class Table(Held[R_co]):
             *self._grids(),
             *self.provenance.lines(),
         ]
+
+
+@frozen(eq=False, repr=False)
+class Grouped(FrozenMapping[Any, Any]):
+    """A table for each key, which is cut from the groups' rows only when it is asked for."""
+
+    _in_order: Table[object]
+    _names: tuple[str, ...]
+
+    def __getitem__(self, key: object) -> Table[object]:
+        rows, cells = self._in_order._rows, key if isinstance(key, tuple) else (key,)
+        how = ", ".join(f"{n} {show(c)}" for n, c in zip(self._names, cells, strict=False))
+        return self._in_order._narrowed(rows.take(slice(*self._entries[key])), how)
 
 
 def rows_in(table: Table[object]) -> RowSet:

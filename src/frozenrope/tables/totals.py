@@ -1,7 +1,10 @@
 """Several records as one: counts are summed, and each other field has its own rule."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
+import numpy as np
 import polars as pl
 from attrs import evolve
 
@@ -35,11 +38,12 @@ def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
         totals = summed(frame.select(rows.names), by, roles)
     else:
         by = key_frame(keys, scope)
-        totals = summed(rows.frame, by, roles)
-        if rows.parts and (most := [name for name in sums if sums[name] == "most"]):
+        most = [name for name in sums if sums[name] == "most" and rows.parts]
+        totals = summed(rows.frame.drop(most), by, roles)
+        if most:
             owners, parts_scope = split(scope, [*map(column_node, [*most, str(roles.weight)])])
             totals = totals.with_columns(summed(parts_scope.rows.frame, by[owners], roles)[most])
-    return RowSet(totals, totals.height, rows.kind, _with_series(roles, keys))
+    return RowSet(totals.select(rows.names), totals.height, rows.kind, _with_series(roles, keys))
 
 
 def _with_series(roles: Roles, keys: Sequence[Node]) -> Roles:
@@ -53,8 +57,22 @@ def _with_series(roles: Roles, keys: Sequence[Node]) -> Roles:
 
 def summed(frame: pl.DataFrame, keys: pl.DataFrame, roles: Roles) -> pl.DataFrame:
     named, sums = {f"{KEY} {i}": key for i, key in enumerate(keys)}, dict(roles.sums)
-    combined = [_combined(name, sums.get(name, "same"), roles) for name in frame.columns]
-    totals = frame.with_columns(**named).group_by(list(named), maintain_order=True).agg(combined)
+    # Each row's group goes by its first row, which is far quicker to group by than words.
+    keyed = frame.with_columns(**named)
+    keyed = keyed.with_columns(
+        keyed[list(named)].with_row_index(KEY).select(pl.first(KEY).over(list(named)))
+    )
+    rules = {name: sums.get(name, "same") for name in frame.columns}
+    is_first = keyed[KEY] == pl.int_range(frame.height, eager=True)
+    combined = (_combined(keyed[name], how) for name, how in rules.items())
+    totals = keyed.group_by(KEY).agg(e for e in combined if e is not None).sort(KEY)
+    firsts = keyed.filter(is_first)
+    others = (
+        _of_labels(keyed, name, how, firsts, roles)
+        for name, how in rules.items()
+        if name not in totals
+    )
+    totals = totals.with_columns(*others, *firsts[list(named)])
     for name in {roles.name, roles.identity} & set(frame.columns):
         words = [as_strings(totals[key]).fill_null("unknown") for key in named]
         by_key = pl.concat_str(map(pl.lit, words), separator=" ")
@@ -62,25 +80,46 @@ def summed(frame: pl.DataFrame, keys: pl.DataFrame, roles: Roles) -> pl.DataFram
     return totals.select(frame.columns)
 
 
-def _combined(name: str, how: Rule, roles: Roles) -> pl.Expr:
-    cells = pl.col(name)
+def _combined(column: pl.Series, how: Rule) -> pl.Expr | None:
+    """For the rules that Polars has an aggregate for."""
+    cells = pl.col(column.name)
     match how:
         case "count":
-            return whole_sum(name)
+            return whole_sum(column.name) if column.has_nulls() else cells.sum()
         case "first":
             return cells.min()
         case "last":
             return cells.max()
         case "any":
             return cells.any(ignore_nulls=False)
-        case "usual" | "most":
-            weights = pl.col(str(roles.weight)).sum().over(name)
-            return cells.sort_by(weights, descending=True, maintain_order=True).drop_nulls().first()
-        case "season":
-            is_one_year = pl.col(roles.year or name).n_unique() == 1
-            return pl.when(is_one_year & (cells.n_unique() == 1)).then(cells.first()).alias(name)
-        case "same":
-            return pl.when(cells.n_unique() == 1).then(cells.first()).alias(name)
-        case "joined":
-            each = cells.str.split(JOINER).explode().drop_nulls().unique(maintain_order=True)
-            return pl.when(cells.count() > 0).then(each.str.join(JOINER)).alias(name)
+    return None
+
+
+def _of_labels(
+    keyed: pl.DataFrame, name: str, how: Rule, firsts: pl.DataFrame, roles: Roles
+) -> pl.Series:
+    """A group whose rows all agree keeps their value, and only the others need any work."""
+    group, compared = keyed[KEY], [name, *([roles.year] if how == "season" and roles.year else [])]
+    differs = reduce(or_, (keyed[n].ne_missing(keyed[n].gather(group)) for n in compared))
+    is_mixed = np.zeros(keyed.height, bool)
+    is_mixed[group.filter(differs).to_numpy()] = True
+    own, at = firsts[name], pl.Series(is_mixed).gather(firsts[KEY])
+    if not at.any() or how in ("same", "season"):
+        return own.clear(len(own)).zip_with(at, own)
+    weight, cells = str(roles.weight), pl.col(name)
+    mixed = keyed[[KEY, name, *([] if how == "joined" else [weight])]].filter(
+        is_mixed[group.to_numpy()]
+    )
+    known = mixed.drop_nulls(name)
+    if how == "joined":
+        each = known.unique(maintain_order=True).with_columns(cells.str.split(JOINER)).explode(name)
+        found = (
+            each.unique(maintain_order=True)
+            .group_by(KEY)
+            .agg(cells)
+            .with_columns(cells.list.join(JOINER))
+        )
+    else:
+        weights = known.group_by(KEY, name, maintain_order=True).agg(pl.sum(weight))
+        found = weights.group_by(KEY).agg(cells.get(pl.col(weight).arg_max()))
+    return own.clone().scatter(at.arg_true(), found.sort(KEY)[name])
