@@ -5,7 +5,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import chapter, digits, files, fits, folds, models, prompt
+from benchmarks import chapter, digits, everyday, files, fits, folds, models, prompt
 
 JOBS = {
     "short": chapter.short,
@@ -15,9 +15,13 @@ JOBS = {
     "groups": fits.groups,
     "bootstrap": fits.resampling,
     "folds": folds.grouped,
+    "verbs": everyday.verbs,
+    "bundled": everyday.bundled,
+    "files": everyday.files,
     "logistic": models.logistic,
     "players": models.player_terms,
     "shrinkage": models.shrinkage,
+    "penalties": models.penalties,
     "season": files.one_season,
     "seasons": files.ten_seasons,
     "packed": files.packed,

@@ -20,7 +20,7 @@ from frozenrope import (
 )
 
 # Short jobs use no threads, so turns can follow closely enough to share the machine's moods.
-QUICK_TURNS = {"runs": 50, "rounds": 200, "settle": 0}
+QUICK_TURNS = {"runs": 50, "rounds": 60, "settle": 0}
 
 
 def short():
@@ -32,19 +32,13 @@ def short():
         "scipy.stats.linregress": lambda: linregress(xs, ys)[:2],
     }
     race("linear_regression, lists of 30", contenders, **QUICK_TURNS)
-    contenders = {
-        "statistics.stdev": lambda: statistics.stdev(xs),
-        "average": lambda: average(xs),
-        "standard_deviation": lambda: standard_deviation(xs),
-        "covariance": lambda: covariance(xs, ys),
-        "pearson_r": lambda: pearson_r(xs, ys),
-    }
-    race(
-        "The other functions on lists of 30, as shares of one peer",
-        contenders,
-        rtol=None,
-        **QUICK_TURNS,
-    )
+    for name, ours, theirs in [
+        ("average", lambda: average(xs), lambda: statistics.mean(xs)),
+        ("standard_deviation", lambda: standard_deviation(xs), lambda: statistics.stdev(xs)),
+        ("covariance", lambda: covariance(xs, ys), lambda: statistics.covariance(xs, ys)),
+        ("pearson_r", lambda: pearson_r(xs, ys), lambda: statistics.correlation(xs, ys)),
+    ]:
+        race(f"{name}, lists of 30", {"frozenrope": ours, "statistics": theirs}, **QUICK_TURNS)
 
 
 def long():
@@ -56,6 +50,9 @@ def long():
         ("pearson_r", lambda: pearson_r(x, y), lambda: np.corrcoef(x, y)[0, 1]),
     ]:
         race(f"{name} of 10 million", {"frozenrope": ours, "NumPy": theirs}, runs=5, rtol=1e-13)
+    z = np.random.default_rng(2).normal(size=len(x))
+    contenders = {"frozenrope": lambda: pearson_r(x, z), "NumPy": lambda: np.corrcoef(x, z)[0, 1]}
+    race("pearson_r of 10 million unrelated pairs", contenders, runs=3)
     _long_line("far from zero, so centred first", centre=2000.0, spread=0.5)
 
 

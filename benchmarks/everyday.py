@@ -9,7 +9,7 @@ import polars as pl
 import statsmodels.formula.api as smf
 
 import frozenrope as fr
-from benchmarks.timing import race, reference
+from benchmarks.timing import duration, race, reference, seconds
 from frozenrope import Batter, Team, column
 
 QUICK = {"rtol": None, "rounds": 2, "settle": 0.05}
@@ -177,6 +177,8 @@ def run(jobs):
 
 
 def bundled():
+    taken = seconds(lambda: [fr.season(year) for year in range(1871, 2026)])
+    print(f"\nseason(year) for all 155 years: {duration(taken)}")
     run(bundled_jobs())
 
 

@@ -16,7 +16,7 @@ import psutil
 import statsmodels.api as sm
 
 from benchmarks.timing import duration, race, reference
-from frozenrope import fit, linear_regression, read_table, scan_table
+from frozenrope import Column, Record, column, fit, linear_regression, read_table, scan_table
 
 ROWS, SAMPLE = 690_000, "savant/one_pitcher_2025.csv.gz"
 FIT = """
@@ -26,6 +26,11 @@ start = time.perf_counter()
 model = fit("launch_speed", on=["bat_speed"], data=scan_table(sys.argv[1]))
 print(time.perf_counter() - start, model.n)
 """
+
+
+class Pitch(Record):
+    launch_speed: Column[float | None]
+    bat_speed: Column[float | None]
 
 
 @contextmanager
@@ -41,6 +46,10 @@ def one_season():
     def ours():
         return fit("launch_speed", on=["bat_speed"], data=scan_table(path)).coefficients
 
+    def declared():
+        pitches = scan_table(path, record=Pitch)
+        return fit(Pitch.launch_speed, on=[Pitch.bat_speed], data=pitches).coefficients
+
     def pandas():
         rows = pd.read_csv(path, usecols=["launch_speed", "bat_speed"]).dropna()
         return sm.OLS(rows["launch_speed"], sm.add_constant(rows["bat_speed"])).fit().params
@@ -54,6 +63,7 @@ def one_season():
     with season_file(sample) as path:
         title = f"A season of pitches to a model, {path.stat().st_size / 1e6:.0f} MB"
         contenders = {
+            "frozenrope scan_table(record=)": declared,
             "frozenrope scan_table": ours,
             "pandas, statsmodels": pandas,
             "polars.read_csv, unchecked": polars,
@@ -65,6 +75,12 @@ def one_season():
             "polars.read_csv": lambda: len(pl.read_csv(path, infer_schema_length=5_000)),
         }
         race("The same file, every column", contenders, runs=1)
+        pitches = read_table(path, record=Pitch)
+        contenders = {
+            "declared": lambda: (2 * Pitch.bat_speed)(pitches),
+            "column": lambda: (2 * column("bat_speed"))(pitches),
+        }
+        race("A stat of those pitches", contenders, runs=9)
 
 
 def ten_seasons():

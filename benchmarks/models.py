@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import tracemalloc
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -11,12 +12,12 @@ import statsmodels.api as sm
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.timing import duration, race, reference, seconds
-from frozenrope import Batter, batters, column, fit, read_table
+from frozenrope import Batter, batters, category, column, fit, from_frame, read_table, smooth
 
 LME4 = """
-suppressMessages(library(lme4)); rows <- read.csv("{path}")
+suppressMessages({{library(lme4); library(mgcv)}}); rows <- read.csv("{path}")
 taken <- system.time(model <- {call})[["elapsed"]]
-cat(taken, fixef(model))
+cat(taken, if (inherits(model, "merMod")) fixef(model))
 """
 
 
@@ -90,7 +91,7 @@ def shrinkage():
     speeds = pitches.where(~column("release_speed").is_missing()).select(
         "release_speed", "pitcher", "batter"
     )
-    _against_lme4(
+    _against_r(
         "Release speed, with pitchers and batters shrunk",
         lambda: fit("release_speed", [], speeds, shrink=["pitcher", "batter"]),
         speeds,
@@ -101,7 +102,7 @@ def shrinkage():
         strike, x.named("x"), z.named("z"), "fielder_2_1"
     )
     on = [column("x") ** 2, "z", column("z") ** 2]
-    _against_lme4(
+    _against_r(
         "Called strikes, with the catcher shrunk",
         lambda: fit("strike", on, near, family="binomial", shrink=["fielder_2_1"]),
         near,
@@ -109,9 +110,54 @@ def shrinkage():
     )
 
 
-def _against_lme4(title, ours, table, call):
+def penalties():
+    regulars, a = batters(1990, 2024).where(Batter.plate_appearances >= 100), Batter.age - 27
+    rows = regulars.select(
+        Batter.woba, a.named("a"), Batter.player, Batter.plate_appearances.named("pa")
+    )
+    a, player = column("a"), category("player")
+    _against_r(
+        "Each player's slope on age",
+        lambda: fit("wOBA", [a, a**2], rows, weights="pa", shrink=[player, player * a]),
+        rows,
+        "lmer(wOBA ~ a + I(a^2) + (a | player), rows, weights = pa)",
+    )
+    if not (path := reference("savant/taken_pitches_2022.parquet")):
+        return
+    strike, x, z = column("description").eq("called_strike"), column("plate_x"), column("plate_z")
+    pitches = _surface(
+        "Called strikes by place", read_table(path).where(~(x + z).is_missing())[::2], strike, x, z
+    )
+    balls = read_table(reference("savant/balls_in_play_2021_2023.parquet"))
+    hit = column("events").is_in(["single", "double", "triple", "home_run"])
+    x, z = column("launch_speed"), column("launch_angle")
+    _surface(
+        "Hits by speed and angle",
+        balls.where(~(x + z).is_missing() & (column("game_date").year < 2023)),
+        hit,
+        x,
+        z,
+    )
+    for copies in (1, 11):
+        many = from_frame(pl.concat([pitches.to_polars()] * copies))
+        tracemalloc.start()
+        fit("y", [smooth("x", "z")], many, family="binomial")
+        print(
+            f"  a surface on {len(many):,} rows: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"
+        )
+        tracemalloc.stop()
+
+
+def _surface(title, table, outcome, x, z):
+    rows = table.select((1 * outcome).named("y"), x.named("x"), z.named("z"))
+    call = "bam(y ~ te(x, z, k = 10), binomial, rows, discrete = TRUE)"
+    _against_r(title, lambda: fit("y", [smooth("x", "z")], rows, family="binomial"), rows, call)
+    return rows
+
+
+def _against_r(title, ours, table, call):
     taken = median(seconds(ours) for _ in range(3))
-    print(f"\n{title}, {len(table):,} pitches\n  {'frozenrope':<34}{duration(taken):>10}")
+    print(f"\n{title}, {len(table):,} rows\n  {'frozenrope':<34}{duration(taken):>10}")
     with TemporaryDirectory() as folder:
         table.to_polars().write_csv(path := f"{folder}/rows.csv")
         command = ["Rscript", "-e", LME4.format(path=path, call=call)]
@@ -121,8 +167,9 @@ def _against_lme4(title, ours, table, call):
             else None
         )
     if done is None or done.returncode:
-        print("  Rscript with lme4 was not found")
+        print("  Rscript with lme4 and mgcv was not found")
         return
     theirs, *coefficients = map(float, done.stdout.split())
-    np.testing.assert_allclose(ours().coefficients, coefficients, rtol=1e-3)
-    print(f"  {'lme4':<34}{duration(theirs):>10}{theirs / taken:>9.2f}x")
+    if coefficients:  # two smooths have unlike bases; the tests hold ours to its held-out loss
+        np.testing.assert_allclose(ours().coefficients, coefficients, rtol=1e-3)
+    print(f"  {call.partition('(')[0]:<34}{duration(theirs):>10}{theirs / taken:>9.2f}x")

@@ -30,5 +30,5 @@ def types():
         for i in range(20):
             session.run(f"model_{i} = fit(Team.runs, on=[Team.ops], data=teams({2000 + i}))")
             later.append(seconds(lambda i=i: session.signatures([f"model_{i}.line"])))
-    print(f"\n:type, from a cold start: {duration(first)}")
+    print(f"\n:type, first in a process: {duration(first)}")
     print(f"  after each of 20 new bindings, median: {duration(median(later))}")

@@ -280,6 +280,15 @@ def fit(y: object, on: object, data: object = None, **options: object) -> object
 
 @overload
 def fit_each(
+    y: Stat[R] | Callable[[R], Never],
+    on: Terms[R],
+    data: Source[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfLine[TermLike[R]]],
+) -> Fits[R, Model[R]]: ...
+@overload
+def fit_each(
     y: ConditionLike[R],
     on: Terms[R],
     data: Source[R],
@@ -382,6 +391,18 @@ def fit_each(
     return fitted_each(problem_of(y, on, data, options, EXPORTS, by))
 
 
+@overload
+def cross_validate(
+    y: Stat[R] | Callable[[R], Never],
+    on: Terms[R],
+    data: Source[R],
+    *,
+    by: Terms[R] = (),
+    folds: int | None = None,
+    seed: int = 0,
+    shrink: Terms[R] = (),
+    **options: Unpack[OfLine[TermLike[R]]],
+) -> CrossValidation: ...
 @overload
 def cross_validate(
     y: ConditionLike[R],

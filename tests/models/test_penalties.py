@@ -108,7 +108,7 @@ def test_ageing_curve():
     assert model.predict({Batter.age: [21, 27, 35]}) == approx(
         [0.32795, 0.33089, 0.33240], abs=1e-3
     )
-    assert "smooth(age): " in str(model) and "centred" not in str(model)
+    assert "smooth(age): " in str(model) and "straight" not in str(model)
     assert pickle.loads(pickle.dumps(model)) == model
 
 
@@ -229,9 +229,30 @@ def test_a_ridge_takes_twins_constants_and_more_stats_than_rows(seed, family):
         (lambda d: fit("y", [ridge("x", "z") * G], d), "only a smooth"),
         (lambda d: fit("y", [smooth(1 * (X > 0.5))], d), "3 different values"),
         (lambda d: fit("y", [], d, shrink=[column("g") * X]), "category"),
+        (lambda d: fit("y", [smooth("x")], d, intercept=False), "needs the intercept"),
+        (lambda d: fit("y", [], d, shrink=[G * X, G * (2 * X)]), "collinear"),
+        (lambda d: fit("y", [], d, shrink=[G * X]).predicted_without(G * X), "label alone"),
         (lambda d: fit("y", [smooth("x")], d).line, "no line"),
     ],
 )
 def test_what_cant_be_done(use, message):
     with pytest.raises(FrozenropeError, match=message):
         use(wavy(0))
+
+
+def test_one_stat_smoothed_by_two_labels():
+    data = {**wavy(0), "h": np.arange(300) % 2}
+    model = fit("y", [smooth("x") * G, smooth("x") * category("h")], data)
+    assert np.std(model.predict(data) - np.sin(6 * data["x"])) < 0.15
+
+
+def test_a_ridge_through_every_row_has_usable_intervals():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(515, 60))
+    y, stats = (
+        x @ random.normal(size=60) * 0.3 + random.normal(size=515),
+        [f"c{i}" for i in range(60)],
+    )
+    rows = fr.from_frame({**dict(zip(stats, x.T, strict=True)), "y": y})
+    low, high = fit("y", [ridge(*stats)], rows[:15]).prediction_interval(rows[15:])
+    assert np.mean((low < y[15:]) & (y[15:] < high)) > 0.8 and np.mean(high - low) < 20

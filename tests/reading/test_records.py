@@ -123,6 +123,10 @@ def test_a_traded_season_is_one_record(saved):
     assert list(table) == [Hitter("Al", "TOT", 5), Hitter("Bo", "SEA", 10)]
     assert Hitter.home_runs.total().where(Hitter.team.eq("SEA"))(table) == 13
     assert len(read_table(path, record=Hitter, stints=True)) == 3
+    fr.write_table(table + table, path)
+    for again in (from_records(list(table)), read_table(path, record=Hitter)):
+        with pytest.raises(FrozenropeError, match="stints=True"):
+            again.summarise(Hitter.home_runs.total(), by=Hitter.team)
 
 
 def test_a_scan_is_fitted_as_its_table_is(saved):

@@ -163,3 +163,22 @@ def test_hints():
 def test_more_of_lahman():
     gibson = fr.pitchers(1968).find("Bob Gibson")[0]
     assert (gibson.birth_year, gibson.complete_games, gibson.shutouts) == (1935, 28, 13)
+
+
+@pytest.mark.parametrize("term", [Team.hits.rank(), Team.hits.percentile(by=Team.league)], ids=str)
+def test_a_model_keeps_the_ranks_that_it_was_fitted_on(term):
+    clubs = fr.teams(2014)
+    model = fr.fit(Team.runs, [term], clubs)
+    fitted = model.residuals["fitted"]
+    same(model.predict(clubs[:3]), fitted[:3])
+    assert model.predict(clubs[5]) == pytest.approx(fitted[5])
+    assert model.predict(fr.teams(2010, 2014)).max() == pytest.approx(fitted.max())
+
+
+def test_a_total_leaves_out_an_added_number():
+    judge = fr.batters(2023, 2024).find("Judge").with_columns(missed=[5, 5]).total_by(Batter.player)
+    assert "missed" not in judge.columns and "Left out missed" in judge.notes[-1]
+
+
+def test_a_masked_value_is_unknown():
+    same(GAPPY[:2].with_columns(z=np.ma.masked_array([1, 2], [1, 0]))["z"], [None, 2])

@@ -13,6 +13,7 @@ from frozenrope.baseball.games import GAME_ROLES, GAMES, SHOWN
 from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAM_GAMES, TEAMS, Seasons, rows_of
 from frozenrope.baseball.lahman import bundled
 from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
+from frozenrope.baseball.stints import with_trades_marked
 from frozenrope.core import FrozenropeError, listed
 from frozenrope.reading import frame_of_records, records_table
 from frozenrope.tables import (
@@ -25,6 +26,7 @@ from frozenrope.tables import (
     rows_in,
     side_by_side,
     unknown_parts,
+    with_rows,
 )
 
 R = TypeVar("R")
@@ -70,11 +72,12 @@ def _table(records: Sequence[Any], record: type) -> Table[Any]:
                 "Rows make a table only if there are some, with the same columns."
             )
         cells = zip(*(row.cells for row in records), strict=True)
-        return from_frame(dict(zip(records[0].names, cells, strict=True)), tidy=False)
+        table = from_frame(dict(zip(records[0].names, cells, strict=True)), tidy=False)
+        return with_rows(table, with_trades_marked(rows_in(table)))
     if record is Pair and records:
         now, following = (from_records(map(attrgetter(side), records)) for side in ("now", "next"))
         return Table(side_by_side(rows_in(now), rows_in(following)))
-    return records_table(records, record, EXPORTS.names)
+    return records_table(records, record, EXPORTS.names, with_trades_marked)
 
 
 def _of_seasons(records: Sequence[object], seasons: Seasons[R]) -> Table[R]:

@@ -6,7 +6,7 @@ from typing import Any, TypedDict, TypeVar, Unpack, overload
 import toolz
 
 from frozenrope.baseball.names import People
-from frozenrope.baseball.stints import as_seasons, as_stints, lists_trades
+from frozenrope.baseball.stints import as_seasons, as_stints, lists_trades, with_trades_marked
 from frozenrope.core import PathLike, nearest
 from frozenrope.reading import (
     Conventions,
@@ -23,8 +23,8 @@ from frozenrope.tables import Record, Row, Scan, Table
 
 D = TypeVar("D", bound=Record)
 
-EXPORTS = Conventions(People(), lists_trades, as_seasons)
-BY_STINT = Conventions(People(), lists_trades, as_stints)
+EXPORTS = Conventions(People(), lists_trades, as_seasons, with_trades_marked)
+BY_STINT = Conventions(People(), lists_trades, as_stints, with_trades_marked)
 
 
 class OfFrames(TypedDict, total=False):

@@ -8,7 +8,7 @@ from frozenrope.baseball import counts
 from frozenrope.baseball.fields import builder, fields_of
 from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.queries import IN_ORDER, team_table
+from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
 from frozenrope.core import FrozenropeError, counted, listed
@@ -136,9 +136,7 @@ def team_totals(games: Table[Game], side: str, database: Lahman) -> Table[TeamSe
     crowd = pl.col("attendance").fill_null(pl.when(is_counted).then(0))
     at_home = pl.when("at_home").then(crowd).otherwise(0)
     rows = rows_of(TEAMS, counted_lines.with_columns(at_home), database)
-    totals = rows_of(
-        TEAMS, summed(rows.frame, counted_lines[["team"]], rows.roles).sort(IN_ORDER), database
-    )
+    totals = rows_of(TEAMS, summed(rows.frame, counted_lines[["team"]], rows.roles), database)
     which = counted(len(games), "game") + ("" if side == "both" else f", {side} side only")
     covers = (f"{years[0]}, {listed(sorted(totals.frame['league'].unique()))}", which)
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))

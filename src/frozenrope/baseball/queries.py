@@ -37,7 +37,6 @@ R = TypeVar("R")
 OUTS_PER_GAME = 23, 29
 DISAGREE = "runs and games are counted over different sets of games"
 KEPT = 4  # tables of each kind that are remembered, since nothing can change them
-IN_ORDER = ["year", "name", "league"]
 QUALIFYING_PLATE_APPEARANCES, QUALIFYING_OUTS = 3.1, 3  # for each of the team's games
 
 
@@ -135,7 +134,7 @@ def teams(
 
 @lru_cache(KEPT)
 def _every_team(database: Lahman) -> tuple[RowSet, pl.Series]:
-    rows = rows_of(TEAMS, team_seasons(database).sort(IN_ORDER), database)
+    rows = rows_of(TEAMS, team_seasons(database), database)
     return rows, _faults(rows.frame)
 
 
@@ -220,12 +219,12 @@ def woba_weights(database: Lahman | None = None) -> Table[Row]:
 
 
 def team_table(rows: RowSet, provenance: Provenance, faults: pl.Series) -> Table[TeamSeason]:
-    """The teams that have no fault; the others are set aside."""
-    if not faults.count():
-        return TEAMS.table(rows, provenance)
-    labels = season_labels(rows.take(faults.is_not_null()))
-    set_aside = tuple(map(SetAside, labels, faults.drop_nulls()))
-    return TEAMS.table(rows.take(faults.is_null()), provenance + Provenance(set_aside=set_aside))
+    """The teams that have no fault, in order; the others are set aside."""
+    if faults.count():
+        labels = season_labels(rows.take(faults.is_not_null()))
+        provenance += Provenance(set_aside=tuple(map(SetAside, labels, faults.drop_nulls())))
+        rows = rows.take(faults.is_null())
+    return TEAMS.table(evolve(rows, frame=rows.frame.sort("year", "name", "league")), provenance)
 
 
 def _faults(frame: pl.DataFrame) -> pl.Series:

@@ -221,13 +221,13 @@ class Club(Seasonal[R], Hitting[R], Pitching[R]):
         return evolve(rate.named(f"{stat.name} per game"), style="decimal")
 
 
-class TeamStats(Club[TeamSeason]):
+class TeamStats(Club[R]):
     """The stats of a `TeamSeason`."""
 
     __slots__ = ()
 
 
-class TeamGameStats(Club[TeamGame]):
+class TeamGameStats(Club[R]):
     """The stats of a `TeamGame`: all of `Team`'s, and these."""
 
     __slots__ = ()
@@ -243,7 +243,7 @@ class TeamGameStats(Club[TeamGame]):
     won = _Condition((column("wins") / (column("wins") + column("losses")) > 0.5).node, None, "won")
 
 
-class BatterStats(Player[BatterSeason], Hitting[BatterSeason]):
+class BatterStats(Player[R], Hitting[R]):
     """The stats of a `BatterSeason`."""
 
     __slots__ = ()
@@ -265,7 +265,7 @@ class BatterStats(Player[BatterSeason], Hitting[BatterSeason]):
     wrc_plus = _stat(100 * column("runs_created") / column("par_runs_created"), "wRC+", "whole")
 
 
-class PitcherStats(Player[PitcherSeason], Pitching[PitcherSeason]):
+class PitcherStats(Player[R], Pitching[R]):
     """The stats of a `PitcherSeason`."""
 
     __slots__ = ()
@@ -291,7 +291,7 @@ class PitcherStats(Player[PitcherSeason], Pitching[PitcherSeason]):
     era_minus = _stat(100 * column("earned_runs") / column("par_earned_runs"), "ERA-", "whole")
 
 
-class SideStats(Hitting[Game]):
+class SideStats(Hitting[R]):
     """The stats of one team in a `Game`."""
 
     __slots__ = ()
@@ -304,7 +304,7 @@ class SideStats(Hitting[Game]):
     starter_id = _if_known("starter_id")
 
 
-class GameStats(Namespace[Game]):
+class GameStats(Namespace[R]):
     """The stats of a `Game`. Each team's are under `home` and `visitor`."""
 
     __slots__ = ()

@@ -55,6 +55,11 @@ def as_stints(rows: RowSet) -> tuple[RowSet, list[str]]:
     return _with_parts(rows, []).take(~rows.positions.is_in(dropped)), []
 
 
+def with_trades_marked(rows: RowSet) -> RowSet:
+    """Every row. A traded season's stints are not at hand, so a sum by team is refused."""
+    return _with_parts(rows, []) if rows.parts is None and lists_trades(rows.frame) else rows
+
+
 def _with_parts(rows: RowSet, trades: Sequence[Trade]) -> RowSet:
     names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
     places = [cells for cells in rows.frame[names] if cells.dtype == pl.String]

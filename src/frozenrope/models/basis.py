@@ -28,9 +28,11 @@ from frozenrope.numeric import (
     Mask,
     Regressor,
     bands_of,
+    checked_design,
     knots_of,
     margin_of,
     natural_basis,
+    solve,
     spline_averages,
 )
 from frozenrope.reading import Notation
@@ -159,6 +161,15 @@ class Basis(Value):
         columns = tuple(each for expansion in self.expansions for each in predictors(expansion))
         return Design(self.names, columns, np.zeros(rows.height), intercept=self.intercept)
 
+    def straight_names(self, smooth: Curves) -> list[str]:
+        """The terms that were added for a smooth, but for its label's own levels."""
+        own = (each for each in self.expansions if each.term in smooth.straight)
+        return [name for each in own if not isinstance(each.term, Label) for name in each.names()]
+
+    @property
+    def smooth_terms(self) -> tuple[str, ...]:
+        return tuple(name for each in self.smooths for name in self.straight_names(each))
+
     def effects(self, rows: Scope) -> Effects:
         """What is shrunk, on these rows."""
 
@@ -199,6 +210,10 @@ def basis_of(rows: Gathered) -> Basis:
         else:
             smooths.append(_curves(term, plain, values, rows))
             plain += smooths[-1].straight
+    if formula.bundles and not (formula.intercept or any(isinstance(t, Label) for t in plain)):
+        raise FitError(
+            f"{formula.bundles[0].name} is centred, so it needs the intercept or a label."
+        )
     on = (*plain, *(each for term in ridges for each in term.stats))
     expansions, crossed = _expansions(evolve(formula, on=on), levels, rows)
     splines = [each for each in formula.factors if isinstance(each, Spline)]
@@ -213,8 +228,10 @@ def basis_of(rows: Gathered) -> Basis:
     effects = [
         RandomEffect(e.term, shrunk(e.labels), e.slope) for e in random_terms(formula.shrink)
     ]
-    for slope in (e.slope for e in effects if e.slope is not None and not np.ptp(values(e.slope))):
-        raise FitError(f"{slope.name} is constant, so no level has a slope on it.")
+    for group in toolz.partitionby(lambda each: each.levels.labels, effects):
+        if slopes := [each.slope for each in group if each.slope is not None]:
+            columns = {each.name: values(each) for each in slopes}
+            solve(checked_design(columns, np.zeros(rows.n)))  # which names any that are collinear
     whole = Scope(rows_in(rows.data)) if isinstance(rows.data, Table) else None
     return Basis(
         expansions,
@@ -250,7 +267,7 @@ def _curves(
         )
 
     def centred(stat: Stat[Any]) -> Stat[Any]:
-        return (stat - float(values(stat).mean())).named(f"centred {stat.name}")
+        return (stat - float(values(stat).mean())).named(f"{stat.name} (straight part)")
 
     lines: list[AnyTerm] = [e if e in factors_of(*plain) else centred(e) for e in smooth.stats]
     if len(lines) == 2:
@@ -259,6 +276,9 @@ def _curves(
         lines += given[:1] or [centred(x) * centred(z)]
     parts: list[list[AnyTerm]] = [[*others, each] for each in lines]
     parts = [[*others], *parts] if others else parts
+    # Beside another label's lines, this one's are differences from a line that both share.
+    crossed = [set(factors_of(each)) for each in plain if len(factors_of(each)) > 1]
+    parts += [[e] for e in lines if labels and any(e in f and f != {*others, e} for f in crossed)]
     have = {frozenset(factors_of(each)) for each in plain}
     straight = (reduce(mul, each) for each in parts if frozenset(each) not in have)
     averages = spline_averages(margins, list(map(values, smooth.stats)))

@@ -174,13 +174,14 @@ def _require_comparable(models: Sequence[Fitted[R]]) -> None:
             "REML's likelihood compares only shrunk models with the same terms; "
             "judge these with cross_validate."
         )
-    if (
-        any(each._formula.bundles for each in models)
-        and len({not e._formula.shrink for e in models}) > 1
+    formulas = [each._formula for each in models]
+    are_mixed = any(each.bundles for each in formulas) and any(each.shrink for each in formulas)
+    if (are_mixed and len({(each.on, not each.shrink) for each in formulas}) > 1) or any(
+        each._formula.bundles and each.n - each.effective_terms < 1 for each in models
     ):
         raise FrozenropeError(
-            "With a smooth or a ridge, models with and without shrink= have unlike likelihoods; "
-            "judge these with cross_validate."
+            "A smooth or a ridge has no likelihood to compare if it fits every row, or beside "
+            "shrink= and other terms; judge these with cross_validate."
         )
     first, *others = map(_outcomes, models)
     if not all(np.array_equal(first, each) for each in others):

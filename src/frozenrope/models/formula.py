@@ -156,7 +156,9 @@ def random_terms(shrink: Sequence[Term[R]]) -> list[RandomTerm[R]]:
     def parsed(term: Term[R]) -> RandomTerm[R]:
         factors = factors_of(term)
         if any(isinstance(each, Spline | Bundle) for each in factors):
-            raise FrozenropeError(f"shrink takes labels, and {term.name} has no levels.")
+            raise FrozenropeError(
+                f"shrink takes labels, alone or times a plain stat, not {term.name}."
+            )
         if isinstance(term.node, Apply) and term.node.operator == "*" and len(factors) == 1:
             raise FrozenropeError(
                 f"{term.name} is a number; for a slope at each level, write category(...) * stat."

@@ -5,6 +5,7 @@ from typing import Any, Generic
 
 import numpy as np
 import polars as pl
+import toolz
 from attrs import evolve, frozen
 from typing_extensions import TypeVar
 
@@ -142,6 +143,7 @@ def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
     if columns.keys() & set(names) or len(set(names)) < len(names):
         raise FitError("A term has the name of another column of the results; use .named(...).")
     columns |= {name: pl.Series(each) for name, each in zip(names, figures.T, strict=True)}
+    columns = toolz.dissoc(columns, *(n + end for n in basis.smooth_terms for end in ("", " se")))
     title = f"{formula.title}, for each {listed(key.name for key in formula.by)}"
     provenance = Provenance((title,)) + rows.provenance + Provenance(set_aside=tuple(failures))
     return taken(
@@ -176,15 +178,17 @@ def _shares_columns(formula: AnyFormula, basis: Basis) -> bool:
 
 def _measure_names(formula: AnyFormula) -> list[str]:
     spreads = [f"{each.term.name} spread" for each in random_terms(formula.shrink)]
+    size = ["effective terms"] if formula.bundles else []
     if formula.family != NORMAL:
-        return [*spreads, "deviance"]
-    return [*(spreads or ["r_squared"]), "residual se"]
+        return [*size, *spreads, "deviance"]
+    return [*size, *(spreads or ["r_squared"]), "residual se"]
 
 
 def _figures(estimate: Estimate) -> list[float]:
     inference, spreads = Inference(estimate=estimate), [each.spread for each in estimate.shrunk]
     both = zip(inference.coefficients, inference.standard_errors, strict=True)
     pairs = [figure for pair in both for figure in pair]
+    pairs += [estimate.effective_terms] if estimate.penalised else []
     if estimate.family != NORMAL:
         return [*pairs, *spreads, estimate.deviance]
     return [*pairs, *(spreads or [float(estimate.solution.r_squared)]), estimate.scale]

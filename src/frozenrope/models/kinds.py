@@ -269,7 +269,12 @@ class Shrunk(Fitted[R]):
 
     def predicted_without(self, *labels: Term[R] | str) -> Stat[R]:
         """The prediction as a stat, for these labels' average level and not each row's own."""
-        left_out = [self._basis.shrunk[self._position(each)].levels.labels for each in labels]
+        named = [self._basis.shrunk[self._position(each)] for each in labels]
+        if any(each.slope is not None for each in named):
+            raise FrozenropeError(
+                "A label's slopes are left out with its intercepts; give the label alone."
+            )
+        left_out = [each.levels.labels for each in named]
         shrunk = tuple(
             evolve(e, is_left_out=e.levels.labels in left_out) for e in self._basis.shrunk
         )

@@ -268,4 +268,6 @@ def _is_determined(node: Node, given: Collection[Node], predictor: Predictor) ->
         or (node.looks_across_rows and not is_kept)
     ):
         return False
-    return all(_is_determined(each, given, predictor) for each in node.operands[is_kept:])
+    return all(
+        _is_determined(each, given, predictor) for each in node.operands[isinstance(node, Over) :]
+    )

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 
 from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, listed, nearest, show
 from frozenrope.models.arguments import spelled, term_for
-from frozenrope.models.basis import Basis, Curves, design_of
+from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete_cases import complete_rows
 from frozenrope.models.formula import Formula
 from frozenrope.models.predict import (
@@ -56,7 +56,6 @@ from frozenrope.reading import Conventions, Frame
 from frozenrope.tables import (
     Cell,
     Key,
-    Label,
     Member,
     Node,
     Pair,
@@ -142,6 +141,11 @@ class Fitted(Inference, Generic[R]):
     def shrunk_terms(self) -> tuple[Term[R], ...]:
         """What was given as `shrink=`."""
         return self._formula.shrink
+
+    @property
+    def smooth_terms(self) -> tuple[str, ...]:
+        """Those of the terms that are only a smooth's straight parts, and mean nothing alone."""
+        return self._basis.smooth_terms
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -367,27 +371,25 @@ class Fitted(Inference, Generic[R]):
         return found
 
     def _shown(self) -> Sequence[int]:
-        straight = {name for each in self._basis.smooths for name in self._straight_names(each)}
+        straight = self.smooth_terms
         hidden = {i for i, name in enumerate(self.terms) if name in straight}.union(
             *self._unshown().values()
         )
         return [i for i in range(len(self.terms)) if i not in hidden]
 
-    def _straight_names(self, smooth: Curves) -> list[str]:
-        """The terms that were added for a smooth, but for its label's own levels."""
-        own = (e for e in self._basis.expansions if e.term in smooth.straight)
-        return [name for each in own if not isinstance(each.term, Label) for name in each.names()]
-
     def _penalties(self) -> Sequence[Block]:
         """A line for each ridge and smooth, with how much of it is in play."""
         basis, sizes = self._basis, self._estimate.penalised
         names = [*(each.name for each in basis.ridges), *(each.term.name for each in basis.smooths)]
-        straight = [0] * len(basis.ridges) + [len(self._straight_names(e)) for e in basis.smooths]
+        straight = [0] * len(basis.ridges) + [len(basis.straight_names(e)) for e in basis.smooths]
         lines = [
             f"{name}: {size + more:.2f} effective degrees of freedom"
             for name, size, more in zip(names, sizes, straight, strict=True)
         ]
-        return [*lines, f"{self.effective_terms:.2f} effective terms in all"] if lines else []
+        in_all = f"{self.effective_terms:.2f} effective terms in all"
+        if self.n - self.effective_terms < 1:
+            in_all += ". That is one for each row, so judge the model only on other rows."
+        return [*lines, in_all] if lines else []
 
     def _influential_rows(self) -> list[str]:
         if isinstance(self._data, Scan) and self.n > MOST_READ_AGAIN:

@@ -9,6 +9,7 @@ from frozenrope.numeric.design import (
     Observations,
     Regressor,
     Stream,
+    checked_design,
     require_no_negative,
 )
 from frozenrope.numeric.families import BINOMIAL, FAMILIES, NORMAL, POISSON, Counting, Family
@@ -115,6 +116,7 @@ __all__ = [
     "Vector",
     "at_least",
     "bands_of",
+    "checked_design",
     "clustered",
     "cost",
     "critical_value",

@@ -32,7 +32,7 @@ NEAR = 1e-4  # a step's length, in standard errors, below which it may be the la
 CONVERGED = 2e-8  # a step that moves no row's eta by more than this is the last
 CERTAIN = 40.0  # an eta this large is a bad start, and may come from a row unlike the few
 LONG, THINNED = 50_000, 16  # more rows than this start from a fit to every sixteenth
-ROUGH = 1e7  # times the rounding that a standard error may have, which leaves 2 digits
+ROUGH, MOST_ROUGH = 1e6, 50  # times the rounding that a standard error may have; in so many steps
 NEGLIGIBLE = 1e-6
 
 
@@ -122,7 +122,7 @@ def newton(rows: Observations, family: Counting, start: Array) -> tuple[Array, S
 
     def is_good_enough(step: Solution, errors: ErrorEstimate) -> bool:
         """The next step corrects this one, so only the last needs all of its digits."""
-        is_accepted = bool(errors.in_errors <= ROUGH)
+        is_accepted = bool(errors.in_errors <= (ROUGH if len(are_exact) < MOST_ROUGH else 1))
         are_exact.append(_keeps_errors(step, errors) or not is_accepted)
         return is_accepted
 

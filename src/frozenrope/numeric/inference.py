@@ -107,6 +107,8 @@ class Inference(Value):
     def standard_errors(self) -> tuple[float, ...]:
         solution = self._estimate.solution
         errors = self._estimate.covariance.of_terms(solution.origin[:-1])
+        if self._is_penalised:  # a ridge that is shrunk to nothing says nothing of its stats
+            errors = np.where(solution.unit_errors > 0, errors, np.nan)
         return tuple(self._defined(errors, solution.unit_errors)[: len(self.terms)].tolist())
 
     @cached_property

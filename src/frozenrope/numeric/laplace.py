@@ -137,9 +137,7 @@ def _mode(
         fit = _joint(evolve(working, response=working.response + moves), layout, at)
         change = fit.centred - effects
         further = shrunk.times(change)
-        if working.row_weights @ further**2 + layout.cost(change, roots) < CONVERGED * max(
-            shrunk.row_weights.mean(), 1
-        ):
+        if working.row_weights @ further**2 < CONVERGED * max(shrunk.row_weights.mean(), 1):
             eta = offsets + moves + further
             working = family.linearised(eta, shrunk)
             return Mode(eta, working, fit, shrunk.totals(working.response * working.row_weights))

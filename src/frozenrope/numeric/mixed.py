@@ -86,7 +86,7 @@ def fit_reml(design: Design, effects: Effects) -> Estimate:
     estimate = with_shrinkage(evolve(estimate, scale=scale), fit, layout, best)
     if effects.groups:
         return evolve(estimate, log_likelihood=(log_weights - criterion(best)[0]) / 2)
-    return evolve(estimate, degrees_of_freedom=design.n - estimate.effective_terms)
+    return evolve(estimate, degrees_of_freedom=freedom)
 
 
 @frozen(eq=False)
@@ -123,7 +123,7 @@ def fit_by_steps(design: Design, effects: Effects, family: Counting, is_scaled: 
     )
     estimate = with_shrinkage(estimate, found.fit, layout, found.at)
     return evolve(
-        estimate, degrees_of_freedom=design.n - estimate.effective_terms if is_scaled else math.inf
+        estimate, degrees_of_freedom=design.n - len(plain.terms) if is_scaled else math.inf
     )
 
 

@@ -15,7 +15,7 @@ from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import Elimination, eliminate
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalties import Penalty
-from frozenrope.numeric.solution import BlockCovariance
+from frozenrope.numeric.solution import BlockCovariance, norm
 
 NO_SPREAD = 1e-13  # of a stat within a level, as a share of its size
 
@@ -63,11 +63,16 @@ class Shrinking:
 
     def cost(self, coefficients: Array, roots: Sequence[Array]) -> float:
         """The penalty itself. It is huge for a coefficient that should be zero and is not."""
-        both = zip(self.by_set(coefficients), roots, strict=True)
-        inverses = (
-            (own, np.linalg.inv(root + 1e-100 * np.eye(root.shape[1]))) for own, root in both
-        )
-        return float(sum(np.square(inverse @ own[..., None]).sum() for own, inverse in inverses))
+
+        def own_cost(own: Array, root: Array) -> float:
+            if root.shape[1] == 1:
+                return float(np.square(own / (root[:, 0] + 1e-100)).sum())
+            sizes = norm(root[0]) + 1e-100
+            axes, lengths, _ = np.linalg.svd(root[0] / sizes[:, None])
+            # At a correlation of ±1, rounding alone would otherwise cost a great deal.
+            return float(np.square(own / sizes @ axes / np.maximum(lengths, 1e-8)).sum())
+
+        return sum(map(own_cost, self.by_set(coefficients), roots))
 
     def _split(self, at: Array) -> list[Array]:
         return np.split(at, np.cumsum([len(each.start) for each in self.penalties])[:-1])

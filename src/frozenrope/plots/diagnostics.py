@@ -76,7 +76,9 @@ def plot_coefficients(model: Inference, *, level: float = 0.95) -> Plot:
     >>> plot_coefficients(plane).save("coefficients.png")
     """
     slopes = model.estimates[1:] if model.has_intercept else model.estimates
-    shown = slopes[:MOST_COEFFICIENTS] or model.estimates
+    hidden = model.smooth_terms if isinstance(model, Fitted) else ()
+    slopes = tuple(each for each in slopes if each.name not in hidden)
+    shown = slopes[:MOST_COEFFICIENTS] or model.estimates[:1]
     figures = np.array([(each.estimate, *each.interval(level)) for each in shown]).T
     which = "Coefficients" if len(shown) >= len(slopes) else f"The first {len(shown)} coefficients"
     title, names = f"{which}, with {100 * level:g}% intervals", tuple(each.name for each in shown)

@@ -155,7 +155,7 @@ def _thirds(name: str, evidence: Evidence, options: Options) -> tuple[bool, str 
         cell = _named(name, evidence, Sign.NO_THIRD, quoted=False)
         return (
             False,
-            f"{cell} is no number of innings; correct it, or leave it out of innings=.",
+            f"{cell} is no number of innings; correct it, or say with innings= that it holds none.",
         )
     has_both = len({round(10 * (each % 1)) for each in evidence.thirds}) == 2
     is_long = len(evidence.thirds) >= ENOUGH_THIRDS or (

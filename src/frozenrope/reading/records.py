@@ -1,7 +1,7 @@
 """Tables of records, and tables made from records."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -82,15 +82,19 @@ def declared_table(
     return Table(typed, tuple(getattr(record, name) for name in fields), provenance=provenance)
 
 
-def records_table(records: Sequence[R], record: type[R], names: Names) -> Table[R]:
+def records_table(
+    records: Sequence[R], record: type[R], names: Names, marked: Callable[[RowSet], RowSet]
+) -> Table[R]:
     """Records of one class: a `Record`, an attrs class, a dataclass or a named tuple."""
     if fields := declared_fields(record):
         frame = pl.DataFrame([_declared_cells(records, e).alias(e.heading) for e in fields])
         rows = RowSet(frame, len(records), ROWS, roles_of(frame.columns, names))
-        return declared_table(rows, record, {e.heading: e.name for e in fields}, Provenance())
+        return declared_table(
+            marked(rows), record, {e.heading: e.name for e in fields}, Provenance()
+        )
     shape = _shape_of(record, records[0] if records else None)
     frame = frame_of_records(records, shape.columns)
-    return Table(RowSet(frame, len(records), shape.kind, roles_of(frame.columns, names)))
+    return Table(marked(RowSet(frame, len(records), shape.kind, roles_of(frame.columns, names))))
 
 
 def frame_of_records(records: Sequence[object], columns: Iterable[str]) -> pl.DataFrame:

@@ -41,6 +41,7 @@ from frozenrope.tables import (
     resolve,
     rows_in,
     stacked,
+    with_rows,
 )
 
 
@@ -51,6 +52,7 @@ class Conventions:
     names: Names
     has_parts: Callable[[pl.DataFrame], bool]  # whether some rows may be the sums of others
     with_parts: Callable[[RowSet], tuple[RowSet, list[str]]]  # each counted once, with notes
+    marked: Callable[[RowSet], RowSet]  # every row, with those that are sums known to be
 
 
 @frozen(eq=False)
@@ -90,6 +92,17 @@ class Tables:
 
 
 @frozen(eq=False)
+class MarkedSums:
+    """Tables in which a row that is a sum is known for one, even if it was written to be kept."""
+
+    tables: Iterable[Table[Row]]
+    conventions: Conventions
+
+    def __iter__(self) -> Iterator[Table[Row]]:
+        return (with_rows(each, self.conventions.marked(rows_in(each))) for each in self.tables)
+
+
+@frozen(eq=False)
 class Records:
     """Tables whose columns were read as declared, as tables of their record."""
 
@@ -115,16 +128,20 @@ def read_rows(
     is_bounded: bool = False,
 ) -> Iterable[Table[Any]]:
     """Tables of `Row`, or of the record that the options give, whose every field is read."""
+
+    def marked(tables: Iterable[Table[Row]]) -> Iterable[Table[Row]]:
+        return MarkedSums(tables, conventions) if options.tidy else tables
+
     if options.record is None:
         if options.tidy and not raw.are_exact:
-            return tidied_rows(raw, needed, conventions, options, is_bounded)[0]
-        return untidied_rows(raw, needed, conventions.names, is_bounded)
+            return marked(tidied_rows(raw, needed, conventions, options, is_bounded)[0])
+        return marked(untidied_rows(raw, needed, conventions.names, is_bounded))
     declared = declared_columns(options.record, raw.names, "The frame")
     plain = evolve(
         options, record=None, innings=[n for n, each in declared.items() if each.is_innings]
     )
     tables, paths = tidied_rows(raw, list(declared), conventions, plain, is_bounded, declared)
-    return Records(tables, paths, options.record, declared)
+    return Records(marked(tables), paths, options.record, declared)
 
 
 def tidied_rows(

@@ -36,6 +36,8 @@ class Call(Node):
 
     def _failure(self, rows: RowSet, at: int, what: str) -> FrozenropeError:
         where = "this record" if rows.kind == ONE_RECORD else rows.kind.label(rows)[at]
+        if rows.row_numbers is not None and not where.endswith(f"row {rows.row_numbers[at]}"):
+            where += f", row {rows.row_numbers[at]}"
         return FrozenropeError(f"On {where}, {name_of(self.function)} {what}.")
 
 

@@ -274,6 +274,8 @@ def series_of_cells(values: Sequence[object]) -> pl.Series:
 
 
 def _plain_cell(at: int, value: object) -> object:
+    if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return None
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str):

@@ -8,11 +8,12 @@ from attrs import frozen
 
 from frozenrope.numeric import Array
 from frozenrope.tables.cells import EXACT
-from frozenrope.tables.expr import Node, Scope, is_temporal
+from frozenrope.tables.expr import Node, Scope
 from frozenrope.tables.folds import key_frame, reducers_of
 from frozenrope.tables.parts import require_unambiguous
-from frozenrope.tables.reducers import Reducer, Sweeping
-from frozenrope.tables.windows import Ordered, Ordering, Window
+from frozenrope.tables.reducers import ALWAYS, Reducer, Sweeping
+from frozenrope.tables.sorting import to_rank
+from frozenrope.tables.windows import VALUE, GroupFigures, Ordered, Ordering, Window, positions_in
 
 SWEEPS = {"sum": np.add, "min": np.fmin, "max": np.fmax}
 
@@ -22,17 +23,58 @@ class Rank(Window):
     """Of its first operand, among the known rows that share the others. Ties share the best."""
 
     descending: bool
+    as_percentile: bool = False
 
     def cells(self, scope: Scope) -> pl.Series:
-        stat, *keys = self.operands
         require_unambiguous(scope, *self.operands)
-        values = scope.cells(stat) if is_temporal(stat, scope) else _figures(stat, scope)
-        by, rank = key_frame(keys, scope), pl.col("value").rank("min", descending=self.descending)
-        if keys:
-            rank = pl.when(*(pl.col(n).is_not_null() for n in by.columns)).then(
-                rank.over(by.columns)
+        frame, value = self.keys_and_values(scope), pl.col(VALUE)
+        keys, figure = (
+            frame.columns[:-1],
+            value.rank("min", descending=self.descending).cast(pl.Int64),
+        )
+        if self.as_percentile:
+            figure = 100 * (figure - 1) / (value.count().cast(pl.Int64) - 1)
+        has_keys = pl.all_horizontal(pl.col(keys).is_not_null())
+        return frame.select(pl.when(has_keys).then(figure.over(keys))).to_series()
+
+    def keys_and_values(self, scope: Scope) -> pl.DataFrame:
+        stat, *keys = self.operands
+        return key_frame(keys or [ALWAYS], scope).with_columns(to_rank(stat, scope).alias(VALUE))
+
+    def learned(self, scope: Scope) -> "GroupRanks":
+        seen = self.keys_and_values(scope).with_columns(figure=scope.cells(self)).drop_nulls()
+        seen = seen.unique(seen.columns[:-1], keep="first").sort(VALUE, *seen.columns[:-2])
+        return GroupRanks(self, seen.drop("figure"), seen["figure"])
+
+
+@frozen(eq=False, repr=False)
+class GroupRanks(GroupFigures):
+    """What a model keeps of a rank. A new value gets that of the nearest one in its group."""
+
+    def found(self, scope: Scope) -> tuple[pl.Series, pl.DataFrame]:
+        assert isinstance(self.window, Rank)  # only a rank makes one
+        given, fitted = self.window.keys_and_values(scope), self.keys
+        groups = fitted.drop(VALUE).unique()
+        ours, theirs = (
+            pl.DataFrame(
+                {
+                    "group": positions_in(groups, e.drop(VALUE)).cast(pl.Int64),
+                    VALUE: e[VALUE].to_physical().cast(pl.Float64),
+                }
             )
-        return pl.DataFrame([*by, values.alias("value")]).select(rank.cast(pl.Int64)).to_series()
+            for e in (given, fitted)
+        )
+        known = ours.with_row_index("row").drop_nulls().sort(VALUE)
+        near = known.join_asof(
+            theirs.with_row_index("at"),
+            on=VALUE,
+            by="group",
+            strategy="nearest",
+            check_sortedness=False,
+        )
+        return pl.repeat(None, scope.height, dtype=pl.UInt32, eager=True).scatter(
+            near["row"], near["at"]
+        ), given
 
 
 @frozen(eq=False, repr=False)
@@ -82,10 +124,6 @@ class Moving(Ordered):
         return reducer.result(
             frame.rolling("index", period=f"{width}i").agg(states).drop("index").get_columns()
         )
-
-
-def _figures(stat: Node, scope: Scope) -> pl.Series:
-    return pl.Series(scope.numbers(stat), nan_to_null=True)
 
 
 def _running(rows: Ordering, values: Array, how: Sweeping) -> Array:

@@ -79,7 +79,7 @@ class Listed(Node):
 def listed_node(name: str, values: object, height: int) -> Listed:
     if not isinstance(values, Iterable) or isinstance(values, str | Mapping | Set):
         raise FrozenropeError(f"{name}= takes a stat, or a value for each row, not {values!r:.40}.")
-    is_plain = isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "fiub"
+    is_plain = type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub"
     try:
         cells = pl.Series(np.array(values)) if is_plain else series_of_cells(list(values))
     except BadCell as bad:

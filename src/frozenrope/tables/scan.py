@@ -1,7 +1,7 @@
 """A table that is read a batch at a time, and only when asked."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Generic, Protocol
+from typing import TYPE_CHECKING, Any, Generic, Protocol
 
 import numpy as np
 from attrs import evolve, frozen
@@ -73,6 +73,12 @@ class Scan(Source[R]):
     def collect(self, *columns: str) -> Table[R]:
         """These columns, or all, in memory. A declared record always has all of its own."""
         return stacked(list(self.batches(columns or None)))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            hint = "; call .collect() first, for a table" if hasattr(Table, name) else ""
+            raise AttributeError(f"A scan has no {name!r}{hint}.")
 
     def _batches(self, columns: Iterable[str] | None) -> Iterable[Table[R]]:
         tested = columns_read(*(each.node for each in self.conditions))

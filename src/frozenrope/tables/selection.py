@@ -20,14 +20,13 @@ from frozenrope.tables.expr import (
     Node,
     Scope,
     column_node,
-    is_temporal,
     walk,
 )
 from frozenrope.tables.folds import key_frame
 from frozenrope.tables.parts import met_in_part, require_unambiguous, with_part_values
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.rows import RowSet
-from frozenrope.tables.sorting import sortable
+from frozenrope.tables.sorting import sortable, to_rank
 from frozenrope.tables.stat import Label, Stat, Term
 
 
@@ -64,11 +63,7 @@ def best(
     """The best rows of each group, in order of its keys; and for how many the stat is unknown."""
     scope, nodes = Scope(rows), [term.node for term in per]
     require_unambiguous(scope, *nodes)
-    values = (
-        scope.cells(stat.node)
-        if is_temporal(stat.node, scope)
-        else pl.Series(scope.numbers(stat.node), nan_to_null=True)
-    )
+    values = to_rank(stat.node, scope)
     keys = key_frame(nodes, scope)
     known = pl.DataFrame([*keys, values.alias("value"), rows.positions.alias("at")]).drop_nulls(
         "value"
@@ -87,7 +82,9 @@ def best(
 def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:
     chosen = list(toolz.unique(terms, key=lambda term: term.name))
     if len(chosen) < len({(term.name, term.node) for term in terms}) or not chosen:
-        raise FrozenropeError("Give one stat or more, each with a name of its own.")
+        raise FrozenropeError(
+            "Give one stat or more, each with a name of its own; see .named(...)."
+        )
     for name in (term.name for term in chosen if PATTERN.fullmatch(term.name)):
         raise FrozenropeError(f"A column can't be called {name!r}; give it another name.")
     return chosen

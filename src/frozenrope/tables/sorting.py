@@ -44,3 +44,10 @@ def key_cells(key: Node, scope: Scope) -> pl.Series:
     is_shared = pl.col(person).n_unique().over(name) > 1
     apart = pl.when(is_shared).then(pl.format("{} ({})", name, person)).otherwise(name)
     return scope.rows.frame.select(apart).to_series()
+
+
+def to_rank(stat: Node, scope: Scope) -> pl.Series:
+    """Dates and whole numbers as they are, and anything else as numbers."""
+    cells = scope.cells(stat)
+    is_exact = cells.dtype.is_temporal() or cells.dtype.is_numeric()
+    return cells if is_exact else pl.Series(scope.numbers(stat), nan_to_null=True)

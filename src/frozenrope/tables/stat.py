@@ -176,6 +176,8 @@ class Valued(Term[R_contra]):
 
     def slice(self, start: int | None, stop: int | None = None) -> "Label[R_contra, str | None]":
         """A part of its text, as `text[start:stop]` gives."""
+        if not all(each is None or isinstance(each, int) for each in (start, stop)):
+            raise FrozenropeError(f"slice takes whole numbers, not {start!r:.20} and {stop!r:.20}.")
         name = f"{bracketed(self)}[{start or ''}:{'' if stop is None else stop}]"
         return Label(Sliced((self.node,), start, stop), self.subject, name)
 
@@ -281,10 +283,10 @@ class Stat(Quantity[R_contra]):
     @overload
     def or_else(self: "Stat[object]", default: Quantity[R]) -> "Stat[R]": ...
     @overload
-    def or_else(self, default: "Operand[R_contra]") -> "Stat[R_contra]": ...
-    def or_else(self, default: "Operand[Never]") -> "Stat[Never]":
+    def or_else(self, default: "Operand[R_contra] | date | time") -> "Stat[R_contra]": ...
+    def or_else(self, default: "Operand[Never] | date | time") -> "Stat[Never]":
         """Its value, or the default where it is missing."""
-        return Stat(*defaulted(self, _operand(default)))
+        return Stat(*defaulted(self, _compared(default)))
 
     def clip(
         self, low: "Operand[R_contra] | None" = None, high: "Operand[R_contra] | None" = None
@@ -325,14 +327,20 @@ class Stat(Quantity[R_contra]):
 
     def rank(self, *, by: "Keys[R_contra]" = (), descending: bool = True) -> "Stat[R_contra]":
         """Its rank among the known rows that share any keys, from 1. Ties share the best rank."""
-        keys = terms_of(by)
-        node = Rank((self.node, *(each.node for each in keys)), bool(descending))
-        return Stat(node, shared_subject(self, *keys), f"{bracketed(self)} rank")
+        word = "rank" if descending else "rank from lowest"
+        return self._ranked(partial(Rank, descending=bool(descending)), by, word)
 
     def percentile(self, *, by: "Keys[R_contra]" = ()) -> "Stat[R_contra]":
         """100 times the share of the other known rows in its group that lie below it."""
-        below, others = self.rank(by=by, descending=False) - 1, (~self.is_missing()).count() - 1
-        return (100 * below / others.over(by)).named(f"{bracketed(self)} percentile")
+        return self._ranked(partial(Rank, descending=False, as_percentile=True), by, "percentile")
+
+    def _ranked(
+        self, window: Callable[[tuple[Node, ...]], Node], by: "Keys[R_contra]", word: str
+    ) -> "Stat[R_contra]":
+        keys = terms_of(by)
+        within = f" in {listed(key.name for key in keys)}" if keys else ""
+        node = window((self.node, *(each.node for each in keys)))
+        return Stat(node, shared_subject(self, *keys), f"{bracketed(self)} {word}{within}")
 
     def __sub__(self, other: "Operand[R_contra] | date | time") -> "Stat[R_contra]":
         """Of dates, the days between them."""

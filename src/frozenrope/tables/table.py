@@ -32,7 +32,7 @@ from frozenrope.tables.cells import (
     resolve,
     same_cells,
 )
-from frozenrope.tables.expr import ColumnNode, Node, Scope, column_node, renamed
+from frozenrope.tables.expr import ColumnNode, Node, Scope, column_names, column_node, renamed
 from frozenrope.tables.folds import key_frame
 from frozenrope.tables.joins import (
     Keyed,
@@ -234,7 +234,13 @@ class Table(Held[R_co]):
             )
         terms = self._terms([*terms_of(key), *more])
         totals = totals_by(self._rows, [term.node for term in terms])
-        table = self._narrowed(totals, f"totals by {listed(term.name for term in terms)}")
+        known = {*dict(totals.roles.sums), *column_names(*(term.node for term in terms))}
+        added = [c.name for c in totals.frame if c.name not in known and c.dtype.is_numeric()]
+        note = f"Left out {listed(added)}, which may not add up; use summarise."
+        totals = evolve(totals, frame=totals.frame.drop(added))
+        table = self._narrowed(
+            totals, f"totals by {listed(term.name for term in terms)}", [note] * bool(added)
+        )
         ends = [name for name, how in totals.roles.sums if how == "last"]
         return evolve(table, featured=tuple(column(name).named("to") for name in ends))
 

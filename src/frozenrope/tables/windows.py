@@ -41,6 +41,10 @@ MOST_POSITIONS = 2**16
 class Window(Node):
     looks_across_rows = reads_as_written = True
 
+    def learned(self, scope: Scope) -> "GroupFigures | None":
+        """What a model keeps of it. One that follows an order is always computed afresh."""
+        return None
+
 
 @frozen(eq=False, repr=False)
 class Over(Window):
@@ -55,27 +59,30 @@ class Over(Window):
             return figures.new_from_index(0, scope.height)
         return figures.gather(positions_in(groups.keys, key_frame(keys, scope)))
 
+    def learned(self, scope: Scope) -> "GroupFigures":
+        keys = key_frame([ALWAYS, *self.operands[1:]], scope)
+        seen = keys.with_columns(value=scope.cells(self)).unique(maintain_order=True)
+        single = seen.filter(pl.struct(keys.columns).is_unique())
+        return GroupFigures(self, single.drop(VALUE), single[VALUE])
+
 
 @frozen(eq=False, repr=False)
 class GroupFigures(Value):
     """What a model keeps of an `Over`: each group's figure in the fitted rows."""
 
-    window: Over
+    window: Window
     keys: pl.DataFrame
     figures: pl.Series
 
-    @staticmethod
-    def of(window: Over, scope: Scope) -> "GroupFigures":
-        keys = key_frame([ALWAYS, *window.operands[1:]], scope)
-        seen = keys.with_columns(value=scope.cells(window)).unique(maintain_order=True)
-        single = seen.filter(pl.struct(keys.columns).is_unique())
-        return GroupFigures(window, single.drop(VALUE), single[VALUE])
+    def found(self, scope: Scope) -> tuple[pl.Series, pl.DataFrame]:
+        """Where each row's figure is, and what it was looked up by."""
+        keys = key_frame([ALWAYS, *self.window.operands[1:]], scope)
+        return positions_in(self.keys, keys), keys
 
     def __call__(self, scope: Scope) -> pl.Series:
         """Each row's figure, which is computed afresh only for a group that was never seen."""
-        keys = key_frame([ALWAYS, *self.window.operands[1:]], scope)
         require_unambiguous(scope, *self.window.operands[1:])
-        at = positions_in(self.keys, keys)
+        at, keys = self.found(scope)
         is_new = at.is_null() & keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
         if not is_new.any():
             return self.figures.gather(at)
@@ -248,11 +255,11 @@ def off_side(formula: Node) -> Node:
 
 
 def group_figures(scope: Scope, *nodes: Node) -> tuple[GroupFigures, ...]:
-    """The figures of every `Over` in some formulas; for pairs, in the rows that were paired."""
+    """What a model keeps of some formulas' windows; for pairs, of the rows that were paired."""
     found = []
     for each in walk(*nodes):
-        if isinstance(each, Over):
-            found.append(GroupFigures.of(each, scope))
+        if isinstance(each, Window) and (learned := each.learned(scope)):
+            found.append(learned)
         elif isinstance(each, OfSide) and scope.rows.pairing:
             found += group_figures(Scope(scope.rows.pairing.source), each.window)
     return tuple(toolz.unique(found, key=lambda each: each.window))
