@@ -120,7 +120,7 @@ def penalties():
         "Each player's slope on age",
         lambda: fit("wOBA", [a, a**2], rows, weights="pa", shrink=[player, player * a]),
         rows,
-        "lmer(wOBA ~ a + I(a^2) + (a | player), rows, weights = pa)",
+        "lmer(wOBA ~ a + I(a^2) + (a | player), rows, weights = pa / mean(pa))",
     )
     if not (path := reference("savant/taken_pitches_2022.parquet")):
         return

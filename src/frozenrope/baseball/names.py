@@ -36,8 +36,9 @@ class People(Names):
         wanted = words_of(query)
         bare = [word for word in wanted if word not in SUFFIXES]
         # Only a name with the query's longest word, or with an accent, needs a closer look.
-        letters = r"\W*".join(sorted(["", *bare], key=len)[-1])
-        likely = names.filter(names.str.contains(rf"(?i){letters}|[^\x00-\x7f]")).unique()
+        letters = "[ .'-]*".join(sorted(["", *bare], key=len)[-1])
+        distinct = names.unique()
+        likely = distinct.filter(distinct.str.contains(rf"(?i){letters}|[^\x00-\x7f]"))
         words = {name: words_of(name) for name in likely}
         exact = [name for name in words if words[name] == wanted]
         if bare != wanted:  # Jr. is not Sr., though he may be listed with no suffix

@@ -1,6 +1,6 @@
 """Retrosheet's game logs: 161 fields a game, and no header."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -94,11 +94,14 @@ def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game
     for place in games.filter(~pl.struct(ONE_GAME).is_first_distinct())["place"][:1]:
         raise FileError(f"{place} repeats an earlier game; give each game once.")
     database, counts = database or bundled(), [n for n in OFFENCE if n != "pitchers_earned_runs"]
-    checked = audited_games(games.drop("number", "place"), _per_game(database, counts), counts)
+    checked = audited_games(
+        games.drop("number", "place"), _per_game(database, tuple(counts)), counts
+    )
     return game_table(checked, title_of(files), database)
 
 
-def _per_game(database: Lahman, counts: Sequence[str]) -> pl.DataFrame:
+@lru_cache(2)
+def _per_game(database: Lahman, counts: tuple[str, ...]) -> pl.DataFrame:
     """Each year's games, once for each team, and each count for one of those."""
     is_major = pl.col("league").is_in(WHOLE_LEAGUES)
     clubs = database.table("Teams").filter(is_major).rename({"outs_pitched": "putouts"})
@@ -114,9 +117,8 @@ def _games(path: Path) -> pl.DataFrame:
     text, mark = _fields(path)
     written = pl.concat(text[name] for name in COUNTS)
     distinct = written.drop_nulls().unique()
-    numbers = written.replace_strict(
-        distinct, as_number(distinct, mark).cast(pl.Float64), default=None
-    )
+    values = as_number(tidied(distinct), mark).cast(pl.Float64)
+    numbers = written.replace_strict(distinct, values, default=None)
     counts = [numbers.slice(i * text.height, text.height).alias(n) for i, n in enumerate(COUNTS)]
     known = (cells.set(cells < 0, None) for cells in counts)  # -1 is unknown
     games = text.with_columns(
@@ -127,13 +129,10 @@ def _games(path: Path) -> pl.DataFrame:
         pl.col("visitor.league", "home.league").fill_null("unknown"),
     )
     faults = {name: games[name].is_null() for name in REQUIRED}
-    for cells in counts:
-        is_a_word = cells.is_null() & ~text[cells.name].str.to_lowercase().is_in(
-            NO_NUMBER
-        ).fill_null(True)
-        faults[cells.name] = (
-            is_a_word | (cells % 1 != 0).fill_null(False) | faults.get(cells.name, False)
-        )
+    is_blank = tidied(distinct).str.to_lowercase().is_in(NO_NUMBER)
+    odd = distinct.filter((values % 1 != 0).fill_null(~is_blank)).implode()
+    for name in COUNTS if len(odd[0]) else ():
+        faults[name] = text[name].is_in(odd).fill_null(False) | faults.get(name, False)
     faults["ruling"] = ~games["ruling"].is_in(["V", "H", "T"]).fill_null(True)
     for name, wrong in faults.items():
         for row in wrong.arg_true()[:1]:
@@ -164,4 +163,5 @@ def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     if not rows:
         raise FileError(f"{path} holds no games.")
     fields = pl.DataFrame(rows, dict.fromkeys(["place", *TEXT, *COUNTS], pl.String), orient="row")
-    return pl.DataFrame(map(tidied, fields)), "," if text.separator == ";" else "."
+    words = (tidied(cells) if cells.name in TEXT else cells for cells in fields)
+    return pl.DataFrame(words), "," if text.separator == ";" else "."

@@ -14,7 +14,7 @@ from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import solution_on_rows
 from frozenrope.numeric.families import Counting
-from frozenrope.numeric.glm import LONG, NEAR, ROUNDING, SAFE, THINNED, fit_glm
+from frozenrope.numeric.glm import LONG, ROUNDING, SAFE, THINNED, fit_glm
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalised import Penalised, Prepared, Shrinking, penalised, prepared
 from frozenrope.numeric.penalties import Effects, penalties_of
@@ -32,7 +32,7 @@ from frozenrope.numeric.solution import (
 from frozenrope.numeric.summary import origin_of
 
 FLAT_SLOPE = 1e-2  # the search's variables are in about standard errors
-SETTLED = 2e-3  # a slope at which a Newton step leaves the variances as they are
+NEAR = 3e-3  # standard errors; a Newton step or a slope that is smaller may be the last
 NO_SCATTER = 1e-10  # of the response's squares
 RESTARTS = 3
 FURTHEST = 1e4  # a larger working response, of one far-off row, would sway the variances
@@ -142,7 +142,12 @@ def plain_start(
 
 
 def settled(
-    rows: Design, layout: Shrinking, family: Counting, start: Array, is_scaled: bool
+    rows: Design,
+    layout: Shrinking,
+    family: Counting,
+    start: Array,
+    is_scaled: bool,
+    near: float = NEAR,
 ) -> Settled:
     """Each step chooses variances for the linearised rows, then lowers the penalised deviance."""
     coefficients, at, dispersion, eta = start, layout.start, 1.0, rows.times(start)
@@ -150,7 +155,7 @@ def settled(
     if rows.n > LONG:  # most of the way can be gone on a few of the rows, each counted as many
         few = rows.take(np.arange(0, rows.n, THINNED))
         with suppress(FitError):
-            found = settled(few, layout, family, start, is_scaled)
+            found = settled(few, layout, family, start, is_scaled, FLAT_SLOPE * 5)
             trial = rows.times(found.fit.centred)
             if _deviance(trial, rows, family) < _deviance(eta, rows, family):
                 coefficients, at, eta = found.fit.centred, found.at, trial
@@ -162,7 +167,7 @@ def settled(
         )
         problem.eliminated.products[-1, -1] = 0  # it is the same for any variances, and may be huge
         criterion = partial(_working_criterion, problem, 1 / dispersion if is_scaled else 1.0)
-        chosen = lowest_point(criterion, at, layout, SETTLED)
+        chosen = lowest_point(criterion, at, layout, near)
         is_settled, at = (
             np.array_equal(chosen, at),
             chosen if step < DAMPED_FROM else (at + chosen) / 2,
@@ -175,7 +180,7 @@ def settled(
         if (
             is_settled
             and working.row_weights @ moves**2 + layout.cost(change, roots)
-            < NEAR**2 * rows.row_weights.mean()
+            < near**2 * rows.row_weights.mean()
         ):
             working = family.linearised(eta + moves, rows)
             _require_optimum(rows.totals(working.row_weights * working.response), fit, layout, 1.0)

@@ -304,8 +304,14 @@ def _rounded(x: Array, places: Array) -> Array:
     digits = int(places[0]) if len(places) else 0
     if not digits:
         return np.rint(x) + 0.0
-    distinct, where = np.unique(x, return_inverse=True)  # NumPy's own differs from Python's at ties
-    return np.array([round(each, digits) + 0.0 for each in distinct.tolist()])[where]
+    rounded, scaled = np.round(x, digits) + 0.0, abs(x) * 10.0**digits
+    # NumPy's own differs from Python's near a tie, and where scaling loses digits.
+    is_doubtful = (abs(scaled % 1 - 0.5) < 1e-6) | (scaled > 1e9) | (abs(digits) > 15)
+    distinct, where = np.unique(x[is_doubtful], return_inverse=True)
+    rounded[is_doubtful] = np.array([round(each, digits) + 0.0 for each in distinct.tolist()])[
+        where
+    ]
+    return rounded
 
 
 PLAIN: Mapping[str, Callable[..., float]] = {

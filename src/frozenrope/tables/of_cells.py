@@ -5,10 +5,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import polars as pl
+import toolz
 from attrs import frozen
 
 from frozenrope.core import FrozenropeError, counted
-from frozenrope.tables.cells import BadCell, Cell, Key, as_strings, is_among, series_of_cells
+from frozenrope.tables.cells import BadCell, Cell, Key, as_strings, series_of_cells, series_of_keys
 from frozenrope.tables.expr import Node, Scope
 from frozenrope.tables.windows import positions_in
 
@@ -39,12 +40,15 @@ class Mapped(Node):
     values: tuple[Cell, ...]
 
     def cells(self, scope: Scope) -> pl.Series:
-        cells, at = scope.cells(self.operands[0]), np.full(scope.height, len(self.keys))
-        distinct = cells.drop_nulls().unique()
-        for i, key in enumerate(self.keys):
-            at[: len(distinct)][is_among(distinct, [key]).to_numpy()] = i
-        values = series_of_cells([*self.values, None]).gather(at[: len(distinct)])
-        return values.gather(positions_in(distinct.to_frame(), cells.to_frame()))
+        cells, values = scope.cells(self.operands[0]), series_of_cells(self.values)
+        at = pl.repeat(None, scope.height, dtype=pl.UInt32, eager=True)
+        for alike in toolz.groupby(
+            lambda i: type(self.keys[i]).__name__, range(len(self.keys))
+        ).values():
+            keys = series_of_keys([self.keys[i] for i in alike]).to_frame("key")
+            found = positions_in(keys, cells.to_frame("key"))
+            at = at.fill_null(pl.Series(alike, dtype=pl.UInt32).gather(found))
+        return values.gather(at)
 
 
 @frozen(eq=False, repr=False)

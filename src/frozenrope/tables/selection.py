@@ -68,6 +68,8 @@ def best(
     known = pl.DataFrame([*keys, values.alias("value"), rows.positions.alias("at")]).drop_nulls(
         "value"
     )
+    if not per and count < known.height:  # only the best need to be put in order
+        known = known.top_k(count, by=["value", "at"], reverse=[not descending, True]).sort("at")
     ranked = known.sort("value", descending=descending, maintain_order=True)
     if per:
         ranked = (
