@@ -44,6 +44,7 @@ from frozenrope.models import (
 )
 from frozenrope.numeric import Sample
 from frozenrope.tables import (
+    Cell,
     Columns,
     Condition,
     ConditionLike,
@@ -61,7 +62,7 @@ from frozenrope.tables import (
 T = TypeVar("T")
 R = TypeVar("R")
 
-Terms: TypeAlias = TermLike[R] | Several[TermLike[R]]
+Terms: TypeAlias = Term[R] | Callable[[R], Cell] | Several[TermLike[R]]
 """A term, or a list of them."""
 
 

@@ -1,6 +1,6 @@
 """What users hand to `fit` and its kin, as a formula and the rows to fit it on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar, get_args
 
 import polars as pl
@@ -21,11 +21,11 @@ from frozenrope.numeric import (
 )
 from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
 from frozenrope.tables import (
+    Cell,
     Condition,
     Interaction,
     Label,
     Node,
-    NumberLike,
     Quantity,
     Row,
     Scan,
@@ -35,7 +35,6 @@ from frozenrope.tables import (
     Subject,
     Table,
     Term,
-    TermLike,
     column,
     columns_read,
     finite,
@@ -60,11 +59,11 @@ AnyFormula: TypeAlias = Formula[Any]
 
 Untyped: TypeAlias = Table[Row] | Scan | Frame
 """Rows whose columns go by name."""
-Named: TypeAlias = TermLike[Row] | str
+Named: TypeAlias = Term[Row] | Callable[[Row], Cell] | str
 """A term of such rows, or the name of a column."""
-NamedTerms: TypeAlias = Named | Several[Named]
+NamedTerms: TypeAlias = Term[Row] | Callable[[Row], Cell] | str | Several[Named]
 """One of those, or a list of them."""
-NamedNumber: TypeAlias = NumberLike[Row] | str
+NamedNumber: TypeAlias = Quantity[Row] | Callable[[Row], float | None] | str
 """A number for each such row, or the name of a column."""
 
 OPTIONS = ("family", "trials", "exposure", "weights", "shrink", "errors", "clusters", "intercept")

@@ -53,6 +53,8 @@ class ChanceCrossValidation(CrossValidation, ChanceScore):
 def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
     formula = evolve(problem.formula, by=(), errors="classical", clusters=None)
     model = fitted(evolve(problem, formula=formula, data=training))
+    # Every window was computed on the whole table, and the held-out rows keep their own values.
+    model = evolve(model, basis=evolve(model._basis, group_figures=()))
     is_fitted = model._basis.have_levels(Scope(rows_in(held_out)))
     return model.score(taken(held_out, is_fitted) if is_fitted.any() else held_out)
 

@@ -1,15 +1,14 @@
 """The prompt in a terminal: ptpython reads each entry, and the session runs it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib.metadata import version
-from itertools import chain
 
 from platformdirs import user_state_path
-from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import AnyFormattedText
+from prompt_toolkit.key_binding import KeyPressEvent
 from prompt_toolkit.validation import ConditionalValidator
 from ptpython.prompt_style import ClassicPrompt
 from ptpython.python_input import PythonInput
@@ -18,7 +17,7 @@ from ptpython.validator import PythonValidator
 from frozenrope.core import as_text, printable
 from frozenrope.prelude import YEAR
 from frozenrope.repl.commands import COMMANDS, OPTIONS, enter
-from frozenrope.repl.entries import OPEN_BLOCK, entries, is_command, without_let
+from frozenrope.repl.entries import CLOSE_BLOCK, OPEN_BLOCK, entries, is_command, without_let
 from frozenrope.repl.output import say
 from frozenrope.repl.session import Session
 
@@ -86,7 +85,7 @@ def interact(session: Session) -> None:
         try:
             entry = reader.read()
             if entry.lstrip().startswith(OPEN_BLOCK):
-                entry = next(entries(chain(entry.split("\n"), _further_lines())))
+                entry = next(entries(entry.split("\n")))
         except EOFError:
             return
         except KeyboardInterrupt:
@@ -99,10 +98,13 @@ def interact(session: Session) -> None:
         reader.signatures = []
 
 
-def _further_lines() -> Iterator[str]:
-    lines = PromptSession[str](" | ")
-    while True:
-        yield from lines.prompt().split("\n")
+def _continue_block(event: KeyPressEvent) -> None:
+    """Between :{ and :}, Enter only starts a new line."""
+    buffer = event.current_buffer
+    if buffer.text.split()[-1] == CLOSE_BLOCK:
+        buffer.validate_and_handle()
+    else:
+        buffer.insert_text("\n")
 
 
 def _history_file() -> str | None:
@@ -126,6 +128,11 @@ def _reader(session: Session) -> PythonInput:
     reader.completer = EntryCompleter(reader.completer)
     reader.all_prompt_styles["frozenrope"], reader.prompt_style = Prompt(), "frozenrope"
     reader.confirm_exit = False
+
+    def in_a_block() -> bool:
+        return reader.default_buffer.text.lstrip().startswith(OPEN_BLOCK)
+
+    reader.extra_key_bindings.add("enter", filter=Condition(in_a_block))(_continue_block)
     return reader
 
 

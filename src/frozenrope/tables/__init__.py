@@ -1,5 +1,6 @@
 """Tables, stats and folds: no files, no baseball and no guessing."""
 
+from frozenrope.tables.access import batches_of, in_memory, rows_in, taken, whole_grids, with_rows
 from frozenrope.tables.calls import columns_read
 from frozenrope.tables.cells import (
     DTYPES,
@@ -92,17 +93,7 @@ from frozenrope.tables.stat import (
     stat,
 )
 from frozenrope.tables.summaries import names_of
-from frozenrope.tables.table import (
-    Table,
-    batches_of,
-    in_memory,
-    rows_in,
-    rows_table,
-    stacked,
-    taken,
-    whole_grids,
-    with_rows,
-)
+from frozenrope.tables.table import Table, rows_table, stacked
 from frozenrope.tables.terms import (
     COMPARISON,
     TIGHTNESS,

@@ -629,7 +629,8 @@ ConditionLike: TypeAlias = Condition[R] | Callable[[R], bool | None]
 """A condition, or a pure function that tests a record."""
 Columns: TypeAlias = Term[R] | str | Several[Term[R] | str]
 """A stat, a label, a condition or a column's name; or a list of those."""
-Keys: TypeAlias = TermLike[R] | str | Several[TermLike[R] | str]
+# Spelled out, since mypy types a lambda only from a function that is at the top of a union.
+Keys: TypeAlias = Term[R] | Callable[[R], Cell] | str | Several[TermLike[R] | str]
 """A stat, a label, a condition, a function of a record or a column's name; or a list of those."""
 
 

@@ -1,9 +1,8 @@
 """An immutable table of frozen records."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Never, SupportsIndex, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Never, SupportsIndex, TypeVar, overload
 
 import numpy as np
 import polars as pl
@@ -471,29 +470,6 @@ class Grouped(FrozenMapping[Any, Any]):
         return self._in_order._narrowed(rows.take(slice(*self._entries[key])), how)
 
 
-def rows_in(table: Table[object]) -> RowSet:
-    """A table's inside, for the packages that are built on tables."""
-    return table._rows
-
-
-def with_rows(table: Table[R], rows: RowSet) -> Table[R]:
-    return evolve(table, rows=rows)
-
-
-def taken(table: Table[R], at: Selection) -> Table[R]:
-    return table._taken(at)
-
-
-def batches_of(source: Source[R], needed: Sequence[Node]) -> Iterable[Table[R]]:
-    """A table, or a scan's batches with the columns that these formulas need."""
-    return cast("Iterable[Table[R]]", source._tables(needed, at_once=False))  # all are tables
-
-
-def in_memory(source: Source[R], needed: Sequence[Node]) -> Table[R]:
-    """The same in one table, for what can't be done a batch at a time."""
-    return stacked(list(batches_of(source, needed)))
-
-
 def checked_terms(keys: "Keys[R]", source: Source[R], least: int = 1) -> list[Term[R]]:
     """Terms that apply to these rows, with their columns spelled as the rows have them."""
     columns = source.columns
@@ -542,11 +518,6 @@ def pivot_table(
     styles = dict.fromkeys(cells, fold.style) | {key.name: key.style for key in rows}
     how = f"{fold.name} by {listed(key.name for key in (*rows, *across))}"
     return rows_table(cells, toolz.keyfilter(cells.__contains__, styles), provenance.narrowed(how))
-
-
-def whole_grids(table: Table[object]) -> list[Grid]:
-    """Every row, as the table prints it."""
-    return table._grids(math.inf)
 
 
 def stacked(tables: Sequence[Table[R]]) -> Table[R]:
