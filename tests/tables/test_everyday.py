@@ -35,6 +35,7 @@ def test_top_per_group():
         each.position: (each.name, each.home_runs)
         for each in YEAR.top(1, Batter.home_runs, per=Batter.position)
     }
+    assert None not in best
     assert (best["C"], best["2B"]) == (("Cal Raleigh", 34), ("Ketel Marte", 36))
 
 

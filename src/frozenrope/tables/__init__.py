@@ -73,7 +73,7 @@ from frozenrope.tables.rows import (
 )
 from frozenrope.tables.scan import Scan
 from frozenrope.tables.selection import distinctly_named
-from frozenrope.tables.stat import (
+from frozenrope.tables.stats import (
     Columns,
     Condition,
     ConditionLike,

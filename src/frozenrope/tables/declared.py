@@ -22,7 +22,7 @@ import toolz
 from frozenrope.core import FrozenropeError, Style
 from frozenrope.tables.cells import DTYPES
 from frozenrope.tables.expr import column_node
-from frozenrope.tables.stat import Condition, Label, Stat, Term
+from frozenrope.tables.stats import Condition, Label, Stat, Term
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -9,7 +9,7 @@ from frozenrope.numeric import Vector
 from frozenrope.tables.expr import Apply, Choice, constant
 from frozenrope.tables.moving import Position, RowNumber
 from frozenrope.tables.reducers import ALWAYS, Count, Lifted
-from frozenrope.tables.stat import (
+from frozenrope.tables.stats import (
     Columns,
     Condition,
     Fold,

@@ -9,7 +9,7 @@ import polars as pl
 from frozenrope.core import Grid, Style, show
 from frozenrope.tables.expr import ColumnNode, Scope
 from frozenrope.tables.rows import RowSet
-from frozenrope.tables.stat import Condition, Stat, Term
+from frozenrope.tables.stats import Condition, Stat, Term
 
 WHOLE, ENDS = 32, 8  # a table of more rows shows only so many at each end
 LARGEST_RATE = 1.5

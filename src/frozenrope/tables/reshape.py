@@ -13,7 +13,7 @@ from frozenrope.tables.expr import Scope, numbers_of
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.rows import ROWS, RowSet
 from frozenrope.tables.selection import only
-from frozenrope.tables.stat import Term
+from frozenrope.tables.stats import Term
 
 COMMONEST = 3
 QUARTILES = {"min": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "max": 1}

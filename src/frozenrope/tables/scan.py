@@ -14,7 +14,7 @@ from frozenrope.tables.expr import Node, Scope, column_names, has_windows, needs
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.records import Row, Subject
 from frozenrope.tables.selection import unknown_note
-from frozenrope.tables.stat import Condition, ConditionLike, Fold, Keys, condition_of
+from frozenrope.tables.stats import Condition, ConditionLike, Fold, Keys, condition_of
 from frozenrope.tables.table import Table, checked_terms, pivot_table, stacked, summary_table
 from frozenrope.tables.terms import Source
 

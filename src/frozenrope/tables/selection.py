@@ -27,7 +27,7 @@ from frozenrope.tables.parts import met_in_part, require_unambiguous, with_part_
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.rows import RowSet
 from frozenrope.tables.sorting import sortable, to_rank
-from frozenrope.tables.stat import Label, Stat, Term
+from frozenrope.tables.stats import Label, Stat, Term
 
 
 def meeting(rows: RowSet, condition: Term[Never]) -> tuple[RowSet, list[str]]:
@@ -60,25 +60,19 @@ def in_order(rows: RowSet, terms: Sequence[Term[Never]], descending: bool) -> Ro
 def best(
     rows: RowSet, stat: Term[Never], count: int, per: Sequence[Term[Never]], descending: bool
 ) -> tuple[RowSet, int]:
-    """The best rows of each group, in order of its keys; and for how many the stat is unknown."""
+    """The best rows of each group, in order of its keys; and how many lack the stat or a key."""
     scope, nodes = Scope(rows), [term.node for term in per]
     require_unambiguous(scope, *nodes)
-    values = to_rank(stat.node, scope)
-    keys = key_frame(nodes, scope)
-    known = pl.DataFrame([*keys, values.alias("value"), rows.positions.alias("at")]).drop_nulls(
-        "value"
-    )
-    if not per and count < known.height:  # only the best need to be put in order
-        known = known.top_k(count, by=["value", "at"], reverse=[not descending, True]).sort("at")
-    ranked = known.sort("value", descending=descending, maintain_order=True)
+    keys, values = key_frame(nodes, scope), to_rank(stat.node, scope).alias("value")
+    known = pl.DataFrame([*keys, values, rows.positions.alias("at")]).drop_nulls()
     if per:
-        ranked = (
-            ranked.group_by(keys.columns)
-            .head(count)
-            .sort(keys.columns, nulls_last=True, maintain_order=True)
-        )
-    kept = ranked if per else ranked.head(count)
-    return scope.with_windows_computed(stat.node, *nodes).take(kept["at"]), values.null_count()
+        ranked = known.sort("value", descending=descending, maintain_order=True)
+        kept = ranked.group_by(keys.columns).head(count).sort(keys.columns, maintain_order=True)
+    else:  # only the best need to be put in order
+        kept = known.top_k(count, by=["value", "at"], reverse=[not descending, True])
+        kept = kept.sort("value", "at", descending=[descending, False])
+    taken = scope.with_windows_computed(stat.node, *nodes).take(kept["at"])
+    return taken, rows.height - known.height
 
 
 def distinctly_named(terms: Sequence[Term[Never]]) -> list[Term[Never]]:

@@ -12,7 +12,7 @@ from frozenrope.tables.folds import Groups, reducers_of
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.reducers import Total
 from frozenrope.tables.rows import RowSet
-from frozenrope.tables.stat import Condition, Fold, Term
+from frozenrope.tables.stats import Condition, Fold, Term
 from frozenrope.tables.terms import Held, Source
 
 R = TypeVar("R")

@@ -60,7 +60,7 @@ from frozenrope.tables.selection import (
     unknown_note,
     with_values,
 )
-from frozenrope.tables.stat import (
+from frozenrope.tables.stats import (
     Condition,
     ConditionLike,
     Fold,
@@ -430,7 +430,9 @@ class Table(Held[R_co]):
         how = f"{end} {count} by {stat.name}" + (
             f" per {listed(key.name for key in keys)}" if keys else ""
         )
-        table = self._narrowed(rows, how, unknown_note(unknown, stat.name))
+        table = self._narrowed(
+            rows, how, unknown_note(unknown, " or ".join(each.name for each in (stat, *keys)))
+        )
         return evolve(table, featured=(*self.featured, *keys, stat))
 
     def _unmatched(self, used: pl.Series, keyed: Keyed, side: str) -> Provenance:

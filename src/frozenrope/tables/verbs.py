@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, overload
 from frozenrope.core import FrozenropeError
 from frozenrope.tables.cells import Cell
 from frozenrope.tables.records import Pair, Row
-from frozenrope.tables.stat import (
+from frozenrope.tables.stats import (
     Columns,
     Condition,
     ConditionLike,
