@@ -43,7 +43,7 @@ def _is_private_callable(instance: types.Instance) -> bool:
 
 def _summed_up(cases: Sequence[types.CallableType]) -> list[str]:
     """A line for each kind of data, with the widest arguments and the plainest result."""
-    keywords = dict.fromkeys(name for case in cases for name in _keywords(case))
+    keywords = sorted({name for case in cases for name in _keywords(case)})
     if not keywords:
         return list(dict.fromkeys(map(_text, cases)))
     lines = [
