@@ -26,6 +26,7 @@ from frozenrope.tables import (
     among,
     normalised_name,
     numbered,
+    python_value,
     resolve,
     rows_in,
     with_rows,
@@ -162,10 +163,7 @@ def _time_unit(dtype: np.dtype[np.generic]) -> str:
 
 
 def _plain(item: object) -> object:
-    if item is np.ma.masked or type(item).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(item, np.generic):
-        item = item.item()
+    item = python_value(item)
     if isinstance(item, Fraction) or type(item).__name__ == "Decimal":
         item = float(str(item) if not isinstance(item, Fraction) else item)
     return None if isinstance(item, float) and item != item else item

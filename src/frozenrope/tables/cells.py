@@ -273,11 +273,15 @@ def series_of_cells(values: Sequence[object]) -> pl.Series:
     return finite(pl.Series(values, dtype=pl.Float64 if float in kinds else None, strict=False))
 
 
-def _plain_cell(at: int, value: object) -> object:
-    if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+def python_value(value: object) -> object:
+    """NumPy's scalar as Python's, and NumPy's or pandas' mark of a missing value as None."""
+    if value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):
         return None
-    if isinstance(value, np.generic):
-        value = value.item()
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _plain_cell(at: int, value: object) -> object:
+    value = python_value(value)
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, datetime):

@@ -236,7 +236,7 @@ class Comparison(Node):
             a, b = scope.cells(left), scope.cells(right)
             both = (a, b) if self.sign == "=" and a.dtype == b.dtype == pl.String else None
             if both := both or (None if fits_a_float(a) and fits_a_float(b) else orderable(a, b)):
-                return _truths(test(*both))
+                return numbers_of(test(*both))
         x, y = scope.numbers(left), scope.numbers(right)
         return np.where(np.isnan(x) | np.isnan(y), np.nan, test(x, y))
 
@@ -426,7 +426,3 @@ def needs_other_rows(given: str, hint: str) -> FrozenropeError:
     return FrozenropeError(
         f"This stat looks at other rows, which are not at hand in {given}; {hint}."
     )
-
-
-def _truths(tests: pl.Series) -> Array:
-    return np.asarray(tests.cast(pl.Float64).to_numpy(), np.float64)
