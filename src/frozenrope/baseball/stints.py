@@ -1,6 +1,6 @@
 """Traded players in an export, which lists each once for every team and once more in total."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,10 +31,10 @@ class Trade(NamedTuple):
     others: list[int]  # any more rows that the total includes, such as his total in one league
 
 
-def lists_trades(frame: pl.DataFrame) -> bool:
+def lists_trades(words: Mapping[str, pl.Series]) -> bool:
     """Whether the column of teams has one such as TOT or 2TM."""
-    teams = (frame[name] for name in among(TEAM_HEADINGS, frame.columns)[:1])
-    return any(each.dtype == pl.String and _are_several(each.unique()).any() for each in teams)
+    teams = (words[name] for name in among(TEAM_HEADINGS, words)[:1])
+    return any(each.dtype == pl.String and _are_several(each).any() for each in teams)
 
 
 def as_seasons(rows: RowSet) -> tuple[RowSet, list[str]]:
@@ -57,14 +57,16 @@ def as_stints(rows: RowSet) -> tuple[RowSet, list[str]]:
 
 def with_trades_marked(rows: RowSet) -> RowSet:
     """Every row. A traded season's stints are not at hand, so a sum by team is refused."""
-    return _with_parts(rows, []) if rows.parts is None and lists_trades(rows.frame) else rows
+    has_trades = rows.parts is None and lists_trades(rows.frame.to_dict())
+    return _with_parts(rows, []) if has_trades else rows
 
 
 def _with_parts(rows: RowSet, trades: Sequence[Trade]) -> RowSet:
     names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
     places = [cells for cells in rows.frame[names] if cells.dtype == pl.String]
     is_traded = _are_several(places[0])
-    single = pl.DataFrame([each.set(is_traded & _are_several(each), None) for each in places])
+    at = is_traded.arg_true()
+    single = pl.DataFrame([c.clone().scatter(at.filter(_are_several(c[at])), None) for c in places])
     unknown = unknown_parts(rows, single).frame[OWNER]
     owners = pl.Series(OWNER, [each.total for each in trades for _ in each.stints], pl.UInt32)
     stints = rows.frame[pl.Series([at for each in trades for at in each.stints], dtype=pl.UInt32)]
@@ -85,20 +87,23 @@ def _are_several(places: pl.Series) -> pl.Series:
 def _trades(rows: RowSet) -> list[Trade]:
     frame = rows.frame
     teams = frame[among(TEAM_HEADINGS, rows.names)[0]]
-    is_total, has_stints = (
-        _are_several(teams).to_numpy(),
-        teams.str.contains(ABOVE_STINTS).to_list(),
-    )
+    is_total, has_stints = _are_several(teams).to_numpy(), np.zeros(rows.height, bool)
+    has_stints[is_total] = teams.filter(is_total).str.contains(ABOVE_STINTS)
     keys, is_named = _keys(frame)
     if not keys:
-        if any(has_stints):
-            raise _untied(rows, has_stints.index(True))
+        if has_stints.any():
+            raise _untied(rows, int(has_stints.argmax()))
         return []
-    who, trades = frame[keys].with_row_index(AT), []
-    is_alone = ~who[keys].is_duplicated() & ~pl.Series(has_stints).fill_null(False)
-    if not (is_total & ~is_alone.to_numpy()).any():
+    # Rows with equal keys have equal hashes, which are far quicker to search.
+    hashes = frame[keys].hash_rows()
+    others = (hashes.is_in(hashes.filter(is_total).implode()) & ~pl.Series(is_total)).to_numpy()
+    if not (has_stints.any() or others.any()):
         return []
-    who, counts = who.filter(~is_alone), _counts(frame)
+    who, counts, trades = (
+        frame[keys].with_row_index(AT).filter(is_total | others),
+        _counts(frame),
+        [],
+    )
     leagues = (frame[name].cast(pl.String) for name in among(LEAGUES, rows.names))
     spans = _are_several(next(leagues, teams.clear(len(teams)))).to_numpy()
     has_total = pl.col(AT).is_in(np.flatnonzero(is_total).tolist()).any().over(keys)

@@ -1,10 +1,13 @@
 """Rows that have not been made sense of yet, and a place to keep them between passes."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 from attrs import evolve, field, frozen
 
@@ -17,7 +20,7 @@ TEXT_CELL = 16  # bytes, which Polars' estimate leaves out
 
 @frozen(eq=False)
 class Batch:
-    """Some rows of one file or frame, with their numbers under ROW."""
+    """Some rows of one file or frame, with their numbers, which rise, under ROW."""
 
     frame: pl.DataFrame
     path: Path | None = None
@@ -29,6 +32,27 @@ class Batch:
     @property
     def columns(self) -> list[pl.Series]:
         return [cells for cells in self.frame if cells.name != ROW]
+
+    @cached_property
+    def words(self) -> dict[str, pl.Series]:
+        """The different cells of each column of text, which most checks need no more than."""
+        texts = pl.DataFrame([cells for cells in self.frame if cells.dtype == pl.String])
+        distinct = texts.select(pl.all().unique().drop_nulls().implode()) if texts.width else ()
+        return {each.name: each[0] for each in distinct}
+
+    def words_where(
+        self, test: Callable[[pl.Series], pl.Series], names: Iterable[str]
+    ) -> dict[str, pl.Series]:
+        """The words that pass a test, for each of these columns that has any."""
+        words = {name: self.words[name] for name in names if name in self.words}
+        if not words or not (passes := test(pl.concat(words.values()))).any():
+            return {}
+        ends = accumulate(map(len, words.values()))
+        found = {
+            name: each.filter(passes[end - len(each) : end])
+            for (name, each), end in zip(words.items(), ends, strict=True)
+        }
+        return {name: each for name, each in found.items() if len(each)}
 
     def places(self) -> pl.Series:
         """Where each row is, as an error would say."""
@@ -44,7 +68,21 @@ class Batch:
     def without(self, rows: Mapping[Path | None, Collection[int]]) -> "Batch":
         if not rows.get(self.path):
             return self
-        return evolve(self, frame=self.frame.filter(~pl.col(ROW).is_in(list(rows[self.path]))))
+        return evolve(self, frame=self.frame.filter(~self.is_among(rows[self.path])))
+
+    def is_among(self, rows: Collection[int]) -> pl.Series:
+        """Whether each row has one of these numbers."""
+        numbers, is_among = self.frame[ROW].to_numpy(), np.zeros(self.frame.height, bool)
+        wanted = np.fromiter(rows, numbers.dtype)
+        at = numbers.searchsorted(wanted, "left")
+        is_among[at[at < numbers.searchsorted(wanted, "right")]] = True
+        return pl.Series(is_among)
+
+    def among(self, rows: Mapping[Path | None, Collection[int]]) -> "Batch":
+        return evolve(self, frame=self.frame.filter(self.is_among(rows.get(self.path, ()))))
+
+    def only(self, names: Iterable[str]) -> "Batch":
+        return evolve(self, frame=self.frame[[ROW, *names]])
 
 
 def in_larger_batches(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:

@@ -21,6 +21,8 @@ NO_NUMBER = [
     *("nan%", "na%", *map(str.lower, ERRORS)),
 ]
 SYMBOL = r"^[^\w\s'$€£⅓⅔]$"
+UNTIDY = r"[^ -~À-ɏ]|^ | $"  # tidying changes no other text
+FIGURE = r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$€£][^a-df-zA-DF-SU-Y]*$"  # its letters may be e, E, T and Z
 FORMULA = r"^(\s*[-=+@]|[\t\r])"
 NOUGHT = r"^([$€£] *-|- *€)$"  # in Excel's accounting format
 # A heading that would pass for a formula or a figure, or whose spaces would be tidied.
@@ -44,6 +46,8 @@ def as_days(tidy: pl.Series, is_day_first: bool) -> pl.Series:
 
 
 def tidied(text: pl.Series) -> pl.Series:
+    if not text.str.contains(UNTIDY).any():
+        return text
     return (
         text.str.normalize("NFC")
         .str.replace_all("[\u00a0\u202f]", " ")

@@ -149,7 +149,7 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
         is_nought |= raw.str.contains(r"^ *- {2,}$")
     read = plain.fill_null(thirds_as_decimals(tidy)).fill_null(unguarded(raw, tidy))
     read = read.set(tidy.str.to_lowercase().is_in(NO_NUMBER), None).set(is_nought, "0")
-    return text.replace(raw, read)
+    return replaced(text, raw, read)
 
 
 def as_words(text: pl.Series, reading: Reading) -> pl.Series:
@@ -157,7 +157,7 @@ def as_words(text: pl.Series, reading: Reading) -> pl.Series:
     is_tidy = reading.content == "words" and not (evidence[Sign.UNTIDY] or evidence[Sign.TRUTH])
     if is_tidy or not text.count():
         return text
-    raw = text.drop_nulls().unique()
+    raw = text.unique().drop_nulls()
     tidy = tidied(raw)
     blanks = [each for each in NO_TEXT if not (reading.keeps_na and each == "NA")]
     is_blank = (
@@ -167,7 +167,13 @@ def as_words(text: pl.Series, reading: Reading) -> pl.Series:
     )
     is_truth = tidy.str.to_lowercase().is_in(["true", "false"])
     read = tidy.str.to_uppercase().zip_with(is_truth, unguarded(raw, tidy))
-    return text.replace(raw, read.set(is_blank, None))
+    return replaced(text, raw, read.set(is_blank, None))
+
+
+def replaced(cells: pl.Series, old: pl.Series, new: pl.Series) -> pl.Series:
+    """`Series.replace`, but quick where few values change."""
+    differs = old.ne_missing(new)
+    return cells.replace(old.filter(differs), new.filter(differs)) if differs.any() else cells
 
 
 def unguarded(raw: pl.Series, tidy: pl.Series) -> pl.Series:

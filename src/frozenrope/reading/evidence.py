@@ -15,12 +15,14 @@ from frozenrope.reading.batches import Batch
 from frozenrope.reading.cells import (
     CLOCK,
     DAY,
+    FIGURE,
     MOMENT,
     NO_NUMBER,
     NO_TEXT,
     NOUGHT,
     SPELLED_DAY,
     SYMBOL,
+    UNTIDY,
     ZONED,
     DecimalMark,
     as_days,
@@ -33,7 +35,11 @@ from frozenrope.reading.layout import Options
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3
 HEAD = 200
-FIGURE = r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$€£][^a-df-zA-DF-SU-Y]*$"  # its letters may be e, E, T and Z
+# Any other cell is only a word.
+TELLING = "|".join(
+    [UNTIDY, FIGURE, SYMBOL, SPELLED_DAY, "^'|^[AN]L$"]
+    + [f"(?i:^{pl.escape_regex(word)}$)" for word in (*NO_NUMBER, "true", "false")]
+)
 
 
 class Sign(Enum):
@@ -147,22 +153,20 @@ def few_of(thirds: Array) -> frozenset[float]:
 
 def surveyed(batch: Batch, names: Sequence[str], options: Options) -> dict[str, Evidence]:
     """The evidence of some columns."""
-    filled = [cells for cells in map(batch.frame.get_column, names) if cells.count()]
-    texts = [cells for cells in filled if cells.dtype == pl.String]
+    filled = {c.name: c for c in map(batch.frame.get_column, names) if c.count()}
+    texts = [filled[n] for n in batch.words_where(lambda w: w.str.contains(TELLING), filled)]
     found: dict[str, Evidence] = defaultdict(Evidence)
     for name, evidence in _of_texts(texts, batch, options.decimal) if texts else ():
         found[name] += evidence
-    for cells in filled:
-        own = (
-            found[cells.name]
-            if cells.dtype == pl.String
-            else _of_typed(cells, batch, options.says_innings(cells.name))
-        )
-        found[cells.name] = own + Evidence(dtypes=frozenset([cells.dtype]))
+    for name, cells in filled.items():
+        is_surveyed = any(name == each.name for each in texts)
+        own = found[name] if is_surveyed else _of_alike(cells, batch, options.says_innings(name))
+        found[name] = own + Evidence(dtypes=frozenset([cells.dtype]))
     return {name: found[name] for name in names}
 
 
-def _of_typed(cells: pl.Series, batch: Batch, may_be_innings: bool) -> Evidence:
+def _of_alike(cells: pl.Series, batch: Batch, may_be_innings: bool) -> Evidence:
+    """Of a column whose cells are all of one kind: plain words, or anything but text."""
     first = 0 if cells[0] is not None else int(cells.is_not_null().arg_max() or 0)
     every = Sighting(cells.count(), batch.place(first), str(cells[first]))
     if not cells.dtype.is_numeric():

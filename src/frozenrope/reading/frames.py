@@ -206,7 +206,6 @@ def _of_pandas(frame: "pd.DataFrame") -> RawFrame:
         if not any(level in frame.columns for level in levels):
             frame = frame.reset_index(allow_duplicates=True)
     names = numbered([str(name) for name in frame.columns])
-    text = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind in "OUT"]
-    return RawFrame(
-        names, text, cache(lambda n: series_of(n, frame.iloc[:, names.index(n)])), index
-    )
+    columns = {name: cells for name, (_, cells) in zip(names, frame.items(), strict=True)}
+    text = [name for name, cells in columns.items() if cells.dtype.kind in "OUT"]
+    return RawFrame(names, text, cache(lambda name: series_of(name, columns[name])), index)

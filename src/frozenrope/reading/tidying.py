@@ -50,7 +50,8 @@ class Conventions:
     """What a reader is told about the field that its tables are from."""
 
     names: Names
-    has_parts: Callable[[pl.DataFrame], bool]  # whether some rows may be the sums of others
+    # From each text column's different cells, whether some rows may be the sums of others.
+    has_parts: Callable[[Mapping[str, pl.Series]], bool]
     with_parts: Callable[[RowSet], tuple[RowSet, list[str]]]  # each counted once, with notes
     marked: Callable[[RowSet], RowSet]  # every row, with those that are sums known to be
 
@@ -170,7 +171,7 @@ def tidied_rows(
         )
 
     has_parts = options.tidy and any(
-        conventions.has_parts(p.frame) for p in batches if p.path not in raw.kept_whole
+        conventions.has_parts(p.words) for p in batches if p.path not in raw.kept_whole
     )
     if has_parts:  # any column may be needed to tie them to their totals
         batches, shown = in_full(), set(raw.names)
@@ -246,7 +247,9 @@ def _not_data(
     if not doubtful:
         return found
     dropped = _by_file(found)
-    readings = _readings(in_full(), in_full, _by_file([*found, *doubtful]), options, raw.names)
+    own = _survey((each.among(_by_file(doubtful)) for each in in_full()), raw.names, options)
+    names = [name for name in raw.names if own[name][Sign.NUMBER]]
+    readings = _readings(in_full(), in_full, _by_file([*found, *doubtful]), options, names)
     figures = [
         name
         for name, each in readings.items()
@@ -289,24 +292,28 @@ def _readings(
     options: Options,
     names: Sequence[str],
 ) -> dict[str, Reading]:
-    def survey(some: BatchCache, columns: Sequence[str] | None) -> dict[str, Evidence]:
-        found: dict[str, Evidence] = defaultdict(Evidence)
-        for batch in (each.without(dropped) for each in some):
-            every = [cells.name for cells in batch.columns]
-            for name, each in surveyed(
-                batch, every if columns is None else columns, options
-            ).items():
-                found[name] += each
-        return found
-
-    evidence = survey(batches, names)
+    kept = (e.only(names).without(dropped) if dropped.get(e.path) else e for e in batches)
+    evidence = _survey(kept, names, options)
     usual: set[DecimalMark] = {options.decimal or "."}
     if any(map(needs_other_columns, evidence.values())):
         # Where the format says points, as a frame does, other columns can only make that doubtful.
-        shown, is_text = usual_marks(survey(in_full(), None)), any(b.was_text for b in batches)
+        every = _survey((each.without(dropped) for each in in_full()), None, options)
+        shown, is_text = usual_marks(every), any(each.was_text for each in batches)
         are_points = all(each.writes_points for each in batches)
         usual = shown if is_text and not are_points else shown | usual
     return {name: reading_of(name, each, usual, options) for name, each in evidence.items()}
+
+
+def _survey(
+    batches: Iterable[Batch], names: Sequence[str] | None, options: Options
+) -> dict[str, Evidence]:
+    """The evidence of these columns, or of all."""
+    found: dict[str, Evidence] = defaultdict(Evidence)
+    for batch in batches:
+        chosen = [cells.name for cells in batch.columns] if names is None else names
+        for name, each in surveyed(batch, chosen, options).items():
+            found[name] += each
+    return found
 
 
 def _by_file(places: Iterable[Place]) -> dict[Path | None, list[int]]:

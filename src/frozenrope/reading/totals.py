@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
-from toolz import merge, unique
+from toolz import concat, dissoc, merge, unique, valmap
 
 from frozenrope.numeric import Array, Mask
 from frozenrope.reading.batches import ROW, Batch, Raw
@@ -64,16 +64,15 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
     worded: dict[str, dict[Place, str]] = {name: {} for name in _label_columns(raw)}
     bare: dict[Place, str | None] = {}
     repeats: set[Place] = set()
-    rows = 0
+    rows, headings = 0, raw.headings
     for batch in batches:
         rows += batch.frame.height
-        for cells in _labels(batch, list(worded), known):
-            if len(worded[cells.name]) <= MOST_MARKED or cells.name in known:
-                worded[cells.name] |= _with_words_of_totals(batch, cells)
+        labels = [n for n, each in worded.items() if len(each) <= MOST_MARKED or n in known]
+        for name, words in batch.words_where(_sums_up, labels).items():
+            worded[name] |= _rows_with(batch, _label(batch, name, known), words)
         if len(bare) <= MOST_MARKED:
             bare |= dict.fromkeys((batch.path, row) for row in _bare_rows(batch, raw))
-        repeats |= {(batch.path, row) for row in _repeated_headings(batch, raw.headings)}
-
+        repeats |= {(batch.path, row) for row in _repeated_headings(batch, headings)}
         repeats |= {(batch.path, row) for row in _doubled(batch, raw)}
 
     sure = {
@@ -122,32 +121,33 @@ def repeated_headers(
 
     A header in another order stays, to be refused when its columns are used.
     """
-
-    def is_banner(row: Mapping[str, object]) -> bool:
-        """A web page's cell that spans to the last column is saved once in each."""
-        *cells, last = (cell for name, cell in row.items() if name != ROW)
-        is_prose = isinstance(last, str) and " " in last and not count_numbers([last])
-        return is_prose and len(cells) > 1 and cells[-1] == last and set(cells) <= {last, None}
-
-    def is_heading(row: Mapping[str, object], heading: Mapping[str, str]) -> bool:
-        written = {name: str(row[name] or "").strip('\ufeff" ').casefold() for name in heading}
-        plain = {name: re.sub(r"\.\d+$", "", word.casefold()) for name, word in heading.items()}
-        others = [
-            w for name, w in written.items() if w not in (heading[name].casefold(), plain[name])
-        ]
-        is_reordered = bool({each.casefold() for each in heading.values()} & set(others))
-        return 3 * len(others) < len(heading) and not is_reordered and not count_numbers(others)
-
+    headings = [valmap(str.casefold, each) for each in raw.headings]
     return {
         (batch.path, row[ROW]): SetAside(
-            f"row {row[ROW]}", "a banner" if is_banner(row) else "the header again"
+            f"row {row[ROW]}", "a banner" if _is_banner(row) else "the header again"
         )
         for batch in batches
-        for row in batch.frame.filter(pl.col(ROW).is_in(rows_among(batch, repeats))).iter_rows(
-            named=True
-        )
-        if is_banner(row) or any(is_heading(row, heading) for heading in raw.headings)
+        for row in batch.frame.filter(batch.is_among(rows_among(batch, repeats))).to_dicts()
+        if _is_banner(row) or any(_is_heading(row, heading) for heading in headings)
     }
+
+
+def _is_banner(row: Mapping[str, object]) -> bool:
+    """A web page's cell that spans to the last column is saved once in each."""
+    *cells, last = dissoc(row, ROW).values()
+    is_prose = isinstance(last, str) and " " in last and not count_numbers([last])
+    return is_prose and len(cells) > 1 and cells[-1] == last and set(cells) <= {last, None}
+
+
+def _is_heading(row: Mapping[str, object], heading: Mapping[str, str]) -> bool:
+    others = 0
+    for name, word in heading.items():
+        written = str(row[name] or "").strip('\ufeff" ').casefold()
+        if written not in (word, re.sub(r"\.\d+$", "", word)):
+            if count_numbers([written]) or written in heading.values():
+                return False
+            others += 1
+    return 3 * others < len(heading)
 
 
 def rows_among(batch: Batch, places: Iterable[Place]) -> list[int]:
@@ -165,14 +165,13 @@ def _label_columns(raw: Raw) -> list[str]:
     return list(unique([*known, *others, *among(YEARS, raw.names)[:1]]))
 
 
-def _labels(batch: Batch, names: Sequence[str], known: Sequence[str]) -> Iterator[pl.Series]:
-    """Those columns' words. A team called TOT says nothing of a row that has a player's name."""
-    for cells in (batch.frame[name] for name in names if batch.frame.schema[name] == pl.String):
-        better = known[: known.index(cells.name)] if cells.name in known else ()
-        for name in better:
-            cells = cells.set(batch.frame[name].is_not_null(), None)
-        is_beside_names = known and cells.name not in known  # and then MLB is a league or a level
-        yield cells.replace("MLB", None) if is_beside_names else cells
+def _label(batch: Batch, name: str, known: Sequence[str]) -> pl.Series:
+    """A column's words. A team called TOT says nothing of a row that has a player's name."""
+    cells = batch.frame[name]
+    for better in known[: known.index(name)] if name in known else ():
+        cells = cells.set(batch.frame[better].is_not_null(), None)
+    is_beside_names = known and name not in known  # and then MLB is a league or a level
+    return cells.replace("MLB", None) if is_beside_names else cells
 
 
 def _bare_rows(batch: Batch, raw: Raw) -> pl.Series:
@@ -180,6 +179,8 @@ def _bare_rows(batch: Batch, raw: Raw) -> pl.Series:
     known, years = naming_columns(raw.names), among(YEARS, raw.names)[:1]
     names = known or [name for name in raw.text_names if name not in years][:1]
     ranks = among(RANKS, raw.names) + ([] if known else [*raw.names[:1]])
+    if not any(batch.frame[name].has_nulls() for name in (*names, *ranks)):
+        return pl.Series()
     is_unnamed = pl.all_horizontal(bool(names), *(pl.col(name).is_null() for name in names))
     is_bare = pl.any_horizontal(is_unnamed, *(pl.col(rank).is_null() for rank in ranks))
     return batch.frame.select(pl.col(ROW).filter(is_bare).head(MOST_MARKED + 1)).to_series()
@@ -198,16 +199,18 @@ def _doubled(batch: Batch, raw: Raw) -> pl.Series:
 
 
 def _matching(pattern: str, words: Mapping[Place, str | None]) -> dict[Place, str]:
+    if not words:
+        return {}
     matches = pl.Series(words.values(), dtype=pl.String).str.contains(pattern)
     found = zip(words.items(), matches, strict=True)
     return {place: word for (place, word), is_match in found if word and is_match}
 
 
-def _with_words_of_totals(batch: Batch, cells: pl.Series) -> dict[Place, str]:
-    distinct = cells.drop_nulls().unique()
-    words = distinct.filter(distinct.str.contains(SUMMING_UP))
-    if words.is_empty():
-        return {}
+def _sums_up(words: pl.Series) -> pl.Series:
+    return words.str.contains(SUMMING_UP)
+
+
+def _rows_with(batch: Batch, cells: pl.Series, words: pl.Series) -> dict[Place, str]:
     at = cells.is_in(words.implode()).fill_null(False).arg_true()
     places = ((batch.path, row) for row in batch.frame[ROW][at])
     return dict(zip(places, tidied(cells[at]), strict=True))
@@ -226,10 +229,13 @@ def _names_the_rows(batches: Iterable[Batch], name: str, totals: Mapping[Place, 
 
 
 def _repeated_headings(batch: Batch, headings: Sequence[Mapping[str, str]]) -> Iterator[int]:
-    for cells in (each for each in batch.columns if each.dtype == pl.String):
-        words = {each[cells.name] for each in headings if cells.name in each}
-        spellings = [case(word) for word in words for case in (str, str.lower, str.upper)]
-        yield from batch.frame[ROW].filter(cells.is_in(spellings).fill_null(False))
+    spellings = {
+        name: [case(h[name]) for h in headings if name in h for case in (str, str.lower, str.upper)]
+        for name in batch.words
+    }
+    every = pl.Series(list(concat(spellings.values())), dtype=pl.String).implode()
+    for name in batch.words_where(lambda words: words.is_in(every), spellings):
+        yield from batch.frame[ROW].filter(batch.frame[name].is_in(spellings[name]))
 
 
 def that_add_up(
@@ -244,27 +250,19 @@ def that_add_up(
         names = batch.frame.columns
         keys = [FILE, *among(YEARS, names)[:1], *among(LEAGUES, names)[:1]]
         columns = [name for name in figures if name not in (*keys, *among(RANKS, names))]
-        frame = pl.DataFrame(
-            [batch.frame[ROW], *(as_strings(batch.frame[k]) for k in keys[1:])]
-        ).with_columns(
-            *(
-                batch.frame[name].cast(pl.Float64, strict=False).alias(f"{i}")
-                for i, name in enumerate(columns)
-            ),
-            pl.lit(str(batch.path)).alias(FILE),
-            pl.col(ROW).is_in(rows_among(batch, marked)).alias(IS_MARKED),
-        )
-        values = [pl.col(f"{i}") for i in range(len(columns))]
-        if not values:
+        if not columns:
             return []
-        totals = {
-            "n": pl.concat_list(x.count().cast(pl.Float64) for x in values),
-            "sum": pl.concat_list(x.sum() for x in values),
-            "squares": pl.concat_list((x * x).sum() for x in values),
-        }
-        states.append(frame.group_by(*keys, IS_MARKED).agg(**totals))
-        rows.append(frame.filter(IS_MARKED).select(*keys, pl.concat_list(values).alias("values")))
-        places += [(batch.path, row) for row in frame.filter(IS_MARKED)[ROW]]
+        labels = [as_strings(batch.frame[k]) for k in keys[1:]]
+        values = (batch.frame[n].cast(pl.Float64, strict=False) for n in columns)
+        frame = pl.DataFrame([*labels, *(x.alias(f"{i}") for i, x in enumerate(values))])
+        is_marked, file = batch.is_among(rows_among(batch, marked)), pl.lit(str(batch.path))
+        own = frame.filter(is_marked)
+        for some, are_marked in ((frame.filter(~is_marked), False), (own, True)):
+            sums = _sums(some, keys[1:])
+            states.append(sums.with_columns(**{FILE: file, IS_MARKED: are_marked}))
+        listed = pl.concat_list(pl.exclude(keys)).alias("values")
+        rows.append(own.select(*keys[1:], listed).with_columns(**{FILE: file}))
+        places += [(batch.path, row) for row in batch.frame[ROW].filter(is_marked)]
     groups, candidates = pl.concat(states), pl.concat(rows)
     odds = np.array([WITH_A_WORD if marked[place] else WITHOUT for place in places])
     limits = odds / np.maximum(_alike(places, marked), 1)
@@ -272,6 +270,17 @@ def that_add_up(
     for basis in {(), *((key,) for key in keys), tuple(keys[1:]), tuple(keys)}:
         found |= _match(candidates, groups, basis, limits)
     return [place for place, is_total in zip(places, found, strict=True) if is_total]
+
+
+def _sums(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """For each group, a list with the count, the sum and the sum of squares of each column."""
+    values = [pl.col(name) for name in frame.columns if name not in keys]
+    totals = {
+        "n": pl.concat_list(x.count().cast(pl.Float64) for x in values),
+        "sum": pl.concat_list(x.sum() for x in values),
+        "squares": pl.concat_list(x.dot(x) for x in values),
+    }
+    return frame.group_by(keys).agg(**totals) if keys else frame.select(**totals)
 
 
 def _alike(places: Sequence[Place], marked: Mapping[Place, str | None]) -> Array:

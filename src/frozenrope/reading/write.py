@@ -48,12 +48,9 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
         return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
     plain = pl.DataFrame(map(without_categories, frame))
-    evidence = surveyed(
-        Batch(plain.with_row_index(ROW), was_text=True, writes_points=True),
-        plain.columns,
-        Options(),
-    )
-    guarded = (_guarded(cells, evidence[cells.name], cells.name in innings) for cells in plain)
+    batch = Batch(plain.with_row_index(ROW), was_text=True, writes_points=True)
+    evidence = surveyed(batch, plain.columns, Options())
+    guarded = (_guarded(batch, n, evidence[n], n in innings) for n in plain.columns)
     safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
     if (frame.width == 1 and frame.null_count().item()) or not _keeps_its_rows(
         safe, Path(path), conventions
@@ -93,15 +90,15 @@ def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
 
 
-def _guarded(cells: pl.Series, evidence: Evidence, is_innings: bool) -> pl.Series:
+def _guarded(batch: Batch, name: str, evidence: Evidence, is_innings: bool) -> pl.Series:
     """A column as it must be written to stay what it is."""
-    reading = reading_of(cells.name, evidence, ["."], Options())
+    cells, reading = batch.frame[name], reading_of(name, evidence, ["."], Options())
     if cells.dtype.is_float() and (reading.notation.in_thirds or reading.refusal or is_innings):
         text = cells.cast(pl.String)
         return (text + "e0").zip_with((cells % 1 != 0) & ~text.str.contains("[a-zA-Z]"), text)
     if cells.dtype != pl.String:
         return cells
-    words = cells.unique()
+    words = batch.words[name].extend_constant(None, int(cells.has_nulls()))
     is_number = words.cast(pl.Float64, strict=False).is_finite().fill_null(False)
     is_risky = words.str.contains(FORMULA) & ~is_number
     is_risky |= words.str.contains(SUMMING_UP) | is_guarded(words)
