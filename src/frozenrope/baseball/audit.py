@@ -1,6 +1,6 @@
 """Figures that can't be true, and zeros that mean "not kept". Each becomes unknown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 from polars import col as c
@@ -22,6 +22,7 @@ SOMETIMES_KEPT = (
 ENOUGH_GAMES = 150  # players' or teams', in a league's year, for a total of 0 to be no chance
 NEARLY_ALL, FAR_SHORT, FEW = 0.97, 0.85, 10
 EMPTY_STANDS = 2020
+SIDES = ("visitor", "home")
 FEWEST_FACED = 0.8  # of outs, hits and walks; double plays and the like never make up more
 
 _REACHED = c("hits_allowed") + c("walks")
@@ -60,54 +61,46 @@ def audited_games(
     games: pl.DataFrame, per_game: pl.DataFrame, counts: Sequence[str]
 ) -> pl.DataFrame:
     """A game log, given Lahman's `games` in each year and its counts for each of those."""
-    year, sides = c("date").dt.year(), ("visitor", "home")
-    usual = games.select(year=year.cast(pl.Int64)).join(
-        per_game, "year", "left", maintain_order="left"
-    )
+    usual = {row["year"]: row for row in per_game.to_dicts()}
+    dated = games.with_columns(year=c("date").dt.year()).with_row_index("at")
+    years = dated.partition_by("year", as_dict=True).items()
+    checked = (_audited_year(rows, year, usual.get(year, {}), counts) for (year,), rows in years)
+    return pl.concat(checked).sort("at").drop("at", "year")
 
-    def in_year(name: str) -> pl.Expr:
-        return pl.sum_horizontal(f"{side}.{name}" for side in sides).sum().over(year)
+
+def _audited_year(
+    games: pl.DataFrame, year: int, usual: Mapping[str, float | None], counts: Sequence[str]
+) -> pl.DataFrame:
+    def total(name: str) -> float:
+        return sum(float(games[f"{side}.{name}"].sum()) for side in SIDES)
 
     # The team's earned runs are often left at 0, where its pitchers' are filled in.
-    is_patchy = in_year("earned_runs") < NEARLY_ALL * in_year("pitchers_earned_runs")
+    is_patchy = total("earned_runs") < NEARLY_ALL * total("pitchers_earned_runs")
     games = games.with_columns(
-        pl.when(
-            is_patchy & (c(f"{side}.earned_runs").fill_null(0) == 0)
-            | c(f"{side}.earned_runs").is_null()
-        )
-        .then(f"{side}.pitchers_earned_runs")
-        .otherwise(f"{side}.earned_runs")
-        .alias(f"{side}.earned_runs")
-        for side in sides
-    ).drop(f"{side}.pitchers_earned_runs" for side in sides)
+        (
+            c(f"{side}.earned_runs").replace(0, None) if is_patchy else c(f"{side}.earned_runs")
+        ).fill_null(c(f"{side}.pitchers_earned_runs"))
+        for side in SIDES
+    ).drop(f"{side}.pitchers_earned_runs" for side in SIDES)
 
-    def is_unkept(name: str) -> pl.Expr:
+    def is_unkept(name: str) -> bool:
         """Whether the year's zeros can't be trusted."""
-        known = (
-            pl.sum_horizontal(c(f"{side}.{name}").is_not_null() for side in sides).sum().over(year)
-        )
-        expected, is_whole = (
-            known * usual[name],
-            2 * pl.len().over(year) > NEARLY_ALL * usual["games"],
-        )
-        is_short = is_whole & (in_year(name) < FAR_SHORT * expected)
-        is_absent = (in_year(name) == 0) & (
-            (expected > FEW) | (usual[name].is_null() & usual["games"].is_not_null())
-        )
-        return is_short | is_absent
+        played, each = usual.get("games"), usual.get(name)
+        if played is None or each is None:
+            return played is not None and total(name) == 0
+        expected = each * sum(games[f"{side}.{name}"].count() for side in SIDES)
+        is_short = 2 * games.height > NEARLY_ALL * played and total(name) < FAR_SHORT * expected
+        return is_short or (total(name) == 0 and expected > FEW)
 
-    return games.with_columns(
-        *(
-            _unless(
-                ((c(f"{side}.{name}") == 0) & is_unkept(name)) | (c(f"{side}.at_bats") == 0),
-                f"{side}.{name}",
-            )
-            for side in sides
-            for name in counts
-        ),
-        *(_unless(c(name) == 0, name) for name in ("minutes", "outs")),
-        _unless((c("attendance") == 0) & (year != EMPTY_STANDS), "attendance"),
+    unkept = [f"{side}.{name}" for name in counts if is_unkept(name) for side in SIDES]
+    zeros = [*unkept, "minutes", "outs", *(["attendance"] if year != EMPTY_STANDS else [])]
+    no_box_score = (
+        _unless(c(f"{side}.at_bats") == 0, f"{side}.{name}")
+        for side in SIDES
+        if (games[f"{side}.at_bats"] == 0).any()
+        for name in counts
     )
+    return games.with_columns(no_box_score).with_columns(c(zeros).replace(0, None))
 
 
 def _unless(is_wrong: pl.Expr, name: str) -> pl.Expr:

@@ -37,16 +37,15 @@ class People(Names):
         bare = [word for word in wanted if word not in SUFFIXES]
         # Only a name with the query's longest word, or with an accent, needs a closer look.
         letters = "[ .'-]*".join(sorted(["", *bare], key=len)[-1])
-        distinct = names.unique()
-        likely = distinct.filter(distinct.str.contains(rf"(?i){letters}|[^\x00-\x7f]"))
-        words = {name: words_of(name) for name in likely}
+        is_likely = names.str.contains(rf"(?i){letters}|[^\x00-\x7f]").fill_null(False)
+        likely = names.filter(is_likely)
+        words = {name: words_of(name) for name in likely.unique()}
         exact = [name for name in words if words[name] == wanted]
         if bare != wanted:  # Jr. is not Sr., though he may be listed with no suffix
             words = {n: each for n, each in words.items() if set(each) & SUFFIXES <= set(wanted)}
         alike = [name for name in words if [w for w in words[name] if w not in SUFFIXES] == bare]
-        found = names.is_in(
-            exact or alike or [n for n in words if bare and set(bare) <= set(words[n])]
-        )
+        meant = exact or alike or [n for n in words if bare and set(bare) <= set(words[n])]
+        found = is_likely.scatter(is_likely.arg_true(), likely.is_in(meant))
         return (
             found & ~self._ruled_out(ids, wanted[-1])
             if ids is not None and bare != wanted

@@ -1,5 +1,6 @@
 """Retrosheet's game logs: 161 fields a game, and no header."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,14 +17,10 @@ from frozenrope.reading import (
     Paths,
     as_number,
     count_numbers,
-    decoded,
-    encoding_of,
-    errors_naming,
+    headless_rows,
     paths_of,
-    text_format,
     tidied,
     title_of,
-    unpacked,
 )
 from frozenrope.tables import Table
 
@@ -91,11 +88,13 @@ def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game
     """
     files = paths_of(paths)
     games = pl.concat(map(_games, files))
-    for place in games.filter(~pl.struct(ONE_GAME).is_first_distinct())["place"][:1]:
-        raise FileError(f"{place} repeats an earlier game; give each game once.")
+    for file, row in (
+        games["file", "row"].filter(~games[ONE_GAME].to_struct().is_first_distinct())[:1].rows()
+    ):
+        raise FileError(f"{file}, row {row} repeats an earlier game; give each game once.")
     database, counts = database or bundled(), [n for n in OFFENCE if n != "pitchers_earned_runs"]
     checked = audited_games(
-        games.drop("number", "place"), _per_game(database, tuple(counts)), counts
+        games.drop("number", "file", "row"), _per_game(database, tuple(counts)), counts
     )
     return game_table(checked, title_of(files), database)
 
@@ -116,13 +115,12 @@ def _per_game(database: Lahman, counts: tuple[str, ...]) -> pl.DataFrame:
 def _games(path: Path) -> pl.DataFrame:
     text, mark = _fields(path)
     written = pl.concat(text[name] for name in COUNTS)
-    distinct = written.drop_nulls().unique()
+    distinct = written.unique().drop_nulls()
     values = as_number(tidied(distinct), mark).cast(pl.Float64)
-    numbers = written.replace_strict(distinct, values, default=None)
-    counts = [numbers.slice(i * text.height, text.height).alias(n) for i, n in enumerate(COUNTS)]
-    known = (cells.set(cells < 0, None) for cells in counts)  # -1 is unknown
+    known = values.set(values < 0, None).cast(pl.Int64, strict=False)  # -1 is unknown
     games = text.with_columns(
-        *(cells.cast(pl.Int64, strict=False) for cells in known),
+        *_cut(written.replace_strict(distinct, known, default=None), COUNTS),
+        pl.lit(str(path)).alias("file"),
         pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
         pl.col("umpire", "visitor.starter", "home.starter").replace(["(none)", "(unknown)"], None),
         pl.col("ruling").replace("NA", None).str.to_uppercase(),
@@ -137,7 +135,7 @@ def _games(path: Path) -> pl.DataFrame:
     for name, wrong in faults.items():
         for row in wrong.arg_true()[:1]:
             raise FileError(
-                f"{text['place'][row]}, field {(TEXT | COUNTS)[name]}: "
+                f"{path}, row {text['row'][row]}, field {(TEXT | COUNTS)[name]}: "
                 f"{text[name][row] or ''!r} is no game's {name.replace('.', ' ')}."
             )
     return games
@@ -145,23 +143,24 @@ def _games(path: Path) -> pl.DataFrame:
 
 def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
-    positions, rows = [at - 1 for at in (TEXT | COUNTS).values()], []
-    with errors_naming(path):
-        with unpacked(path) as file:
-            data = file.read()
-        text = text_format(path, data, encoding_of(data))
-        for number, row in enumerate(text.records(path, decoded(data, text.encoding)), 1):
-            has_score = len(row) > 10 and row[9].isdigit() and row[10].isdigit()
-            if not has_score and count_numbers(row[:WIDTH]) < 2:  # a blank, a title or a header
-                continue
-            if len(row) < WIDTH or any(row[WIDTH:]):
-                raise FileError(
-                    f"{path}, row {number} has {len(row)} fields, and a Retrosheet game log has "
-                    f"{WIDTH}; for other tables, use read_table."
-                )
-            rows.append([f"{path}, row {number}", *(row[at] or None for at in positions)])
-    if not rows:
+    positions = TEXT | COUNTS
+    rows, separator = headless_rows(path, "a Retrosheet game log", WIDTH, [*positions.values()])
+    fields = rows.rename({str(at): name for name, at in positions.items()})
+    has_score = fields["home.runs"].str.contains(r"^\d+$").fill_null(False)
+    # The others are blank, titles or headers, unless they have figures.
+    others = [
+        number
+        for number, *cells in fields.filter(~has_score).rows()
+        if count_numbers([*filter(None, cells)]) < 2
+    ]
+    games = fields.filter(~fields["row"].is_in(others)) if others else fields
+    if games.is_empty():
         raise FileError(f"{path} holds no games.")
-    fields = pl.DataFrame(rows, dict.fromkeys(["place", *TEXT, *COUNTS], pl.String), orient="row")
-    words = (tidied(cells) if cells.name in TEXT else cells for cells in fields)
-    return pl.DataFrame(words), "," if text.separator == ";" else "."
+    words = tidied(pl.concat(games[name] for name in TEXT))
+    return games.with_columns(_cut(words, TEXT)), "," if separator == ";" else "."
+
+
+def _cut(cells: pl.Series, names: Collection[str]) -> list[pl.Series]:
+    """Columns that were put end to end, so that one call could read them all."""
+    height = len(cells) // len(names)
+    return [cells.slice(i * height, height).alias(name) for i, name in enumerate(names)]

@@ -22,16 +22,10 @@ from frozenrope.reading.headings import (
     YEARS,
 )
 from frozenrope.reading.infer import Notation
-from frozenrope.reading.layout import Options, text_format
+from frozenrope.reading.layout import Options
 from frozenrope.reading.records import frame_of_records, records_table
-from frozenrope.reading.sources import (
-    Paths,
-    decoded,
-    encoding_of,
-    errors_naming,
-    paths_of,
-    unpacked,
-)
+from frozenrope.reading.sources import Paths, paths_of
+from frozenrope.reading.text_rows import headless_rows
 from frozenrope.reading.tidying import Conventions
 from frozenrope.reading.write import write_file
 
@@ -52,13 +46,11 @@ __all__ = [
     "Paths",
     "as_number",
     "count_numbers",
-    "decoded",
-    "encoding_of",
-    "errors_naming",
     "file_scan",
     "file_table",
     "frame_of_records",
     "frame_table",
+    "headless_rows",
     "in_notations",
     "is_column",
     "not_a_frame",
@@ -67,9 +59,7 @@ __all__ = [
     "records_table",
     "rows_as_before",
     "series_of",
-    "text_format",
     "tidied",
     "title_of",
-    "unpacked",
     "write_file",
 ]

@@ -98,6 +98,7 @@ class Layout:
     sample: tuple[tuple[str, ...], ...]  # the first rows under the header
     cells: Text | tuple[tuple[str, ...], ...]  # how to read the rows, or all of them
     notes: tuple[str, ...] = ()
+    format: str = ""  # the name of one that has no header, and says what the columns are
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -119,7 +120,7 @@ class Layout:
 
     @property
     def header_row(self) -> int:
-        return len(self.above) + 1
+        return 0 if self.format else len(self.above) + 1
 
     @property
     def is_ours(self) -> bool:
@@ -296,10 +297,10 @@ def _is_even(lines: Sequence[str], separator: str) -> bool:
 
 def _is_spaced(lines: Sequence[str]) -> bool:
     """Whether spaces divide the cells, as R's `write.table` has them, with or without row names."""
-    header, *body = _rows([line.strip() for line in lines], " ")
-    if len(header) < 2 or set(SEPARATORS) & set(re.sub('"[^"]*"', "", lines[0])):
+    if set(SEPARATORS) & set(re.sub('"[^"]*"', "", lines[0])):
         return False
-    is_even = {len(row) for row in body} in ({len(header)}, {len(header) + 1})
+    header, *body = _rows([line.strip() for line in lines], " ")
+    is_even = len(header) > 1 and {len(row) for row in body} in ({len(header)}, {len(header) + 1})
     is_plain = not any(
         set(";\t|") & set(line) or ", " in re.sub('"[^"]*"', "", line) for line in lines
     )

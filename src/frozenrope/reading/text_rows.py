@@ -11,7 +11,8 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import polars as pl
@@ -20,8 +21,16 @@ from frozenrope.core import FileError
 from frozenrope.reading.batches import ROW
 from frozenrope.reading.cells import may_be_thousands
 from frozenrope.reading.header import YEAR, count_numbers
-from frozenrope.reading.layout import Layout, Text
-from frozenrope.reading.sources import Fetch, blocks_of_lines, has_leading_zero, may_have_long_line
+from frozenrope.reading.layout import Layout, Text, text_format
+from frozenrope.reading.sources import (
+    Fetch,
+    blocks_of_lines,
+    encoding_of,
+    errors_naming,
+    first_bytes,
+    has_leading_zero,
+    may_have_long_line,
+)
 from frozenrope.tables import SetAside
 
 A = TypeVar("A")
@@ -50,6 +59,19 @@ def split_rows(
     for frame in _numbered(layout, wanted, typed):
         above = layout.header_row + 1 - frame[ROW][0]
         yield frame.slice(above) if above > 0 else frame
+
+
+def headless_rows(
+    path: Path, format: str, width: int, wanted: Sequence[int]
+) -> tuple[pl.DataFrame, str]:
+    """The cells at some positions, from 1, of a text file with no header; and its separator."""
+    with errors_naming(path):
+        data = first_bytes(path)
+        text = text_format(path, data, encoding_of(data))
+        layout = Layout(path, (), tuple(map(str, range(1, width + 1))), (), text, format=format)
+        names = list(map(str, wanted))
+        frames = (each[[ROW, *names]] for each in split_rows(layout, names))
+        return pl.concat(frames).rename({ROW: "row"}), text.separator
 
 
 def _numbered(
@@ -186,16 +208,21 @@ def _fitted(layout: Layout, number: int, row: list[str]) -> list[str | None]:
         len(row) < width and all(map(YEAR.match, figures)) and PROSE.search("".join(row[:1]))
     )
     if number > layout.header_row and figures and not is_dated_note:
+        hint = "correct the row, or quote the cell that holds a separator"
         raise FileError(
-            f"{layout.path}, row {number} has {len(row)} cells and the header {width}; "
-            "correct the row, or quote the cell that holds a separator."
+            f"{layout.path}, row {number} has {len(row)} cells and {layout.format or 'the header'} "
+            f"{width}; {'for other tables, use read_table' if layout.format else hint}."
         )
     return [*[None] * width, ", ".join(cell.strip() for cell in row if cell)]
 
 
 def _ahead(function: Callable[[A], B], items: Iterator[A]) -> Iterator[tuple[A, B]]:
     """Each item with its result, in order, while threads work on the next few."""
-    threads = min(pl.thread_pool_size() + 1, MOST_THREADS)
+    first = list(islice(items, 2))
+    if len(first) < 2:  # a thread takes longer to start than a small file to read
+        yield from ((item, function(item)) for item in first)
+        return
+    items, threads = chain(first, items), min(pl.thread_pool_size() + 1, MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         started = ((item, pool.submit(function, item)) for item in items)
         running = deque(islice(started, 2 * threads))

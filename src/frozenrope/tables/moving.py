@@ -129,7 +129,7 @@ class Moving(Ordered):
 def _running(rows: Ordering, values: Array, how: Sweeping) -> Array:
     if how == "sum" and (values == np.rint(values)).all() and abs(values).sum() < EXACT:
         totals = np.cumsum(values)  # whole numbers add with no rounding, so one pass will do
-        return np.asarray(totals - (totals - values)[np.arange(len(values)) - rows.steps])
+        return np.asarray(totals - np.repeat((totals - values)[rows.starts], rows.sizes))
     cells = pl.first() if how == "sum" else pl.first().fill_nan(None)
     swept = {"sum": cells.cum_sum(), "min": cells.cum_min(), "max": cells.cum_max()}[how]
     frame = pl.DataFrame({"values": values, "series": pl.Series(rows.series).set_sorted()})

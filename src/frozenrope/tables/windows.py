@@ -1,6 +1,8 @@
 """Window functions, which look at other rows: a group's figure, and a lag."""
 
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import and_
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -94,27 +96,44 @@ class Ordering(NamedTuple):
     """The rows whose keys and order are known: one series after another, each in order."""
 
     at: Indices
-    series: Indices  # a number for each series
+    sizes: Indices  # of the series
     order: pl.DataFrame
-    is_tied: Mask  # with the row before
     height: int  # of all the rows
+
+    @property
+    def starts(self) -> Indices:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @property
+    def series(self) -> Indices:
+        """A number for each row's series."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     @property
     def steps(self) -> Indices:
         """How many rows of its series come before each."""
-        starts = np.flatnonzero(np.diff(self.series, prepend=-1))
-        return np.arange(len(self.at)) - starts[self.series]
+        return np.arange(len(self.at)) - np.repeat(self.starts, self.sizes)
+
+    @property
+    def is_tied(self) -> Mask:
+        """Whether each row is level with the one before it in its series."""
+        is_tied = np.zeros(len(self.at), bool)
+        is_tied[1:] = reduce(and_, (each[1:] == each[:-1] for each in self.order)).to_numpy()
+        is_tied[self.starts] = False
+        return is_tied
 
     def on_rows(self, values: pl.Series) -> pl.Series:
         """Values in this order, put back in the rows' own."""
-        back = np.full(self.height, len(self.at))
-        back[self.at] = np.arange(len(self.at))
-        return values.extend_constant(None, 1).gather(back)
+        back = np.full(self.height, len(self.at), np.uint32)
+        back[self.at] = np.arange(len(self.at), dtype=np.uint32)
+        return values.extend_constant(None, int(len(self.at) < self.height)).rechunk().gather(back)
 
     def through_ties(self, values: pl.Series) -> pl.Series:
         """Each row gets the value of the last one that it is tied with."""
-        lasts = np.flatnonzero(~np.append(self.is_tied[1:], False))
-        return values.gather(lasts[np.cumsum(~self.is_tied) - 1]) if self.is_tied.any() else values
+        if not (is_tied := self.is_tied).any():
+            return values
+        lasts = np.flatnonzero(~np.append(is_tied[1:], False))
+        return values.gather(lasts[np.cumsum(~is_tied) - 1])
 
 
 @frozen(eq=False, repr=False)
@@ -144,12 +163,8 @@ class Ordered(Window):
         if ranks.width > 1 or not known[ranks.columns[0]].is_sorted():
             known = known.sort(ranks.columns, maintain_order=True)
         members = known.group_by(by.columns).agg("at")["at"]
-        at = members.explode().drop_nulls().to_numpy().astype(np.intp)
-        series = np.repeat(np.arange(len(members)), members.list.len().to_numpy())
-        in_order = ranks[at]
-        is_same = in_order.select(pl.all_horizontal(pl.all() == pl.all().shift()).fill_null(False))
-        is_tied = is_same.to_series().to_numpy() & (np.diff(series, prepend=-1) == 0)
-        return Ordering(at, series, in_order, is_tied, scope.height)
+        at, sizes = members.explode().drop_nulls(), members.list.len().to_numpy().astype(np.intp)
+        return Ordering(at.to_numpy().astype(np.intp), sizes, ranks[at], scope.height)
 
     def strict_ordering(self, scope: Scope, verb: str) -> Ordering:
         rows = self.ordering(scope)
@@ -171,10 +186,15 @@ class Lag(Ordered):
 
     def cells(self, scope: Scope) -> pl.Series:
         rows = self.strict_ordering(scope, "lag")
-        places = self._places(rows, scope)
-        found = np.searchsorted(places, places - self.steps).clip(max=max(len(places) - 1, 0))
-        is_found = (places[found] == places - self.steps) & (rows.series[found] == rows.series)
-        earlier = pl.Series(rows.at[found]).set(pl.Series(~is_found), None)
+        places, last = self._places(rows, scope), len(rows.at) - 1
+        wanted, found = places - self.steps, (np.arange(len(places)) - self.steps).clip(0, last)
+        # That is the row unless there is a gap on the way, and only then is it searched for.
+        missed = np.flatnonzero(places[found] != wanted)
+        found[missed] = places.searchsorted(wanted[missed]).clip(max=last)
+        series = rows.series
+        is_absent = series[found] != series
+        is_absent[missed] |= places[found[missed]] != wanted[missed]
+        earlier = pl.Series(rows.at[found].astype(np.uint32)).set(pl.Series(is_absent), None)
         return scope.cells(self.operands[0]).gather(rows.on_rows(earlier))
 
     def _places(self, rows: Ordering, scope: Scope) -> Indices:
@@ -192,15 +212,15 @@ class Lag(Ordered):
             return np.arange(len(order))
         if others or not (order.dtype.is_numeric() or order.dtype == pl.Date):
             raise FrozenropeError("gaps='missing' takes one order, of whole numbers or of dates.")
-        steps = order.to_physical().diff().cast(pl.Float64).fill_null(1).to_numpy()
-        steps = np.where(np.diff(rows.series, prepend=-1) == 0, steps, 1)
+        steps = order.to_physical().diff().cast(pl.Float64).to_numpy(writable=True)
+        steps[rows.starts] = 1
         if gaps is None and (steps != 1).any():
             at = int((steps != 1).argmax())
             raise FrozenropeError(
                 f"The order goes from {show(order[at - 1])} to {show(order[at])}. Pass gaps='skip' "
                 "to go back by rows, or gaps='missing' to go back by value."
             )
-        if (steps % 1).any():
+        if order.dtype.is_float() and (steps % 1).any():
             raise FrozenropeError(
                 "gaps='missing' takes an order of whole numbers; use gaps='skip'."
             )

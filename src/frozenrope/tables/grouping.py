@@ -1,0 +1,77 @@
+"""Which rows share their keys."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from frozenrope.numeric import Indices
+
+
+class Grouping(NamedTuple):
+    """Rows, one group after another. Within a group they keep their order."""
+
+    at: Indices
+    sizes: Indices
+
+    @property
+    def starts(self) -> Indices:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @property
+    def firsts(self) -> Indices:
+        """Each group's first row."""
+        return self.at[self.starts]
+
+    @property
+    def groups(self) -> Indices:
+        """The number of the group of each of `at`."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @property
+    def steps(self) -> Indices:
+        """How many rows of its group come before each of `at`."""
+        return np.arange(len(self.at)) - np.repeat(self.starts, self.sizes)
+
+    @property
+    def numbers(self) -> Indices:
+        """The number of each row's group, in the rows' own order."""
+        numbers = np.empty_like(self.at)
+        numbers[self.at] = self.groups
+        return numbers
+
+    def by_appearance(self) -> "Grouping":
+        """The same groups, in the order of their first rows."""
+        order = np.argsort(self.firsts)
+        moved = Grouping(self.at, self.sizes[order])
+        return moved._replace(at=self.at[np.repeat(self.starts[order], moved.sizes) + moved.steps])
+
+
+def grouping(keys: Iterable[pl.Series]) -> Grouping:
+    """The groups, in no special order. A missing key is a key like any other.
+
+    Sorting the keys' hashes is the quickest way. If two keys then prove to have the same one,
+    each row is coded by the first row that has its keys.
+    """
+    frame = pl.DataFrame({str(i): cells for i, cells in enumerate(keys)})
+    found = _by_codes(frame.hash_rows().to_numpy())
+    is_new = np.zeros(frame.height, bool)
+    for cells in frame[found.at.astype(np.uint32)]:
+        is_new[1:] |= cells[1:].ne_missing(cells[:-1]).to_numpy()
+    is_new[found.starts] = False
+    if not is_new.any():
+        return found
+    firsts = frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series()
+    return _by_codes(firsts.to_numpy().astype(np.uint64))
+
+
+def _by_codes(codes: NDArray[np.uint64]) -> Grouping:
+    """Each row's position is put below its code's low bits, so that one sort orders both."""
+    bits = len(codes).bit_length()
+    packed = (codes << bits) | np.arange(len(codes), dtype=np.uint64)
+    packed.sort()
+    at, in_order = packed & (2**bits - 1), packed >> bits
+    ends = np.flatnonzero(np.append(in_order[1:] != in_order[:-1], len(codes) > 0)) + 1
+    return Grouping(at.view(np.int64), np.diff(ends, prepend=0))
