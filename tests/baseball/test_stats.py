@@ -46,7 +46,7 @@ def test_pitching():
         0.86,
         1.81,
     ]
-    assert Pitcher.era(attrs.evolve(kershaw, earned_runs=5, outs_pitched=2, checksum=None)) == 67.5
+    assert Pitcher.era(attrs.evolve(kershaw, earned_runs=5, outs_pitched=2, counts=None)) == 67.5
     assert "198.1" in repr(pitchers(2014).find("Kershaw"))
 
 

@@ -7,7 +7,6 @@ import polars as pl
 from frozenrope.baseball import counts
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.records import WHOLE_LEAGUES
-from frozenrope.tables import whole_sum
 
 FEWEST_SALARIES = 18  # a team lists about 25; with fewer than this, stars are among those missing
 LEAST_SALARY = 50_000  # under the minimum wage of any year that is covered, and so a misprint
@@ -72,6 +71,11 @@ def _filled(teams: pl.DataFrame, stints: pl.DataFrame, names: Sequence[str]) -> 
 def _sums(teams: pl.DataFrame, stints: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Each team's sums of its players' counts."""
     by = ["year", *(["league"] if "league" in stints else [])]
-    sums = stints.group_by(*by, team_id="team").agg(map(whole_sum, names))
+    sums = stints.group_by(*by, team_id="team").agg(map(_whole_sum, names))
     keys = teams.select(*by, "team_id")
     return keys.join(sums, on=keys.columns, how="left", maintain_order="left").select(names)
+
+
+def _whole_sum(name: str) -> pl.Expr:
+    """A sum that is unknown if any part is."""
+    return pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()).alias(name)

@@ -1,17 +1,15 @@
 """What a record's annotations say of its fields, from which its table is described."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from functools import cache, partial
-from typing import TypeVar, get_args
+from collections.abc import Mapping
+from functools import cache
+from typing import get_args
 
 import polars as pl
 from attrs import evolve, frozen
 
 from frozenrope.core import FrozenMapping
-from frozenrope.tables import DTYPES, Cell, Faulty, Rule
-
-R = TypeVar("R")
+from frozenrope.tables import DTYPES, Rule, Shape
 
 NAMING = ("name", "year", "last_year", "league", "team", "team_id", "franchise", "player_id", "age")
 
@@ -42,8 +40,9 @@ def sources_of(record: type) -> dict[str, str]:
     return {each.source: name for name, each in fields_of(record).items() if each.source}
 
 
-def builder(record: Callable[..., R]) -> Callable[[Mapping[str, Cell], Faulty], R]:
-    return partial(_built, record)
+def shape_of(record: type, **inner: Shape) -> Shape:
+    fields = tuple((name, inner.get(name)) for name in fields_of(record))
+    return Shape(record, fields, getattr(record, "__attrs_post_init__", None))
 
 
 def _dtype(hint: object) -> type[pl.DataType]:
@@ -55,7 +54,3 @@ def _dtype(hint: object) -> type[pl.DataType]:
         if isinstance(hint, type) and hint in DTYPES
         else pl.Date
     )
-
-
-def _built(record: Callable[..., R], cells: Mapping[str, Cell], _: Faulty) -> R:
-    return record(**cells)

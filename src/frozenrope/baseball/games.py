@@ -1,29 +1,16 @@
 """Games, each team's part in them, and the sum that makes a season of them."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
 from frozenrope.baseball import counts
-from frozenrope.baseball.fields import builder, fields_of
+from frozenrope.baseball.fields import fields_of, shape_of
 from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
 from frozenrope.core import FrozenropeError, counted, listed
-from frozenrope.tables import (
-    Cell,
-    Faulty,
-    Kind,
-    Provenance,
-    Roles,
-    RowSet,
-    Table,
-    side_of,
-    summed,
-    under,
-)
+from frozenrope.tables import Kind, Provenance, Roles, RowSet, Table, side_of, summed
 
 OPPONENT = {"visitor": "home", "home": "visitor"}
 ALLOWED = {
@@ -41,27 +28,15 @@ WAS_NOT_PLAYED = (
 )
 
 
-def _game(cells: Mapping[str, Cell], faults: Faulty) -> Game:
-    sides = {side: builder(Side)(under(cells, side), faults) for side in OPPONENT}
-    rest = {name: cell for name, cell in cells.items() if "." not in name}
-    return Game(**sides, **rest)  # type: ignore[arg-type]  # the frame's schema is the record's
-
-
 def _labels(rows: RowSet) -> pl.Series:
     return rows.frame.select(
         pl.format("{} {} at {}", "date", "visitor.team", "home.team")
     ).to_series()
 
 
+_GAME = shape_of(Game, visitor=shape_of(Side), home=shape_of(Side))
 GAMES = Kind[Game](
-    Game,
-    "game",
-    _game,
-    _labels,
-    (
-        *(name for name in fields_of(Game) if name not in OPPONENT),
-        *(f"{side}.{name}" for side in OPPONENT for name in fields_of(Side)),
-    ),
+    Game, "game", _GAME, _labels, tuple(sorted(_GAME.columns, key=lambda n: "." in n))
 )
 SHOWN = (
     Games.date,

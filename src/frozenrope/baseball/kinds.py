@@ -5,7 +5,7 @@ from typing import Generic, Never, TypeVar
 import polars as pl
 from attrs import frozen
 
-from frozenrope.baseball.fields import builder, fields_of
+from frozenrope.baseball.fields import fields_of, shape_of
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.names import Clubs
 from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamGame, TeamSeason
@@ -41,9 +41,9 @@ class Seasons(Generic[R]):
 
 
 def _kind(record: type[R], noun: str, *usual: Term[Never]) -> Seasons[R]:
-    described: type = record
     labels = _game_labels if record is TeamGame else season_labels
-    return Seasons(Kind(record, noun, builder(record), labels, tuple(fields_of(described))), usual)
+    shape = shape_of(record)
+    return Seasons(Kind(record, noun, shape, labels, shape.columns), usual)
 
 
 TEAMS = _kind(

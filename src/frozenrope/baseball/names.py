@@ -9,10 +9,11 @@ import polars as pl
 from attrs import frozen
 
 from frozenrope.core import nearest
-from frozenrope.tables import NameColumn, Names, as_strings
+from frozenrope.tables import NameColumn, Names, as_strings, grouping_of
 
 SUFFIXES = {"jr", "sr", "ii", "iii", "iv"}
 SUFFIX = f" ({'|'.join(SUFFIXES)})$"
+NOT_PLAIN = rf"[^a-z ]|(^| )([a-z]?|{'|'.join(SUFFIXES)})( |$)"  # more than its case may change
 PLAIN_LETTERS = str.maketrans("øłđıæ", "oldia")  # these have no accent to take off
 OF_PEOPLE = re.compile(
     r"(?i)name|player|batter|hitter|pitcher|catcher|fielder|runner|umpire|manager"
@@ -37,7 +38,8 @@ class People(Names):
         bare = [word for word in wanted if word not in SUFFIXES]
         # Only a name with the query's longest word, or with an accent, needs a closer look.
         letters = "[ .'-]*".join(sorted(["", *bare], key=len)[-1])
-        is_likely = names.str.contains(rf"(?i){letters}|[^\x00-\x7f]").fill_null(False)
+        test = pl.first().str.contains(rf"(?i){letters}|[^\x00-\x7f]").fill_null(False)
+        is_likely = names.to_frame().lazy().select(test).collect(engine="streaming").to_series()
         likely = names.filter(is_likely)
         words = {name: words_of(name) for name in likely.unique()}
         exact = [name for name in words if words[name] == wanted]
@@ -63,7 +65,7 @@ class People(Names):
         """A bare name takes the suffix that the other side gives it, if that can be only his."""
         if not (_holds_people(left) or _holds_people(right)):
             return None
-        a, b = map(_spellings, (left, right))
+        a, b = _spellings((left, right))
         return _completed(a, b, left), _completed(b, a, right)
 
     def _ruled_out(self, ids: pl.Series, suffix: str) -> pl.Series:
@@ -82,7 +84,7 @@ def words_of(name: str) -> list[str]:
     (['ronald', 'acuna', 'jr'], ['jd', 'martinez'])
     """
     decomposed = unicodedata.normalize("NFKD", name.casefold().translate(PLAIN_LETTERS))
-    letters = "".join(c for c in decomposed if not unicodedata.combining(c))
+    letters = re.sub(r"[^ -~]", lambda c: "" if unicodedata.combining(c[0]) else c[0], decomposed)
     last, _, first = re.sub(r"['’]", "", letters).partition(",")
     words = re.findall(r"\w+", f"{first} {last}")
     spoken = " ".join(word for word in words if word not in SUFFIXES)
@@ -93,12 +95,8 @@ def words_of(name: str) -> list[str]:
 def plain_names(names: pl.Series) -> pl.Series:
     """Each name in one spelling, so that those of one person are equal."""
     lower = names.str.to_lowercase()
-    is_plain = lower.str.contains("^[a-z]{2,}( [a-z]{2,})*$") & ~lower.str.contains(
-        rf"\b({'|'.join(SUFFIXES)})\b"
-    )
-    others = names.filter(~is_plain).unique()
-    spelled = pl.Series(map(_plain, others), dtype=pl.String)
-    return lower.zip_with(is_plain.fill_null(True), names.replace(others, spelled))
+    odd = lower.str.contains(NOT_PLAIN).arg_true()
+    return lower.scatter(odd, pl.Series(map(_plain, names[odd]), dtype=pl.String))
 
 
 @lru_cache(2**14)
@@ -112,9 +110,14 @@ def _holds_people(side: NameColumn) -> bool:
     return type(side.rule) is People and bool(is_so_headed)
 
 
-def _spellings(side: NameColumn) -> pl.DataFrame:
-    full = plain_names(side.cells)
-    return pl.DataFrame({"full": full, "bare": full.str.replace(SUFFIX, ""), "year": side.years})
+def _spellings(sides: tuple[NameColumn, NameColumn]) -> list[pl.DataFrame]:
+    """Each side's names in one spelling, with and without any suffix."""
+    names = pl.concat(side.cells for side in sides)
+    alike = grouping_of([names])
+    full = plain_names(names[alike.firsts])
+    both = pl.DataFrame({"full": full, "bare": full.str.replace(SUFFIX, "")})[alike.numbers]
+    halves = both[: len(sides[0].cells)], both[len(sides[0].cells) :]
+    return [e.hstack([side.years.alias("year")]) for e, side in zip(halves, sides, strict=True)]
 
 
 def _completed(own: pl.DataFrame, other: pl.DataFrame, side: NameColumn) -> pl.Series:

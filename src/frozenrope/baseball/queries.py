@@ -126,7 +126,7 @@ def teams(
     covered = coverage(database, first, last, exclude, leagues)
     every, faults = _every_team(database)
     at = every.frame.select(covered.wanted.arg_true()).to_series()
-    table = team_table(every.take(at), covered.provenance, faults.gather(at))
+    table = team_table(every.take(at), covered.provenance, faults[at])
     differ = int((table.frame["games_scored"] != table.frame["games"]).sum())
     note = f"For {counted(differ, 'team')}, per-game rates are over the games with box scores."
     return evolve(table, provenance=table.provenance.noting([note] if differ else []))

@@ -29,18 +29,18 @@ WHOLE_LEAGUES = ("NA", "NL", "AA", "UA", "PL", "AL", "FL")
 class Counted:
     """A record that refuses to be copied with other counts, since its rates would not follow."""
 
-    _checksum: int | None = field(default=None, eq=False, repr=False)
+    _counts: tuple[int | None, ...] | None = field(default=None, eq=False, repr=False)
 
     _fixed_from: ClassVar["attrgetter[tuple[int | None, ...]]"] = attrgetter(*WEIGHED)
 
     def __attrs_post_init__(self) -> None:
-        checksum = hash(tuple([-1 if n is None else n for n in self._fixed_from(self)]))
-        if self._checksum not in (None, checksum):
+        counts = self._fixed_from(self)
+        if getattr(self, "_counts", None) not in (None, counts):
             raise FrozenropeError(
                 f"A {type(self).__name__}'s OBP, wOBA and FIP are fixed from its counts, and would "
                 "not follow these; to ask a model what if, give it {stat: value}."
             )
-        object.__setattr__(self, "_checksum", checksum)
+        object.__setattr__(self, "_counts", counts)
 
 
 @frozen(kw_only=True)

@@ -1,7 +1,7 @@
 """What is fitted on what, before any row has been looked at."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from operator import mul
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overload
 
@@ -195,14 +195,14 @@ class Formula(Generic[R]):
     shrink: tuple[Term[R], ...] = ()
     by: tuple[Term[R], ...] = ()  # the keys of groups, each of which is fitted or held out
 
-    @property
+    @cached_property
     def factors(self) -> list[Term[R]]:
         """What the terms and random slopes are products of. A smooth or a ridge is its stats."""
         own = (s for f in factors_of(*self.on) for s in (f.stats if isinstance(f, Bundle) else [f]))
         crossed = factors_of(*(each for each in self.shrink if isinstance(each, Interaction)))
         return list(toolz.unique([*own, *(each for each in crossed if isinstance(each, Quantity))]))
 
-    @property
+    @cached_property
     def bundles(self) -> list[Term[R]]:
         """The terms that have a smooth or a ridge in them."""
         return [t for t in self.on if any(isinstance(each, Bundle) for each in factors_of(t))]
@@ -222,7 +222,7 @@ class Formula(Generic[R]):
         shrunk = toolz.unique(label for each in random_terms(self.shrink) for label in each.labels)
         return [*labels, *shrunk, *factors_of(*clusters), *self.by]
 
-    @property
+    @cached_property
     def nodes(self) -> list[Node]:
         return [term.node for term in (*self.figures, *self.keys)]
 

@@ -1,7 +1,7 @@
 """Residuals that keep their rows' labels, and a model's score on rows it may not have seen."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -18,8 +18,7 @@ from frozenrope.numeric import BINOMIAL, Array
 from frozenrope.reading import Conventions, Notation, frame_table, in_notations
 from frozenrope.tables import (
     Apply,
-    Cell,
-    Faulty,
+    Chunk,
     Kind,
     Roles,
     RowSet,
@@ -49,19 +48,18 @@ class Residual(Value):
     cooks_distance: float = math.nan
 
 
-def _residual(cells: Mapping[str, Cell], _: Faulty) -> Residual:
+def _residuals(chunk: Chunk) -> Iterator[Residual]:
     names = ("actual", "fitted", "residual", "leverage", "standardised", "cooks_distance")
-    figures = (cells.get(name) for name in names)
-    return Residual(
-        str(cells["label"]), *(x if isinstance(x, float) else math.nan for x in figures)
-    )
+    columns = (chunk.cells.get(name, [None] * chunk.height) for name in names)
+    figures = ([x if isinstance(x, float) else math.nan for x in each] for each in columns)
+    return map(Residual, map(str, chunk.cells["label"]), *figures)
 
 
 def _labels(rows: RowSet) -> pl.Series:
     return rows.frame["label"]
 
 
-RESIDUALS = Kind[Residual](Residual, "residual", _residual, _labels)
+RESIDUALS = Kind[Residual](Residual, "residual", _residuals, _labels)
 
 
 def residual_table(

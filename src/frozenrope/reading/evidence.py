@@ -199,7 +199,7 @@ def _of_fractions(values: pl.Series, batch: Batch, may_be_innings: bool) -> Evid
     seen = {
         s: Sighting(len(shown[s]), batch.place(at), str(values[at])) for s, at in firsts.items()
     }
-    return Evidence(seen, few_of(values.gather(shown[Sign.THIRD]).to_numpy()))
+    return Evidence(seen, few_of(values[shown[Sign.THIRD]].to_numpy()))
 
 
 def _of_texts(

@@ -77,9 +77,9 @@ def frame_table(
     kept = rows.positions if rows.row_numbers is None else rows.row_numbers
     for notation in remembered:
         for name in among([normalised_name(notation.column)], rows.names):
-            cells = as_remembered(without_categories(raw.column(name)).gather(kept), notation)
+            cells = as_remembered(without_categories(raw.column(name))[kept], notation)
             rows = evolve(rows.with_columns([cells]), faults=toolz.dissoc(rows.faults, name))
-    return with_rows(table, evolve(rows, row_numbers=raw.index.gather(kept)))
+    return with_rows(table, evolve(rows, row_numbers=raw.index[kept]))
 
 
 def rows_as_before(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import attrs
 import polars as pl
-from attrs import evolve, frozen
+from attrs import evolve
 
 from frozenrope.core import FrozenropeError
 from frozenrope.reading.headings import roles_of
@@ -16,51 +16,18 @@ from frozenrope.tables import (
     DTYPES,
     ROWS,
     BadCell,
-    Cell,
     Declared,
-    Faulty,
     Kind,
     Names,
     Provenance,
     RowSet,
+    Shape,
     Table,
     declared_fields,
     series_of_cells,
-    under,
 )
 
 R = TypeVar("R")
-
-
-@frozen
-class Shape:
-    """A class of records, with its fields. Those that are records too have shapes of their own."""
-
-    record: type
-    fields: tuple[tuple[str, "Shape | None"], ...]
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(
-            f"{name}.{column}" if inner else name
-            for name, inner in self.fields
-            for column in (inner.columns if inner else [name])
-        )
-
-    def __call__(self, cells: Mapping[str, Cell], faults: Faulty = ()) -> Any:  # of `record`
-        """A record with these cells. Its constructor is not run, since it may change them."""
-        values = {n: inner(under(cells, n)) if inner else cells[n] for n, inner in self.fields}
-        if issubclass(self.record, tuple):
-            return tuple.__new__(self.record, values.values())
-        record: object = object.__new__(self.record)
-        for name, value in values.items():
-            object.__setattr__(record, name, value)
-        return record
-
-    @property
-    def kind(self) -> Kind[Any]:
-        noun = f"{self.record.__name__} record"
-        return Kind(self.record, noun, self, ROWS.label, self.columns)
 
 
 def declared_table(
@@ -77,7 +44,7 @@ def declared_table(
         person=by_heading.person or by_field.person,
         year=by_heading.year or by_field.year,
     )
-    kind = Shape(record, tuple((name, None) for name in fields)).kind
+    kind = _kind_of(Shape(record, tuple((name, None) for name in fields)))
     typed = evolve(own, kind=kind, roles=roles, faults={}, notations={})
     return Table(typed, tuple(getattr(record, name) for name in fields), provenance=provenance)
 
@@ -94,11 +61,17 @@ def records_table(
         )
     shape = _shape_of(record, records[0] if records else None)
     frame = frame_of_records(records, shape.columns)
-    return Table(marked(RowSet(frame, len(records), shape.kind, roles_of(frame.columns, names))))
+    return Table(
+        marked(RowSet(frame, len(records), _kind_of(shape), roles_of(frame.columns, names)))
+    )
 
 
 def frame_of_records(records: Sequence[object], columns: Iterable[str]) -> pl.DataFrame:
     return pl.DataFrame([_cells(records, name) for name in columns])
+
+
+def _kind_of(shape: Shape) -> Kind[Any]:
+    return Kind(shape.record, f"{shape.record.__name__} record", shape, ROWS.label, shape.columns)
 
 
 def _shape_of(record: type, example: object) -> Shape:

@@ -67,8 +67,8 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
     rows, headings = 0, raw.headings
     for batch in batches:
         rows += batch.frame.height
-        labels = [n for n, each in worded.items() if len(each) <= MOST_MARKED or n in known]
-        for name, words in batch.words_where(_sums_up, labels).items():
+        searched = [n for n, each in worded.items() if len(each) <= MOST_MARKED or n in known]
+        for name, words in batch.words_where(_sums_up, searched).items():
             worded[name] |= _rows_with(batch, _label(batch, name, known), words)
         if len(bare) <= MOST_MARKED:
             bare |= dict.fromkeys((batch.path, row) for row in _bare_rows(batch, raw))
@@ -233,7 +233,7 @@ def _repeated_headings(batch: Batch, headings: Sequence[Mapping[str, str]]) -> I
         name: [case(h[name]) for h in headings if name in h for case in (str, str.lower, str.upper)]
         for name in batch.words
     }
-    every = pl.Series(list(concat(spellings.values())), dtype=pl.String).implode()
+    every = list(concat(spellings.values()))
     for name in batch.words_where(lambda words: words.is_in(every), spellings):
         yield from batch.frame[ROW].filter(batch.frame[name].is_in(spellings[name]))
 
@@ -255,13 +255,16 @@ def that_add_up(
         labels = [as_strings(batch.frame[k]) for k in keys[1:]]
         values = (batch.frame[n].cast(pl.Float64, strict=False) for n in columns)
         frame = pl.DataFrame([*labels, *(x.alias(f"{i}") for i, x in enumerate(values))])
-        is_marked, file = batch.is_among(rows_among(batch, marked)), pl.lit(str(batch.path))
+        is_marked, file = (
+            batch.is_among(rows_among(batch, marked)),
+            pl.lit(str(batch.path)).alias(FILE),
+        )
         own = frame.filter(is_marked)
         for some, are_marked in ((frame.filter(~is_marked), False), (own, True)):
             sums = _sums(some, keys[1:])
-            states.append(sums.with_columns(**{FILE: file, IS_MARKED: are_marked}))
+            states.append(sums.with_columns(file, pl.lit(are_marked).alias(IS_MARKED)))
         listed = pl.concat_list(pl.exclude(keys)).alias("values")
-        rows.append(own.select(*keys[1:], listed).with_columns(**{FILE: file}))
+        rows.append(own.select(*keys[1:], listed).with_columns(file))
         places += [(batch.path, row) for row in batch.frame[ROW].filter(is_marked)]
     groups, candidates = pl.concat(states), pl.concat(rows)
     odds = np.array([WITH_A_WORD if marked[place] else WITHOUT for place in places])

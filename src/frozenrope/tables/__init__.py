@@ -54,24 +54,23 @@ from frozenrope.tables.functions import (
     sqrt,
     when,
 )
-from frozenrope.tables.joins import side_by_side, side_of, under
+from frozenrope.tables.grouping import grouping_of
+from frozenrope.tables.joins import side_by_side, side_of
 from frozenrope.tables.names import NameColumn, Names
 from frozenrope.tables.parts import require_unambiguous, unknown_parts
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.provenance import Provenance, SetAside, set_aside_lines
-from frozenrope.tables.records import Pair, PairOf, Row, Subject, subject_name, subject_of
-from frozenrope.tables.rows import (
-    EMPTY,
-    OWNER,
-    ROWS,
-    Fault,
-    Faulty,
-    Kind,
-    Parts,
-    Roles,
-    RowSet,
-    Rule,
+from frozenrope.tables.records import (
+    Chunk,
+    Pair,
+    PairOf,
+    Row,
+    Shape,
+    Subject,
+    subject_name,
+    subject_of,
 )
+from frozenrope.tables.rows import EMPTY, OWNER, ROWS, Fault, Kind, Parts, Roles, RowSet, Rule
 from frozenrope.tables.scan import Scan
 from frozenrope.tables.selection import distinctly_named
 from frozenrope.tables.stats import (
@@ -103,7 +102,7 @@ from frozenrope.tables.terms import (
     Source,
     shared_subject,
 )
-from frozenrope.tables.totals import summed, whole_sum
+from frozenrope.tables.totals import summed
 from frozenrope.tables.verbs import (
     bottom,
     consecutive,
@@ -144,6 +143,7 @@ __all__ = [
     "Apply",
     "BadCell",
     "Cell",
+    "Chunk",
     "Column",
     "ColumnNode",
     "Columns",
@@ -156,7 +156,6 @@ __all__ = [
     "Expression",
     "Factor",
     "Fault",
-    "Faulty",
     "Fold",
     "GroupFigures",
     "Interaction",
@@ -183,6 +182,7 @@ __all__ = [
     "Scope",
     "SetAside",
     "Several",
+    "Shape",
     "Source",
     "Stat",
     "Subject",
@@ -216,6 +216,7 @@ __all__ = [
     "fold",
     "group_by",
     "group_figures",
+    "grouping_of",
     "has_windows",
     "heading",
     "in_memory",
@@ -262,7 +263,6 @@ __all__ = [
     "taken",
     "top",
     "total_by",
-    "under",
     "unknown_parts",
     "unpivot",
     "values_of",
@@ -270,7 +270,6 @@ __all__ = [
     "when",
     "where",
     "whole_grids",
-    "whole_sum",
     "with_columns",
     "with_rows",
 ]

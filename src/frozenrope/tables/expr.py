@@ -153,7 +153,7 @@ class Scope:
         if at.dtype == bool and at.all():
             return Scope(self.height, self.given)
         positions = pl.Series(np.flatnonzero(at) if at.dtype == bool else at)
-        return Scope(len(positions), {node: c.gather(positions) for node, c in self.given.items()})
+        return Scope(len(positions), {node: c[positions] for node, c in self.given.items()})
 
     def _known(self, node: Node) -> pl.Series | None:
         if node in self.given:
@@ -170,7 +170,7 @@ class ColumnNode(Node):
     name: str
 
     def numbers(self, scope: Scope) -> Array:
-        return np.asarray(scope.rows.numeric(self.name).cast(pl.Float64).to_numpy(), np.float64)
+        return numbers_of(scope.rows.numeric(self.name))
 
     def cells(self, scope: Scope) -> pl.Series:
         return scope.rows.column(self.name)
@@ -361,7 +361,8 @@ def numbers_of(cells: pl.Series) -> Array:
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and cells.count():
         hint = "subtract dates to get days" if cells.dtype.is_temporal() else "see category(...)"
         raise FrozenropeError(f"{show(cells.drop_nulls()[0])!r:.40} is not a number; {hint}.")
-    return np.asarray(cells.cast(pl.Float64).to_numpy(), np.float64)
+    floats = cells.cast(pl.Float64)  # Polars fills blanks far more quickly than it converts them
+    return (floats.fill_null(math.nan) if floats.has_nulls() else floats).to_numpy()
 
 
 def is_temporal(node: Node, scope: Scope) -> bool:
@@ -419,7 +420,7 @@ def rows_of_record(record: object, *nodes: Node) -> RowSet:
     names = column_names(*nodes)
     frame = pl.DataFrame([pl.Series(name, [field_of(record, name)]) for name in names])
     faults = {name: Fault(pl.Series([why])) for name in names if (why := fault_of(record, name))}
-    return RowSet(frame, 1, evolve(ONE_RECORD, build=lambda *_: record), faults=faults)
+    return RowSet(frame, 1, evolve(ONE_RECORD, build=lambda _: [record]), faults=faults)
 
 
 def needs_other_rows(given: str, hint: str) -> FrozenropeError:

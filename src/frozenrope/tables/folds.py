@@ -58,7 +58,7 @@ def split_keys(keys: Sequence[Node], scope: Scope, parts: Split) -> pl.DataFrame
     return pl.DataFrame(
         parts.scope.cells(key).alias(cells.name)
         if uses_places(scope.rows, key)
-        else cells.gather(parts.owners)
+        else cells[parts.owners]
         for key, cells in zip(keys, whole, strict=True)
     )
 
@@ -101,7 +101,7 @@ def _states(
     if of_parts:
         nodes = [*keys, *(each for reducer in of_parts.values() for each in reducer.operands)]
         require_unambiguous(scope, *nodes, may_differ=True)
-        parts = split(scope, nodes)
+        parts = split(scope, nodes, in_order=False)
         found.append(_reduced(parts.scope, split_keys(keys, scope, parts), of_parts))
     # If there are two sets, no key is ambiguous, and so both have the same groups.
     columns = {cells.name: cells for states, _ in found for cells in states}

@@ -49,7 +49,7 @@ class Grouping(NamedTuple):
         return moved._replace(at=self.at[np.repeat(self.starts[order], moved.sizes) + moved.steps])
 
 
-def grouping(keys: Iterable[pl.Series]) -> Grouping:
+def grouping_of(keys: Iterable[pl.Series]) -> Grouping:
     """The groups, in no special order. A missing key is a key like any other.
 
     Sorting the keys' hashes is the quickest way. If two keys then prove to have the same one,
@@ -58,7 +58,7 @@ def grouping(keys: Iterable[pl.Series]) -> Grouping:
     frame = pl.DataFrame({str(i): cells for i, cells in enumerate(keys)})
     found = _by_codes(frame.hash_rows().to_numpy())
     is_new = np.zeros(frame.height, bool)
-    for cells in frame[found.at.astype(np.uint32)]:
+    for cells in frame[found.at]:
         is_new[1:] |= cells[1:].ne_missing(cells[:-1]).to_numpy()
     is_new[found.starts] = False
     if not is_new.any():

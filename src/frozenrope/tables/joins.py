@@ -1,22 +1,24 @@
 """Finding rows by name, and putting rows side by side: on a key, or year beside year."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 import polars as pl
 from attrs import evolve
 
 from frozenrope.core import FrozenropeError, listed, show
-from frozenrope.tables.cells import Cell, as_labels, as_strings, comparable, normalised_name
+from frozenrope.tables.cells import as_labels, as_strings, comparable, normalised_name
 from frozenrope.tables.expr import ColumnNode, Node, Scope
 from frozenrope.tables.folds import key_frame
+from frozenrope.tables.grouping import grouping_of
 from frozenrope.tables.names import NameColumn, Names
 from frozenrope.tables.parts import require_unambiguous, single_places, unknown_parts
 from frozenrope.tables.provenance import Provenance, set_aside_lines
-from frozenrope.tables.records import Pair, PairOf
-from frozenrope.tables.rows import Faulty, Kind, Pairing, Roles, RowSet
+from frozenrope.tables.records import Chunk, Pair, PairOf, under
+from frozenrope.tables.rows import Kind, Pairing, Roles, RowSet
 
 R = TypeVar("R")
 
@@ -68,15 +70,17 @@ def matches(left: Keyed, right: Keyed, names: Sequence[str]) -> tuple[pl.Series,
 
 def single_matches(left: Keyed, right: Keyed, names: Sequence[str]) -> pl.Series:
     """For each row on the left, the position of its one match on the right, or null."""
-    keys = left.keys.columns
-    wanted = right.keys.with_row_index().join(left.keys, on=keys, how="semi", maintain_order="left")
-    for clash in wanted.filter(pl.struct(keys).is_duplicated()).drop("index").head(1).rows():
+    keys, alike = left.keys.columns, grouping_of(right.keys)
+    distinct = right.keys[alike.firsts].hstack(
+        [pl.Series("group", np.arange(len(alike.sizes)), pl.UInt32)]
+    )
+    found = left.keys.join(distinct, on=keys, how="left", maintain_order="left")["group"]
+    for clash in left.keys.filter(pl.Series(alike.sizes > 1)[found]).head(1).rows():
         raise FrozenropeError(
             f"{listed(names)} = {listed(map(show, clash))} is on several rows of the other table, "
             "so the match is ambiguous; add a key, such as the year or an id."
         )
-    found = left.keys.join(wanted, on=keys, how="left", maintain_order="left")["index"]
-    return found.set(left.is_shared, None)
+    return pl.Series(alike.firsts, dtype=pl.UInt32)[found].set(left.is_shared, None)
 
 
 def beside(left: RowSet, right: RowSet, right_on: Sequence[Node]) -> tuple[RowSet, list[str]]:
@@ -140,31 +144,27 @@ def side_of(frame: pl.DataFrame, side: str) -> pl.DataFrame:
     return pl.DataFrame([c.alias(name) for name, c in under(frame.to_dict(), side).items()])
 
 
-def under(cells: Mapping[str, R], side: str) -> dict[str, R]:
-    """The entries whose names have a prefix, without it."""
-    prefix = f"{side}."
-    return {k.removeprefix(prefix): v for k, v in cells.items() if k.startswith(prefix)}
-
-
 def rows_named(rows: RowSet, query: str, provenance: Provenance) -> pl.Series:
     """Which rows are those of the one person or thing that a name, part of one, or an id means."""
     name, roles = rows.name_column, rows.roles
     if name is None:
         raise FrozenropeError("This table has no column of names to search.")
     names, ids = as_strings(rows.frame[name]), [as_strings(rows.frame[each]) for each in roles.ids]
-    found = reduce(operator.or_, (each == query for each in ids), names.is_null() & False)
+    found = reduce(operator.or_, (each == query for each in ids)) if ids else pl.Series([False])
     if not found.any():
         found = roles.names.search(query, names, rows.frame[roles.person] if roles.person else None)
     if not found.any():
         raise _nobody(query, names, roles.names, provenance)
 
-    found = found.fill_null(False)
-    names, hit = names.filter(found), rows.take(found).frame
-    finest = ids[0].filter(found).fill_null(names) if ids else names.str.replace(r"^\d{4} ", "")
+    found = found.arg_true()
+    names, hit = names[found], rows.frame[found]
+    finest = ids[0][found].fill_null(names) if ids else names.str.replace(r"^\d{4} ", "")
     who = hit[roles.identity] if roles.identity else finest
     years = hit[roles.year] if roles.year else pl.repeat(None, hit.height, eager=True)
     hits = pl.DataFrame({"who": who, "id": finest, "name": names, "year": years})
-    are_twins = roles.year and hits.n_unique(["id", "year"]) > hits["year"].n_unique()
+    are_twins = (
+        roles.year and finest.n_unique() > 1 and hits.n_unique(["id", "year"]) > years.n_unique()
+    )
     if hits["who"].n_unique() > 1 or are_twins:
         candidates = [_described(each) for each in hits.partition_by("id")]
         raise FrozenropeError(
@@ -195,15 +195,11 @@ def _pairs_of(rows: RowSet) -> Kind[Pair[object]]:
     kind = rows.kind
     fields = tuple(f"{side}.{name}" for side in SIDES for name in kind.fields)
     labels = partial(_pair_labels, kind, rows.roles)
-    return Kind(PairOf(kind.subject), "consecutive pair", partial(_pair, kind), labels, fields)
+    return Kind(PairOf(kind.subject), "consecutive pair", partial(_pairs, kind), labels, fields)
 
 
-def _pair(kind: Kind[R], cells: Mapping[str, Cell], faults: Faulty) -> Pair[R]:
-    now, following = (
-        kind.build(under(cells, side), tuple(under(dict(faults), side).items()))
-        for side in ("now", "next")
-    )
-    return Pair(now, following)
+def _pairs(kind: Kind[R], chunk: Chunk) -> Iterator[Pair[R]]:
+    return map(Pair, kind.build(chunk.under("now")), kind.build(chunk.under("next")))
 
 
 def _pair_labels(kind: Kind[R], roles: Roles, rows: RowSet) -> pl.Series:
@@ -227,18 +223,20 @@ def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
 def _name_column(cells: pl.Series, key: Node, rows: RowSet) -> NameColumn:
     roles, heading = rows.roles, rows.column(key.name).name if isinstance(key, ColumnNode) else ""
     people = rows.frame[roles.person] if roles.person and heading == rows.name_column else None
-    no_years = pl.repeat(None, rows.height, dtype=pl.String, eager=True)
-    years = as_strings(rows.frame[roles.year]) if roles.year else no_years
+    years = as_strings(rows.frame[roles.year]) if roles.year else cells.clear(len(cells))
     return NameColumn(heading, cells, people, years, roles.names)
 
 
 def _keyed(keys: pl.DataFrame, names: NameColumn | None) -> Keyed:
     """Two ids under one name are two people. Without ids, so are two spellings in one year."""
     if names is None:
-        return Keyed(keys, pl.repeat(False, keys.height, eager=True))
-    people = keys.with_columns(
-        who=names.cells if names.people is None else names.people, year=names.years
-    )
-    within = [*keys.columns, "year"] if names.people is None else keys.columns
-    marked = people.with_columns(is_shared=pl.col("who").drop_nulls().n_unique().over(within) > 1)
-    return Keyed(keys, marked.select(pl.col("is_shared").any().over(keys.columns)).to_series())
+        return Keyed(keys, pl.Series(np.zeros(keys.height, bool)))
+    who, within = (names.cells, [names.years]) if names.people is None else (names.people, [])
+    alike = grouping_of(keys)
+    numbers, is_shared = alike.numbers, np.zeros(len(alike.sizes), bool)
+    known = np.flatnonzero((alike.sizes > 1)[numbers] & who.is_not_null().to_numpy())
+    if len(known):
+        near = grouping_of([pl.Series(numbers[known]), *(each[known] for each in within)])
+        at, leaders = known[near.at], known[near.firsts[near.groups]]
+        is_shared[numbers[at[(who[at] != who[leaders]).to_numpy()]]] = True
+    return Keyed(keys, pl.Series(is_shared[numbers]))

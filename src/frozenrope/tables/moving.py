@@ -10,6 +10,7 @@ from frozenrope.numeric import Array
 from frozenrope.tables.cells import EXACT
 from frozenrope.tables.expr import Node, Scope
 from frozenrope.tables.folds import key_frame, reducers_of
+from frozenrope.tables.grouping import Grouping
 from frozenrope.tables.parts import require_unambiguous
 from frozenrope.tables.reducers import ALWAYS, Reducer, Sweeping
 from frozenrope.tables.sorting import to_rank
@@ -89,7 +90,7 @@ class Position(Window):
 class RowNumber(Ordered):
     def cells(self, scope: Scope) -> pl.Series:
         rows = self.ordering(scope)
-        return rows.on_rows(pl.Series(rows.steps + 1))
+        return rows.on_rows(pl.Series(rows.series.steps + 1))
 
 
 @frozen(eq=False, repr=False)
@@ -108,31 +109,35 @@ class Moving(Ordered):
         if width is None:
             return rows.on_rows(rows.through_ties(figures))
         return rows.on_rows(
-            figures.zip_with(pl.Series(rows.steps >= width - 1), figures.clear(len(figures)))
+            figures.zip_with(pl.Series(rows.series.steps >= width - 1), figures.clear(len(figures)))
         )
 
     def _results(self, reducer: Reducer, scope: Scope, rows: Ordering) -> pl.Series:
-        samples = [each.gather(rows.at) for each in reducer.samples(scope)[0]]
-        sweep = partial(_running, rows) if self.width is None else partial(_rolling, self.width)
+        samples = [each[rows.at] for each in reducer.samples(scope)[0]]
+        sweep = (
+            partial(_running, rows.series) if self.width is None else partial(_rolling, self.width)
+        )
         if (state := reducer.swept(samples, len(rows.at), sweep)) is not None:
             return reducer.result(state)
         # A gap in the index between one series and the next keeps any window from crossing.
         width = min(self.width or scope.height, scope.height) or 1
         columns = {f"sample {i}": each for i, each in enumerate(samples)}
-        frame = pl.DataFrame({"index": np.arange(len(rows.at)) + width * rows.series, **columns})
+        frame = pl.DataFrame(
+            {"index": np.arange(len(rows.at)) + width * rows.series.groups, **columns}
+        )
         states = (e.alias(str(i)) for i, e in enumerate(reducer.state([*map(pl.col, columns)])))
         return reducer.result(
             frame.rolling("index", period=f"{width}i").agg(states).drop("index").get_columns()
         )
 
 
-def _running(rows: Ordering, values: Array, how: Sweeping) -> Array:
+def _running(rows: Grouping, values: Array, how: Sweeping) -> Array:
     if how == "sum" and (values == np.rint(values)).all() and abs(values).sum() < EXACT:
         totals = np.cumsum(values)  # whole numbers add with no rounding, so one pass will do
         return np.asarray(totals - np.repeat((totals - values)[rows.starts], rows.sizes))
     cells = pl.first() if how == "sum" else pl.first().fill_nan(None)
     swept = {"sum": cells.cum_sum(), "min": cells.cum_min(), "max": cells.cum_max()}[how]
-    frame = pl.DataFrame({"values": values, "series": pl.Series(rows.series).set_sorted()})
+    frame = pl.DataFrame({"values": values, "series": pl.Series(rows.groups).set_sorted()})
     filled = swept if how == "sum" else swept.forward_fill()
     return frame.select(filled.over("series")).to_series().to_numpy()
 

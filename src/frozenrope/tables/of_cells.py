@@ -47,8 +47,8 @@ class Mapped(Node):
         ).values():
             keys = series_of_keys([self.keys[i] for i in alike]).to_frame("key")
             found = positions_in(keys, cells.to_frame("key"))
-            at = at.fill_null(pl.Series(alike, dtype=pl.UInt32).gather(found))
-        return values.gather(at)
+            at = at.fill_null(pl.Series(alike, dtype=pl.UInt32)[found])
+        return values[at]
 
 
 @frozen(eq=False, repr=False)

@@ -50,15 +50,19 @@ def parts_alone(scope: Scope, nodes: Sequence[Node]) -> Split:
     return _split(scope, nodes, *parts_with_owners(scope.rows, _names(scope.rows, nodes)))
 
 
-def split(scope: Scope, nodes: Sequence[Node]) -> Split:
-    """Every row in order, but as its parts if it has them."""
+def split(scope: Scope, nodes: Sequence[Node], in_order: bool = True) -> Split:
+    """Every row, but as its parts if it has them. Out of order is quicker, with the parts last."""
     rows, names = scope.rows, _names(scope.rows, nodes)
     owners, parts = parts_with_owners(rows, names)
-    whole = rows.positions if rows.parts is None else rows.parts.ids.is_null().arg_true()
-    both = pl.concat([rows.frame[names][whole], parts], how="vertical_relaxed")
-    at = pl.concat([whole, owners.alias(whole.name)])
+    is_whole = (
+        pl.repeat(True, rows.height, eager=True) if rows.parts is None else rows.parts.ids.is_null()
+    )
+    both = pl.concat([rows.frame[names].filter(is_whole), parts], how="vertical_relaxed")
+    at = pl.concat([rows.positions.filter(is_whole), owners.alias(rows.positions.name)])
+    if not in_order:
+        return _split(scope, nodes, at, both)
     order = np.argsort(at.to_numpy(), kind="stable")
-    return _split(scope, nodes, at.gather(order), both[order] if names else both)
+    return _split(scope, nodes, at[order], both[order] if names else both)
 
 
 def adds_up(scope: Scope, count: Node) -> bool:
@@ -84,7 +88,7 @@ def require_unambiguous(scope: Scope, *nodes: Node, may_differ: bool = False) ->
 
     for key in (n for n in outermost(is_of_places_alone, *nodes) if uses_places(rows, n)):
         owners, parts = parts_alone(scope, [key])
-        own, whole = parts.cells(key), scope.cells(key).gather(owners)
+        own, whole = parts.cells(key), scope.cells(key)[owners]
         is_unclear = own.is_null() & whole.is_not_null() if may_differ else own.ne_missing(whole)
         for at in owners.filter(is_unclear)[:1]:
             row, place = rows.take(slice(at, at + 1)), column_names(key)[0]
@@ -129,7 +133,7 @@ def single_places(rows: RowSet) -> pl.DataFrame:
     owners, parts = parts_with_owners(rows, rows.roles.places)
 
     def single(name: str) -> pl.Series:
-        differ = owners.filter(parts[name].ne_missing(rows.frame[name].gather(owners)))
+        differ = owners.filter(parts[name].ne_missing(rows.frame[name][owners]))
         return rows.frame[name].set(rows.positions.is_in(differ.implode()), None)
 
     return pl.DataFrame(list(map(single, rows.roles.places)))
@@ -180,5 +184,5 @@ def _split(scope: Scope, nodes: Sequence[Node], owners: pl.Series, frame: pl.Dat
     def is_of_whole_row(node: Node) -> bool:
         return node.reads_as_written or (node.is_a_test and not uses_places(rows, node))
 
-    given = {each: scope.cells(each).gather(owners) for each in outermost(is_of_whole_row, *nodes)}
+    given = {each: scope.cells(each)[owners] for each in outermost(is_of_whole_row, *nodes)}
     return Split(owners, Scope(RowSet(frame, len(owners), rows.kind, rows.roles), given))

@@ -1,13 +1,18 @@
 """The records that any table may yield, and the types that stats know them by."""
 
-from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from types import MemberDescriptorType
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from attrs import frozen
 
 from frozenrope.core import Block, FrozenropeError, Grid, Value, show
 from frozenrope.tables.cells import Cell, resolve
 
+T = TypeVar("T")
 R_co = TypeVar("R_co", covariant=True)
 
 
@@ -104,3 +109,66 @@ def is_of_counts(subject: Subject | None) -> bool:
     if isinstance(subject, PairOf):
         return is_of_counts(subject.subject)
     return subject is not None and not hasattr(subject, "_declared")
+
+
+def under(cells: Mapping[str, T], side: str) -> dict[str, T]:
+    """The entries whose names have a prefix, without it."""
+    prefix = f"{side}."
+    return {k.removeprefix(prefix): v for k, v in cells.items() if k.startswith(prefix)}
+
+
+class Chunk(NamedTuple):
+    """Some rows as Python's values, a column at a time, to make records of."""
+
+    height: int
+    cells: Mapping[str, Sequence[Cell]]
+    faults: Mapping[str, Sequence[str | None]]  # why a cell's text can't be used as a number
+
+    def under(self, side: str) -> "Chunk":
+        return Chunk(self.height, under(self.cells, side), under(self.faults, side))
+
+
+def rows_of_chunk(chunk: Chunk) -> Iterator[Row]:
+    cells = zip(*chunk.cells.values(), strict=True) if chunk.cells else [()] * chunk.height
+    faults = (
+        tuple((name, why) for name, why in zip(chunk.faults, whys, strict=True) if why)
+        for whys in zip(*chunk.faults.values(), strict=True)
+    )
+    return map(Row, repeat(tuple(chunk.cells)), cells, faults if chunk.faults else repeat(()))
+
+
+@frozen
+class Shape:
+    """A class of records, with its fields. Those that are records too have shapes of their own."""
+
+    record: type
+    fields: tuple[tuple[str, "Shape | None"], ...]
+    finish: Callable[[Any], None] | None = None  # what each new record needs of its constructor
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(
+            f"{name}.{column}" if inner else name
+            for name, inner in self.fields
+            for column in (inner.columns if inner else [name])
+        )
+
+    def __call__(self, chunk: Chunk) -> list[Any]:  # of `record`
+        """Records with these cells. No constructor is run: it may change them, and is slow."""
+        columns = {
+            n: inner(chunk.under(n)) if inner else chunk.cells[n] for n, inner in self.fields
+        }
+        if issubclass(self.record, tuple):
+            return [tuple.__new__(self.record, row) for row in zip(*columns.values(), strict=True)]
+        records = list(map(object.__new__, repeat(self.record, chunk.height)))
+        for name, cells in columns.items():
+            if isinstance(slot := getattr(self.record, name, None), MemberDescriptorType):
+                _run(map(slot.__set__, records, cells))
+            else:
+                _run(map(object.__setattr__, records, repeat(sys.intern(name)), cells))
+        _run(map(self.finish, records) if self.finish else ())
+        return records
+
+
+def _run(steps: Iterable[None]) -> None:
+    deque(steps, maxlen=0)

@@ -116,7 +116,7 @@ class Total(Sum):
     """A sum, which is unknown if any row that it picks is."""
 
     def addends(self, scope: Scope, truth: Array) -> Array:
-        return np.where(truth == 1, _sample(self.operands[1], scope).to_numpy(), 0)
+        return np.where(truth == 1, numbers_of(_sample(self.operands[1], scope)), 0)
 
     def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
         if self.operands[0] != ALWAYS:
@@ -150,7 +150,7 @@ class Average(Reducer):
     def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
         samples, unknown = super().samples(scope)
         for weights in samples[1:]:
-            require_no_negative(weights.cast(pl.Float64).to_numpy(), "weights")
+            require_no_negative(numbers_of(weights), "weights")
         return samples, unknown
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:

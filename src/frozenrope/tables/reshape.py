@@ -76,8 +76,8 @@ def lengthened(
     ).dtypes[0]
     stack = pl.concat(each.cast(values).alias(value) for each in columns)
     long = only(rows, kept).take(row) if kept else RowSet(pl.DataFrame(), len(row), ROWS)
-    names = pl.Series(name, [term.name for term in stats]).gather(stat)
-    return long.with_columns([names, stack.gather(stat * rows.height + row)])
+    names = pl.Series(name, [term.name for term in stats])[stat]
+    return long.with_columns([names, stack[stat * rows.height + row]])
 
 
 def description(frame: pl.DataFrame) -> dict[str, list[Cell]]:

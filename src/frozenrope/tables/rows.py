@@ -1,20 +1,18 @@
 """What is inside a table: its cells, what its columns mean, and what is known of each row."""
 
-import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
-import toolz
 from attrs import evolve, field, frozen
 
 from frozenrope.core import FrozenMapping, FrozenropeError
 from frozenrope.numeric import Indices, Mask
-from frozenrope.tables.cells import Cell, as_strings, normalised_name, resolve
+from frozenrope.tables.cells import as_strings, normalised_name, resolve
 from frozenrope.tables.names import Names
-from frozenrope.tables.records import R_co, Row, Subject
+from frozenrope.tables.records import Chunk, R_co, Row, Subject, rows_of_chunk
 
 R = TypeVar("R")
 
@@ -25,8 +23,8 @@ Rule: TypeAlias = Literal[
     "count", "first", "last", "any", "same", "season", "usual", "most", "joined"
 ]
 Selection: TypeAlias = Indices | Mask | slice | pl.Series
-Faulty: TypeAlias = tuple[tuple[str, str], ...]  # a record's columns that aren't numbers, and why
 
+CHUNK = 2_000  # records, made at a time
 OWNER = "\x00owner"  # no user's column is called this
 EMPTY: Mapping[Any, Any] = FrozenMapping({})
 
@@ -37,7 +35,7 @@ class Kind(Generic[R_co]):
 
     subject: Subject
     noun: str = field(eq=False)
-    build: Callable[[Mapping[str, Cell], Faulty], R_co] = field(eq=False)
+    build: Callable[[Chunk], Iterable[R_co]] = field(eq=False)
     label: Callable[["RowSet"], pl.Series] = field(eq=False)
     fields: tuple[str, ...] = field(default=(), eq=False)  # the columns that a record is made of
 
@@ -76,6 +74,14 @@ class Parts:
 
     ids: pl.Series  # for each of the table's rows; null if it has no parts
     frame: pl.DataFrame  # each part, with its row's id under OWNER; other columns are as the row's
+
+    @cached_property
+    def links(self) -> list[pl.Series]:
+        """For each part of each row, in order: the position of the row, and that of the part."""
+        at = self.ids.is_not_null().arg_true()
+        rows = pl.DataFrame({OWNER: self.ids[at], "row": at})
+        parts = self.frame[[OWNER]].with_row_index("part")
+        return rows.join(parts, on=OWNER, maintain_order="left_right").drop(OWNER).get_columns()
 
 
 @frozen(eq=False)
@@ -128,17 +134,11 @@ class RowSet:
         return cells
 
     def records(self) -> Iterator[Any]:
-        own = self.frame.select(self.kind.fields) if self.kind.fields else self.frame
-        faults = [(name, each.reasons.to_list()) for name, each in self.faults.items()]
-        names = list(map(sys.intern, own.columns))  # a call finds such keywords far more quickly
-        blocks = (
-            zip(*(c.to_list() for c in block), strict=True) for block in own.iter_slices(2000)
-        )
-        for i, row in enumerate(toolz.concat(blocks) if names else [()] * self.height):
-            cells = dict(zip(names, row, strict=True))
-            yield self.kind.build(
-                cells, tuple((n, why[i]) for n, why in faults if why[i]) if faults else ()
-            )
+        columns = list(map(self.frame.get_column, self.kind.fields or self.names))
+        for start in range(0, self.height, CHUNK):
+            cells = {each.name: each.slice(start, CHUNK).to_list() for each in columns}
+            faults = {n: e.reasons.slice(start, CHUNK).to_list() for n, e in self.faults.items()}
+            yield from self.kind.build(Chunk(min(CHUNK, self.height - start), cells, faults))
 
     def take(self, rows: Selection) -> "RowSet":
         """Some rows, by their positions, a mask or a slice. A null position gives a blank row."""
@@ -154,11 +154,11 @@ class RowSet:
             len(at),
             self.kind,
             self.roles,
-            None if self.row_numbers is None else self.row_numbers.gather(at),
-            {name: Fault(e.reasons.gather(at), e.error) for name, e in self.faults.items()},
+            None if self.row_numbers is None else self.row_numbers[at],
+            {name: Fault(e.reasons[at], e.error) for name, e in self.faults.items()},
             self.notations,
-            {node: cells.gather(at) for node, cells in self.computed.items()},
-            self.parts and Parts(self.parts.ids.gather(at), self.parts.frame),
+            {node: cells[at] for node, cells in self.computed.items()},
+            self.parts and Parts(self.parts.ids[at], self.parts.frame),
             self.pairing and Pairing(self.pairing.source, self.pairing.at[at]),
         )
 
@@ -260,11 +260,10 @@ def parts_with_owners(rows: RowSet, names: Sequence[str]) -> tuple[pl.Series, pl
     """The position of each part's row, and these columns of the parts."""
     if rows.parts is None:
         return rows.positions.clear(), rows.frame[list(names)].clear()
-    own = [name for name in names if name in rows.parts.frame.schema]
-    ids = pl.DataFrame({OWNER: rows.parts.ids, "\x00at": rows.positions}).drop_nulls()
-    found = ids.join(rows.parts.frame[[OWNER, *own]], on=OWNER, maintain_order="left_right")
-    at = found["\x00at"]
-    return at, pl.DataFrame([found[n] if n in own else rows.frame[n].gather(at) for n in names])
+    own, (owners, at) = rows.parts.frame, rows.parts.links
+    return owners, pl.DataFrame(
+        [own[n][at] if n in own.columns else rows.frame[n][owners] for n in names]
+    )
 
 
 def _stacked_pairing(pairings: Sequence[Pairing | None]) -> Pairing | None:
@@ -283,10 +282,6 @@ def _spelled(rows: RowSet, spelling: Mapping[str, str]) -> RowSet:
     return evolve(rows.renamed(names), kind=rows.kind, computed=rows.computed)
 
 
-def _row(cells: Mapping[str, Cell], faults: Faulty) -> Row:
-    return Row(tuple(cells), tuple(cells.values()), faults)
-
-
 def _row_labels(rows: RowSet) -> pl.Series:
     numbers = rows.positions if rows.row_numbers is None else rows.row_numbers
     numbered, name = "row " + numbers.cast(pl.String), rows.name_column
@@ -297,4 +292,4 @@ def _row_labels(rows: RowSet) -> pl.Series:
     return pl.select(pl.concat_str(words, separator=" ", ignore_nulls=True)).to_series()
 
 
-ROWS = Kind[Row](Row, "row", _row, _row_labels)
+ROWS = Kind[Row](Row, "row", rows_of_chunk, _row_labels)

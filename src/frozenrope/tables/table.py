@@ -33,6 +33,7 @@ from frozenrope.tables.cells import (
 )
 from frozenrope.tables.expr import ColumnNode, Node, Scope, column_names, column_node, renamed
 from frozenrope.tables.folds import key_frame
+from frozenrope.tables.grouping import grouping_of
 from frozenrope.tables.joins import (
     Keyed,
     beside,
@@ -212,17 +213,14 @@ class Table(Held[R_co]):
         terms = self._terms([*terms_of(key), *more])
         scope, nodes = Scope(self._rows), [term.node for term in terms]
         require_unambiguous(scope, *nodes)
-        rows, keys = (
-            scope.with_windows_computed(*nodes),
-            pl.DataFrame(map(as_labels, key_frame(nodes, scope))),
-        )
-        groups = keys.with_row_index().group_by(keys.columns, maintain_order=True).agg("index")
+        keys = pl.DataFrame(map(as_labels, key_frame(nodes, scope)))
+        groups = grouping_of(keys).by_appearance()
         is_single = not (more or isinstance(key, list | tuple))
-
-        cells = groups.to_series().to_list() if is_single else groups.drop("index").rows()
-        ends = np.cumsum(groups["index"].list.len().to_numpy()).tolist()
-        places = dict(zip(cells, pairwise([0, *ends]), strict=True))
-        in_order = evolve(self, rows=rows.take(groups["index"].explode().drop_nulls()))
+        cells = (
+            keys[groups.firsts].to_series().to_list() if is_single else keys[groups.firsts].rows()
+        )
+        places = dict(zip(cells, pairwise([*groups.starts.tolist(), len(self)]), strict=True))
+        in_order = evolve(self, rows=scope.with_windows_computed(*nodes).take(groups.at))
         return Grouped(places, in_order, tuple(term.name for term in terms))
 
     def total_by(self, key: "Keys[R_co]", *more: TermLike[R_co] | str) -> "Table[R_co]":

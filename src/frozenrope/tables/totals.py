@@ -8,18 +8,21 @@ import numpy as np
 import polars as pl
 from attrs import evolve
 
+from frozenrope.numeric import Indices
 from frozenrope.tables.cells import as_strings
-from frozenrope.tables.expr import JOINER, ColumnNode, Node, Scope, column_names, column_node
+from frozenrope.tables.expr import (
+    JOINER,
+    ColumnNode,
+    Node,
+    Scope,
+    column_names,
+    column_node,
+    numbers_of,
+)
 from frozenrope.tables.folds import key_frame, split_keys
-from frozenrope.tables.parts import looks_inside, require_unambiguous, split
-from frozenrope.tables.rows import Roles, RowSet, Rule
-
-KEY = "\x00key"  # no user's column is called this
-
-
-def whole_sum(name: str) -> pl.Expr:
-    """A sum that is unknown if any part is."""
-    return pl.when(pl.col(name).null_count() == 0).then(pl.col(name).sum()).alias(name)
+from frozenrope.tables.grouping import grouping_of
+from frozenrope.tables.parts import Split, looks_inside, require_unambiguous, split
+from frozenrope.tables.rows import Roles, RowSet
 
 
 def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
@@ -33,16 +36,18 @@ def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
         parts = split(
             scope, [*keys, *(column_node(n) for n in rows.names if n not in dict(roles.absent))]
         )
-        blanks = (rows.frame[name].gather(parts.owners) for name, _ in roles.absent)
+        blanks = (rows.frame[name][parts.owners] for name, _ in roles.absent)
         frame, by = parts.scope.rows.frame.with_columns(blanks), split_keys(keys, scope, parts)
         totals = summed(frame.select(rows.names), by, roles)
     else:
         by = key_frame(keys, scope)
         most = [name for name in sums if sums[name] == "most" and rows.parts]
-        totals = summed(rows.frame.drop(most), by, roles)
-        if most:
-            owners, parts_scope = split(scope, [*map(column_node, [*most, str(roles.weight)])])
-            totals = totals.with_columns(summed(parts_scope.rows.frame, by[owners], roles)[most])
+        totals = summed(
+            rows.frame,
+            by,
+            roles,
+            split(scope, [*map(column_node, [*most, str(roles.weight)])]) if most else None,
+        )
     return RowSet(totals.select(rows.names), totals.height, rows.kind, _with_series(roles, keys))
 
 
@@ -55,71 +60,74 @@ def _with_series(roles: Roles, keys: Sequence[Node]) -> Roles:
     return evolve(roles, series=names if len(names) == len(others) else None, order=roles.year)
 
 
-def summed(frame: pl.DataFrame, keys: pl.DataFrame, roles: Roles) -> pl.DataFrame:
-    named, sums = {f"{KEY} {i}": key for i, key in enumerate(keys)}, dict(roles.sums)
-    # Each row's group goes by its first row, which is far quicker to group by than words.
-    keyed = frame.with_columns(**named)
-    keyed = keyed.with_columns(
-        keyed[list(named)].with_row_index(KEY).select(pl.first(KEY).over(list(named)))
-    )
-    rules = {name: sums.get(name, "same") for name in frame.columns}
-    is_first = keyed[KEY] == pl.int_range(frame.height, eager=True)
-    combined = (_combined(keyed[name], how) for name, how in rules.items())
-    totals = keyed.group_by(KEY).agg(e for e in combined if e is not None).sort(KEY)
-    firsts = keyed.filter(is_first)
-    others = (
-        _of_labels(keyed, name, how, firsts, roles)
-        for name, how in rules.items()
-        if name not in totals
-    )
-    totals = totals.with_columns(*others, *firsts[list(named)])
+def summed(
+    frame: pl.DataFrame, keys: pl.DataFrame, roles: Roles, parts: Split | None = None
+) -> pl.DataFrame:
+    """A row for each value of the keys. A label that `parts` has is chosen among those."""
+    groups, rules = grouping_of(keys).by_appearance(), dict(roles.sums)
+    numbers, firsts = groups.numbers, groups.firsts
+    leaders = pl.Series(firsts[numbers], dtype=pl.UInt32)
+
+    def sums(values: pl.Series) -> pl.Series:
+        totals = np.bincount(numbers, numbers_of(values), len(firsts))
+        return pl.Series(totals, dtype=pl.Float64, nan_to_null=True)
+
+    def shared(cells: pl.Series, *others: pl.Series) -> pl.Series:
+        differs = reduce(or_, (e.ne_missing(e[leaders]) for e in (cells, *others)))
+        is_mixed = np.zeros(len(firsts), bool)
+        is_mixed[numbers[differs.to_numpy()]] = True
+        return cells[pl.Series(firsts, dtype=pl.UInt32).set(pl.Series(is_mixed), None)]
+
+    def combined(cells: pl.Series) -> pl.Series:
+        match how := rules.get(cells.name, "same"):
+            case "count":
+                return sums(cells).cast(cells.dtype)
+            case "any":
+                return (sums(cells.fill_null(False)) > 0) | (sums(cells) > 0)
+            case "first" | "last":
+                end = np.minimum if how == "first" else np.maximum
+                return pl.Series(end.reduceat(cells.to_numpy()[groups.at], groups.starts))
+            case "joined":
+                return _joined(cells, numbers, len(firsts))
+            case "most" if parts:
+                own = parts.scope.rows.frame
+                at = numbers[parts.owners.to_numpy()]
+                return _heaviest(own[cells.name], own[str(roles.weight)], at, len(firsts))
+            case "most" | "usual":
+                return _heaviest(cells, frame[str(roles.weight)], numbers, len(firsts))
+        return shared(cells, *([frame[roles.year]] if how == "season" and roles.year else []))
+
+    totals = pl.DataFrame({cells.name: combined(cells) for cells in frame})
     for name in {roles.name, roles.identity} & set(frame.columns):
-        words = [as_strings(totals[key]).fill_null("unknown") for key in named]
-        by_key = pl.concat_str(map(pl.lit, words), separator=" ")
-        totals = totals.with_columns(pl.col(str(name)).fill_null(by_key))
-    return totals.select(frame.columns)
+        if totals[str(name)].has_nulls():
+            words = (pl.lit(as_strings(key).fill_null("unknown")) for key in keys[firsts])
+            by_key = pl.concat_str(words, separator=" ")
+            totals = totals.with_columns(pl.col(str(name)).fill_null(by_key))
+    return totals
 
 
-def _combined(column: pl.Series, how: Rule) -> pl.Expr | None:
-    """For the rules that Polars has an aggregate for."""
-    cells = pl.col(column.name)
-    match how:
-        case "count":
-            return whole_sum(column.name) if column.has_nulls() else cells.sum()
-        case "first":
-            return cells.min()
-        case "last":
-            return cells.max()
-        case "any":
-            return cells.any(ignore_nulls=False)
-    return None
+def _joined(labels: pl.Series, groups: Indices, count: int) -> pl.Series:
+    """Each group's different labels, in order of appearance, as in A/B."""
+
+    def distinct(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows[np.sort(grouping_of(rows).firsts)]
+
+    known = distinct(pl.DataFrame({"group": groups, "label": labels}).drop_nulls())
+    if known["label"].str.contains(JOINER, literal=True).any():
+        known = distinct(known.with_columns(pl.col("label").str.split(JOINER)).explode("label"))
+    found = known.group_by("group").agg("label")
+    return labels.clear(count).scatter(found["group"], found["label"].list.join(JOINER))
 
 
-def _of_labels(
-    keyed: pl.DataFrame, name: str, how: Rule, firsts: pl.DataFrame, roles: Roles
-) -> pl.Series:
-    """A group whose rows all agree keeps their value, and only the others need any work."""
-    group, compared = keyed[KEY], [name, *([roles.year] if how == "season" and roles.year else [])]
-    differs = reduce(or_, (keyed[n].ne_missing(keyed[n].gather(group)) for n in compared))
-    is_mixed = np.zeros(keyed.height, bool)
-    is_mixed[group.filter(differs).to_numpy()] = True
-    own, at = firsts[name], pl.Series(is_mixed).gather(firsts[KEY])
-    if not at.any() or how in ("same", "season"):
-        return own.clear(len(own)).zip_with(at, own)
-    weight, cells = str(roles.weight), pl.col(name)
-    mixed = keyed[[KEY, name, *([] if how == "joined" else [weight])]].filter(
-        is_mixed[group.to_numpy()]
+def _heaviest(labels: pl.Series, weights: pl.Series, groups: Indices, count: int) -> pl.Series:
+    """Each group's label with the most weight, or the earliest of those that tie."""
+    pairs = grouping_of([pl.Series(groups), labels])
+    firsts, totals = (
+        pairs.firsts,
+        np.bincount(pairs.groups, weights.fill_null(0).to_numpy()[pairs.at]),
     )
-    known = mixed.drop_nulls(name)
-    if how == "joined":
-        each = known.unique(maintain_order=True).with_columns(cells.str.split(JOINER)).explode(name)
-        found = (
-            each.unique(maintain_order=True)
-            .group_by(KEY)
-            .agg(cells)
-            .with_columns(cells.list.join(JOINER))
-        )
-    else:
-        weights = known.group_by(KEY, name, maintain_order=True).agg(pl.sum(weight))
-        found = weights.group_by(KEY).agg(cells.get(pl.col(weight).arg_max()))
-    return own.clone().scatter(at.arg_true(), found.sort(KEY)[name])
+    totals[labels.is_null().to_numpy()[firsts]] = -1
+    own, most, earliest = groups[firsts], np.full(count, -1.0), np.full(count, len(labels))
+    np.maximum.at(most, own, totals)
+    np.minimum.at(earliest, own, np.where(totals == most[own], firsts, len(labels)))
+    return labels[earliest]

@@ -25,6 +25,7 @@ from frozenrope.tables.expr import (
     walk,
 )
 from frozenrope.tables.folds import grouped, key_frame
+from frozenrope.tables.grouping import Grouping, grouping_of
 from frozenrope.tables.parts import require_unambiguous
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.reducers import ALWAYS
@@ -59,7 +60,7 @@ class Over(Window):
         figures = groups.figures.cells(fold)
         if not keys:
             return figures.new_from_index(0, scope.height)
-        return figures.gather(positions_in(groups.keys, key_frame(keys, scope)))
+        return figures[positions_in(groups.keys, key_frame(keys, scope))]
 
     def learned(self, scope: Scope) -> "GroupFigures":
         keys = key_frame([ALWAYS, *self.operands[1:]], scope)
@@ -87,53 +88,42 @@ class GroupFigures(Value):
         at, keys = self.found(scope)
         is_new = at.is_null() & keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
         if not is_new.any():
-            return self.figures.gather(at)
+            return self.figures[at]
         fresh = scope.knowing(toolz.dissoc(scope.learned, self.window)).cells(self.window)
-        return pl.select(pl.when(is_new).then(fresh).otherwise(self.figures.gather(at))).to_series()
+        return pl.select(pl.when(is_new).then(fresh).otherwise(self.figures[at])).to_series()
 
 
 class Ordering(NamedTuple):
     """The rows whose keys and order are known: one series after another, each in order."""
 
-    at: Indices
-    sizes: Indices  # of the series
+    series: Grouping
     order: pl.DataFrame
     height: int  # of all the rows
 
     @property
-    def starts(self) -> Indices:
-        return np.cumsum(self.sizes) - self.sizes
-
-    @property
-    def series(self) -> Indices:
-        """A number for each row's series."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
-
-    @property
-    def steps(self) -> Indices:
-        """How many rows of its series come before each."""
-        return np.arange(len(self.at)) - np.repeat(self.starts, self.sizes)
+    def at(self) -> Indices:
+        return self.series.at
 
     @property
     def is_tied(self) -> Mask:
         """Whether each row is level with the one before it in its series."""
         is_tied = np.zeros(len(self.at), bool)
         is_tied[1:] = reduce(and_, (each[1:] == each[:-1] for each in self.order)).to_numpy()
-        is_tied[self.starts] = False
+        is_tied[self.series.starts] = False
         return is_tied
 
     def on_rows(self, values: pl.Series) -> pl.Series:
         """Values in this order, put back in the rows' own."""
         back = np.full(self.height, len(self.at), np.uint32)
         back[self.at] = np.arange(len(self.at), dtype=np.uint32)
-        return values.extend_constant(None, int(len(self.at) < self.height)).rechunk().gather(back)
+        return values.extend_constant(None, int(len(self.at) < self.height)).rechunk()[back]
 
     def through_ties(self, values: pl.Series) -> pl.Series:
         """Each row gets the value of the last one that it is tied with."""
         if not (is_tied := self.is_tied).any():
             return values
         lasts = np.flatnonzero(~np.append(is_tied[1:], False))
-        return values.gather(lasts[np.cumsum(~is_tied) - 1])
+        return values[pl.Series(lasts[np.cumsum(~is_tied) - 1])]
 
 
 @frozen(eq=False, repr=False)
@@ -159,16 +149,18 @@ class Ordered(Window):
         require_unambiguous(scope, *keys, *order)
         by = key_frame(keys or [ALWAYS], scope)
         ranks = pl.DataFrame({f"order {i}": order_key(each, scope) for i, each in enumerate(order)})
-        known = by.hstack(ranks).with_row_index("at").drop_nulls()
+        known = by.hstack(ranks).with_row_index("at")
+        known = known.drop_nulls() if any(map(pl.Series.has_nulls, known)) else known
         if ranks.width > 1 or not known[ranks.columns[0]].is_sorted():
             known = known.sort(ranks.columns, maintain_order=True)
-        members = known.group_by(by.columns).agg("at")["at"]
-        at, sizes = members.explode().drop_nulls(), members.list.len().to_numpy().astype(np.intp)
-        return Ordering(at.to_numpy().astype(np.intp), sizes, ranks[at], scope.height)
+        series = grouping_of(known[by.columns])
+        if known.height < scope.height or not known["at"].is_sorted():
+            series = series._replace(at=known["at"].to_numpy().astype(np.intp)[series.at])
+        return Ordering(series, ranks[series.at], scope.height)
 
     def strict_ordering(self, scope: Scope, verb: str) -> Ordering:
         rows = self.ordering(scope)
-        for tie in rows.at[rows.is_tied][:1].tolist():
+        for tie in np.sort(rows.at[rows.is_tied])[:1].tolist():
             shared = [
                 scope.labels(n)[tie] for each in self.keys_and_order(scope.rows) for n in each
             ]
@@ -186,16 +178,15 @@ class Lag(Ordered):
 
     def cells(self, scope: Scope) -> pl.Series:
         rows = self.strict_ordering(scope, "lag")
-        places, last = self._places(rows, scope), len(rows.at) - 1
+        places, series, last = self._places(rows, scope), rows.series.groups, len(rows.at) - 1
         wanted, found = places - self.steps, (np.arange(len(places)) - self.steps).clip(0, last)
         # That is the row unless there is a gap on the way, and only then is it searched for.
         missed = np.flatnonzero(places[found] != wanted)
         found[missed] = places.searchsorted(wanted[missed]).clip(max=last)
-        series = rows.series
-        is_absent = series[found] != series
-        is_absent[missed] |= places[found[missed]] != wanted[missed]
-        earlier = pl.Series(rows.at[found].astype(np.uint32)).set(pl.Series(is_absent), None)
-        return scope.cells(self.operands[0]).gather(rows.on_rows(earlier))
+        is_found = (series[found] == series) & (places[found] == wanted)
+        earlier = np.full(scope.height, -1, np.int32)
+        earlier[rows.at] = np.where(is_found, rows.at[found], -1)
+        return scope.cells(self.operands[0])[pl.Series(earlier).cast(pl.UInt32, strict=False)]
 
     def _places(self, rows: Ordering, scope: Scope) -> Indices:
         """Rising whole numbers, one for each row, among which the lag counts its steps."""
@@ -212,8 +203,9 @@ class Lag(Ordered):
             return np.arange(len(order))
         if others or not (order.dtype.is_numeric() or order.dtype == pl.Date):
             raise FrozenropeError("gaps='missing' takes one order, of whole numbers or of dates.")
-        steps = order.to_physical().diff().cast(pl.Float64).to_numpy(writable=True)
-        steps[rows.starts] = 1
+        values, steps = order.to_physical(), np.empty(len(order))
+        steps[1:] = (values[1:] - values[:-1]).cast(pl.Float64)
+        steps[rows.series.starts] = 1
         if gaps is None and (steps != 1).any():
             at = int((steps != 1).argmax())
             raise FrozenropeError(
@@ -239,7 +231,7 @@ class OfSide(Window):
         if pairing is None:
             raise needs_other_rows("these pairs", "add the stat with with_columns before pairing")
         source = Scope(pairing.source, learned=scope.learned)
-        return source.cells(self.window).gather(pairing.at[self.side])
+        return source.cells(self.window)[pairing.at[self.side]]
 
 
 def on_side(formula: Node, side: Side) -> Node:
