@@ -5,7 +5,7 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import chapter, digits, everyday, files, fits, folds, models, prompt
+from benchmarks import chapter, digits, everyday, files, fits, folds, models, prompt, sweep
 
 JOBS = {
     "short": chapter.short,
@@ -18,6 +18,7 @@ JOBS = {
     "verbs": everyday.verbs,
     "bundled": everyday.bundled,
     "files": everyday.files,
+    "everything": sweep.everything,
     "logistic": models.logistic,
     "players": models.player_terms,
     "shrinkage": models.shrinkage,
