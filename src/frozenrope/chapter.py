@@ -108,4 +108,4 @@ def z_scores(xs: Sample, *, ddof: int = 1) -> Vector:
     x = finite_vector(xs, "xs")
     deviation = standard_deviation(x, ddof=ddof) or math.nan
     distances = x - average(x)
-    return read_only((distances - average(distances)) / deviation)  # the first average was rounded
+    return read_only((distances - distances.mean()) / deviation)  # the first average was rounded

@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 from hypothesis import given, strategies as st
 
-from frozenrope.tables import grouping_of
+from frozenrope import column, fold, from_frame
+from frozenrope.tables import grouping_of, moving
 
 KEYS = st.lists(
     st.tuples(st.sampled_from(["a", "b", "a long key of many bytes", None]), st.integers(-1, 1))
@@ -33,3 +34,30 @@ def test_keys_with_the_same_hash_stay_apart(rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pl.DataFrame, "hash_rows", lambda f: pl.zeros(len(f), pl.UInt64, eager=True))
         assert groups_of(rows) == by_a_dictionary(rows)
+
+
+def test_zero_is_one_key_whatever_its_sign():
+    assert grouping_of([pl.Series([0.0, -0.0, 0.0])]).sizes.tolist() == [3]
+
+
+@pytest.mark.parametrize("width", [1, 3, 50, None])
+def test_moving_counts_of_distinct_values_and_any_function(width, monkeypatch):
+    monkeypatch.setattr(moving, "MOST_COPIED", 64)
+    random = np.random.default_rng(3)
+    who, xs = random.integers(3, size=200).tolist(), random.integers(7, size=200).tolist()
+    xs = [None if x == 6 else x for x in xs]
+    table = from_frame({"who": who, "t": range(200), "x": xs})
+
+    def moved(figure):
+        along = {"by": "who", "order": "t"}
+        return (figure.rolling(width, **along) if width else figure.running(**along))(table)
+
+    so_far = (
+        [x for w, x in zip(who[: i + 1], xs, strict=False) if w == who[i]] for i in range(200)
+    )
+    windows = [each[-(width or 200) :] if len(each) >= (width or 0) else None for each in so_far]
+    known = [None if each is None else [x for x in each if x is not None] for each in windows]
+    counts = [np.nan if each is None else len(set(each)) for each in known]
+    np.testing.assert_equal(moved(column("x").distinct()), counts)
+    sums = [sum(each) if each else np.nan for each in known]
+    np.testing.assert_equal(moved(fold(sum, column("x"))), sums)

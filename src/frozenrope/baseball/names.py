@@ -13,7 +13,7 @@ from frozenrope.tables import NameColumn, Names, as_strings, grouping_of
 
 SUFFIXES = {"jr", "sr", "ii", "iii", "iv"}
 SUFFIX = f" ({'|'.join(SUFFIXES)})$"
-NOT_PLAIN = rf"[^a-z ]|(^| )([a-z]?|{'|'.join(SUFFIXES)})( |$)"  # more than its case may change
+NOT_PLAIN = rf"[^a-z0-9 ]|(^| )([a-z]?|{'|'.join(SUFFIXES)})( |$)"  # more than its case may change
 PLAIN_LETTERS = str.maketrans("øłđıæ", "oldia")  # these have no accent to take off
 OF_PEOPLE = re.compile(
     r"(?i)name|player|batter|hitter|pitcher|catcher|fielder|runner|umpire|manager"
@@ -127,6 +127,7 @@ def _completed(own: pl.DataFrame, other: pl.DataFrame, side: NameColumn) -> pl.S
     if not (isinstance(rule, People) and rule.fathers and side.people is not None):
         # Without ids, only the year can show that a bare name is the same person's.
         keys = ["bare", "year"]
+        own, other = (each.with_columns(as_strings(each["year"])) for each in (own, other))
         is_alone = pl.col("full").n_unique().over(keys) == 1
         both = own.join(other.filter(is_alone).unique(), keys, "left", maintain_order="left")
         return both.select(

@@ -1,7 +1,7 @@
 """A table of correlations."""
 
 from contextlib import suppress
-from itertools import combinations_with_replacement
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -38,7 +38,9 @@ def correlation_table(given: object, data: object, conventions: Conventions) -> 
     require_unambiguous(scope, *nodes)
     samples = [scope.numbers(each) for each in nodes]
     is_known = [~np.isnan(each) for each in samples]
-    for i, j in combinations_with_replacement(range(len(stats)), 2):
+    has_spread = [(each[k] != each[k][:1]).any() for each, k in zip(samples, is_known, strict=True)]
+    np.fill_diagonal(r, np.where(has_spread, 1, np.nan))
+    for i, j in combinations(range(len(stats)), 2):
         both = is_known[i] & is_known[j]
         with suppress(FrozenropeError):  # too few rows, or too flat
             r[i, j] = r[j, i] = pearson_r(

@@ -109,21 +109,27 @@ def _place(
     frame, gap = axes.get_window_extent().extents, CLEAR_OF_NAMES * pixels
     paths = anchor + (ends - anchor)[:, None] * np.linspace(0.15, 1, 12)[:, None]
 
+    is_a_cloud, reach = len(dots) > MOST_NAMED, 2 * half + (REACHES[-1] + REACHES[1]) * pixels
+    dots, leaders, curves = (
+        e[(abs(e - anchor) <= reach).all(axis=1)] for e in (dots, leaders, curves)
+    )
+
     is_inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(axis=1)
     meets = (boxes[:, None, :2] - gap < taken[:, 2:]) & (boxes[:, None, 2:] + gap > taken[:, :2])
     covered = _holds(boxes, dots, CLEAR_OF_POINTS * pixels).sum(axis=1)
     is_free = is_inside & ~meets.all(axis=2).any(axis=1)
-    if len(dots) <= MOST_NAMED:  # a cloud has no gaps, and there the fewest covered must do
+    if not is_a_cloud:  # a cloud has no gaps, and there the fewest covered must do
         is_free &= covered == 0
+    if not is_free.any():
+        return None
     crossed = _holds(taken, paths.reshape(-1, 2), 0).any(axis=0).reshape(len(boxes), -1).sum(axis=1)
     costs = reaches + 40 * covered + 15 * (crossed + _holds(boxes, leaders, 0).sum(axis=1))
     costs = costs + 3 * _holds(boxes, curves, 0).sum(axis=1)
-    if len(dots) <= MOST_NAMED:  # a leader through another point would seem to be that point's
+    if not is_a_cloud:  # a leader through another point would seem to be that point's
         others = dots[(dots != anchor).any(axis=1)]
-        gaps = np.linalg.norm(paths[:, :, None] - others, axis=-1).min(axis=1, initial=np.inf)
-        costs = costs + 30 * (gaps < CLEAR_OF_POINTS * pixels).sum(axis=1)
-    if not is_free.any():
-        return None
+        across, up = (paths[is_free, :, i, None] - others[:, i] for i in (0, 1))
+        is_through = (across**2 + up**2 < (CLEAR_OF_POINTS * pixels) ** 2).any(axis=1)
+        costs[is_free] += 30 * is_through.sum(axis=1)
     best = int(np.where(is_free, costs, np.inf).argmin())
     label.xyann = tuple((centres[best] - anchor) / pixels)
     # A name needs a line to its point if it is far from it, or about as near to another.
@@ -139,5 +145,6 @@ def _place(
 
 def _holds(boxes: Array, points: Array, margin: float) -> Mask:
     """For each box and each point, whether the point is within the margin of it."""
-    is_within = (boxes[:, None, :2] - margin <= points) & (points <= boxes[:, None, 2:] + margin)
-    return np.asarray(is_within.all(axis=2))
+    (left, bottom, right, top), (x, y) = boxes.T[:, :, None], points.T.copy()
+    is_across = (left - margin <= x) & (x <= right + margin)
+    return np.asarray(is_across & (bottom - margin <= y) & (y <= top + margin))

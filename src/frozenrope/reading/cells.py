@@ -70,8 +70,9 @@ def with_plain_numbers(
 
 def may_be_thousands(text: pl.Series) -> bool:
     """Whether some cells have a point, and all that do are such as 33.090."""
-    pointed = text.filter(text.str.contains(".", literal=True))
-    return not pointed.is_empty() and bool(pointed.str.contains(THOUSANDS).all())
+    if not (alike := text.str.contains(THOUSANDS).sum()):
+        return False
+    return alike == text.str.contains(".", literal=True).sum()
 
 
 def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:

@@ -206,7 +206,7 @@ def _of_texts(
     texts: Sequence[pl.Series], batch: Batch, mark: DecimalMark | None
 ) -> Iterator[tuple[str, Evidence]]:
     """Each different cell is looked at once, and those of all the columns together."""
-    distinct = pl.concat(map(_distinct, texts)).collect().sort("at")
+    distinct = pl.concat(map(_distinct, texts)).collect()
     tidy = tidied(distinct["raw"])
     distinct, has_digit = distinct.with_columns(tidy=tidy), tidy.str.contains(FIGURE)
     lower = tidy.str.to_lowercase()
@@ -218,29 +218,39 @@ def _of_texts(
         Sign.LEAGUE: tidy.is_in(["AL", "NL"]),
         Sign.UNTIDY: (tidy != distinct["raw"]) | tidy.is_in(NO_TEXT) | tidy.str.starts_with("'"),
     }
-    for name, symbol in distinct.filter(signs[Sign.SYMBOL])["column", "tidy"].rows():
-        yield name, Evidence(symbols=frozenset([symbol]))
+    for name, symbols in _by_column(distinct, tidy, signs[Sign.SYMBOL]):
+        yield name, Evidence(symbols=frozenset(symbols))
     yield from _of_figures(distinct.filter(has_digit), batch, mark)
     yield from _of_spelled_days(distinct.filter(tidy.str.contains(SPELLED_DAY)), batch)
-    for sign, shows in signs.items():
-        yield from _tallied(distinct, shows, sign, batch)
+    yield from _tallied(distinct, signs, batch)
 
 
 def _distinct(cells: pl.Series) -> pl.LazyFrame:
     """Each different cell, with where it is first and how often."""
     groups = cells.to_frame("raw").lazy().with_row_index("at").drop_nulls().group_by("raw")
-    return groups.agg(pl.col("at").min(), pl.len()).with_columns(column=pl.lit(cells.name))
+    return (
+        groups.agg(pl.col("at").min(), pl.len()).sort("at").with_columns(column=pl.lit(cells.name))
+    )
 
 
 def _tallied(
-    distinct: pl.DataFrame, shows: pl.Series, sign: Sign, batch: Batch
+    distinct: pl.DataFrame, signs: Mapping[Sign, pl.Series], batch: Batch
 ) -> Iterator[tuple[str, Evidence]]:
-    if not shows.any():
-        return
-    firsts = pl.col("at", "tidy").first()
-    tallies = distinct.filter(shows).group_by("column").agg(pl.col("len").sum(), firsts)
-    for name, count, at, text in tallies.rows():
-        yield name, Evidence({sign: Sighting(count, batch.place(at), text)})
+    """The cells come column by column, each in the order of their first rows."""
+    names, counts, at, text = distinct["column", "len", "at", "tidy"]
+    shows = np.array([_as_mask(each) for each in signs.values()])
+    start = 0
+    for size, name in names.rle().struct.unnest().rows():
+        own = shows[:, start : start + size]
+        totals, firsts = own @ counts.to_numpy()[start : start + size], start + own.argmax(axis=1)
+        found = zip(signs, totals.tolist(), firsts.tolist(), strict=True)
+        seen = {s: Sighting(n, batch.place(at[i]), text[i]) for s, n, i in found if n}
+        yield name, Evidence(seen)
+        start += size
+
+
+def _as_mask(shows: pl.Series) -> Mask:
+    return (shows.fill_null(False) if shows.has_nulls() else shows).to_numpy()
 
 
 def _of_spelled_days(distinct: pl.DataFrame, batch: Batch) -> Iterator[tuple[str, Evidence]]:
@@ -253,8 +263,7 @@ def _of_spelled_days(distinct: pl.DataFrame, batch: Batch) -> Iterator[tuple[str
         Sign.MONTH_FIRST: month_first.is_not_null() & day_first.is_null(),
         Sign.EITHER_ORDER: day_first != month_first,
     }
-    for sign, shows in signs.items():
-        yield from _tallied(distinct, shows, sign, batch)
+    yield from _tallied(distinct, signs, batch)
 
 
 def _of_figures(
@@ -263,16 +272,22 @@ def _of_figures(
     if figures.is_empty():
         return
     signs, values = _signs_of_figures(figures["raw"], figures["tidy"], batch, mark)
-    positions = np.arange(figures.height)
-    signs |= {s: pl.Series(np.isin(positions, at)) for s, at in signs_of_fractions(values).items()}
-    for sign, shows in signs.items():
-        yield from _tallied(figures, shows, sign, batch)
-    for (name,), rows in (
-        figures.with_columns(x=values).filter(signs[Sign.THIRD]).group_by("column")
-    ):
-        yield name, Evidence(thirds=few_of(rows["x"].to_numpy()))
-    for (name,), rows in figures.filter(signs[Sign.ZONED]).group_by("column"):
-        yield name, Evidence(offsets=frozenset(map(_offsets, rows["tidy"])))
+    signs |= {
+        s: pl.Series(np.bincount(at, minlength=figures.height) > 0)
+        for s, at in signs_of_fractions(values).items()
+    }
+    yield from _tallied(figures, signs, batch)
+    for name, thirds in _by_column(figures, values, signs[Sign.THIRD]):
+        yield name, Evidence(thirds=few_of(thirds.to_numpy()))
+    for name, moments in _by_column(figures, figures["tidy"], signs[Sign.ZONED]):
+        yield name, Evidence(offsets=frozenset(map(_offsets, moments)))
+
+
+def _by_column(
+    distinct: pl.DataFrame, values: pl.Series, shows: pl.Series
+) -> Iterator[tuple[str, pl.Series]]:
+    for name in set(distinct["column"].filter(shows)):
+        yield name, values.filter(shows & (distinct["column"] == name))
 
 
 def _offsets(moment: str) -> tuple[int, int]:

@@ -100,7 +100,7 @@ class File:
         )
         for batch in in_larger_batches(blocks, size):
             typed = with_plain_numbers(batch.frame, early, is_plain)
-            parsed = (cells for cells in batch.columns if cells.dtype != typed.schema[cells.name])
+            parsed = (c for c in batch.columns if c.dtype != typed[c.name].dtype == pl.Float64)
             doubtful = [cells for cells in parsed if may_be_thousands(cells)]
             yield evolve(batch, frame=typed.with_columns(doubtful))
 

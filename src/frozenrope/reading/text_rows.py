@@ -83,11 +83,12 @@ def _numbered(
         return
     blocks = enumerate(blocks_of_lines(layout.path, text.encoding, text.block_size))
     read = _ahead(partial(_at_once, layout, text, wanted, _guessed_types(layout, typed)), blocks)
-    for (_, fetch), quick in read:
+    for (number, fetch), quick in read:
         if quick is None:
             records = _records(layout, text, fetch, (later for (_, later), _ in read), row)
             frames = _by_rows(layout, records, row)
         else:
+            row += 0 if number else layout.header_row
             frames = iter([quick.with_row_index(ROW, row)] if quick.height else [])
         for frame in frames:
             row += frame.height
@@ -119,9 +120,7 @@ def _at_once(
     if _has_blank_row(frame) or may_be_a_footer(last):
         whole = _parsed(marked, layout, text, layout.names, {})
         frame = None if whole is None else whole.with_columns(pl.lit(None, pl.String).alias(NOTE))
-    if frame is None or not skipped:
-        return frame
-    return pl.concat([frame.clear(skipped), frame], rechunk=False)
+    return frame
 
 
 def _has_blank_row(frame: pl.DataFrame) -> bool:
@@ -137,7 +136,7 @@ def _guessed_types(layout: Layout, typed: Collection[str]) -> Types:
         name: pl.Float64 if any("." in cell for cell in cells) else pl.Int64
         for name, cells in columns
         if name in typed and any(cells) and all(map(PLAIN_NUMBER.fullmatch, filter(None, cells)))
-        if not may_be_thousands(pl.Series(cells))
+        if not ("." in "".join(cells) and may_be_thousands(pl.Series(cells)))
     }
     decimals = {name: dtype for name, dtype in types.items() if dtype == pl.Float64}
     # Whole numbers need a search of every byte for leading zeros, which only many of them repay.

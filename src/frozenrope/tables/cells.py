@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
+from functools import lru_cache
 from itertools import count
 from numbers import Integral
 from typing import SupportsFloat, TypeAlias
@@ -32,9 +33,11 @@ DTYPES: Mapping[type, type[pl.DataType]] = {
 }
 MICROSECONDS_IN_A_DAY = 86_400_000_000
 PATTERN = re.compile(r"\*|\^.*\$")
+FEW = 20  # cells, which show most columns of floats not to be whole
 EXACT = 2**53  # floats hold every whole number up to here
 
 
+@lru_cache(2**12)
 def normalised_name(name: str) -> str:
     """A name without its letter case and spacing, by which columns are matched."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
@@ -97,6 +100,8 @@ def as_labels(cells: pl.Series) -> pl.Series:
     if not cells.dtype.is_float():
         return cells
     known = finite(cells)
+    if any(each % 1 for each in known.head(FEW).to_list() if each is not None):
+        return known
     whole = known.cast(pl.Int64, strict=False)
     return whole if whole.eq_missing(known).all() else known
 

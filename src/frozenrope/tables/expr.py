@@ -306,7 +306,9 @@ def _rounded(x: Array, places: Array) -> Array:
         return np.rint(x) + 0.0
     rounded, scaled = np.round(x, digits) + 0.0, abs(x) * 10.0**digits
     # NumPy's own differs from Python's near a tie, and where scaling loses digits.
-    is_doubtful = (abs(scaled % 1 - 0.5) < 1e-6) | (scaled > 1e9) | (abs(digits) > 15)
+    is_doubtful = (
+        (abs(scaled - np.floor(scaled) - 0.5) < 1e-6) | (scaled > 1e9) | (abs(digits) > 15)
+    )
     distinct, where = np.unique(x[is_doubtful], return_inverse=True)
     rounded[is_doubtful] = np.array([round(each, digits) + 0.0 for each in distinct.tolist()])[
         where

@@ -55,16 +55,17 @@ def grouping_of(keys: Iterable[pl.Series]) -> Grouping:
     Sorting the keys' hashes is the quickest way. If two keys then prove to have the same one,
     each row is coded by the first row that has its keys.
     """
-    frame = pl.DataFrame({str(i): cells for i, cells in enumerate(keys)})
+    frame = pl.DataFrame([cells.alias(str(i)) for i, cells in enumerate(keys)])
     found = _by_codes(frame.hash_rows().to_numpy())
-    is_new = np.zeros(frame.height, bool)
-    for cells in frame[found.at]:
-        is_new[1:] |= cells[1:].ne_missing(cells[:-1]).to_numpy()
-    is_new[found.starts] = False
-    if not is_new.any():
+    firsts, numbers = (pl.Series(each.astype(np.uint32)) for each in (found.firsts, found.numbers))
+    if all(cells[firsts][numbers].equals(cells) for cells in frame):
         return found
-    firsts = frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series()
-    return _by_codes(firsts.to_numpy().astype(np.uint64))
+    codes = frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series()
+    return _by_codes(codes.to_numpy().astype(np.uint64))
+
+
+def one_group(height: int) -> Grouping:
+    return Grouping(np.arange(height), np.full(min(height, 1), height))
 
 
 def _by_codes(codes: NDArray[np.uint64]) -> Grouping:

@@ -1,6 +1,7 @@
 """Finding rows by name, and putting rows side by side: on a key, or year beside year."""
 
 import operator
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple, TypeVar
@@ -10,10 +11,11 @@ import polars as pl
 from attrs import evolve
 
 from frozenrope.core import FrozenropeError, listed, show
+from frozenrope.numeric import Indices, Mask
 from frozenrope.tables.cells import as_labels, as_strings, comparable, normalised_name
 from frozenrope.tables.expr import ColumnNode, Node, Scope
 from frozenrope.tables.folds import key_frame
-from frozenrope.tables.grouping import grouping_of
+from frozenrope.tables.grouping import Grouping, grouping_of
 from frozenrope.tables.names import NameColumn, Names
 from frozenrope.tables.parts import require_unambiguous, single_places, unknown_parts
 from frozenrope.tables.provenance import Provenance, set_aside_lines
@@ -29,7 +31,14 @@ class Keyed(NamedTuple):
     """One side's keys. A row is shared if its key is also that of another person."""
 
     keys: pl.DataFrame
-    is_shared: pl.Series
+    codes: Indices  # equal keys have equal codes, on either side
+    code_count: int
+    is_known: Mask
+    is_shared: Mask
+
+    def tally(self, among: Mask) -> Indices:
+        """How many of these rows have each code."""
+        return np.bincount(self.codes[among], minlength=self.code_count)
 
 
 def keyed(
@@ -49,38 +58,47 @@ def keyed(
             if alike := sides[0].rule.aligned(*sides) or sides[1].rule.aligned(*sides):
                 names, (a, b) = sides, alike
         ours[f"key {i}"], theirs[f"key {i}"] = a, b
-    return _keyed(pl.DataFrame(ours), names[0]), _keyed(pl.DataFrame(theirs), names[1])
-
-
-def matches(left: Keyed, right: Keyed, names: Sequence[str]) -> tuple[pl.Series, pl.Series]:
-    """The positions of the rows whose keys are equal, and are one person's."""
-    keys = left.keys.columns
-    a, b = (
-        side.keys.with_row_index().filter(~side.is_shared).drop_nulls() for side in (left, right)
+    both = grouping_of(pl.concat([ours[name], theirs[name]]) for name in ours)
+    codes, count = np.split(both.numbers, [left.height]), len(both.sizes)
+    return (
+        _keyed(pl.DataFrame(ours), codes[0], count, names[0]),
+        _keyed(pl.DataFrame(theirs), codes[1], count, names[1]),
     )
-    repeated = [side.filter(pl.struct(keys).is_duplicated()) for side in (a, b)]
-    for clash in repeated[0].join(repeated[1], on=keys, how="semi").drop("index").head(1).rows():
+
+
+def matches(left: Keyed, right: Keyed, names: Sequence[str]) -> tuple[Indices, Indices]:
+    """The positions of the rows whose keys are equal, and are one person's."""
+    ours, theirs = (side.is_known & ~side.is_shared for side in (left, right))
+    sizes = right.tally(theirs)
+    for clash in _keys_at(left, ((left.tally(ours) > 1) & (sizes > 1))[left.codes], names):
         raise FrozenropeError(
-            f"{listed(names)} = {listed(map(show, clash))} is on several rows of both sides, "
-            "so its rows can't be matched; add a key, such as the year."
+            f"{clash} is on several rows of both sides, so its rows can't be matched; "
+            "add a key, such as the year."
         )
-    both = a.join(b, on=keys, maintain_order="left_right")
-    return both["index"], both["index_right"]
+    at = np.flatnonzero(theirs)
+    by_code = Grouping(at[np.argsort(right.codes[at], kind="stable")], sizes)
+    times = sizes[left.codes] * ours
+    pairs = Grouping(np.repeat(np.arange(len(times)), times), times)
+    return pairs.at, by_code.at[by_code.starts[left.codes[pairs.at]] + pairs.steps]
 
 
 def single_matches(left: Keyed, right: Keyed, names: Sequence[str]) -> pl.Series:
     """For each row on the left, the position of its one match on the right, or null."""
-    keys, alike = left.keys.columns, grouping_of(right.keys)
-    distinct = right.keys[alike.firsts].hstack(
-        [pl.Series("group", np.arange(len(alike.sizes)), pl.UInt32)]
-    )
-    found = left.keys.join(distinct, on=keys, how="left", maintain_order="left")["group"]
-    for clash in left.keys.filter(pl.Series(alike.sizes > 1)[found]).head(1).rows():
+    sizes = right.tally(right.is_known)[left.codes]
+    for clash in _keys_at(left, sizes > 1, names):
         raise FrozenropeError(
-            f"{listed(names)} = {listed(map(show, clash))} is on several rows of the other table, "
-            "so the match is ambiguous; add a key, such as the year or an id."
+            f"{clash} is on several rows of the other table, so the match is ambiguous; "
+            "add a key, such as the year or an id."
         )
-    return pl.Series(alike.firsts, dtype=pl.UInt32)[found].set(left.is_shared, None)
+    by_code = np.zeros(right.code_count, np.uint32)
+    by_code[right.codes] = np.arange(len(right.codes))
+    return pl.Series(by_code[left.codes]).set(pl.Series((sizes == 0) | left.is_shared), None)
+
+
+def _keys_at(side: Keyed, rows: Mask, names: Sequence[str]) -> list[str]:
+    """The first of these rows' keys, if there is one, as an error would say it."""
+    first = np.flatnonzero(rows)[:1].tolist()
+    return [f"{listed(names)} = {listed(map(show, side.keys.row(at)))}" for at in first]
 
 
 def beside(left: RowSet, right: RowSet, right_on: Sequence[Node]) -> tuple[RowSet, list[str]]:
@@ -112,9 +130,15 @@ def years_beside(rows: RowSet, series: Sequence[Node], year: str) -> tuple[RowSe
     require_unambiguous(scope, *series)
     if not years.dtype.is_numeric():
         raise FrozenropeError(f"Column {years.name!r} must hold years, not {years.dtype} values.")
-    keys = pl.DataFrame({**key_frame(series, scope).to_dict(), "year": years})
-    known = keys.with_row_index("now").drop_nulls()
-    single = known.filter(pl.struct(keys.columns).is_unique())
+    known = (
+        pl.DataFrame([*key_frame(series, scope), years.alias("year")])
+        .with_row_index("now")
+        .drop_nulls()
+    )
+    whose = grouping_of(known.drop("now", "year")).numbers if series else 0
+    keys = known.select("year", whose=whose)
+    alike = grouping_of(keys)
+    single = keys.hstack([known["now"]]).filter((alike.sizes == 1)[alike.numbers])
     a_year_on = single.with_columns(pl.col("year") + 1)
     at = a_year_on.join(single.rename({"now": "next"}), on=keys.columns, maintain_order="left")
     pairs = side_by_side(rows.take(at["now"]), rows.take(at["next"]))
@@ -223,20 +247,26 @@ def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
 def _name_column(cells: pl.Series, key: Node, rows: RowSet) -> NameColumn:
     roles, heading = rows.roles, rows.column(key.name).name if isinstance(key, ColumnNode) else ""
     people = rows.frame[roles.person] if roles.person and heading == rows.name_column else None
-    years = as_strings(rows.frame[roles.year]) if roles.year else cells.clear(len(cells))
+    years = rows.frame[roles.year] if roles.year else cells.clear(len(cells))
     return NameColumn(heading, cells, people, years, roles.names)
 
 
-def _keyed(keys: pl.DataFrame, names: NameColumn | None) -> Keyed:
+def _keyed(keys: pl.DataFrame, codes: Indices, count: int, names: NameColumn | None) -> Keyed:
+    is_known = np.ones(keys.height, bool)
+    for cells in filter(pl.Series.has_nulls, keys):
+        is_known &= cells.is_not_null().to_numpy()
+    is_shared = np.zeros(count, bool)
+    is_shared[_shared_codes(codes, count, names) if names else []] = True
+    return Keyed(keys, codes, count, is_known, is_shared[codes] & is_known)
+
+
+def _shared_codes(codes: Indices, count: int, names: NameColumn) -> list[int]:
     """Two ids under one name are two people. Without ids, so are two spellings in one year."""
-    if names is None:
-        return Keyed(keys, pl.Series(np.zeros(keys.height, bool)))
-    who, within = (names.cells, [names.years]) if names.people is None else (names.people, [])
-    alike = grouping_of(keys)
-    numbers, is_shared = alike.numbers, np.zeros(len(alike.sizes), bool)
-    known = np.flatnonzero((alike.sizes > 1)[numbers] & who.is_not_null().to_numpy())
-    if len(known):
-        near = grouping_of([pl.Series(numbers[known]), *(each[known] for each in within)])
-        at, leaders = known[near.at], known[near.firsts[near.groups]]
-        is_shared[numbers[at[(who[at] != who[leaders]).to_numpy()]]] = True
-    return Keyed(keys, pl.Series(is_shared[numbers]))
+    who, a_row = names.cells if names.people is None else names.people, np.zeros(count, np.uint32)
+    a_row[codes] = np.arange(len(codes))
+    differs = who.ne_missing(who[pl.Series(a_row[codes])]).to_numpy()
+    at = np.flatnonzero(np.bincount(codes[differs], minlength=count)[codes])
+    years = names.years[at].to_list() if names.people is None else [None] * len(at)
+    people = set(zip(codes[at].tolist(), years, who[at].to_list(), strict=True))
+    seen = Counter((code, year) for code, year, person in people if person is not None)
+    return [code for (code, _), times in seen.items() if times > 1]

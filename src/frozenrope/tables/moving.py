@@ -1,5 +1,6 @@
 """Window functions of a row's place among the others: ranks, and folds that move along."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -10,12 +11,13 @@ from frozenrope.numeric import Array
 from frozenrope.tables.cells import EXACT
 from frozenrope.tables.expr import Node, Scope
 from frozenrope.tables.folds import key_frame, reducers_of
-from frozenrope.tables.grouping import Grouping
+from frozenrope.tables.grouping import Grouping, grouping_of
 from frozenrope.tables.parts import require_unambiguous
-from frozenrope.tables.reducers import ALWAYS, Reducer, Sweeping
+from frozenrope.tables.reducers import ALWAYS, Distinct, Lifted, Reducer, Sweeping
 from frozenrope.tables.sorting import to_rank
 from frozenrope.tables.windows import VALUE, GroupFigures, Ordered, Ordering, Window, positions_in
 
+MOST_COPIED = 2**21  # rows
 SWEEPS = {"sum": np.add, "min": np.fmin, "max": np.fmax}
 
 
@@ -114,21 +116,47 @@ class Moving(Ordered):
 
     def _results(self, reducer: Reducer, scope: Scope, rows: Ordering) -> pl.Series:
         samples = [each[rows.at] for each in reducer.samples(scope)[0]]
+        width = min(self.width or scope.height, scope.height) or 1
+        if isinstance(reducer, Distinct):
+            return _distinct(samples[0], rows.series, width)
         sweep = (
             partial(_running, rows.series) if self.width is None else partial(_rolling, self.width)
         )
         if (state := reducer.swept(samples, len(rows.at), sweep)) is not None:
             return reducer.result(state)
+        frame = pl.DataFrame({f"sample {i}": each for i, each in enumerate(samples)})
+        named = [
+            e.alias(str(i)) for i, e in enumerate(reducer.state([*map(pl.col, frame.columns)]))
+        ]
+        if isinstance(reducer, Lifted):
+            copies = _copied_windows(frame, rows.series, width)
+            states = (each.group_by("window", maintain_order=True).agg(named) for each in copies)
+            return pl.concat(reducer.result(each.get_columns()[1:]) for each in states)
         # A gap in the index between one series and the next keeps any window from crossing.
-        width = min(self.width or scope.height, scope.height) or 1
-        columns = {f"sample {i}": each for i, each in enumerate(samples)}
-        frame = pl.DataFrame(
-            {"index": np.arange(len(rows.at)) + width * rows.series.groups, **columns}
-        )
-        states = (e.alias(str(i)) for i, e in enumerate(reducer.state([*map(pl.col, columns)])))
-        return reducer.result(
-            frame.rolling("index", period=f"{width}i").agg(states).drop("index").get_columns()
-        )
+        index = pl.Series("window", np.arange(frame.height) + width * rows.series.groups)
+        windows = frame.hstack([index]).rolling("window", period=f"{width}i")
+        return reducer.result(windows.agg(named).get_columns()[1:])
+
+
+def _distinct(values: pl.Series, series: Grouping, width: int) -> pl.Series:
+    """A value counts from its row until it leaves the window, or comes again."""
+    n, is_known = len(values), values.is_not_null().to_numpy()
+    ends = np.minimum(np.arange(n) + width, np.repeat(series.starts + series.sizes, series.sizes))
+    alike = grouping_of([pl.Series(series.groups), values])
+    again = np.flatnonzero(alike.steps)
+    ends[alike.at[again - 1]] = np.minimum(ends[alike.at[again - 1]], alike.at[again])
+    changes = is_known - np.bincount(ends[is_known], minlength=n + 1)[:n]
+    return pl.Series(np.cumsum(changes), dtype=pl.Float64)
+
+
+def _copied_windows(frame: pl.DataFrame, series: Grouping, width: int) -> Iterator[pl.DataFrame]:
+    """The rows of each row's window, a few at a time, since together they may not fit in memory."""
+    sizes = np.minimum(series.steps + 1, width)
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // MOST_COPIED)) + 1
+    for ends in np.split(np.arange(frame.height), cuts):
+        copies = Grouping(np.repeat(ends + 1 - sizes[ends], sizes[ends]), sizes[ends])
+        window = pl.Series("window", copies.groups).set_sorted()
+        yield frame[copies.at + copies.steps].hstack([window])
 
 
 def _running(rows: Grouping, values: Array, how: Sweeping) -> Array:

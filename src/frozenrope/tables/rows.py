@@ -163,7 +163,7 @@ class RowSet:
         )
 
     def with_columns(self, columns: Iterable[pl.Series]) -> "RowSet":
-        by_name = {cells.name: cells for cells in (*self.frame, *columns)}
+        by_name = self.frame.to_dict() | {cells.name: cells for cells in columns}
         return evolve(self, frame=pl.DataFrame(list(by_name.values())))
 
     def renamed(self, names: Mapping[str, str]) -> "RowSet":

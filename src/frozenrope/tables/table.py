@@ -20,7 +20,7 @@ from frozenrope.core import (
     nearest,
     show,
 )
-from frozenrope.numeric import Vector, whole_number
+from frozenrope.numeric import Indices, Vector, whole_number
 from frozenrope.tables.cells import (
     Cell,
     among,
@@ -433,11 +433,11 @@ class Table(Held[R_co]):
         )
         return evolve(table, featured=(*self.featured, *keys, stat))
 
-    def _unmatched(self, used: pl.Series, keyed: Keyed, side: str) -> Provenance:
-        is_unused = ~pl.int_range(len(self), eager=True).is_in(used.cast(pl.Int64).implode())
+    def _unmatched(self, used: Indices, keyed: Keyed, side: str) -> Provenance:
+        is_unused = np.bincount(used, minlength=len(self)) == 0
         reasons = [
             "two people share the name" if is_shared else f"only in the {side} table"
-            for is_shared in keyed.is_shared.filter(is_unused)
+            for is_shared in keyed.is_shared[is_unused].tolist()
         ]
         unused = tuple(map(SetAside, self._taken(is_unused).labels, reasons))
         return self.provenance + Provenance(set_aside=unused)

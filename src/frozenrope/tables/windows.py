@@ -11,7 +11,7 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, Value, listed, show
-from frozenrope.numeric import Indices, Mask
+from frozenrope.numeric import Array, Indices, Mask
 from frozenrope.tables.calls import Call
 from frozenrope.tables.cells import comparable
 from frozenrope.tables.expr import (
@@ -25,7 +25,7 @@ from frozenrope.tables.expr import (
     walk,
 )
 from frozenrope.tables.folds import grouped, key_frame
-from frozenrope.tables.grouping import Grouping, grouping_of
+from frozenrope.tables.grouping import Grouping, grouping_of, one_group
 from frozenrope.tables.parts import require_unambiguous
 from frozenrope.tables.provenance import Provenance
 from frozenrope.tables.reducers import ALWAYS
@@ -147,13 +147,13 @@ class Ordered(Window):
     def ordering(self, scope: Scope) -> Ordering:
         keys, order = self.keys_and_order(scope.rows)
         require_unambiguous(scope, *keys, *order)
-        by = key_frame(keys or [ALWAYS], scope)
+        by = key_frame(keys, scope)
         ranks = pl.DataFrame({f"order {i}": order_key(each, scope) for i, each in enumerate(order)})
-        known = by.hstack(ranks).with_row_index("at")
+        known = ranks.hstack(by).with_row_index("at")
         known = known.drop_nulls() if any(map(pl.Series.has_nulls, known)) else known
         if ranks.width > 1 or not known[ranks.columns[0]].is_sorted():
             known = known.sort(ranks.columns, maintain_order=True)
-        series = grouping_of(known[by.columns])
+        series = grouping_of(known[by.columns]) if keys else one_group(known.height)
         if known.height < scope.height or not known["at"].is_sorted():
             series = series._replace(at=known["at"].to_numpy().astype(np.intp)[series.at])
         return Ordering(series, ranks[series.at], scope.height)
@@ -177,6 +177,14 @@ class Lag(Ordered):
     gaps: Gaps | None
 
     def cells(self, scope: Scope) -> pl.Series:
+        earlier = pl.Series(self._earlier(scope)).cast(pl.UInt32, strict=False)
+        return scope.cells(self.operands[0])[earlier]
+
+    def numbers(self, scope: Scope) -> Array:
+        return np.append(scope.numbers(self.operands[0]), np.nan)[self._earlier(scope)]
+
+    def _earlier(self, scope: Scope) -> Indices:
+        """For each row, the position of the one whose value it takes, or else -1."""
         rows = self.strict_ordering(scope, "lag")
         places, series, last = self._places(rows, scope), rows.series.groups, len(rows.at) - 1
         wanted, found = places - self.steps, (np.arange(len(places)) - self.steps).clip(0, last)
@@ -184,9 +192,9 @@ class Lag(Ordered):
         missed = np.flatnonzero(places[found] != wanted)
         found[missed] = places.searchsorted(wanted[missed]).clip(max=last)
         is_found = (series[found] == series) & (places[found] == wanted)
-        earlier = np.full(scope.height, -1, np.int32)
+        earlier = np.full(scope.height, -1)
         earlier[rows.at] = np.where(is_found, rows.at[found], -1)
-        return scope.cells(self.operands[0])[pl.Series(earlier).cast(pl.UInt32, strict=False)]
+        return earlier
 
     def _places(self, rows: Ordering, scope: Scope) -> Indices:
         """Rising whole numbers, one for each row, among which the lag counts its steps."""
