@@ -123,3 +123,11 @@ def test_four_files_are_enough(tmp_path):
     lines = fr.projected_batters(2014, method="marcel", database=fr.read_lahman(tmp_path))
     expected = fr.projected_batters(2014, method="marcel")
     assert fr.Batter.hits(lines) == pytest.approx(fr.Batter.hits(expected))
+
+
+@each_method
+def test_no_one_gets_more_starts_or_games_than_anyone_lately_had(method):
+    lines, lately = projected_pitchers(2021, method=method), fr.pitchers(2018, 2020)
+    for count in (Pitcher.games, Pitcher.games_started):
+        assert count.max()(lines) <= count.max()(lately)
+    assert lines.find("Gerrit Cole")[0].birth_year == 1990

@@ -198,3 +198,14 @@ def test_the_average_of_all_levels_is_surer_than_a_new_ones():
     assert model.confidence_interval({fr.Team.franchise: "NEW"}).high > high + 30
     with pytest.raises(fr.FrozenropeError, match="give 'NYY'"):
         model.predict({fr.Team.franchise: "New York Yankees"})
+
+
+def test_a_key_that_is_not_used_never_gives_the_average_level():
+    model = fit("y", "x", BALANCED, shrink=["g"])
+    with pytest.raises(FrozenropeError, match="does not use the column 'gg'; give g"):
+        model.predict({"x": 1, "gg": "a"})
+    assert model.predict({"x": 1, "g": "a", "note": "b"}) == model.predict({"x": 1, "g": "a"})
+    regulars = fr.batters(2024).where(Batter.qualified)
+    talent = fit(Batter.hits, [], regulars, trials=Batter.at_bats, shrink=[Batter.player])
+    with pytest.raises(FrozenropeError, match="does not use name; give player"):
+        talent.predict({Batter.name: "Luis Arraez"})

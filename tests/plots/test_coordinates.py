@@ -89,3 +89,18 @@ def test_a_heat_map_is_blank_where_there_are_no_rows():
 
 def test_a_histogram_of_huge_neighbours():
     assert "count" in str(fr.histogram([1e15, 1e15 + 1, 1e15 + 2]))
+
+
+def test_two_clouds_are_outlines_about_their_own_middles():
+    random, n = np.random.default_rng(0), 30_000
+    sides = np.repeat([-3, 3], n)
+    rows = {"x": sides + random.normal(size=2 * n), "y": random.normal(size=2 * n), "side": sides}
+    (axes,) = fr.scatter("x", "y", rows, colour="side").figure().axes
+    middles = [each.get_paths()[0].vertices[:, 0].mean() for each in axes.collections]
+    assert middles == pytest.approx([-3, 3], abs=0.2)
+
+
+def test_a_scatter_takes_dates_across():
+    rows = {"day": ["1970-01-03", None, "1970-02-01"], "hits": [1, 5, 2]}
+    (axes,) = fr.scatter("day", "hits", rows).figure().axes
+    assert axes.collections[0].get_offsets().tolist() == [[2, 1], [31, 2]]

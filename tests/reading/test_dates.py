@@ -50,3 +50,26 @@ def test_dates_that_could_be_others_stay_text(saved, cells):
     assert table.to_polars()["day"].to_list() == cells
     with pytest.raises(fr.FrozenropeError, match=cells[0]):
         column("R").cumulative(order="day")(table)
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ["7/1/2024", "10/2/2024"],
+        ["Apr 3", "May 2"],
+        ["3-Apr", "2-May"],
+        ["Monday, April 3", "Tuesday, May 2"],
+        ["7/14/2024 19:05", "10/2/2024 13:10"],
+    ],
+)
+def test_dates_that_stay_text_are_never_put_in_alphabetical_order(days):
+    table = from_frame({"day": days, "hits": [1, 2]})
+    for ordered in (lambda t: t.sort_by("day"), column("hits").cumulative(order="day")):
+        with pytest.raises(fr.FrozenropeError, match="would sort wrongly"):
+            ordered(table)
+    assert column("day").first()(table.sort_by(fr.category("day"))) == min(days)
+
+
+def test_words_that_start_as_months_do_sort():
+    table = from_frame({"club": ["Marlins 2", "Mariners 1"]})
+    assert table.sort_by("club")[0]["club"] == "Mariners 1"

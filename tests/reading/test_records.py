@@ -199,3 +199,12 @@ def test_the_chapter_for_any_league():
     league = [fr.TeamSeason(**{f: getattr(team, f) for f in fields}) for team in fr.teams(2014)]
     assert fr.season_of(league).line == fr.season(2014).line
     assert "Washington Nationals" in str(fr.season_of(league))
+
+
+def test_innings_declared_as_plain_floats_stay_so_with_a_note(saved):
+    class Starter(Record):
+        ip: Column[float]
+
+    table = read_table(saved("Name,IP\nAl,6.1\nBo,5.2\n"), record=Starter)
+    assert [each.ip for each in table] == [6.1, 5.2]
+    assert "heading('IP', innings=True)" in table.notes[0]

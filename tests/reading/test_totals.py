@@ -197,3 +197,10 @@ def test_a_table_of_nothing_but_totals_is_data(saved):
 def test_more_rows_that_are_no_data(saved, text, rows):
     table = read_table(saved(text))
     assert len(table) == len(table[table.columns[2]]) == rows
+
+
+def test_minnesota_and_max_are_no_summaries():
+    clubs = {"Tm": ["Bos", "Det", "Min", "Sea"], "W": [90, 70, 82, 85], "L": [72, 92, 80, 77]}
+    assert len(from_frame(clubs)) == 4
+    players = {"Name": ["Al", "Max", "Cy", "League Average"], "H": [9, 14, 7, 10]}
+    assert [row["Name"] for row in from_frame(players)] == ["Al", "Max", "Cy"]

@@ -86,3 +86,10 @@ def test_a_suggestion_keeps_the_surname():
 def test_a_lookup_says_which_names_clash():
     both = fr.batters(2024).lookup(fr.pitchers(2024), on=Batter.player)
     assert any("Both tables have name" in note and "_right" in note for note in both.notes)
+
+
+def test_a_name_that_two_people_share_is_the_reason_on_both_sides():
+    smiths = from_frame({"name": ["Smith, Will", "Judge, Aaron"], "x": [1, 2]})
+    joined = smiths.join(fr.batters(2024), on="name", right_on=Batter.name)
+    assert joined.set_aside[0] == fr.SetAside("Smith, Will", "two people share the name")
+    assert ", 2 of them under a name" in fr.batters(2024).lookup(smiths, on=Batter.name).notes[-1]

@@ -76,7 +76,7 @@ def test_a_label_lags():
 
 def test_a_filter_on_teams_says_whom_it_splits():
     (note,) = fr.batters(2024).find("Chisholm").where(Batter.team.eq("NYA")).notes[-1:]
-    assert "only a part of 1 row" in note
+    assert "1 traded season that met the condition only in part" in note
 
 
 def test_months():

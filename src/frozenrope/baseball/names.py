@@ -58,8 +58,11 @@ class People(Names):
         """Those of the same surname and initial come first, as Mike King does for Michael."""
         first, *_, last = (words_of(query) or [""]) * 2
         surnamed = (name for name in names if last in name.casefold())
-        kin = [n for n in surnamed if words_of(n)[-1] == last and words_of(n)[0][:1] == first[:1]]
-        return nearest(query, kin, 0) if kin else super().suggestion(query, names)
+        family = [name for name in surnamed if words_of(name)[-1:] == [last]]
+        kin = [name for name in family if words_of(name)[0][:1] == first[:1]]
+        usual = super().suggestion(query, names)
+        is_vague = family and not usual.startswith("Did")
+        return nearest(query, kin or family, 0) if kin or is_vague else usual
 
     def aligned(self, left: NameColumn, right: NameColumn) -> tuple[pl.Series, pl.Series] | None:
         """A bare name takes the suffix that the other side gives it, if that can be only his."""

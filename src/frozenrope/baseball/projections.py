@@ -31,7 +31,7 @@ R = TypeVar("R")
 MethodName: TypeAlias = Literal["fitted", "marcel"]
 
 YEARS_SEEN = {"fitted": 28, "marcel": 3}  # 25 to learn from, and the three before those
-LASTING = ("name", "league", "team", "bats", "throws", "bbref_id", "retro_id")
+LASTING = ("name", "league", "team", "bats", "throws", "birth_year", "bbref_id", "retro_id")
 
 
 def projected_batters(
@@ -127,9 +127,20 @@ def _lines(
     latest = frame.group_by("player_id").agg(
         *known, age=(pl.col("age") + year - pl.col("year")).last()
     )
-    return left_joined(whole.cast({pl.Int64: pl.Float64}), latest, ["player_id"]).with_columns(
-        year=pl.lit(year - 1, pl.Int64)
+    lines = _within_reach(
+        whole.cast({pl.Int64: pl.Float64}), frame.filter(pl.col("year") >= year - 3)
     )
+    return left_joined(lines, latest, ["player_id"]).with_columns(year=pl.lit(year - 1, pl.Int64))
+
+
+def _within_reach(lines: pl.DataFrame, recent: pl.DataFrame) -> pl.DataFrame:
+    """No pitcher gets more starts or games than anyone has lately had, whatever his innings."""
+    if "games_started" not in recent:
+        return lines
+    most = recent["games", "games_started"].max().row(0, named=True)
+    starts, games = pl.col("games_started"), pl.col("games")
+    fewer = starts.clip(upper_bound=most["games_started"])
+    return lines.with_columns(fewer, (games - starts + fewer).clip(upper_bound=most["games"]))
 
 
 def _with_par(

@@ -41,7 +41,7 @@ def as_seasons(rows: RowSet) -> tuple[RowSet, list[str]]:
     """One row for each traded season, with its stints as its parts."""
     trades = _trades(rows)
     dropped = [at for each in trades for at in (*each.stints, *each.others)]
-    note = f"Took traded players' totals for {counted(len(dropped), 'row')}; see stints=True."
+    note = f"Traded players' totals stand for {counted(len(dropped), 'more row')}; see stints=True."
     kept = _with_parts(rows, trades).take(~rows.positions.is_in(dropped))
     return kept, [note] if dropped else []
 

@@ -34,6 +34,7 @@ def save(path: PathLike, write: Callable[[Path], object]) -> None:
         draft.replace(target)
     except OSError as error:
         cause = error.strerror or str(error).partition("\n")[0]
+        cause = cause if target.parent.is_dir() else f"there is no folder {target.parent}"
         raise FileError(f"{os.fspath(path)} can't be written: {cause}.") from None
     finally:
         with suppress(OSError):

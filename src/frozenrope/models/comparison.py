@@ -184,16 +184,16 @@ def _require_comparable(models: Sequence[Fitted[R]]) -> None:
             "shrink= and other terms; judge these with cross_validate."
         )
     first, *others = map(_outcomes, models)
-    if not all(np.array_equal(first, each) for each in others):
-        raise FrozenropeError(
-            "The models differ in response, weights, rows or their order, "
-            "so they can't be compared."
-        )
+    for what in first:
+        if not all(np.array_equal(first[what], each[what]) for each in others):
+            raise FrozenropeError(f"The models differ in {what}, so they can't be compared.")
 
 
-def _outcomes(model: Fitted[R]) -> Array:
+def _outcomes(model: Fitted[R]) -> dict[str, Array]:
     design = model._design()
     trials = design.sizes if model._formula.family == BINOMIAL else None
-    return np.array(
-        [design.response, design.row_weights, np.ones(design.n) if trials is None else trials]
-    )
+    return {
+        "response, rows or their order": design.response,
+        "weights": design.row_weights,
+        "trials": np.ones(design.n) if trials is None else trials,
+    }

@@ -222,8 +222,8 @@ def _given(
     stats = (term.node for term in needed if isinstance(term, Stat))
     numeric = {e.name for e in walk(*stats, stop=_is_over) if isinstance(e, ColumnNode)}
     fixed: dict[Node, pl.Series] = {}
-    for term, value in given.items():
-        node = renamed(term.node, lambda name: spelling.get(normalised_name(name), name))
+    nodes = [renamed(e.node, lambda name: spelling.get(normalised_name(name), name)) for e in given]
+    for node, (term, value) in zip(nodes, given.items(), strict=True):
         is_number = (
             bool(numeric & set(column_names(node)))
             and not isinstance(term, Label)
@@ -245,12 +245,30 @@ def _given(
     fixed_labels = {label for each in predictor.basis.fitted_levels for label in each.labels}
     lacking = [term for term in needed if not _is_determined(term.node, fixed, predictor)]
     shrunk = [term for term in lacking if term in predictor.keys and term not in fixed_labels]
-    if names := [term.name for term in lacking if term not in shrunk]:
-        raise FrozenropeError(f"The prediction needs a value for {listed(names)}.")
+    used = set(walk(*(term.node for term in needed)))
+    idle = [term for term, node in zip(given, nodes, strict=True) if node not in used]
+    if unmet := [term for term in lacking if term not in shrunk]:
+        hint = f", and does not use {listed(map(_key_name, idle))}" if idle else ""
+        if columns_read(*(term.node for term in unmet)) is None:
+            hint = "; a function is called on a record, so pass one"
+        raise FrozenropeError(
+            f"The prediction needs a value for {listed(e.name for e in unmet)}{hint}."
+        )
+    # A key that may have been meant for a shrunk label must not give the average level instead.
+    for term in (e for e in idle if shrunk and (isinstance(e, Label) or e.subject is None)):
+        raise FrozenropeError(
+            f"The model does not use {_key_name(term)}; give {listed(e.name for e in shrunk)}, "
+            "or leave both out for the average level."
+        )
     fixed |= {term.node: pl.Series([NO_LEVEL]) for term in shrunk}
     height = next(iter(lengths), 1)
     values = {k: v if len(v) == height else v.new_from_index(0, height) for k, v in fixed.items()}
     return NewRows(predictor.as_fitted(Scope(height, values)), bool(lengths))
+
+
+def _key_name(term: Term[Never]) -> str:
+    is_a_name = term.subject is None and isinstance(term.node, ColumnNode)
+    return f"the column {term.name!r}" if is_a_name else term.name
 
 
 def _is_over(node: Node) -> bool:

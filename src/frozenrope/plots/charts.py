@@ -116,7 +116,8 @@ def scatter(
     keys = [] if colour is None else [term_for(colour, subject)]
     naming = [] if isinstance(label, bool) or label is None else [term_for(label, subject)]
     table = drawn_rows(data, figures, [*keys, *naming])
-    xs, ys, *third = (figures_of(term, table) for term in figures)
+    across, xs = _along(figures[0], table)
+    ys, *third = (figures_of(term, table) for term in figures[1:])
     layers: list[Series] = [
         Points(xs, ys, figures[2].name, shades=third[0]) if third else Points(xs, ys)
     ]
@@ -126,7 +127,7 @@ def scatter(
         ]
     if naming or label is True:
         layers.append(_callouts(xs, ys, table, naming[0] if naming else None))
-    across, up = axis_of(figures[0], xs, table), axis_of(figures[1], ys, table)
+    up = axis_of(figures[1], ys, table)
     return Plot((Chart(tuple(layers), f"{up.label} against {across.label}", across, up),))
 
 
@@ -178,15 +179,16 @@ def lines(
     has_series = isinstance(data, Table) and identity and data.frame[identity].is_duplicated().any()
     key = column(identity) if by is None and identity and has_series else by
     keys = [] if key is None else [term_for(key, subject)]
-    table = drawn_rows(data, [y], [*keys, x])
+    table = drawn_rows(data, [x, y], keys)
     require_unambiguous(Scope(rows_in(table)), *(each.node for each in keys))
-    table = table.where(~x.is_missing()).sort_by(x)
+    table = table.sort_by(x)
     across, along = _along(x, table)
     up = figures_of(y, table)
     groups = _groups(table, keys[0], most=None) if keys else [(title, np.arange(len(table)))]
     for name in (name for name, at in groups if len(np.unique(along[at])) < len(at)):
         raise FrozenropeError(
-            f"{name or 'The line'} has several rows at one {x.name}; pass by=, or summarise first."
+            f"{name or 'The line'} has several rows at one {x.name}; "
+            f"{'' if by is not None else 'pass by=, or '}summarise first."
         )
     is_crowded = len(groups) > MOST_COLOURS  # and then a legend would tell nothing apart
     curves = (
@@ -364,7 +366,7 @@ def drawn_rows(
     nodes = [term.node for term in (*figures, *others)]
     table: AnyTable = in_memory(source_of(data, nodes, EXPORTS), nodes)
     scope = Scope(rows_in(table))
-    is_known = np.all([~np.isnan(scope.numbers(term.node)) for term in figures], axis=0)
+    is_known = np.all([scope.cells(term.node).is_not_null() for term in figures], axis=0)
     if not is_known.any():
         raise FrozenropeError("There is nothing to draw: no row has all of those values.")
     return with_rows(table, scope.with_windows_computed(*nodes).take(is_known))

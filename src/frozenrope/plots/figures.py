@@ -73,6 +73,7 @@ def letter(drawn: MatplotlibAxis, axis: Axis) -> None:
     drawn.set_label_text(inert(axis.label), **AS_WRITTEN)
     if axis.style == "date":
         drawn.axis_date()
+        drawn.set_tick_params(labelrotation=30)
     elif not axis.is_log:
         drawn.set_major_formatter(StyledTicks(axis.style))
 
@@ -97,7 +98,7 @@ def figure_of(panels: Sequence[Panel], title: str) -> Figure:
             down, across, i, projection="3d" if isinstance(panel, Space) else None
         )
         heading = draw_space(axes, panel) if isinstance(panel, Space) else _flat(axes, panel)
-        letters, points = (70, 12) if len(panels) == 1 else (40, 11)
+        letters, points = (70, 12) if len(panels) == 1 else (37, 11)
         axes.set_title(wrapped(inert(heading), letters), fontsize=points, **AS_WRITTEN)
         for label in (axes.xaxis.label, axes.yaxis.label):
             label.set_text(wrapped(label.get_text(), letters))
@@ -271,6 +272,8 @@ def _layer(axes: Axes, layer: Series, chart: Chart) -> Artist | None:
 
 
 def _points(axes: Axes, layer: Points, colour: str, in_all: int) -> Artist:
+    if len(layer.xs) > DENSE and in_all - len(layer.xs) > DENSE:
+        return _contours(axes, layer, colour)
     if len(layer.xs) > DENSE:
         fading = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.2), to_rgba(colour)])
         cells = axes.hexbin(
@@ -286,6 +289,18 @@ def _points(axes: Axes, layer: Points, colour: str, in_all: int) -> Artist:
     return axes.scatter(
         layer.xs, layer.ys, sizes, face, edgecolors=colour, linewidths=edge, alpha=alpha, zorder=2
     )
+
+
+def _contours(axes: Axes, layer: Points, colour: str) -> Artist:
+    """The outlines of a cloud's densest parts, since one filled cloud would hide another."""
+    from scipy.ndimage import gaussian_filter
+
+    counts, xs, ys = np.histogram2d(layer.xs, layer.ys, 120)
+    density = gaussian_filter(counts.T, 2)
+    levels = np.quantile(density, [0.05, 0.2, 0.5, 0.8], weights=density, method="inverted_cdf")
+    middles = (np.convolve(edges, [0.5, 0.5], "valid") for edges in (xs, ys))
+    axes.contour(*middles, density, np.unique(levels), colors=[colour], linewidths=1.2)
+    return Patch(color=colour)
 
 
 def _shaded(axes: Axes, layer: Points) -> None:

@@ -27,7 +27,9 @@ class Plot(Value):
             case (Chart() as a,), (Chart() as b,):
                 both = Chart(a.layers + b.layers, a.title or b.title, a.x | b.x, a.y | b.y)
                 return Plot((both,), self.title or other.title)
-        raise FrozenropeError("Only flat, single plots overlay; for side by side, use panels.")
+        raise FrozenropeError(
+            "Bars, rankings, 3-D plots and panels can't be overlaid; for side by side, use panels."
+        )
 
     def titled(self, title: str) -> "Plot":
         """The same picture under another title."""

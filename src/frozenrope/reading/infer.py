@@ -149,7 +149,7 @@ def _thirds(name: str, evidence: Evidence, options: Options) -> tuple[bool, str 
     """Whether .1 and .2 are thirds, or else a refusal if that is unclear."""
     thirds, exceptions = evidence[Sign.THIRD], evidence[Sign.NO_THIRD]
     if options.says_innings(name):
-        are_few = options.innings is not None or (thirds >= 10 and thirds >= 5 * exceptions)
+        are_few = options.innings is not None or thirds >= 4 * exceptions
         if not (exceptions and are_few):
             return bool(thirds) and not exceptions, None
         cell = _named(name, evidence, Sign.NO_THIRD, quoted=False)

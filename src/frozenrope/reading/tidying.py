@@ -15,7 +15,7 @@ from frozenrope.reading.cells import DecimalMark, with_plain_numbers
 from frozenrope.reading.convert import converted, faults_of
 from frozenrope.reading.declared import as_declared, declared_columns, require_filled
 from frozenrope.reading.evidence import Evidence, Sign, surveyed
-from frozenrope.reading.headings import roles_of
+from frozenrope.reading.headings import is_innings, roles_of
 from frozenrope.reading.infer import Content, Reading, needs_other_columns, reading_of, usual_marks
 from frozenrope.reading.layout import Options
 from frozenrope.reading.records import declared_table
@@ -185,7 +185,7 @@ def tidied_rows(
     idle = set(raw.unnamed) - set(needed or ())
     readings = {n: each for n, each in readings.items() if each.evidence.seen or n not in idle}
     in_order = (set_aside[place] for place in sorted(set_aside, key=lambda p: (str(p[0]), p[1])))
-    provenance = Provenance((), _notes(readings), tuple(in_order))
+    provenance = Provenance((), _notes(readings, declared), tuple(in_order))
 
     def is_exact(batch: Batch) -> bool:
         return not batch.was_text and (batch.path in raw.kept_whole or not options.tidy)
@@ -199,13 +199,23 @@ def tidied_rows(
     return [Table(rows, provenance=whole.provenance.noting(more))], [path]
 
 
-def _notes(readings: Mapping[str, Reading]) -> tuple[str, ...]:
+def _notes(readings: Mapping[str, Reading], declared: Mapping[str, Declared]) -> tuple[str, ...]:
     notations = [each.notation for each in readings.values()]
     in_thirds = (each.column for each in notations if each.in_thirds)
     by_others = (
         each.column for each in notations if each.is_mark_assumed and each.decimal_mark == ","
     )
+    as_decimals = (
+        name
+        for name, field in declared.items()
+        if field.type is float and not field.is_innings and is_innings(name)
+        if readings[name].evidence[Sign.THIRD] and not readings[name].evidence[Sign.NO_THIRD]
+    )
     return (
+        *(
+            f"{name} is read as decimals; for thirds, declare heading({name!r}, innings=True)."
+            for name in as_decimals
+        ),
         *(f"{name} is read as innings: .1 and .2 are thirds." for name in in_thirds),
         *(f"{name} is read with a decimal comma, as other columns show." for name in by_others),
     )

@@ -75,6 +75,7 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
         repeats |= {(batch.path, row) for row in _repeated_headings(batch, headings)}
         repeats |= {(batch.path, row) for row in _doubled(batch, raw)}
 
+    worded = valmap(_without_lone_extremes, worded)
     sure = {
         name: _matching(SURE if name in (*known, *years) else SURE_ANYWHERE, each)
         for name, each in worded.items()
@@ -96,6 +97,14 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
     marks = merge(each for each in kinds if len(each) <= MOST_MARKED)
     repeats |= bare.keys() if len(bare) <= MOST_MARKED else set()
     return Marked(totals, {at: word for at, word in marks.items() if at not in totals}, repeats)
+
+
+def _without_lone_extremes(words: Mapping[Place, str]) -> dict[Place, str]:
+    """Min is Minnesota, and Max is someone's name, unless a column has one of each."""
+    found = [word.casefold().rstrip(".") for word in words.values()]
+    if found.count("min") == found.count("max"):
+        return dict(words)
+    return {at: words[at] for at, w in zip(words, found, strict=True) if w not in ("min", "max")}
 
 
 def _unranked(batches: Iterable[Batch], raw: Raw) -> set[Place]:

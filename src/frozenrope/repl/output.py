@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import inspect
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -15,6 +16,27 @@ import toolz
 from frozenrope.core import FrozenropeError, inert, nearest, printable
 
 PACKAGE = Path(__file__).parents[1]
+OUR_WORDS = {  # for those of pandas, Polars and dplyr
+    "mean": "average",
+    "sum": "total",
+    "std": "standard_deviation",
+    "nunique": "distinct",
+    "shift": "lag",
+    "cumsum": "cumulative",
+    "fillna": "or_else",
+    "isna": "is_missing",
+    "filter": "where",
+    "query": "where",
+    "head": "top",
+    "nlargest": "top",
+    "merge": "join",
+    "sort": "sort_by",
+    "sort_values": "sort_by",
+    "agg": "summarise",
+    "melt": "unpivot",
+    "assign": "with_columns",
+    "mutate": "with_columns",
+}
 
 
 def say(text: str) -> None:
@@ -50,11 +72,15 @@ def _report(error: Exception) -> None:
 
 def _suggestion(error: Exception) -> str:
     """For a name that is misspelt, or spelt as in Haskell, the names that are most like it."""
+    if isinstance(error, TypeError) and re.search("between instances of .*'Label'", str(error)):
+        return "A label has no order; compare a stat, such as year in place of season."
     if isinstance(error, NameError):
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)
         known = [*frame.f_globals, *frame.f_builtins]
     elif isinstance(error, AttributeError):
         known = dir(error.obj)
+        if (ours := OUR_WORDS.get(error.name or "")) in known:
+            return f"Did you mean {ours!r}?"
     else:
         return ""
     public = [name for name in known if not name.startswith("_")]

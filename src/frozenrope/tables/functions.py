@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Protocol, SupportsFloat, TypeVar, overload
 
 from frozenrope.core import FrozenropeError
@@ -54,8 +55,8 @@ def bins(stat: Stat[R] | str, width: float) -> Label[R, float]:
     >>> bins("age", 5)(from_frame({"age": [24, 25, 31]}))
     (20, 25, 30)
     """
-    if not 0 < width < math.inf:
-        raise FrozenropeError(f"width must be above 0, not {width!r}.")
+    if not (isinstance(width, Real) and 0 < width < math.inf):
+        raise FrozenropeError(f"width must be one number above 0, not {width!r:.40}.")
     (term,) = terms_of([stat])
     node = Apply((term.node, constant(float(width))), "bins")
     return Label(node, term.subject, term.name, term.heading, term.style)

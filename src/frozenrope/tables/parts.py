@@ -147,14 +147,22 @@ def unknown_parts(rows: RowSet, places: pl.DataFrame) -> Parts:
 
 
 def met_in_part(scope: Scope, condition: Node) -> list[str]:
-    """A note, if a condition on places says something else of some rows than of their parts."""
+    """Notes, if a condition on places says something else of some rows than of their parts."""
     if not looks_inside(scope, condition):
         return []
     owners, parts = parts_alone(scope, [condition])
-    differs = (parts.numbers(condition) == 1) != (scope.numbers(condition)[owners.to_numpy()] == 1)
-    mixed, hint = owners.filter(differs).n_unique(), scope.rows.roles.places_hint
-    note = f"It holds for only a part of {counted(mixed, 'row')}, each taken as written; {hint}."
-    return [note] if mixed else []
+    is_kept = scope.numbers(condition)[owners.to_numpy()] == 1
+    differs = (parts.numbers(condition) == 1) != is_kept
+    counts = {
+        done: owners.filter(differs & rows).n_unique()
+        for done, rows in (("Left out", ~is_kept), ("Kept", is_kept))
+    }
+    return [
+        f"{done} {counted(count, 'traded season')} that met the condition only in part; "
+        f"{scope.rows.roles.places_hint}."
+        for done, count in counts.items()
+        if count
+    ]
 
 
 def also_in(rows: RowSet, other: RowSet) -> pl.Series:

@@ -272,9 +272,12 @@ class Lifted(Reducer):
 
     def _of(self, samples: Sequence[pl.Series]) -> float:
         try:
-            return float(self.function(*(read_only(each.to_numpy()) for each in samples)))
+            figure = self.function(*(read_only(each.to_numpy()) for each in samples))
         except (FrozenropeError, StatisticsError):  # too few rows or too flat
             return math.nan
+        if not hasattr(figure, "__float__") or getattr(figure, "size", 1) != 1:
+            raise FrozenropeError(f"A fold's function must give one number, not {figure!r:.60}.")
+        return float(figure)
 
 
 def _sample(node: Node, scope: Scope) -> pl.Series:

@@ -7,7 +7,12 @@ from frozenrope.tables.cells import orderable
 from frozenrope.tables.expr import ColumnNode, Node, Scope, column_node
 from frozenrope.tables.rows import Roles
 
-UNCLEAR_DATE = r"^\d\d?[-/. ]\w+[-/. ]\d+"
+MONTH = (
+    r"(?i:jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|(nov|dec)(ember)?)\b"
+)
+# Such as 7/1/2024, 7/1, 1-Jul, Jul 1 and Monday, July 1.
+UNCLEAR_DATE = rf"^(\d\d?([-/. ]\w+[-/. ]\d+|/\d\d?$|[- ]{MONTH})|([A-Za-z]+,? )?{MONTH}\.?\s\d)"
 
 
 def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
@@ -17,6 +22,8 @@ def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
         return values
     if long_ids := orderable(values, values):
         return long_ids[0]
+    if not is_a_label and 2 * values.str.contains(UNCLEAR_DATE).sum() > values.count():
+        raise _unsortable(values)
     is_castable = values.cast(pl.Float64, strict=False).count() == values.count()
     is_mostly_figures = 2 * values.str.contains(r"^[\W\d]+$").sum() >= values.count()
     is_numeric = is_castable or (is_mostly_figures and values.name in scope.rows.faults)
@@ -26,13 +33,17 @@ def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
 def order_key(key: Node, scope: Scope) -> pl.Series:
     """A key that says which rows come before which."""
     cells = sortable(key, scope)
-    for day in (
-        cells.filter(cells.str.contains(UNCLEAR_DATE))[:1] if cells.dtype == pl.String else ()
-    ):
-        raise FrozenropeError(
-            f"{day!r} is text, and would sort wrongly; write dates as 2024-07-01."
-        )
+    if cells.dtype == pl.String and cells.str.contains(UNCLEAR_DATE).any():
+        raise _unsortable(cells)
     return cells
+
+
+def _unsortable(days: pl.Series) -> FrozenropeError:
+    day = days.filter(days.str.contains(UNCLEAR_DATE))[0]
+    return FrozenropeError(
+        f"{day!r} is text, and would sort wrongly; write dates as 2024-07-01. "
+        "To sort words as they are spelt, use sort_by(category(...))."
+    )
 
 
 def key_cells(key: Node, scope: Scope) -> pl.Series:

@@ -239,7 +239,12 @@ class Table(Held[R_co]):
             totals, f"totals by {listed(term.name for term in terms)}", [note] * bool(added)
         )
         ends = [name for name, how in totals.roles.sums if how == "last"]
-        return evolve(table, featured=tuple(column(name).named("to") for name in ends))
+        keys = (
+            e
+            for e in terms
+            if isinstance(e.node, ColumnNode) and e.node.name not in totals.roles.ids
+        )
+        return evolve(table, featured=(*keys, *(column(name).named("to") for name in ends)))
 
     def summarise(self, *folds: Fold[R_co], by: "Keys[R_co]" = ()) -> "Table[Row]":
         """A row for each group, in order of its keys, with a column for each fold."""
@@ -312,7 +317,9 @@ class Table(Held[R_co]):
         usual = [name for name in roles.series or () if name != roles.year]
         series = self._terms(usual, least=0) if by is None else self._terms(by)
         pairs, shared = years_beside(self._rows, [term.node for term in series], year)
-        note = f"Left out {counted(shared, 'row')} that share a year, so that none is the season."
+        note = (
+            f"Left out {counted(shared, 'row')} that have another of their series in the same year."
+        )
         shown = [term for term in self._usual if isinstance(term, Stat | Label)]
         rates = [term for term in shown if term.style not in ("general", "whole")][-3:]
         columns = (*(t.now for t in shown[:2]), *(side for t in rates for side in (t.now, t.next)))
@@ -355,7 +362,10 @@ class Table(Held[R_co]):
         left, right = keyed(self._rows, [key.node for key in keys], other._rows, right_keys)
         found = single_matches(left, right, [key.name for key in keys])
         rows, notes = beside(self._rows, other._rows.take(found), right_keys)
-        lacking, shared = found.null_count(), int(left.is_shared.sum())
+        lacking, shared = (
+            found.null_count(),
+            int((left.is_shared & (right.tally(right.is_known) > 0)[left.codes]).sum()),
+        )
         note = f"No match in the other table for {counted(lacking, 'row')} of {len(self):,}"
         note += f", {shared:,} of them under a name that two people share." if shared else "."
         styles = {term.node: term for term in other.featured}
@@ -373,9 +383,9 @@ class Table(Held[R_co]):
         plain = self._rows.renamed(dict(zip(self.columns, self.columns, strict=True)))
         rows, notes = beside(plain.take(ours), other._rows.take(theirs), right_keys)
         provenance = (
-            self._unmatched(ours, left, "left")
+            self._unmatched(ours, left, right, "left")
             + Provenance((f"joined on {', '.join(key.name for key in keys)}",), tuple(notes))
-            + other._unmatched(theirs, right, "right")
+            + other._unmatched(theirs, right, left, "right")
         )
         return Table(rows, provenance=provenance)
 
@@ -433,11 +443,12 @@ class Table(Held[R_co]):
         )
         return evolve(table, featured=(*self.featured, *keys, stat))
 
-    def _unmatched(self, used: Indices, keyed: Keyed, side: str) -> Provenance:
+    def _unmatched(self, used: Indices, own: Keyed, other: Keyed, side: str) -> Provenance:
         is_unused = np.bincount(used, minlength=len(self)) == 0
+        are_namesakes = own.is_shared | (other.tally(other.is_shared) > 0)[own.codes]
         reasons = [
             "two people share the name" if is_shared else f"only in the {side} table"
-            for is_shared in keyed.is_shared[is_unused].tolist()
+            for is_shared in are_namesakes[is_unused].tolist()
         ]
         unused = tuple(map(SetAside, self._taken(is_unused).labels, reasons))
         return self.provenance + Provenance(set_aside=unused)

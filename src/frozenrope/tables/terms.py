@@ -23,7 +23,7 @@ from frozenrope.tables.expr import (
 )
 from frozenrope.tables.folds import Groups, grouped, merges
 from frozenrope.tables.provenance import Provenance
-from frozenrope.tables.records import PairOf, R_co, Subject, applies_to, subject_name
+from frozenrope.tables.records import PairOf, R_co, Row, Subject, applies_to, subject_name
 from frozenrope.tables.rows import RowSet
 from frozenrope.tables.windows import Side, on_side
 
@@ -126,6 +126,8 @@ class Expression(Generic[R_contra]):
         if self.subject is not None and not applies_to(self.subject, subject):
             is_paired = subject == PairOf(self.subject)
             hint = "add .now or .next" if is_paired else "use stats of the same kind as the rows"
+            if subject is Row:
+                hint = "give a column's name, or use the stat before select or summarise"
             if self.subject == PairOf(subject):
                 hint = "pair them with .consecutive(), or use a model's .forecast"
             raise FrozenropeError(
