@@ -12,7 +12,7 @@ import frozenrope as fr
 from benchmarks.timing import duration, race, reference, seconds
 from frozenrope import Batter, Team, column
 
-QUICK = {"rtol": None, "rounds": 2, "settle": 0.05}
+QUICK = {"rtol": None, "rounds": 3, "settle": 0.05}
 
 
 def bundled_jobs():
@@ -42,6 +42,12 @@ def bundled_jobs():
             lambda: every.total_by(Batter.player),
             "pandas, counts only",
             lambda: rows.groupby("player_id")[counts].sum(),
+        ),
+        (
+            "the same, with each career's teams",
+            lambda: every.total_by(Batter.player),
+            "pandas",
+            lambda: careers(rows, counts),
         ),
         (
             "home runs by team and season",
@@ -93,6 +99,17 @@ def bundled_jobs():
             lambda: pl.from_pandas(rows),
         ),
     ]
+
+
+def careers(rows, counts):
+    """Most of what `total_by` gives: sums that know of blanks, names, spans and teams."""
+    by = rows.groupby("player_id", sort=False)
+    sums = by[counts].sum().where(by[counts].count().eq(by.size(), axis=0))
+    clubs = rows[["player_id"]].assign(team=rows["team"].str.split("/")).explode("team")
+    teams = clubs.drop_duplicates().groupby("player_id", sort=False)["team"].agg("/".join)
+    return sums.assign(
+        name=by["name"].first(), year=by["year"].min(), to=by["year"].max(), team=teams
+    )
 
 
 def file_jobs(folder):
@@ -173,7 +190,8 @@ def verb_jobs():
 
 def run(jobs):
     for title, ours, peer, theirs in jobs:
-        race(title, {"frozenrope": ours, peer: theirs}, runs=2, **QUICK)
+        runs = 7 if seconds(ours) + seconds(theirs) < 0.5 else 1
+        race(title, {"frozenrope": ours, peer: theirs}, runs, **QUICK)
 
 
 def bundled():

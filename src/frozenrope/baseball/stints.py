@@ -39,32 +39,37 @@ def lists_trades(words: Mapping[str, pl.Series]) -> bool:
 
 def as_seasons(rows: RowSet) -> tuple[RowSet, list[str]]:
     """One row for each traded season, with its stints as its parts."""
-    trades = _trades(rows)
+    is_traded = _are_traded(rows)
+    trades = _trades(rows, is_traded)
     dropped = [at for each in trades for at in (*each.stints, *each.others)]
     note = f"Traded players' totals stand for {counted(len(dropped), 'more row')}; see stints=True."
-    kept = _with_parts(rows, trades).take(~rows.positions.is_in(dropped))
+    kept = _with_parts(rows, is_traded, trades).take(~rows.positions.is_in(dropped))
     return kept, [note] if dropped else []
 
 
 def as_stints(rows: RowSet) -> tuple[RowSet, list[str]]:
     """One row for each stint. A total stays only if its stints are not all listed."""
-    trades = _trades(rows)
+    is_traded = _are_traded(rows)
+    trades = _trades(rows, is_traded)
     dropped = [
         at for each in trades for at in (*each.others, *([each.total] if each.stints else []))
     ]
-    return _with_parts(rows, []).take(~rows.positions.is_in(dropped)), []
+    return _with_parts(rows, is_traded, []).take(~rows.positions.is_in(dropped)), []
 
 
 def with_trades_marked(rows: RowSet) -> RowSet:
     """Every row. A traded season's stints are not at hand, so a sum by team is refused."""
     has_trades = rows.parts is None and lists_trades(rows.frame.to_dict())
-    return _with_parts(rows, []) if has_trades else rows
+    return _with_parts(rows, _are_traded(rows), []) if has_trades else rows
 
 
-def _with_parts(rows: RowSet, trades: Sequence[Trade]) -> RowSet:
+def _are_traded(rows: RowSet) -> pl.Series:
+    return _are_several(rows.frame[among(TEAM_HEADINGS, rows.names)[0]])
+
+
+def _with_parts(rows: RowSet, is_traded: pl.Series, trades: Sequence[Trade]) -> RowSet:
     names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
     places = [cells for cells in rows.frame[names] if cells.dtype == pl.String]
-    is_traded = _are_several(places[0])
     at = is_traded.arg_true()
     single = pl.DataFrame([c.clone().scatter(at.filter(_are_several(c[at])), None) for c in places])
     unknown = unknown_parts(rows, single).frame[OWNER]
@@ -73,7 +78,7 @@ def _with_parts(rows: RowSet, trades: Sequence[Trade]) -> RowSet:
     unlisted = unknown.filter(~unknown.is_in(owners.implode()))
     frames = (
         stints.with_columns(owners),
-        rows.frame.with_columns(single)[unlisted].with_columns(unlisted),
+        rows.frame[unlisted].with_columns(*single[unlisted], unlisted),
     )
     parts = Parts(rows.positions.set(~is_traded, None), pl.concat(frames))
     roles = evolve(rows.roles, places=tuple(single.columns), places_hint=HINT)
@@ -84,10 +89,10 @@ def _are_several(places: pl.Series) -> pl.Series:
     return places.str.contains(SEVERAL).fill_null(False)
 
 
-def _trades(rows: RowSet) -> list[Trade]:
+def _trades(rows: RowSet, is_traded: pl.Series) -> list[Trade]:
     frame = rows.frame
     teams = frame[among(TEAM_HEADINGS, rows.names)[0]]
-    is_total, has_stints = _are_several(teams).to_numpy(), np.zeros(rows.height, bool)
+    is_total, has_stints = is_traded.to_numpy(), np.zeros(rows.height, bool)
     has_stints[is_total] = teams.filter(is_total).str.contains(ABOVE_STINTS)
     keys, is_named = _keys(frame)
     if not keys:
@@ -96,7 +101,7 @@ def _trades(rows: RowSet) -> list[Trade]:
         return []
     # Rows with equal keys have equal hashes, which are far quicker to search.
     hashes = frame[keys].hash_rows()
-    others = (hashes.is_in(hashes.filter(is_total).implode()) & ~pl.Series(is_total)).to_numpy()
+    others = (hashes.is_in(hashes.filter(is_total).implode()) & ~is_traded).to_numpy()
     if not (has_stints.any() or others.any()):
         return []
     who, counts, trades = (

@@ -41,6 +41,8 @@ TELLING = "|".join(
     + [f"(?i:^{pl.escape_regex(word)}$)" for word in (*NO_NUMBER, "true", "false")]
 )
 
+SCORE = r"^[0-9]{1,3}-[0-9]{1,3}$"  # and so is a count, a record or a height, such as 3-2
+
 
 class Sign(Enum):
     """What a cell can be evidence of."""
@@ -154,7 +156,7 @@ def few_of(thirds: Array) -> frozenset[float]:
 def surveyed(batch: Batch, names: Sequence[str], options: Options) -> dict[str, Evidence]:
     """The evidence of some columns."""
     filled = {c.name: c for c in map(batch.frame.get_column, names) if c.count()}
-    texts = [filled[n] for n in batch.words_where(lambda w: w.str.contains(TELLING), filled)]
+    texts = [filled[n] for n in batch.words_where(_are_telling, filled)]
     found: dict[str, Evidence] = defaultdict(Evidence)
     for name, evidence in _of_texts(texts, batch, options.decimal) if texts else ():
         found[name] += evidence
@@ -163,6 +165,11 @@ def surveyed(batch: Batch, names: Sequence[str], options: Options) -> dict[str, 
         own = found[name] if is_surveyed else _of_alike(cells, batch, options.says_innings(name))
         found[name] = own + Evidence(dtypes=frozenset([cells.dtype]))
     return {name: found[name] for name in names}
+
+
+def _are_telling(words: pl.Series) -> pl.Series:
+    is_telling = words.str.contains(TELLING)
+    return is_telling & ~words.str.contains(SCORE) if is_telling.any() else is_telling
 
 
 def _of_alike(cells: pl.Series, batch: Batch, may_be_innings: bool) -> Evidence:

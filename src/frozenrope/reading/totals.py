@@ -149,14 +149,14 @@ def _is_banner(row: Mapping[str, object]) -> bool:
 
 
 def _is_heading(row: Mapping[str, object], heading: Mapping[str, str]) -> bool:
-    others = 0
+    others = []
     for name, word in heading.items():
         written = str(row[name] or "").strip('\ufeff" ').casefold()
-        if written not in (word, re.sub(r"\.\d+$", "", word)):
-            if count_numbers([written]) or written in heading.values():
-                return False
-            others += 1
-    return 3 * others < len(heading)
+        if not written or written not in (word, re.sub(r"\.\d+$", "", word)):
+            others.append(written)
+        if 3 * len(others) >= len(heading):
+            return False
+    return not count_numbers(others) and set(others).isdisjoint(heading.values())
 
 
 def rows_among(batch: Batch, places: Iterable[Place]) -> list[int]:
@@ -279,7 +279,8 @@ def that_add_up(
     odds = np.array([WITH_A_WORD if marked[place] else WITHOUT for place in places])
     limits = odds / np.maximum(_alike(places, marked), 1)
     found = np.zeros(len(places), bool)
-    for basis in {(), *((key,) for key in keys), tuple(keys[1:]), tuple(keys)}:
+    bases = {(), *((key,) for key in keys), tuple(keys[1:]), tuple(keys)}
+    for basis in {tuple(key for key in each if groups[key].n_unique() > 1) for each in bases}:
         found |= _match(candidates, groups, basis, limits)
     return [place for place, is_total in zip(places, found, strict=True) if is_total]
 

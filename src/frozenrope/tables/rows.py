@@ -24,7 +24,7 @@ Rule: TypeAlias = Literal[
 ]
 Selection: TypeAlias = Indices | Mask | slice | pl.Series
 
-CHUNK = 2_000  # records, made at a time
+CHUNK = 500  # records, made at a time
 OWNER = "\x00owner"  # no user's column is called this
 EMPTY: Mapping[Any, Any] = FrozenMapping({})
 
