@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import statsmodels.formula.api as smf
 from matplotlib.figure import Figure
 from scipy.stats import zscore
@@ -148,7 +149,7 @@ def of_tables(rows, _):
 
 
 def of_seasons(rows, _):
-    """The bundled batters, repeated to as many rows. They are few, so a million is the slowest."""
+    """As many of the bundled batters as there are rows, if there are enough."""
     every = fr.batters()
     if len(rows) > len(every):
         return {}
@@ -240,8 +241,17 @@ def of_files(rows, folder):
     rows.to_csv(packed, index=False, compression={"method": "gzip", "compresslevel": 1})
     rows.to_csv(semicolons, index=False, sep=";", decimal=",")
     rows.to_parquet(parquet)
+    pieces = [folder / f"piece {i}.csv" for i in range(10)]
+    for i, piece in enumerate(pieces):
+        rows[i::10].to_csv(piece, index=False)
+    lists = rows.drop(columns="day").to_dict("list")
     jobs = {
-        "from_frame": (lambda: fr.from_frame(rows), rows.copy),
+        "from_frame": (lambda: fr.from_frame(rows), lambda: pl.from_pandas(rows)),
+        "from_frame of lists": (lambda: fr.from_frame(lists), lambda: pd.DataFrame(lists)),
+        "read ten files": (
+            lambda: fr.read_table(pieces),
+            lambda: pd.concat(pd.read_csv(each, parse_dates=["day"]) for each in pieces),
+        ),
         "read CSV": (lambda: fr.read_table(csv), lambda: pd.read_csv(csv, parse_dates=["day"])),
         "read gzip": (lambda: fr.read_table(packed), lambda: pd.read_csv(packed)),
         "read decimal commas": (

@@ -61,3 +61,12 @@ def test_moving_counts_of_distinct_values_and_any_function(width, monkeypatch):
     np.testing.assert_equal(moved(column("x").distinct()), counts)
     sums = [sum(each) if each else np.nan for each in known]
     np.testing.assert_equal(moved(fold(sum, column("x"))), sums)
+
+
+@pytest.mark.parametrize("end", ["first", "last"])
+def test_a_moving_first_or_last_follows_its_own_order(end):
+    words, keys = ["a", None, "c", "d", "e", "f", "g"], [3, 0, 1, None, 1, 9, 0]
+    table = from_frame({"t": range(7), "word": words, "key": keys})
+    moved = getattr(column("word"), end)(order="key").rolling(3, order="t").named("found")
+    wanted = {"first": "ccceg", "last": "aceff"}[end]
+    assert [row["found"] for row in table.select(moved)] == [None, None, *wanted]

@@ -10,7 +10,7 @@ from attrs import evolve
 from frozenrope.core import FrozenropeError, counted
 from frozenrope.numeric import Array
 from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS, YEARS
-from frozenrope.tables import OWNER, Parts, RowSet, among, unknown_parts
+from frozenrope.tables import OWNER, Parts, RowSet, among, numbers_of, unknown_parts
 
 # Baseball-Reference lists the stints under such a row. The other marks usually stand alone.
 ABOVE_STINTS = r"(?i)^(TOT|\d+TM)$"
@@ -145,9 +145,9 @@ def _keys(frame: pl.DataFrame) -> tuple[list[str], bool]:
 def _counts(frame: pl.DataFrame) -> Array:
     """The columns of whole numbers, to which stints should add up."""
     others = among((*YEARS, *RANKS, *IDS, "age"), frame.columns)
-    figures = (c.cast(pl.Float64) for c in frame if c.dtype.is_numeric() and c.name not in others)
-    in_thirds = (3 * cells for cells in figures)  # so that innings are whole too
-    whole = [c.round().to_numpy() for c in in_thirds if ((c - c.round()).abs() < 1e-9).all()]
+    figures = (numbers_of(c) for c in frame if c.dtype.is_numeric() and c.name not in others)
+    in_thirds = (3 * each for each in figures)  # so that innings are whole too
+    whole = [each.round() for each in in_thirds if not (abs(each - each.round()) >= 1e-9).any()]
     return np.array(whole).reshape(len(whole), frame.height).T
 
 

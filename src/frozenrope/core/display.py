@@ -167,9 +167,13 @@ def _aligned(grid: Grid, width: int) -> list[str]:
         return sum(sizes[i] for i in shown) + len(GAP) * (len(shown) - 1) - width
 
     for i in sorted(grid.words, key=lambda i: -sizes[i]) if rows else ():
-        sizes[i] = min(sizes[i], max(sizes[i] - max(excess(), 0), width // 3))
-    while len(shown) > 1 and excess() > 0:
-        shown.remove(max(shown, key=lambda i: (i in grid.spare, i)))
+        if sizes[i] > width // 3:
+            sizes[i] = max(sizes[i] - max(excess(), 0), width // 3)
+    spare, over = set(grid.spare), excess()
+    for i in sorted(shown, key=lambda i: (i in spare, i), reverse=True)[:-1]:
+        if over > 0:
+            shown.remove(i)
+            over -= sizes[i] + len(GAP)
 
     def padded(i: int, cell: str) -> str:
         cell = cell if wcswidth(cell) <= sizes[i] else cell[: sizes[i]] + "…"

@@ -31,6 +31,12 @@ DAY = r"^\d{4}-\d\d-\d\d$"
 MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
 ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
 CLOCK = r"^\d\d:\d\d:\d\d\.\d{9}$"
+DRESSINGS = (  # minus signs, accountants' brackets and currencies, and what each comes to
+    ("^[−–—‐‑ー－]", "-"),
+    (r"^([$€£]?) *\(([$€£]?[0-9., ]+%?)\)$", "-$1$2"),
+    (r"^([-+]?)[$€£] *", "$1"),
+    (r" ?€$", ""),
+)
 THIRDS = {"1/3": "3" * 20, "⅓": "3" * 20, "2/3": "6" * 20, "⅔": "6" * 20}
 LONGEST_NUMBER = 18  # characters; a longer one is looked at more closely
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # or a decimal, as only other cells can show
@@ -81,17 +87,14 @@ def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
     >>> as_number(pl.Series(["1.234", "0,5", "8 %", "($3)"]), ",").to_list()
     ['1234', '0.5', '8e-2', '-3']
     """
-    bare = (
-        tidy.str.replace("^[−–—‐‑ー－]", "-")
-        .str.replace(r"^([$€£]?) *\(([$€£]?[0-9., ]+%?)\)$", "-$1$2")
-        .str.replace(r"^([-+]?)[$€£] *", "$1")
-        .str.replace(r" ?€$", "")
-    )
+    bare = tidy
+    for pattern, plain in DRESSINGS if tidy.str.contains("[^-+.,%0-9]").any() else ():
+        bare = bare.str.replace(pattern, plain) if bare.str.contains(pattern).any() else bare
     point, gap = (r"\.", "[, '’]") if mark == "." else (",", "[. '’]")
     whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+)"
     grammar = f"^[-+]?(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+]?[0-9]+| ?%)?$"
-    plain = bare.str.replace_all(gap, "").str.replace(",", ".").str.replace("%", "e-2")
-    return plain.set(~bare.str.contains(grammar).fill_null(False), None)
+    figures = bare.str.replace_all(gap, "").str.replace(",", ".").str.replace("%", "e-2")
+    return figures.set(~bare.str.contains(grammar).fill_null(False), None)
 
 
 def thirds_as_decimals(tidy: pl.Series) -> pl.Series:
@@ -138,6 +141,8 @@ def _converted(texts: pl.DataFrame, dtype: type[pl.DataType]) -> list[pl.Series]
     def is_whole(text: pl.Series, numbers: pl.Series) -> bool:
         if numbers.null_count() == text.null_count():
             return True
+        if not numbers.count() and text[0] not in (None, *NO_TEXT):
+            return False
         return bool(text.filter(numbers.is_null()).is_in(NO_TEXT).all())
 
     pairs = zip(texts, texts.cast(dtype, strict=False), strict=True)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 import numpy as np
 import polars as pl
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.numeric import Array, Indices, Mask
 from frozenrope.reading.batches import Batch
@@ -31,6 +31,7 @@ from frozenrope.reading.cells import (
     tidied,
 )
 from frozenrope.reading.layout import Options
+from frozenrope.tables import grouping_of
 
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3
@@ -100,10 +101,9 @@ class Evidence:
     offsets: frozenset[tuple[int, int]] = frozenset()
 
     def __add__(self, other: "Evidence") -> "Evidence":
-        firsts = {**other.seen, **self.seen}
-        seen = {
-            s: Sighting(self[s] + other[s], first.place, first.text) for s, first in firsts.items()
-        }
+        seen = {**other.seen, **self.seen}
+        for sign in self.seen.keys() & other.seen.keys():
+            seen[sign] = evolve(seen[sign], count=self[sign] + other[sign])
         return Evidence(
             seen,
             self.thirds | other.thirds,
@@ -156,13 +156,15 @@ def few_of(thirds: Array) -> frozenset[float]:
 def surveyed(batch: Batch, names: Sequence[str], options: Options) -> dict[str, Evidence]:
     """The evidence of some columns."""
     filled = {c.name: c for c in map(batch.frame.get_column, names) if c.count()}
-    texts = [filled[n] for n in batch.words_where(_are_telling, filled)]
+    telling = batch.words_where(_are_telling, filled)
+    texts = [filled[name] for name in telling]
     found: dict[str, Evidence] = defaultdict(Evidence)
     for name, evidence in _of_texts(texts, batch, options.decimal) if texts else ():
         found[name] += evidence
     for name, cells in filled.items():
-        is_surveyed = any(name == each.name for each in texts)
-        own = found[name] if is_surveyed else _of_alike(cells, batch, options.says_innings(name))
+        own = (
+            found[name] if name in telling else _of_alike(cells, batch, options.says_innings(name))
+        )
         found[name] = own + Evidence(dtypes=frozenset([cells.dtype]))
     return {name: found[name] for name in names}
 
@@ -213,7 +215,7 @@ def _of_texts(
     texts: Sequence[pl.Series], batch: Batch, mark: DecimalMark | None
 ) -> Iterator[tuple[str, Evidence]]:
     """Each different cell is looked at once, and those of all the columns together."""
-    distinct = pl.concat(map(_distinct, texts)).collect()
+    distinct = pl.concat(map(_distinct, texts))
     tidy = tidied(distinct["raw"])
     distinct, has_digit = distinct.with_columns(tidy=tidy), tidy.str.contains(FIGURE)
     lower = tidy.str.to_lowercase()
@@ -232,12 +234,13 @@ def _of_texts(
     yield from _tallied(distinct, signs, batch)
 
 
-def _distinct(cells: pl.Series) -> pl.LazyFrame:
+def _distinct(cells: pl.Series) -> pl.DataFrame:
     """Each different cell, with where it is first and how often."""
-    groups = cells.to_frame("raw").lazy().with_row_index("at").drop_nulls().group_by("raw")
-    return (
-        groups.agg(pl.col("at").min(), pl.len()).sort("at").with_columns(column=pl.lit(cells.name))
-    )
+    alike = grouping_of([cells])
+    order = np.argsort(alike.firsts)
+    at, name = alike.firsts[order], pl.Series([cells.name]).new_from_index(0, len(order))
+    found = pl.DataFrame({"raw": cells[at], "at": at, "len": alike.sizes[order], "column": name})
+    return found.filter(found["raw"].is_not_null()) if cells.has_nulls() else found
 
 
 def _tallied(

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -109,7 +110,7 @@ class File:
         whole = pl.scan_parquet(self.path, glob=False)
         for start in range(0, max(whole.select(pl.len()).collect().item(), 1), size):
             frame = whole.select(chosen).slice(start, size).collect()
-            cells = pl.DataFrame(map(without_categories, frame))
+            cells = pl.DataFrame([without_categories(cells) for cells in frame])
             yield Batch(cells.with_row_index(ROW, start + 1), self.path)
 
 
@@ -119,7 +120,7 @@ class Files:
     options: Options
     is_scanned: bool = False  # so memory is bounded, and progress is shown
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         first = self.files[0].names
         known = set(map(normalised_name, first))
@@ -128,7 +129,7 @@ class Files:
         )
         return (*first, *toolz.unique(later, key=normalised_name))
 
-    @property
+    @cached_property
     def text_names(self) -> list[str]:
         texts = {normalised_name(name) for file in self.files for name in file.text_names}
         return [name for name in self.names if normalised_name(name) in texts]
@@ -140,7 +141,7 @@ class Files:
             n for each in layouts for n, h in zip(each.names, each.header, strict=True) if not h
         }
 
-    @property
+    @cached_property
     def headings(self) -> list[dict[str, str]]:
         found = []
         for file in self.files:
@@ -157,7 +158,7 @@ class Files:
         """Whether no cell needs reading. Those of a text file always do."""
         return all(file.is_exact and not file.layout for file in self.files)
 
-    @property
+    @cached_property
     def kept_whole(self) -> set[Path]:
         return {file.path for file in self.files if file.is_exact}
 

@@ -150,6 +150,8 @@ def series_of(name: str, cells: Iterable[object]) -> pl.Series:
     kinds: set[type] = set(map(type, given)) - {type(None)}
     if kinds in (set(), {str}, {bool}):
         return pl.Series(name, given, pl.Boolean if bool in kinds else pl.String)
+    if kinds in ({int}, {float}) and (typed := _typed(name, given)) is not None:
+        return typed.fill_nan(None) if float in kinds else typed
     items = [_plain(item) for item in given]
     kinds = set(map(type, items)) - {type(None)}
     if kinds == {int, float} and all(abs(each) <= 2**53 for each in items if isinstance(each, int)):

@@ -18,7 +18,7 @@ YEAR = re.compile(r"(18|19|20)\d\d$")
 
 
 def count_numbers(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if NUMBER.match(cell.strip()))
+    return sum(map(bool, map(NUMBER.match, map(str.strip, row))))
 
 
 def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -> int:

@@ -47,7 +47,7 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
         is_tidy = not innings and _is_tidy(frame, conventions)
         return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
-    plain = pl.DataFrame(map(without_categories, frame))
+    plain = pl.DataFrame([without_categories(cells) for cells in frame])
     batch = Batch(plain.with_row_index(ROW), was_text=True, writes_points=True)
     evidence = surveyed(batch, plain.columns, Options())
     guarded = (_guarded(batch, n, evidence[n], n in innings) for n in plain.columns)

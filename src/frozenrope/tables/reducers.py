@@ -242,6 +242,16 @@ class AtEnd(Reducer):
         value, *order = self.operands[1:]
         return [scope.cells(value), *(order_key(each, scope) for each in order)]
 
+    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
+        """The value is that of the known row which ranks lowest, or highest."""
+        values, *order = samples
+        at = pl.Series(np.arange(height, dtype=np.uint32))
+        at = pl.select(pl.lit(at).sort_by(order, maintain_order=True)).to_series() if order else at
+        ranks = np.empty(height)
+        ranks[at] = np.where(values[at].is_null(), np.nan, np.arange(height))
+        ends = pl.Series(sweep(ranks, "max" if self.is_last else "min"))
+        return [values[at][ends.cast(pl.UInt32, strict=False)]]
+
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         values, *order = samples
         known = (values.sort_by(order, maintain_order=True) if order else values).drop_nulls()

@@ -498,7 +498,7 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     def __call__(self, data: R_contra, /) -> K_co: ...
     def __call__(self, data: Held[R_contra] | R_contra, /) -> tuple[K_co, ...] | K_co:
         if isinstance(data, Held):
-            return tuple(Scope(data._rows).labels(data._own(self).node))
+            return tuple(Scope(data._rows).labels(data._own(self).node).to_list())
         self.require_subject(subject_of(data))
         # A label's cells are of the type that it was declared with.
         return cast("K_co", Scope(rows_of_record(data, self.node)).labels(self.node)[0])

@@ -109,7 +109,7 @@ class Table(Held[R_co]):
     @property
     def labels(self) -> tuple[str, ...]:
         """What each row is called, such as "2014 Colorado Rockies"."""
-        return tuple(self._rows.kind.label(self._rows))
+        return tuple(self._rows.kind.label(self._rows).to_list())
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -446,10 +446,8 @@ class Table(Held[R_co]):
     def _unmatched(self, used: Indices, own: Keyed, other: Keyed, side: str) -> Provenance:
         is_unused = np.bincount(used, minlength=len(self)) == 0
         are_namesakes = own.is_shared | (other.tally(other.is_shared) > 0)[own.codes]
-        reasons = [
-            "two people share the name" if is_shared else f"only in the {side} table"
-            for is_shared in are_namesakes[is_unused].tolist()
-        ]
+        why = f"only in the {side} table", "two people share the name"
+        reasons = (why[is_shared] for is_shared in are_namesakes[is_unused].tolist())
         unused = tuple(map(SetAside, self._taken(is_unused).labels, reasons))
         return self.provenance + Provenance(set_aside=unused)
 
