@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 from attrs import frozen
 
@@ -35,30 +36,32 @@ class People(Names):
 
     def search(self, query: str, names: pl.Series, ids: pl.Series | None) -> pl.Series:
         wanted = words_of(query)
-        bare = [word for word in wanted if word not in SUFFIXES]
+        bare = _without_suffixes(wanted)
         # Only a name with the query's longest word, or with an accent, needs a closer look.
         letters = "[ .'-]*".join(sorted(["", *bare], key=len)[-1])
-        test = pl.first().str.contains(rf"(?i){letters}|[^\x00-\x7f]").fill_null(False)
-        is_likely = names.to_frame().lazy().select(test).collect(engine="streaming").to_series()
-        likely = names.filter(is_likely)
-        words = {name: words_of(name) for name in likely.unique()}
+        test = pl.col("name").str.contains(rf"(?i){letters}|[^\x00-\x7f]")
+        numbered = names.to_frame("name").lazy().with_row_index()
+        at, likely = numbered.filter(test).collect(engine="streaming")
+        words = {name: words_of(name) for name in set(likely.to_list())}
         exact = [name for name in words if words[name] == wanted]
         if bare != wanted:  # Jr. is not Sr., though he may be listed with no suffix
             words = {n: each for n, each in words.items() if set(each) & SUFFIXES <= set(wanted)}
-        alike = [name for name in words if [w for w in words[name] if w not in SUFFIXES] == bare]
-        meant = exact or alike or [n for n in words if bare and set(bare) <= set(words[n])]
-        found = is_likely.scatter(is_likely.arg_true(), likely.is_in(meant))
-        return (
-            found & ~self._ruled_out(ids, wanted[-1])
-            if ids is not None and bare != wanted
-            else found
+        meant = (
+            exact
+            or [name for name in words if _without_suffixes(words[name]) == bare]
+            or [name for name in words if bare and set(bare) <= set(words[name])]
         )
+        found = np.zeros(len(names), bool)
+        found[at.filter(likely.is_in(meant))] = True
+        if ids is None or bare == wanted:
+            return pl.Series(found)
+        return pl.Series(found) & ~self._ruled_out(ids, wanted[-1])
 
     def suggestion(self, query: str, names: Sequence[str]) -> str:
         """Those of the same surname and initial come first, as Mike King does for Michael."""
-        first, *_, last = (words_of(query) or [""]) * 2
+        first, *_, last = (words_of(query) or ("",)) * 2
         surnamed = (name for name in names if last in name.casefold())
-        family = [name for name in surnamed if words_of(name)[-1:] == [last]]
+        family = [name for name in surnamed if words_of(name)[-1:] == (last,)]
         kin = [name for name in family if words_of(name)[0][:1] == first[:1]]
         usual = super().suggestion(query, names)
         is_vague = family and not usual.startswith("Did")
@@ -80,19 +83,24 @@ class Clubs(People):
     """Clubs are searched as people are, but joined only on their names as written."""
 
 
-def words_of(name: str) -> list[str]:
+@lru_cache(2**14)
+def words_of(name: str) -> tuple[str, ...]:
     """A name's words in spoken order, without case, accents, full stops or marks such as `*`.
 
     >>> words_of("Acuña Jr., Ronald"), words_of("J. D.\xa0Martinez*")
-    (['ronald', 'acuna', 'jr'], ['jd', 'martinez'])
+    (('ronald', 'acuna', 'jr'), ('jd', 'martinez'))
     """
     decomposed = unicodedata.normalize("NFKD", name.casefold().translate(PLAIN_LETTERS))
     letters = re.sub(r"[^ -~]", lambda c: "" if unicodedata.combining(c[0]) else c[0], decomposed)
     last, _, first = re.sub(r"['’]", "", letters).partition(",")
     words = re.findall(r"\w+", f"{first} {last}")
-    spoken = " ".join(word for word in words if word not in SUFFIXES)
+    spoken = " ".join(_without_suffixes(words))
     initials_joined = re.sub(r"\b([a-z]) (?=[a-z]\b)", r"\1", spoken)
-    return [*initials_joined.split(), *(word for word in words if word in SUFFIXES)]
+    return *initials_joined.split(), *(word for word in words if word in SUFFIXES)
+
+
+def _without_suffixes(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(word for word in words if word not in SUFFIXES)
 
 
 def plain_names(names: pl.Series) -> pl.Series:
@@ -102,7 +110,6 @@ def plain_names(names: pl.Series) -> pl.Series:
     return lower.scatter(odd, pl.Series(map(_plain, names[odd]), dtype=pl.String))
 
 
-@lru_cache(2**14)
 def _plain(name: str) -> str:
     is_a_grade = re.search(r"\b[A-Za-z]?[A-Z]+[-+]$", name)  # OPS+ and Class A+ are no one's name
     return name.casefold() if is_a_grade else " ".join(words_of(name)) or name
@@ -118,9 +125,11 @@ def _spellings(sides: tuple[NameColumn, NameColumn]) -> list[pl.DataFrame]:
     names = pl.concat(side.cells for side in sides)
     alike = grouping_of([names])
     full = plain_names(names[alike.firsts])
-    both = pl.DataFrame({"full": full, "bare": full.str.replace(SUFFIX, "")})[alike.numbers]
-    halves = both[: len(sides[0].cells)], both[len(sides[0].cells) :]
-    return [e.hstack([side.years.alias("year")]) for e, side in zip(halves, sides, strict=True)]
+    bare, halves = full.str.replace(SUFFIX, ""), np.split(alike.numbers, [len(sides[0].cells)])
+    return [
+        pl.DataFrame({"full": full[at], "bare": bare[at], "year": side.years})
+        for at, side in zip(halves, sides, strict=True)
+    ]
 
 
 def _completed(own: pl.DataFrame, other: pl.DataFrame, side: NameColumn) -> pl.Series:

@@ -115,11 +115,15 @@ def _per_game(database: Lahman, counts: tuple[str, ...]) -> pl.DataFrame:
 def _games(path: Path) -> pl.DataFrame:
     text, mark = _fields(path)
     written = pl.concat(text[name] for name in COUNTS)
-    distinct = written.unique().drop_nulls()
+    plain = written.cast(pl.Int64, strict=False)
+    distinct = written.filter(plain.is_null()).drop_nulls().unique()
     values = as_number(tidied(distinct), mark).cast(pl.Float64)
-    known = values.set(values < 0, None).cast(pl.Int64, strict=False)  # -1 is unknown
+    if values.count():
+        plain = plain.fill_null(
+            written.replace_strict(distinct, values.cast(pl.Int64, strict=False), default=None)
+        )
     games = text.with_columns(
-        *_cut(written.replace_strict(distinct, known, default=None), COUNTS),
+        *_cut(plain.set(plain < 0, None), COUNTS),  # -1 is unknown
         pl.lit(str(path)).alias("file"),
         pl.col("date").str.replace_all("[-/]", "").str.to_date("%Y%m%d", strict=False),
         pl.col("umpire", "visitor.starter", "home.starter").replace(["(none)", "(unknown)"], None),

@@ -247,7 +247,9 @@ def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
 def _name_column(cells: pl.Series, key: Node, rows: RowSet) -> NameColumn:
     roles, heading = rows.roles, rows.column(key.name).name if isinstance(key, ColumnNode) else ""
     people = rows.frame[roles.person] if roles.person and heading == rows.name_column else None
-    years = rows.frame[roles.year] if roles.year else cells.clear(len(cells))
+    years = (
+        rows.frame[roles.year] if roles.year else pl.Series([None]).new_from_index(0, rows.height)
+    )
     return NameColumn(heading, cells, people, years, roles.names)
 
 
