@@ -130,3 +130,8 @@ def test_baseball_references_traded_players_count_once(reference, tmp_path):
     assert halves == table["HR"].sum() == read_table(tmp_path / "again.csv")["HR"].sum() == 5215
     assert (len(table), len(read_table(path, stints=True))) == (790, 885)
     assert HR.total().where(column("Tm").eq("NYY"))(table) == 254
+
+
+def test_a_column_of_teams_that_holds_only_totals():
+    table = fr.from_frame({"Tm": ["Total", None, None], "R": [30, 9, 21]})
+    assert table["R"].tolist() == [9, 21]

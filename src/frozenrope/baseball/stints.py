@@ -10,7 +10,7 @@ from attrs import evolve
 from frozenrope.core import FrozenropeError, counted
 from frozenrope.numeric import Array
 from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS, YEARS
-from frozenrope.tables import OWNER, Parts, RowSet, among, numbers_of, unknown_parts
+from frozenrope.tables import OWNER, Parts, RowSet, among, as_strings, numbers_of, unknown_parts
 
 # Baseball-Reference lists the stints under such a row. The other marks usually stand alone.
 ABOVE_STINTS = r"(?i)^(TOT|\d+TM)$"
@@ -64,10 +64,12 @@ def with_trades_marked(rows: RowSet) -> RowSet:
 
 
 def _are_traded(rows: RowSet) -> pl.Series:
-    return _are_several(rows.frame[among(TEAM_HEADINGS, rows.names)[0]])
+    return _are_several(as_strings(rows.frame[among(TEAM_HEADINGS, rows.names)[0]]))
 
 
 def _with_parts(rows: RowSet, is_traded: pl.Series, trades: Sequence[Trade]) -> RowSet:
+    if not is_traded.any():  # any that seemed so were totals, and are gone
+        return rows
     names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
     places = [cells for cells in rows.frame[names] if cells.dtype == pl.String]
     at = is_traded.arg_true()
@@ -91,7 +93,7 @@ def _are_several(places: pl.Series) -> pl.Series:
 
 def _trades(rows: RowSet, is_traded: pl.Series) -> list[Trade]:
     frame = rows.frame
-    teams = frame[among(TEAM_HEADINGS, rows.names)[0]]
+    teams = as_strings(frame[among(TEAM_HEADINGS, rows.names)[0]])
     is_total, has_stints = is_traded.to_numpy(), np.zeros(rows.height, bool)
     has_stints[is_total] = teams.filter(is_total).str.contains(ABOVE_STINTS)
     keys, is_named = _keys(frame)
