@@ -130,3 +130,8 @@ def test_a_teams_games_start_again_each_season(saved):
     assert set(stats.opponent(fr.team_games(games))) == {"LAA", "SEA"}
     season = fr.standings(games.where(fr.Games.year.eq(2014)))
     assert [team.attendance for team in season.teams] == [0, 600]
+
+
+def test_a_title_or_a_footer_may_hold_one_number(saved):
+    plain = fr.read_game_log(saved(LOG))
+    assert fr.read_game_log(saved(f"Game log,2014\n{LOG}Games,5\n")) == plain

@@ -1,5 +1,6 @@
 """Expected values are from the record books, or worked out here from the counts."""
 
+import json
 import math
 
 import attrs
@@ -97,3 +98,9 @@ def test_team_woba_matches_fangraphs(reference, year):
     both = ours.join(theirs, on=["runs", "home runs"], right_on=["R", "HR"])
     assert len(both) == 30
     assert both["wOBA"] == pytest.approx(both["wOBA_right"], abs=0.0006)
+
+
+def test_a_record_comes_back_from_json():
+    record = fr.batters(2014)[0]
+    fields = json.loads(json.dumps(attrs.asdict(record)))
+    assert type(record)(**{name.lstrip("_"): each for name, each in fields.items()}) == record

@@ -135,3 +135,7 @@ def test_baseball_references_traded_players_count_once(reference, tmp_path):
 def test_a_column_of_teams_that_holds_only_totals():
     table = fr.from_frame({"Tm": ["Total", None, None], "R": [30, 9, 21]})
     assert table["R"].tolist() == [9, 21]
+
+
+def test_a_numbered_team_beside_a_named_one():
+    assert len(fr.from_frame({"Name": ["Al", "Cy"], "Team": [1, 2], "Tm": ["2TM", "BOS"]})) == 2

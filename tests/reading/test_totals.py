@@ -202,5 +202,7 @@ def test_more_rows_that_are_no_data(saved, text, rows):
 def test_minnesota_and_max_are_no_summaries():
     clubs = {"Tm": ["Bos", "Det", "Min", "Sea"], "W": [90, 70, 82, 85], "L": [72, 92, 80, 77]}
     assert len(from_frame(clubs)) == 4
+    footer = {"Tm": ["Average", "Min", "Max"], "W": [81.75, 70, 90], "L": [80.25, 72, 92]}
+    assert len(from_frame({name: clubs[name] + footer[name] for name in clubs})) == 4
     players = {"Name": ["Al", "Max", "Cy", "League Average"], "H": [9, 14, 7, 10]}
     assert [row["Name"] for row in from_frame(players)] == ["Al", "Max", "Cy"]

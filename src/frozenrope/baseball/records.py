@@ -35,7 +35,7 @@ class Counted:
 
     def __attrs_post_init__(self) -> None:
         counts = self._fixed_from(self)
-        if getattr(self, "_counts", None) not in (None, counts):
+        if tuple(getattr(self, "_counts", None) or counts) != counts:
             raise FrozenropeError(
                 f"A {type(self).__name__}'s OBP, wOBA and FIP are fixed from its counts, and would "
                 "not follow these; to ask a model what if, give it {stat: value}."

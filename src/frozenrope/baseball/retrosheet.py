@@ -147,9 +147,7 @@ def _games(path: Path) -> pl.DataFrame:
 
 def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
-    positions = TEXT | COUNTS
-    rows, separator = headless_rows(path, "a Retrosheet game log", WIDTH, [*positions.values()])
-    fields = rows.rename({str(at): name for name, at in positions.items()})
+    fields, separator = headless_rows(path, "a Retrosheet game log", WIDTH, TEXT | COUNTS)
     has_score = fields["home.runs"].str.contains(r"^\d+$").fill_null(False)
     # The others are blank, titles or headers, unless they have figures.
     others = [

@@ -106,11 +106,8 @@ def _trades(rows: RowSet, is_traded: pl.Series) -> list[Trade]:
     others = (hashes.is_in(hashes.filter(is_total).implode()) & ~is_traded).to_numpy()
     if not (has_stints.any() or others.any()):
         return []
-    who, counts, trades = (
-        frame[keys].with_row_index(AT).filter(is_total | others),
-        _counts(frame),
-        [],
-    )
+    who = frame[keys].with_row_index(AT).filter(is_total | others)
+    counts, trades = _counts(frame), []
     leagues = (frame[name].cast(pl.String) for name in among(LEAGUES, rows.names))
     spans = _are_several(next(leagues, teams.clear(len(teams)))).to_numpy()
     has_total = pl.col(AT).is_in(np.flatnonzero(is_total).tolist()).any().over(keys)

@@ -68,20 +68,20 @@ class Batch:
     def without(self, rows: Mapping[Path | None, Collection[int]]) -> "Batch":
         if not rows.get(self.path):
             return self
-        return evolve(self, frame=self.frame.filter(~self.is_among(rows[self.path])))
+        return evolve(self, frame=self.frame.filter(~self.is_numbered(rows[self.path])))
 
-    def is_among(self, rows: Collection[int]) -> pl.Series:
+    def is_numbered(self, rows: Collection[int]) -> pl.Series:
         """Whether each row has one of these numbers."""
-        numbers, is_among = self.frame[ROW].to_numpy(), np.zeros(self.frame.height, bool)
+        numbers, found = self.frame[ROW].to_numpy(), np.zeros(self.frame.height, bool)
         wanted = np.fromiter(rows, numbers.dtype)
         at = numbers.searchsorted(wanted, "left")
-        is_among[at[at < numbers.searchsorted(wanted, "right")]] = True
-        return pl.Series(is_among)
+        found[at[at < numbers.searchsorted(wanted, "right")]] = True
+        return pl.Series(found)
 
-    def among(self, rows: Mapping[Path | None, Collection[int]]) -> "Batch":
-        return evolve(self, frame=self.frame.filter(self.is_among(rows.get(self.path, ()))))
+    def with_rows(self, rows: Mapping[Path | None, Collection[int]]) -> "Batch":
+        return evolve(self, frame=self.frame.filter(self.is_numbered(rows.get(self.path, ()))))
 
-    def only(self, names: Iterable[str]) -> "Batch":
+    def with_columns(self, names: Iterable[str]) -> "Batch":
         return evolve(self, frame=self.frame[[ROW, *names]])
 
 

@@ -9,7 +9,7 @@ from attrs import evolve
 from frozenrope.core import FileError, FrozenropeError, nearest
 from frozenrope.reading.batches import Batch
 from frozenrope.reading.cells import NO_TEXT, tidied
-from frozenrope.reading.convert import as_remembered, as_words, converted, unguarded
+from frozenrope.reading.convert import as_remembered, as_words, converted, replaced, unguarded
 from frozenrope.reading.evidence import Sign
 from frozenrope.reading.infer import Reading
 from frozenrope.tables import (
@@ -110,7 +110,7 @@ def _text(cells: pl.Series, reading: Reading, field: Declared) -> pl.Series:
         tidy = tidied(raw)
         blanks = {*NO_TEXT} - {"NA"} if reading.keeps_na else {*NO_TEXT}
         is_blank = tidy.is_in([*blanks] if field.is_optional else [""])
-        cells = cells.replace(raw, unguarded(raw, tidy).set(is_blank, None))
+        cells = replaced(cells, raw, unguarded(raw, tidy).set(is_blank, None))
     return cells.fill_null("") if reading.is_a_flag else cells
 
 

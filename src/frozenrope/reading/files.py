@@ -101,7 +101,9 @@ class File:
         )
         for batch in in_larger_batches(blocks, size):
             typed = with_plain_numbers(batch.frame, early, is_plain)
-            parsed = (c for c in batch.columns if c.dtype != typed[c.name].dtype == pl.Float64)
+            parsed = (
+                c for c in batch.columns if c.dtype == pl.String and typed[c.name].dtype.is_float()
+            )
             doubtful = [cells for cells in parsed if may_be_thousands(cells)]
             yield evolve(batch, frame=typed.with_columns(doubtful))
 

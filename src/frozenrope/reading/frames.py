@@ -141,8 +141,9 @@ def series_of(name: str, cells: Iterable[object]) -> pl.Series:
     dtype = getattr(cells, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiubM" and not np.ma.isMaskedArray(cells):
         array = np.asarray(cells, _time_unit(dtype) if dtype.kind == "M" else None)
+        shared = pl.Series(name, array, nan_to_null=True)
         # Taking every row copies them, into memory that Polars gets far more quickly than NumPy.
-        return pl.Series(name, array, nan_to_null=True)[np.arange(len(array), dtype=np.uint32)]
+        return shared[np.arange(len(shared), dtype=np.uint32)]
     if getattr(dtype, "storage", None) == "pyarrow" and str(dtype) in ("str", "string"):
         return pl.Series(name, cells)  # through Arrow, with no Python object for each
     to_numpy = getattr(cells, "to_numpy", None)  # pandas has several spellings of missing

@@ -62,15 +62,16 @@ def split_rows(
 
 
 def headless_rows(
-    path: Path, format: str, width: int, wanted: Sequence[int]
+    path: Path, format: str, width: int, positions: Mapping[str, int]
 ) -> tuple[pl.DataFrame, str]:
-    """The cells at some positions, from 1, of a text file with no header; and its separator."""
+    """Some columns of a text file with no header, counted from 1, and `row`; and its separator."""
     with errors_naming(path):
         data = first_bytes(path)
         text = text_format(path, data, encoding_of(data))
-        layout = Layout(path, (), tuple(map(str, range(1, width + 1))), (), text, format=format)
-        names = list(map(str, wanted))
-        frames = (each[[ROW, *names]] for each in split_rows(layout, names))
+        names = {at: name for name, at in positions.items()}
+        header = tuple(names.get(at, f"field {at}") for at in range(1, width + 1))
+        layout = Layout(path, (), header, (), text, format=format)
+        frames = (each[[ROW, *positions]] for each in split_rows(layout, list(positions)))
         return pl.concat(frames).rename({ROW: "row"}), text.separator
 
 
@@ -88,7 +89,8 @@ def _numbered(
             records = _records(layout, text, fetch, (later for (_, later), _ in read), row)
             frames = _by_rows(layout, records, row)
         else:
-            row += 0 if number else layout.header_row
+            if number == 0:  # its reading starts under the header
+                row += layout.header_row
             frames = iter([quick.with_row_index(ROW, row)] if quick.height else [])
         for frame in frames:
             row += frame.height
@@ -206,7 +208,8 @@ def _fitted(layout: Layout, number: int, row: list[str]) -> list[str | None]:
     is_dated_note = (
         len(row) < width and all(map(YEAR.match, figures)) and PROSE.search("".join(row[:1]))
     )
-    if number > layout.header_row and figures and not is_dated_note:
+    is_a_title = number <= layout.header_row or (layout.format and len(figures) < 2)
+    if figures and not (is_a_title or is_dated_note):
         hint = "correct the row, or quote the cell that holds a separator"
         raise FileError(
             f"{layout.path}, row {number} has {len(row)} cells and {layout.format or 'the header'} "

@@ -50,7 +50,7 @@ class Conventions:
     """What a reader is told about the field that its tables are from."""
 
     names: Names
-    # From each text column's different cells, whether some rows may be the sums of others.
+    # Whether some rows may be the sums of others. Of text, it needs only the different cells.
     has_parts: Callable[[Mapping[str, pl.Series]], bool]
     with_parts: Callable[[RowSet], tuple[RowSet, list[str]]]  # each counted once, with notes
     marked: Callable[[RowSet], RowSet]  # every row, with those that are sums known to be
@@ -171,7 +171,9 @@ def tidied_rows(
         )
 
     has_parts = options.tidy and any(
-        conventions.has_parts(p.words) for p in batches if p.path not in raw.kept_whole
+        conventions.has_parts(p.frame.to_dict() | p.words)
+        for p in batches
+        if p.path not in raw.kept_whole
     )
     if has_parts:  # any column may be needed to tie them to their totals
         batches, shown = in_full(), set(raw.names)
@@ -257,7 +259,8 @@ def _not_data(
     if not doubtful:
         return found
     dropped = _by_file(found)
-    own = _survey((each.among(_by_file(doubtful)) for each in in_full()), raw.names, options)
+    in_doubt = _by_file(doubtful)
+    own = _survey((each.with_rows(in_doubt) for each in in_full()), raw.names, options)
     names = [name for name in raw.names if own[name][Sign.NUMBER]]
     readings = _readings(in_full(), in_full, _by_file([*found, *doubtful]), options, names)
     figures = [
@@ -302,7 +305,7 @@ def _readings(
     options: Options,
     names: Sequence[str],
 ) -> dict[str, Reading]:
-    kept = (e.only(names).without(dropped) if dropped.get(e.path) else e for e in batches)
+    kept = (e.with_columns(names).without(dropped) if dropped.get(e.path) else e for e in batches)
     evidence = _survey(kept, names, options)
     usual: set[DecimalMark] = {options.decimal or "."}
     if any(map(needs_other_columns, evidence.values())):

@@ -100,11 +100,15 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
 
 
 def _without_lone_extremes(words: Mapping[Place, str]) -> dict[Place, str]:
-    """Min is Minnesota, and Max is someone's name, unless a column has one of each."""
-    found = [word.casefold().rstrip(".") for word in words.values()]
-    if found.count("min") == found.count("max"):
-        return dict(words)
-    return {at: words[at] for at, w in zip(words, found, strict=True) if w not in ("min", "max")}
+    """Min is Minnesota and Max is someone's name, but for the two that are nearest each other."""
+    lows, highs = (list(_matching(rf"(?i)^{end}\.?$", words)) for end in ("min", "max"))
+
+    def nearest(to: Place, others: Sequence[Place]) -> Place:
+        return min(others, key=lambda place: (place[0] != to[0], abs(place[1] - to[1])))
+
+    few, many = sorted((lows, highs), key=len)
+    paired = {place for each in few for place in (each, nearest(each, many))}
+    return dissoc(words, *({*lows, *highs} - paired))
 
 
 def _unranked(batches: Iterable[Batch], raw: Raw) -> set[Place]:
@@ -136,7 +140,7 @@ def repeated_headers(
             f"row {row[ROW]}", "a banner" if _is_banner(row) else "the header again"
         )
         for batch in batches
-        for row in batch.frame.filter(batch.is_among(rows_among(batch, repeats))).to_dicts()
+        for row in batch.frame.filter(batch.is_numbered(rows_among(batch, repeats))).to_dicts()
         if _is_banner(row) or any(_is_heading(row, heading) for heading in headings)
     }
 
@@ -264,10 +268,8 @@ def that_add_up(
         labels = [as_strings(batch.frame[k]) for k in keys[1:]]
         values = (batch.frame[n].cast(pl.Float64, strict=False) for n in columns)
         frame = pl.DataFrame([*labels, *(x.alias(f"{i}") for i, x in enumerate(values))])
-        is_marked, file = (
-            batch.is_among(rows_among(batch, marked)),
-            pl.lit(str(batch.path)).alias(FILE),
-        )
+        is_marked = batch.is_numbered(rows_among(batch, marked))
+        file = pl.lit(str(batch.path)).alias(FILE)
         own = frame.filter(is_marked)
         for some, are_marked in ((frame.filter(~is_marked), False), (own, True)):
             sums = _sums(some, keys[1:])

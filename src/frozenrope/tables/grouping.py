@@ -33,7 +33,7 @@ class Grouping(NamedTuple):
     @property
     def steps(self) -> Indices:
         """How many rows of its group come before each of `at`."""
-        return np.arange(len(self.at)) - np.repeat(self.starts, self.sizes)
+        return ranges(np.zeros_like(self.sizes), self.sizes)
 
     @property
     def numbers(self) -> Indices:
@@ -45,8 +45,17 @@ class Grouping(NamedTuple):
     def by_appearance(self) -> "Grouping":
         """The same groups, in the order of their first rows."""
         order = np.argsort(self.firsts)
-        moved = Grouping(self.at, self.sizes[order])
-        return moved._replace(at=self.at[np.repeat(self.starts[order], moved.sizes) + moved.steps])
+        return Grouping(self.at[ranges(self.starts[order], self.sizes[order])], self.sizes[order])
+
+
+def ranges(starts: Indices, sizes: Indices) -> Indices:
+    """So many numbers up from each start, end to end.
+
+    >>> ranges(np.array([7, 2]), np.array([3, 2])).tolist()
+    [7, 8, 9, 2, 3]
+    """
+    shifts = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return np.asarray(np.arange(len(shifts)) + shifts)
 
 
 def grouping_of(keys: Iterable[pl.Series]) -> Grouping:

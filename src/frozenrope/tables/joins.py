@@ -15,7 +15,7 @@ from frozenrope.numeric import Indices, Mask
 from frozenrope.tables.cells import as_labels, as_strings, comparable, normalised_name
 from frozenrope.tables.expr import ColumnNode, Node, Scope
 from frozenrope.tables.folds import key_frame
-from frozenrope.tables.grouping import Grouping, grouping_of
+from frozenrope.tables.grouping import Grouping, grouping_of, ranges
 from frozenrope.tables.names import NameColumn, Names
 from frozenrope.tables.parts import require_unambiguous, single_places, unknown_parts
 from frozenrope.tables.provenance import Provenance, set_aside_lines
@@ -78,8 +78,8 @@ def matches(left: Keyed, right: Keyed, names: Sequence[str]) -> tuple[Indices, I
     at = np.flatnonzero(theirs)
     by_code = Grouping(at[np.argsort(right.codes[at], kind="stable")], sizes)
     times = sizes[left.codes] * ours
-    pairs = Grouping(np.repeat(np.arange(len(times)), times), times)
-    return pairs.at, by_code.at[by_code.starts[left.codes[pairs.at]] + pairs.steps]
+    firsts = by_code.starts[left.codes]
+    return np.repeat(np.arange(len(times)), times), by_code.at[ranges(firsts, times)]
 
 
 def single_matches(left: Keyed, right: Keyed, names: Sequence[str]) -> pl.Series:

@@ -11,7 +11,7 @@ from frozenrope.numeric import Array
 from frozenrope.tables.cells import EXACT
 from frozenrope.tables.expr import Node, Scope
 from frozenrope.tables.folds import key_frame, reducers_of
-from frozenrope.tables.grouping import Grouping, grouping_of
+from frozenrope.tables.grouping import Grouping, grouping_of, ranges
 from frozenrope.tables.parts import require_unambiguous
 from frozenrope.tables.reducers import ALWAYS, Distinct, Lifted, Reducer, Sweeping
 from frozenrope.tables.sorting import to_rank
@@ -154,9 +154,8 @@ def _copied_windows(frame: pl.DataFrame, series: Grouping, width: int) -> Iterat
     sizes = np.minimum(series.steps + 1, width)
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // MOST_COPIED)) + 1
     for ends in np.split(np.arange(frame.height), cuts):
-        copies = Grouping(np.repeat(ends + 1 - sizes[ends], sizes[ends]), sizes[ends])
-        window = pl.Series("window", copies.groups).set_sorted()
-        yield frame[copies.at + copies.steps].hstack([window])
+        window = pl.Series("window", np.repeat(ends, sizes[ends])).set_sorted()
+        yield frame[ranges(ends + 1 - sizes[ends], sizes[ends])].hstack([window])
 
 
 def _running(rows: Grouping, values: Array, how: Sweeping) -> Array:

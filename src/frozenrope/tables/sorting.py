@@ -42,7 +42,7 @@ def _unsortable(days: pl.Series) -> FrozenropeError:
     day = days.filter(days.str.contains(UNCLEAR_DATE))[0]
     return FrozenropeError(
         f"{day!r} is text, and would sort wrongly; write dates as 2024-07-01. "
-        "To sort words as they are spelt, use sort_by(category(...))."
+        "For alphabetical order in sort_by, write category(...)."
     )
 
 

@@ -239,11 +239,8 @@ class Table(Held[R_co]):
             totals, f"totals by {listed(term.name for term in terms)}", [note] * bool(added)
         )
         ends = [name for name, how in totals.roles.sums if how == "last"]
-        keys = (
-            e
-            for e in terms
-            if isinstance(e.node, ColumnNode) and e.node.name not in totals.roles.ids
-        )
+        unshown = set(totals.roles.places) - set(totals.roles.ids)
+        keys = (e for e in terms if isinstance(e.node, ColumnNode) and e.node.name in unshown)
         return evolve(table, featured=(*keys, *(column(name).named("to") for name in ends)))
 
     def summarise(self, *folds: Fold[R_co], by: "Keys[R_co]" = ()) -> "Table[Row]":
@@ -362,10 +359,8 @@ class Table(Held[R_co]):
         left, right = keyed(self._rows, [key.node for key in keys], other._rows, right_keys)
         found = single_matches(left, right, [key.name for key in keys])
         rows, notes = beside(self._rows, other._rows.take(found), right_keys)
-        lacking, shared = (
-            found.null_count(),
-            int((left.is_shared & (right.tally(right.is_known) > 0)[left.codes]).sum()),
-        )
+        lacking = found.null_count()
+        shared = int((left.is_shared & (right.tally(right.is_known) > 0)[left.codes]).sum())
         note = f"No match in the other table for {counted(lacking, 'row')} of {len(self):,}"
         note += f", {shared:,} of them under a name that two people share." if shared else "."
         styles = {term.node: term for term in other.featured}

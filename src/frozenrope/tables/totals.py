@@ -42,12 +42,8 @@ def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
     else:
         by = key_frame(keys, scope)
         most = [name for name in sums if sums[name] == "most" and rows.parts]
-        totals = summed(
-            rows.frame,
-            by,
-            roles,
-            split(scope, [*map(column_node, [*most, str(roles.weight)])]) if most else None,
-        )
+        weighed = split(scope, [*map(column_node, [*most, str(roles.weight)])]) if most else None
+        totals = summed(rows.frame, by, roles, weighed)
     return RowSet(totals.select(rows.names), totals.height, rows.kind, _with_series(roles, keys))
 
 
@@ -82,7 +78,7 @@ def summed(
         match how := rules.get(cells.name, "same"):
             case "count":
                 return sums(cells).cast(cells.dtype)
-            case "any":
+            case "any":  # true if any is true; failing that, unknown if any is unknown
                 return (sums(cells.fill_null(False)) > 0) | (sums(cells) > 0)
             case "first" | "last":
                 end = np.minimum if how == "first" else np.maximum
@@ -122,10 +118,8 @@ def _joined(labels: pl.Series, groups: Indices, count: int) -> pl.Series:
 def _heaviest(labels: pl.Series, weights: pl.Series, groups: Indices, count: int) -> pl.Series:
     """Each group's label with the most weight, or the earliest of those that tie."""
     pairs = grouping_of([pl.Series(groups), labels])
-    firsts, totals = (
-        pairs.firsts,
-        np.bincount(pairs.groups, weights.fill_null(0).to_numpy()[pairs.at]),
-    )
+    firsts = pairs.firsts
+    totals = np.bincount(pairs.groups, weights.fill_null(0).to_numpy()[pairs.at])
     totals[labels.is_null().to_numpy()[firsts]] = -1
     own, most, earliest = groups[firsts], np.full(count, -1.0), np.full(count, len(labels))
     np.maximum.at(most, own, totals)
