@@ -41,8 +41,7 @@ def sources_of(record: type) -> dict[str, str]:
 
 
 def shape_of(record: type, **inner: Shape) -> Shape:
-    fields = tuple((name, inner.get(name)) for name in fields_of(record))
-    return Shape(record, fields, getattr(record, "__attrs_post_init__", None))
+    return Shape(record, tuple((name, inner.get(name)) for name in fields_of(record)))
 
 
 def _dtype(hint: object) -> type[pl.DataType]:

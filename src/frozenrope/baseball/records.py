@@ -5,7 +5,7 @@ A field is a count that adds up unless it says otherwise, so a career is a sum o
 
 import datetime
 from operator import attrgetter
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from attrs import Factory, field, frozen
 
@@ -35,12 +35,18 @@ class Counted:
 
     def __attrs_post_init__(self) -> None:
         counts = self._fixed_from(self)
-        if tuple(getattr(self, "_counts", None) or counts) != counts:
+        if tuple(self._counts or counts) != counts:
             raise FrozenropeError(
                 f"A {type(self).__name__}'s OBP, wOBA and FIP are fixed from its counts, and would "
                 "not follow these; to ask a model what if, give it {stat: value}."
             )
         object.__setattr__(self, "_counts", counts)
+
+    if not TYPE_CHECKING:  # or mypy would accept any name
+
+        def __getattr__(self, name: str) -> object:
+            """A table's records skip the constructor, so their counts are found when asked for."""
+            return self._fixed_from(self) if name == "_counts" else self.__getattribute__(name)
 
 
 @frozen(kw_only=True)

@@ -53,6 +53,7 @@ def float_products(
 ) -> Array:
     """Σ w·zᵢ·zⱼ for each pair of z = columns − origin, in one block of rows.
 
+    Without weights, the first column must be of ones, about an origin of 0.
     Blocks can share a scratch array, since asking the system for new memory is slow.
     """
     shape = len(columns), len(columns[0])
@@ -62,7 +63,7 @@ def float_products(
         z = [np.subtract(column, at, out=row) if at else column for row, column, at in each]
         products = np.empty((len(z), len(z)))
         for i, j in combinations_with_replacement(range(len(z)), 2):
-            products[i, j] = products[j, i] = z[i].dot(z[j])
+            products[i, j] = products[j, i] = z[i].dot(z[j]) if j else shape[1]
         return products
     for row, column, at in zip(block, columns, origin, strict=True):
         np.subtract(column, at, out=row)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from types import MemberDescriptorType
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -143,7 +143,6 @@ class Shape:
 
     record: type
     fields: tuple[tuple[str, "Shape | None"], ...]
-    finish: Callable[[Any], None] | None = None  # what each new record needs of its constructor
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -166,7 +165,6 @@ class Shape:
                 _run(map(slot.__set__, records, cells))
             else:
                 _run(map(object.__setattr__, records, repeat(sys.intern(name)), cells))
-        _run(map(self.finish, records) if self.finish else ())
         return records
 
 

@@ -112,8 +112,9 @@ class RowSet:
     @property
     def name_column(self) -> str | None:
         """The column that best says whose each row is."""
-        text = (name for name, dtype in self.frame.schema.items() if dtype == pl.String)
-        return self.roles.name if self.roles.name in self.names else next(text, None)
+        if self.roles.name in self.names:
+            return self.roles.name
+        return next((cells.name for cells in self.frame if cells.dtype == pl.String), None)
 
     @cached_property
     def positions(self) -> pl.Series:
