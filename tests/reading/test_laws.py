@@ -5,6 +5,7 @@ import io
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -187,3 +188,11 @@ def test_an_ordinary_table_is_written_with_no_extra_column(tmp_path):
         from_frame({"x": [1, None, 3], "y": [2, None, 4]}, tidy=False), tmp_path / "a.csv"
     )
     assert (tmp_path / "a.csv").read_text("utf-8-sig") == "x,y\n1,2\n,\n3,4\n"
+
+
+@pytest.mark.parametrize("n", [1, 50])
+def test_a_table_keeps_its_own_copy_of_a_frames_numbers(n):
+    xs = np.arange(n, dtype=float)
+    tables = [fr.from_frame(each) for each in ({"x": xs}, pd.DataFrame({"x": xs}, copy=False))]
+    xs += 1
+    assert [each["x"].tolist() for each in tables] == [list(range(n))] * 2

@@ -62,16 +62,16 @@ class People(Names):
         first, *_, last = (words_of(query) or ("",)) * 2
         surnamed = (name for name in names if last in name.casefold())
         family = [name for name in surnamed if words_of(name)[-1:] == (last,)]
-        kin = [name for name in family if words_of(name)[0][:1] == first[:1]]
+        if kin := [name for name in family if words_of(name)[0][:1] == first[:1]]:
+            return nearest(query, kin, 0)
         usual = super().suggestion(query, names)
-        is_vague = family and not usual.startswith("Did")
-        return nearest(query, kin or family, 0) if kin or is_vague else usual
+        return nearest(query, family, 0) if family and not usual.startswith("Did") else usual
 
     def aligned(self, left: NameColumn, right: NameColumn) -> tuple[pl.Series, pl.Series] | None:
         """A bare name takes the suffix that the other side gives it, if that can be only his."""
         if not (_holds_people(left) or _holds_people(right)):
             return None
-        a, b = _spellings((left, right))
+        a, b = _spellings(left, right)
         return _completed(a, b, left), _completed(b, a, right)
 
     def _ruled_out(self, ids: pl.Series, suffix: str) -> pl.Series:
@@ -120,12 +120,13 @@ def _holds_people(side: NameColumn) -> bool:
     return type(side.rule) is People and bool(is_so_headed)
 
 
-def _spellings(sides: tuple[NameColumn, NameColumn]) -> list[pl.DataFrame]:
+def _spellings(*sides: NameColumn) -> list[pl.DataFrame]:
     """Each side's names in one spelling, with and without any suffix."""
     names = pl.concat(side.cells for side in sides)
     alike = grouping_of([names])
     full = plain_names(names[alike.firsts])
-    bare, halves = full.str.replace(SUFFIX, ""), np.split(alike.numbers, [len(sides[0].cells)])
+    bare = full.str.replace(SUFFIX, "")
+    halves = np.split(alike.numbers, [len(sides[0].cells)])
     return [
         pl.DataFrame({"full": full[at], "bare": bare[at], "year": side.years})
         for at, side in zip(halves, sides, strict=True)

@@ -88,9 +88,8 @@ def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game
     """
     files = paths_of(paths)
     games = pl.concat(map(_games, files))
-    for file, row in (
-        games["file", "row"].filter(~games[ONE_GAME].to_struct().is_first_distinct())[:1].rows()
-    ):
+    is_again = ~games[ONE_GAME].to_struct().is_first_distinct()
+    for file, row in games["file", "row"].filter(is_again)[:1].rows():
         raise FileError(f"{file}, row {row} repeats an earlier game; give each game once.")
     database, counts = database or bundled(), [n for n in OFFENCE if n != "pitchers_earned_runs"]
     checked = audited_games(
@@ -149,7 +148,7 @@ def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
     fields, separator = headless_rows(path, "a Retrosheet game log", WIDTH, TEXT | COUNTS)
     has_score = fields["home.runs"].str.contains(r"^\d+$").fill_null(False)
-    # The others are blank, titles or headers, unless they have figures.
+    # A row with no score is a blank, a title or a header, unless it has figures.
     others = [
         number
         for number, *cells in fields.filter(~has_score).rows()

@@ -36,12 +36,11 @@ from frozenrope.tables import grouping_of
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3
 HEAD = 200
-# Any other cell is only a word.
+# A cell that matches none of these shows only that it is a word.
 TELLING = "|".join(
     [UNTIDY, FIGURE, SYMBOL, SPELLED_DAY, "^'|^[AN]L$"]
     + [f"(?i:^{pl.escape_regex(word)}$)" for word in (*NO_NUMBER, "true", "false")]
 )
-
 SCORE = r"^[0-9]{1,3}-[0-9]{1,3}$"  # and so is a count, a record or a height, such as 3-2
 
 

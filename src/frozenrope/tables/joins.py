@@ -169,7 +169,7 @@ def side_of(frame: pl.DataFrame, side: str) -> pl.DataFrame:
 
 
 def rows_named(rows: RowSet, query: str, provenance: Provenance) -> pl.Series:
-    """Which rows are those of the one person or thing that a name, part of one, or an id means."""
+    """Where the rows are of the one person or thing that a name, part of one, or an id means."""
     name, roles = rows.name_column, rows.roles
     if name is None:
         raise FrozenropeError("This table has no column of names to search.")
@@ -264,7 +264,8 @@ def _keyed(keys: pl.DataFrame, codes: Indices, count: int, names: NameColumn | N
 
 def _shared_codes(codes: Indices, count: int, names: NameColumn) -> list[int]:
     """Two ids under one name are two people. Without ids, so are two spellings in one year."""
-    who, a_row = names.cells if names.people is None else names.people, np.zeros(count, np.uint32)
+    who = names.cells if names.people is None else names.people
+    a_row = np.zeros(count, np.uint32)  # any one that has the code
     a_row[codes] = np.arange(len(codes))
     differs = who.ne_missing(who[pl.Series(a_row[codes])]).to_numpy()
     at = np.flatnonzero(np.bincount(codes[differs], minlength=count)[codes])
