@@ -19,6 +19,7 @@ from frozenrope import (
     scan_table,
 )
 from tests.inputs import in_small_pieces
+from tests.reading.samples import EUROPEAN
 
 both = pytest.mark.parametrize("read", [read_table, scan_table])
 
@@ -197,24 +198,6 @@ def test_an_option_settles_what_is_ambiguous(saved, read):
     path = saved("Tm;R\na;1.234\nb;5.678\n")
     assert read(path, decimal=",")["R"].tolist() == [1234, 5678]
     assert read(path, decimal=".")["R"].tolist() == [1.234, 5.678]
-
-
-HEADER, *LINES = [
-    "Tm,AB,R,OPS",
-    "Peñas,5552,615,.678",
-    "Owls,5468,573,.665",
-    "Larks,5596,705,.734",
-    "Crows,5551,634,.684",
-]
-
-
-BODY = "\n".join(LINES) + "\n"
-
-
-CLEAN = f"{HEADER}\n{BODY}"
-
-
-EUROPEAN = CLEAN.replace(",", ";").replace(".", "0,")
 
 
 @both

@@ -276,7 +276,8 @@ def _along(x: AnyTerm, table: AnyTable) -> tuple[Axis, Array]:
     """An axis and the rows' places on it. Dates are days since 1970."""
     values = Scope(rows_in(table)).cells(x.node)
     if values.dtype not in (pl.Date, pl.Datetime):
-        return axis_of(x, figures_of(x, table), table), figures_of(x, table)
+        figures = figures_of(x, table)
+        return axis_of(x, figures, table), figures
     seconds = values.cast(pl.Datetime("ms")).dt.epoch("s").to_numpy()
     return Axis(x.name, "date"), np.asarray(seconds / 86_400, np.float64)
 

@@ -235,10 +235,10 @@ def _of_texts(
 
 def _distinct(cells: pl.Series) -> pl.DataFrame:
     """Each different cell, with where it is first and how often."""
-    alike = grouping_of([cells])
-    order = np.argsort(alike.firsts)
-    at, name = alike.firsts[order], pl.Series([cells.name]).new_from_index(0, len(order))
-    found = pl.DataFrame({"raw": cells[at], "at": at, "len": alike.sizes[order], "column": name})
+    alike = grouping_of([cells]).by_appearance()
+    at = alike.firsts
+    name = pl.Series([cells.name]).new_from_index(0, len(at))
+    found = pl.DataFrame({"raw": cells[at], "at": at, "len": alike.sizes, "column": name})
     return found.filter(found["raw"].is_not_null()) if cells.has_nulls() else found
 
 

@@ -64,7 +64,7 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
     worded: dict[str, dict[Place, str]] = {name: {} for name in _label_columns(raw)}
     bare: dict[Place, str | None] = {}
     repeats: set[Place] = set()
-    rows, headings = 0, raw.headings
+    rows = 0
     for batch in batches:
         rows += batch.frame.height
         searched = [n for n, each in worded.items() if len(each) <= MOST_MARKED or n in known]
@@ -72,7 +72,7 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
             worded[name] |= _rows_with(batch, _label(batch, name, known), words)
         if len(bare) <= MOST_MARKED:
             bare |= dict.fromkeys((batch.path, row) for row in _bare_rows(batch, raw))
-        repeats |= {(batch.path, row) for row in _repeated_headings(batch, headings)}
+        repeats |= {(batch.path, row) for row in _repeated_headings(batch, raw.headings)}
         repeats |= {(batch.path, row) for row in _doubled(batch, raw)}
 
     worded = valmap(_without_lone_extremes, worded)

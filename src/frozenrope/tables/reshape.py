@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from frozenrope.core import FrozenropeError, show
-from frozenrope.numeric import Indices
 from frozenrope.tables.cells import DTYPES, Cell, as_strings, finite, numbered
 from frozenrope.tables.expr import Scope, numbers_of
+from frozenrope.tables.grouping import grouping_of
 from frozenrope.tables.printing import values_of
 from frozenrope.tables.rows import ROWS, RowSet
 from frozenrope.tables.selection import only
@@ -27,28 +27,19 @@ def widened(
     The keys of `rows` come first, and then those `across`. A row's name may follow.
     """
     *keys, figures = summary.values()
-    down = pl.DataFrame(
-        [c.alias(str(i)) for i, c in enumerate([*keys[:rows], *keys[rows + across :]])]
-    )
+    down = [*keys[:rows], *keys[rows + across :]]
     heads = pl.DataFrame([c.alias(str(i)) for i, c in enumerate(keys[rows : rows + across])])
-    row_keys, column_keys = (
-        down.unique(maintain_order=True),
-        heads.unique().sort(heads.columns, nulls_last=True),
-    )
-    at = np.full((column_keys.height, row_keys.height), len(figures))
-    at[_positions(column_keys, heads), _positions(row_keys, down)] = np.arange(len(figures))
+    by_row, by_column = grouping_of(down).by_appearance(), grouping_of(heads)
+    at = np.full((len(by_column.sizes), len(by_row.sizes)), len(figures))
+    at[by_column.numbers, by_row.numbers] = np.arange(len(figures))
+    column_keys = heads[by_column.firsts].with_row_index().sort(heads.columns, nulls_last=True)
+    in_order = column_keys.drop_in_place("index")
     cells = figures.extend_constant(0 if is_a_count else None, 1)
     words = (column_keys.select(pl.all().cast(pl.String).fill_null("unknown"))).rows()
     own = [*summary][:rows] + [*summary][rows + across : -1]
     names = numbered([*own, *map(", ".join, words)])
-    return dict(zip(names, [*row_keys, *map(cells.gather, at)], strict=True))
-
-
-def _positions(distinct: pl.DataFrame, keys: pl.DataFrame) -> Indices:
-    found = keys.join(
-        distinct.with_row_index("at"), keys.columns, nulls_equal=True, maintain_order="left"
-    )
-    return found["at"].to_numpy().astype(np.intp)
+    columns = [*(each[by_row.firsts] for each in down), *(cells[at[i]] for i in in_order)]
+    return dict(zip(names, columns, strict=True))
 
 
 def lengthened(
