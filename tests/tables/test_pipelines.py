@@ -86,28 +86,31 @@ def game_log(folder):
     return State(table, plain(table, names), names)
 
 
+class Window(NamedTuple):
+    stat: object  # it looks at other rows
+    model: object  # a function that gives the model's values of it
+    reads_y: bool = False
+
+
 def window(state, draw):
-    """A stat that looks at other rows, and a function that gives the model's values of it."""
     kind, key, n = (
         draw.choice(FOLDS),
         draw.choice(["who", "year", "year", "league"]),
         draw.choice([1, 2, -1]),
     )
     series = {"by": state.stat("who"), "order": state.stat("year")}
-    stat, rows = state.stat("x"), state.rows
+    stat, rows, by = state.stat("x"), state.rows, state.stat(key)
+    fold, reads_y = state.fold(kind, "x"), kind == "pooled"
     return draw.choice(
         [
-            (state.fold(kind, "x").over(state.stat(key)), lambda: laws.over(rows, kind, "x", key)),
-            (stat.lag(n, **series, gaps="missing"), lambda: laws.lag(rows, "x", n)),
-            (stat.cumulative(**series), lambda: laws.cumulative(rows, "x")),
-            (state.fold(kind, "x").running(**series), lambda: laws.running(rows, kind, "x")),
-            (state.fold(kind, "x").rolling(2, **series), lambda: laws.rolling(rows, kind, "x", 2)),
-            (stat.rank(by=state.stat(key)), lambda: laws.rank(rows, "x", key)),
-            (stat.percentile(by=state.stat(key)), lambda: laws.percentile(rows, "x", key)),
-            (
-                fr.row_number(by=state.stat(key), order=stat),
-                lambda: laws.row_number(rows, "x", key),
-            ),
+            Window(fold.over(by), lambda: laws.over(rows, kind, "x", key), reads_y),
+            Window(stat.lag(n, **series, gaps="missing"), lambda: laws.lag(rows, "x", n)),
+            Window(stat.cumulative(**series), lambda: laws.cumulative(rows, "x")),
+            Window(fold.running(**series), lambda: laws.running(rows, kind, "x"), reads_y),
+            Window(fold.rolling(2, **series), lambda: laws.rolling(rows, kind, "x", 2), reads_y),
+            Window(stat.rank(by=by), lambda: laws.rank(rows, "x", key)),
+            Window(stat.percentile(by=by), lambda: laws.percentile(rows, "x", key)),
+            Window(fr.row_number(by=by, order=stat), lambda: laws.row_number(rows, "x", key)),
         ]
     )
 
@@ -153,7 +156,7 @@ def verb(state, draw):
     )
 
 
-def ending(state, draw, terms, names):
+def ending(state, draw, terms, names, leaks):
     table, rows, y = state.table, state.rows, state.stat("y")
     kind, key = draw.choice(FOLDS), draw.choice(["who", "year", *laws.PLACES])
     place, by, fold = draw.choice(laws.PLACES), state.stat(key), state.fold(kind, "y")
@@ -167,6 +170,11 @@ def ending(state, draw, terms, names):
         if len(laws.groups(laws.design(rows, names)[0], key)) < 2:
             raise laws.Refused
         return laws.groups(rows, key) and laws.fit(rows, names)
+
+    def held_out():
+        if leaks:
+            raise laws.Refused
+        return laws.held_out_rmse(rows, names, key)
 
     return draw.choice(
         [
@@ -203,10 +211,7 @@ def ending(state, draw, terms, names):
                 lambda: laws.residuals(rows, names),
             ),
             (each_fit, lambda: laws.fit_each(rows, names, key)),
-            (
-                lambda: fr.cross_validate(y, terms, table, by=by).rmse,
-                lambda: laws.held_out_rmse(rows, names, key),
-            ),
+            (lambda: fr.cross_validate(y, terms, table, by=by).rmse, held_out),
         ]
         + [
             (
@@ -240,11 +245,11 @@ def assert_same(ours, expected):
 
 
 def run(state, draw):
-    terms, names = [state.stat("x")], ["x"]
+    terms, names, leaks = [state.stat("x")], ["x"], False
     at_window = draw.randrange(5)
     for step in range(3):
         if step == at_window:  # the table keeps the window's values from here on
-            stat, model = window(state, draw)
+            stat, model, leaks = window(state, draw)
             table, values = both(lambda: state.table.with_columns(stat.named("w")), model)  # noqa: B023
             rows = [{**row, "w": value} for row, value in zip(state.rows, values, strict=True)]
             state, terms, names = (
@@ -259,11 +264,11 @@ def run(state, draw):
         if len(rows) < 2:
             return
     if at_window == 3:  # the ending is handed the window itself
-        stat, model = window(state, draw)
+        stat, model, leaks = window(state, draw)
         values = both(lambda: stat(state.table), model)[1]
         rows = [{**row, "w": value} for row, value in zip(state.rows, values, strict=True)]
         state, terms, names = State(state.table, rows, state.names), [*terms, stat], [*names, "w"]
-    assert_same(*both(*ending(state, draw, terms, names)))
+    assert_same(*both(*ending(state, draw, terms, names, leaks)))
 
 
 @pytest.mark.parametrize(

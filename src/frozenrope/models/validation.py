@@ -30,6 +30,7 @@ from frozenrope.tables import (
     stacked,
     taken,
     walk,
+    windows_behind,
 )
 
 USUAL_FOLDS = 10
@@ -71,9 +72,13 @@ def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
     own = walk(
         rewritten(formula.response.node, without_divisors), stop=lambda n: n.looks_across_rows
     )
-    names = [each.name for each in own if isinstance(each, ColumnNode)]
+    names = [rows.column(each.name).name for each in own if isinstance(each, ColumnNode)]
     year = (rows.pairing.source if rows.pairing else rows).roles.year
-    for term in (each for each in formula.factors if sees_own_value(each.node, names, year)):
+
+    def leaks(term: Node) -> bool:
+        return any(sees_own_value(each, names, year) for each in windows_behind(term, rows))
+
+    for term in (each for each in formula.factors if leaks(each.node)):
         raise FrozenropeError(
             f"{term.name} is made from each row's own {formula.response.name}, which would leak "
             "into the held-out score; use a lag, or give the key in shrink=."

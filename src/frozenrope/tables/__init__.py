@@ -131,6 +131,7 @@ from frozenrope.tables.windows import (
     off_side,
     positions_in,
     sees_own_value,
+    windows_behind,
 )
 
 __all__ = [
@@ -272,6 +273,7 @@ __all__ = [
     "when",
     "where",
     "whole_grids",
+    "windows_behind",
     "with_columns",
     "with_rows",
 ]

@@ -4,7 +4,7 @@ import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from typing import NamedTuple, TypeVar
+from typing import Final, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,10 +21,11 @@ from frozenrope.tables.parts import require_unambiguous, single_places, unknown_
 from frozenrope.tables.provenance import Provenance, set_aside_lines
 from frozenrope.tables.records import Chunk, Pair, PairOf, under
 from frozenrope.tables.rows import Kind, Pairing, Roles, RowSet
+from frozenrope.tables.windows import on_side
 
 R = TypeVar("R")
 
-SIDES = ("now", "next")
+SIDES: Final = ("now", "next")
 
 
 class Keyed(NamedTuple):
@@ -151,10 +152,16 @@ def side_by_side(firsts: RowSet, seconds: RowSet) -> RowSet:
         rows.renamed({name: f"{side}.{name}" for name in rows.names})
         for side, rows in zip(SIDES, (firsts, seconds), strict=True)
     )
+    windows = tuple(
+        (f"{side}.{name}", on_side(window, side))
+        for name, window in firsts.roles.windows
+        for side in SIDES
+        if isinstance(window, Node)
+    )
     pairs = evolve(
         now.with_columns(following.frame),
         kind=_pairs_of(firsts),
-        roles=_paired_roles(firsts.roles, now.roles, following.roles),
+        roles=evolve(_paired_roles(firsts.roles, now.roles, following.roles), windows=windows),
         faults={**now.faults, **following.faults},
     )
     places = pl.DataFrame([*single_places(now), *single_places(following)])

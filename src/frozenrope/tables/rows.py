@@ -58,6 +58,7 @@ class Roles:
     sums: tuple[tuple[str, Rule], ...] = ()
     absent: tuple[tuple[str, str], ...] = ()  # columns that the source lacked, each with a hint
     selected: tuple[tuple[tuple[Subject, Hashable], str], ...] = ()  # a typed stat, and its column
+    windows: tuple[tuple[str, Hashable], ...] = ()  # a column, and a window that went into it
 
 
 @frozen(eq=False)

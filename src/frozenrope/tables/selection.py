@@ -20,6 +20,7 @@ from frozenrope.tables.expr import (
     Node,
     Scope,
     column_node,
+    renamed,
     walk,
 )
 from frozenrope.tables.folds import key_frame
@@ -28,6 +29,7 @@ from frozenrope.tables.printing import values_of
 from frozenrope.tables.rows import RowSet
 from frozenrope.tables.sorting import sortable, to_rank
 from frozenrope.tables.stats import Label, Stat, Term
+from frozenrope.tables.windows import windows_behind
 
 
 def meeting(rows: RowSet, condition: Term[Never]) -> tuple[RowSet, list[str]]:
@@ -92,7 +94,12 @@ def only(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
     plain = {rows.column(t.node.name).name: t.name for t in terms if isinstance(t.node, ColumnNode)}
     made = evolve(rows.renamed(plain), frame=pl.DataFrame([values_of(t, scope) for t in terms]))
     typed = tuple(((term.subject, term.node), term.name) for term in terms if term.subject)
-    made = evolve(made, roles=evolve(made.roles, selected=typed))
+    windows = tuple(
+        (term.name, renamed(each, lambda name: plain.get(name, name)))
+        for term in terms
+        for each in windows_behind(term.node, rows)
+    )
+    made = evolve(made, roles=evolve(made.roles, selected=typed, windows=windows))
     return with_part_values(scope, {term.name: term.node for term in terms}, made)
 
 
@@ -115,14 +122,15 @@ def with_values(rows: RowSet, terms: Sequence[Term[Never]]) -> RowSet:
         names = columns_read(key) if isinstance(key, Node) else [str(key)]
         return replaced.isdisjoint(map(normalised_name, rows.names if names is None else names))
 
+    selected = tuple(each for each in made.roles.selected if is_current(each[1]))
+    earlier = (each for each in rows.roles.windows if each[0] not in added)
+    windows = ((n, each) for n, term in added.items() for each in windows_behind(term.node, rows))
     made = evolve(
         made,
         faults=toolz.keyfilter(is_current, made.faults),
         notations=toolz.keyfilter(is_current, made.notations),
         computed=toolz.keyfilter(is_current, made.computed),
-        roles=evolve(
-            made.roles, selected=tuple(e for e in made.roles.selected if is_current(e[1]))
-        ),
+        roles=evolve(made.roles, selected=selected, windows=(*earlier, *windows)),
     )
     return with_part_values(scope, {name: term.node for name, term in added.items()}, made)
 

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 from frozenrope.core import FrozenropeError, Value, listed, show
 from frozenrope.numeric import Array, Indices, Mask
 from frozenrope.tables.calls import Call
-from frozenrope.tables.cells import comparable
+from frozenrope.tables.cells import comparable, resolve
 from frozenrope.tables.expr import (
     ColumnNode,
     Node,
@@ -21,6 +21,8 @@ from frozenrope.tables.expr import (
     column_names,
     column_node,
     needs_other_rows,
+    outermost,
+    renamed,
     rewritten,
     walk,
 )
@@ -306,6 +308,16 @@ def sees_own_value(formula: Node, columns: Collection[str], year: str | None) ->
         return sees_own_value(window.window, own, year) or any(reads(e, other) for e in reaching)
 
     return any(map(sees, walk(formula, stop=_is_a_lag)))
+
+
+def windows_behind(formula: Node, rows: RowSet) -> list[Node]:
+    """A formula's windows, and those that went into a column which it reads without a lag."""
+    unlagged = (each for each in walk(formula, stop=_is_a_lag) if isinstance(each, ColumnNode))
+    read = {resolve(each.name, rows.names) for each in unlagged}
+    earlier = (each for name, each in rows.roles.windows if name in read and isinstance(each, Node))
+    own = outermost(lambda each: each.looks_across_rows, formula)
+    spelled = (renamed(each, lambda name: resolve(name, rows.names)) for each in own)
+    return list(toolz.unique([*spelled, *earlier]))
 
 
 def _is_a_lag(node: Node) -> bool:
