@@ -12,7 +12,7 @@ import polars as pl
 from frozenrope import from_frame
 from frozenrope.baseball.lahman import COLUMNS, edition
 from frozenrope.baseball.lahman_files import lahman_tables, trimmed
-from frozenrope.tables import rows_in
+from frozenrope.tables.verbs import rows_in
 
 BUNDLE = Path(__file__).parents[1] / "src" / "frozenrope" / "baseball" / "data"
 

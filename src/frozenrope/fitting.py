@@ -43,21 +43,20 @@ from frozenrope.models import (
     problem_of,
 )
 from frozenrope.numeric import Sample
-from frozenrope.tables import (
-    Cell,
+from frozenrope.tables.rows import Cell, Row
+from frozenrope.tables.stats import (
     Columns,
     Condition,
     ConditionLike,
     NumberLike,
     Quantity,
-    Row,
     Several,
     Source,
     Stat,
-    Table,
     Term,
     TermLike,
 )
+from frozenrope.tables.verbs import Table
 
 T = TypeVar("T")
 R = TypeVar("R")

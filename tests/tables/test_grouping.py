@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, strategies as st
 
 from frozenrope import column, fold, from_frame
-from frozenrope.tables import grouping_of, moving
+from frozenrope.tables.folds import moving
+from frozenrope.tables.rows import grouping_of
 
 KEYS = st.lists(
     st.tuples(st.sampled_from(["a", "b", "a long key of many bytes", None]), st.integers(-1, 1))

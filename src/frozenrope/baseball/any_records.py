@@ -16,18 +16,9 @@ from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamG
 from frozenrope.baseball.stints import with_trades_marked
 from frozenrope.core import FrozenropeError, listed
 from frozenrope.reading import frame_of_records, records_table
-from frozenrope.tables import (
-    JOINER,
-    Pair,
-    Provenance,
-    Row,
-    RowSet,
-    Table,
-    rows_in,
-    side_by_side,
-    unknown_parts,
-    with_rows,
-)
+from frozenrope.tables.folds import unknown_parts
+from frozenrope.tables.rows import JOINER, Pair, Provenance, Row, RowSet
+from frozenrope.tables.verbs import Table, rows_in, side_by_side, with_rows
 
 R = TypeVar("R")
 

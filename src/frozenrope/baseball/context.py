@@ -10,7 +10,8 @@ from frozenrope.baseball.kinds import BATTERS, PITCHERS, rows_of
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.players import SEASON, left_joined
 from frozenrope.baseball.stats import Batter, Pitcher
-from frozenrope.tables import Provenance, column, sqrt
+from frozenrope.tables.rows import Provenance
+from frozenrope.tables.stats import column, sqrt
 
 IS_PITCHER, IS_MAJOR, IS_PROJECTED = "is_pitcher", "is_major", "is_projected"
 

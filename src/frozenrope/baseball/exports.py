@@ -19,7 +19,9 @@ from frozenrope.reading import (
     frame_table,
     write_file,
 )
-from frozenrope.tables import Record, Row, Scan, Table
+from frozenrope.tables.rows import Row
+from frozenrope.tables.stats import Record
+from frozenrope.tables.verbs import Scan, Table
 
 D = TypeVar("D", bound=Record)
 

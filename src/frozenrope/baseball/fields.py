@@ -9,7 +9,7 @@ import polars as pl
 from attrs import evolve, frozen
 
 from frozenrope.core import FrozenMapping
-from frozenrope.tables import DTYPES, Rule, Shape
+from frozenrope.tables.rows import DTYPES, Rule, Shape
 
 NAMING = ("name", "year", "last_year", "league", "team", "team_id", "franchise", "player_id", "age")
 

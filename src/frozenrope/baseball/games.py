@@ -10,7 +10,8 @@ from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
 from frozenrope.core import FrozenropeError, counted, listed
-from frozenrope.tables import Kind, Provenance, Roles, RowSet, Table, side_of, summed
+from frozenrope.tables.rows import Kind, Provenance, Roles, RowSet
+from frozenrope.tables.verbs import Table, side_of, summed
 
 OPPONENT = {"visitor": "home", "home": "visitor"}
 ALLOWED = {

@@ -10,7 +10,9 @@ from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.names import Clubs
 from frozenrope.baseball.records import BatterSeason, PitcherSeason, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Batter, Pitcher, Team, TeamGames
-from frozenrope.tables import Kind, Provenance, Roles, RowSet, Table, Term
+from frozenrope.tables.rows import Kind, Provenance, Roles, RowSet
+from frozenrope.tables.stats import Term
+from frozenrope.tables.verbs import Table
 
 R = TypeVar("R")
 

@@ -7,15 +7,9 @@ import polars as pl
 from frozenrope.baseball.exports import read_table
 from frozenrope.baseball.lahman import COLUMNS, OPTIONAL, REQUIRED, TEXT, Lahman, edition
 from frozenrope.core import FileError, FrozenropeError, PathLike, listed
-from frozenrope.tables import (
-    RowSet,
-    Scope,
-    among,
-    as_strings,
-    column_node,
-    normalised_name,
-    rows_in,
-)
+from frozenrope.tables.expressions import Scope, column_node
+from frozenrope.tables.rows import RowSet, among, as_strings, normalised_name
+from frozenrope.tables.verbs import rows_in
 
 # Rows are chosen and joined by these, so one that is misspelt would drop out in silence.
 KEYS = {

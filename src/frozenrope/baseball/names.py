@@ -10,7 +10,7 @@ import polars as pl
 from attrs import frozen
 
 from frozenrope.core import nearest
-from frozenrope.tables import NameColumn, Names, as_strings, grouping_of
+from frozenrope.tables.rows import NameColumn, Names, as_strings, grouping_of
 
 SUFFIXES = {"jr", "sr", "ii", "iii", "iv"}
 SUFFIX = f" ({'|'.join(SUFFIXES)})$"

@@ -24,7 +24,9 @@ from frozenrope.baseball.records import BatterSeason, PitcherSeason
 from frozenrope.baseball.stats import Team
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric import whole_number
-from frozenrope.tables import Provenance, Stat, Table, column, rows_in, with_rows
+from frozenrope.tables.rows import Provenance
+from frozenrope.tables.stats import Stat, column
+from frozenrope.tables.verbs import Table, rows_in, with_rows
 
 R = TypeVar("R")
 

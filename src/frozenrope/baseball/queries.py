@@ -16,20 +16,8 @@ from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.players import SEASON, STINT
 from frozenrope.baseball.records import WHOLE_LEAGUES, BatterSeason, PitcherSeason, TeamSeason
 from frozenrope.core import FrozenropeError, counted, listed
-from frozenrope.tables import (
-    OWNER,
-    Parts,
-    Provenance,
-    Roles,
-    Row,
-    RowSet,
-    SetAside,
-    Table,
-    rows_in,
-    rows_table,
-    summed,
-    with_rows,
-)
+from frozenrope.tables.rows import OWNER, Parts, Provenance, Roles, Row, RowSet, SetAside
+from frozenrope.tables.verbs import Table, rows_in, rows_table, summed, with_rows
 
 R = TypeVar("R")
 

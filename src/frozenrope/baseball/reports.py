@@ -4,7 +4,8 @@ from frozenrope.baseball.records import TeamSeason
 from frozenrope.core import Block, FitError, Grid, counted, show
 from frozenrope.models import Residual
 from frozenrope.numeric import Line
-from frozenrope.tables import Table, set_aside_lines
+from frozenrope.tables.rows import set_aside_lines
+from frozenrope.tables.verbs import Table
 
 FURTHEST = 3  # teams on each side of the line
 

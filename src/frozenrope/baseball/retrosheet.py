@@ -22,7 +22,7 @@ from frozenrope.reading import (
     tidied,
     title_of,
 )
-from frozenrope.tables import Table
+from frozenrope.tables.verbs import Table
 
 WIDTH = 161
 # Positions count from 1, as in Retrosheet's guide.

@@ -17,7 +17,9 @@ from frozenrope.chapter import linear_regression, pearson_r
 from frozenrope.core import Block, FitError, FrozenropeError, Value, uncurry
 from frozenrope.models import Residual, residual_table
 from frozenrope.numeric import Line, Vector
-from frozenrope.tables import Provenance, Table, column, rows_in
+from frozenrope.tables.rows import Provenance
+from frozenrope.tables.stats import column
+from frozenrope.tables.verbs import Table, rows_in
 
 ON_THE_LINE = 1e-12
 

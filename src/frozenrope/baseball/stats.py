@@ -7,7 +7,8 @@ from attrs import evolve, frozen
 
 from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
 from frozenrope.core import Block, Grid, Style, Value
-from frozenrope.tables import Condition, Described, Label, Stat, Term, column, column_node, renamed
+from frozenrope.tables.expressions import column_node, renamed
+from frozenrope.tables.stats import Condition, Described, Label, Stat, Term, column
 
 R = TypeVar("R")
 K = TypeVar("K")

@@ -10,7 +10,8 @@ from attrs import evolve
 from frozenrope.core import FrozenropeError, counted
 from frozenrope.numeric import Array
 from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS, YEARS
-from frozenrope.tables import OWNER, Parts, RowSet, among, as_strings, numbers_of, unknown_parts
+from frozenrope.tables.folds import unknown_parts
+from frozenrope.tables.rows import OWNER, Parts, RowSet, among, as_strings, numbers_of
 
 # Baseball-Reference lists the stints under such a row. The other marks usually stand alone.
 ABOVE_STINTS = r"(?i)^(TOT|\d+TM)$"

@@ -20,34 +20,21 @@ from frozenrope.numeric import (
     vector,
 )
 from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
-from frozenrope.tables import (
-    Cell,
+from frozenrope.tables.expressions import Node, Scope, columns_read, renamed
+from frozenrope.tables.rows import Cell, Row, Subject, finite, numbered, resolve, subject_name
+from frozenrope.tables.stats import (
     Condition,
     Interaction,
     Label,
-    Node,
     Quantity,
-    Row,
-    Scan,
-    Scope,
     Several,
     Stat,
-    Subject,
-    Table,
     Term,
     column,
-    columns_read,
-    finite,
-    in_memory,
     is_function,
-    numbered,
-    renamed,
-    resolve,
-    rows_in,
     stat,
-    subject_name,
-    with_rows,
 )
+from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in, with_rows
 
 R = TypeVar("R")
 

@@ -36,19 +36,10 @@ from frozenrope.numeric import (
     spline_averages,
 )
 from frozenrope.reading import Notation
-from frozenrope.tables import (
-    Condition,
-    GroupFigures,
-    Interaction,
-    Label,
-    Quantity,
-    Scope,
-    Stat,
-    Table,
-    Term,
-    group_figures,
-    rows_in,
-)
+from frozenrope.tables.expressions import Scope
+from frozenrope.tables.folds import GroupFigures, group_figures
+from frozenrope.tables.stats import Condition, Interaction, Label, Quantity, Stat, Term
+from frozenrope.tables.verbs import Table, rows_in
 
 MOST_CROSSED, MOST_CURVED = 1_000_000, 2_000
 

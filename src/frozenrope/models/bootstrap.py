@@ -20,7 +20,9 @@ from frozenrope.numeric import (
     tail_of,
     whole_number,
 )
-from frozenrope.tables import Cell, Row, Table, Term, rows_table
+from frozenrope.tables.rows import Cell, Row
+from frozenrope.tables.stats import Term
+from frozenrope.tables.verbs import Table, rows_table
 
 R = TypeVar("R")
 

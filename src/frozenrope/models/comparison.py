@@ -11,7 +11,8 @@ from frozenrope.core import Block, FrozenropeError, Style, Value, listed, show
 from frozenrope.models.kinds import GLM, Model, ShrunkModel
 from frozenrope.models.results import Fitted, require_models
 from frozenrope.numeric import BINOMIAL, Array, Design, influence_of, norm, ratio, solve
-from frozenrope.tables import Cell, Provenance, Row, Table, rows_table
+from frozenrope.tables.rows import Cell, Provenance, Row
+from frozenrope.tables.verbs import Table, rows_table
 
 R = TypeVar("R")
 

@@ -13,22 +13,10 @@ from frozenrope.models.arguments import AnyFormula, AnySource, AnyTable, Problem
 from frozenrope.models.formula import factors_of
 from frozenrope.numeric import BINOMIAL, NORMAL, Array, Mask, require_no_negative
 from frozenrope.reading import Conventions, Notation, notations_of
-from frozenrope.tables import (
-    ColumnNode,
-    GroupFigures,
-    Node,
-    Provenance,
-    Scope,
-    Table,
-    batches_of,
-    column_names,
-    column_node,
-    key_frame,
-    require_unambiguous,
-    rows_in,
-    taken,
-    with_rows,
-)
+from frozenrope.tables.expressions import ColumnNode, Node, Scope, column_names, column_node
+from frozenrope.tables.folds import GroupFigures, key_frame, require_unambiguous
+from frozenrope.tables.rows import Provenance
+from frozenrope.tables.verbs import Table, batches_of, rows_in, taken, with_rows
 
 MOST_GATHERED = 2**22  # values of a scan, beyond which its batches are gone through for each pass
 

@@ -15,16 +15,10 @@ from frozenrope.models.arguments import (
     with_functions_called,
 )
 from frozenrope.reading import Conventions
-from frozenrope.tables import (
-    Row,
-    Scope,
-    Table,
-    distinctly_named,
-    in_memory,
-    require_unambiguous,
-    rows_in,
-    rows_table,
-)
+from frozenrope.tables.expressions import Scope
+from frozenrope.tables.folds import require_unambiguous
+from frozenrope.tables.rows import Row
+from frozenrope.tables.verbs import Table, distinctly_named, in_memory, rows_in, rows_table
 
 
 def correlation_table(given: object, data: object, conventions: Conventions) -> Table[Row]:

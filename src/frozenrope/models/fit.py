@@ -40,7 +40,7 @@ from frozenrope.numeric import (
     least_squares_of,
     on_one_thread,
 )
-from frozenrope.tables import Scope
+from frozenrope.tables.expressions import Scope
 
 R = TypeVar("R")
 

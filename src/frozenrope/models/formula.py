@@ -10,21 +10,23 @@ from attrs import field, frozen
 
 from frozenrope.core import FitError, FrozenropeError, listed
 from frozenrope.numeric import NORMAL, Array, Family, whole_number
-from frozenrope.tables import (
+from frozenrope.tables.expressions import (
     Apply,
-    Factor,
-    Interaction,
-    Label,
     Node,
-    Quantity,
     Scope,
-    Stat,
-    Term,
-    column,
     column_names,
     constant,
     has_windows,
     rewritten,
+)
+from frozenrope.tables.stats import (
+    Factor,
+    Interaction,
+    Label,
+    Quantity,
+    Stat,
+    Term,
+    column,
     shared_subject,
 )
 

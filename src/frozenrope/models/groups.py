@@ -30,25 +30,20 @@ from frozenrope.numeric import (
     least_squares_of,
     solve_groups,
 )
-from frozenrope.tables import (
-    Condition,
+from frozenrope.tables.expressions import Scope
+from frozenrope.tables.folds import key_frame
+from frozenrope.tables.rows import (
     Key,
     Provenance,
     Roles,
     Row,
-    Scope,
     SetAside,
-    Table,
     as_key,
     as_labels,
-    in_memory,
     is_among,
-    key_frame,
-    names_of,
-    rows_in,
-    rows_table,
-    taken,
 )
+from frozenrope.tables.stats import Condition
+from frozenrope.tables.verbs import Table, in_memory, names_of, rows_in, rows_table, taken
 
 R = TypeVar("R")
 M = TypeVar("M", default=Model[R])

@@ -19,26 +19,10 @@ from frozenrope.models.results import Fitted
 from frozenrope.models.scores import ChanceScore, score_of
 from frozenrope.numeric import Array, Fit, Interval, Sample, Vector, scatter_at
 from frozenrope.reading import Frame
-from frozenrope.tables import (
-    Apply,
-    Key,
-    Pair,
-    Provenance,
-    Quantity,
-    Roles,
-    Row,
-    Scan,
-    Source,
-    Stat,
-    Table,
-    Term,
-    Values,
-    column_names,
-    constant,
-    names_of,
-    rows_in,
-    rows_table,
-)
+from frozenrope.tables.expressions import Apply, column_names, constant
+from frozenrope.tables.rows import Key, Pair, Provenance, Roles, Row
+from frozenrope.tables.stats import Quantity, Source, Stat, Term, Values
+from frozenrope.tables.verbs import Scan, Table, names_of, rows_in, rows_table
 
 R = TypeVar("R")
 S = TypeVar("S")

@@ -16,35 +16,30 @@ from frozenrope.models.basis import Basis, RandomEffect
 from frozenrope.models.formula import Smooth, factors_of
 from frozenrope.numeric import BASELINE, Array, Design, Estimate, finite_vector, vector
 from frozenrope.reading import in_notations, is_column, rows_as_before, series_of
-from frozenrope.tables import (
+from frozenrope.tables.expressions import (
     ColumnNode,
-    GroupFigures,
-    Label,
     Node,
-    Over,
-    Pair,
-    Row,
-    Scan,
     Scope,
-    Stat,
-    Subject,
-    Table,
-    Term,
-    as_key,
-    as_strings,
     column_names,
     columns_read,
-    in_memory,
-    normalised_name,
     renamed,
-    require_unambiguous,
-    rows_in,
     rows_of_record,
+    walk,
+)
+from frozenrope.tables.folds import GroupFigures, Over, require_unambiguous
+from frozenrope.tables.rows import (
+    Pair,
+    Row,
+    Subject,
+    as_key,
+    as_strings,
+    normalised_name,
     series_of_keys,
     subject_name,
     subject_of,
-    walk,
 )
+from frozenrope.tables.stats import Label, Stat, Term
+from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in
 
 NO_LEVEL = "\x00"  # stands for a shrunk label that is not given
 V_co = TypeVar("V_co", covariant=True)

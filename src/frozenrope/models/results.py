@@ -53,33 +53,11 @@ from frozenrope.numeric import (
     scatter_at,
 )
 from frozenrope.reading import Conventions, Frame
-from frozenrope.tables import (
-    Cell,
-    Key,
-    Member,
-    Node,
-    Pair,
-    PairOf,
-    Provenance,
-    Quantity,
-    Row,
-    Scan,
-    Scope,
-    SetAside,
-    Source,
-    Stat,
-    Table,
-    Term,
-    TermLike,
-    Values,
-    constant,
-    in_memory,
-    off_side,
-    rows_in,
-    rows_table,
-    taken,
-    walk,
-)
+from frozenrope.tables.expressions import Member, Node, Scope, constant, walk
+from frozenrope.tables.folds import off_side
+from frozenrope.tables.rows import Cell, Key, Pair, PairOf, Provenance, Row, SetAside
+from frozenrope.tables.stats import Quantity, Source, Stat, Term, TermLike, Values
+from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in, rows_table, taken
 
 R = TypeVar("R")
 K = TypeVar("K")

@@ -16,21 +16,10 @@ from frozenrope.models.formula import Formula
 from frozenrope.models.predict import Predictor
 from frozenrope.numeric import BINOMIAL, Array
 from frozenrope.reading import Conventions, Notation, frame_table, in_notations
-from frozenrope.tables import (
-    Apply,
-    Chunk,
-    Kind,
-    Roles,
-    RowSet,
-    Scan,
-    Stat,
-    Table,
-    column,
-    columns_read,
-    in_memory,
-    rows_in,
-    with_rows,
-)
+from frozenrope.tables.expressions import Apply, columns_read
+from frozenrope.tables.rows import Chunk, Kind, Roles, RowSet
+from frozenrope.tables.stats import Stat, column
+from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in, with_rows
 
 R = TypeVar("R")
 

@@ -13,25 +13,18 @@ from frozenrope.models.fit import fitted
 from frozenrope.models.levels import levels_of
 from frozenrope.models.scores import ChanceScore, Score
 from frozenrope.numeric import Indices, whole_number
-from frozenrope.tables import (
+from frozenrope.tables.expressions import (
     Apply,
     ColumnNode,
     Node,
-    Row,
-    RowSet,
     Scope,
-    Table,
     column_names,
-    in_memory,
     rewritten,
-    rows_in,
-    rows_table,
-    sees_own_value,
-    stacked,
-    taken,
     walk,
-    windows_behind,
 )
+from frozenrope.tables.folds import sees_own_value, windows_behind
+from frozenrope.tables.rows import Row, RowSet
+from frozenrope.tables.verbs import Table, in_memory, rows_in, rows_table, stacked, taken
 
 USUAL_FOLDS = 10
 

@@ -40,25 +40,20 @@ from frozenrope.plots.spec import (
     Series,
     Tally,
 )
-from frozenrope.tables import (
+from frozenrope.tables.expressions import Scope
+from frozenrope.tables.folds import require_unambiguous
+from frozenrope.tables.rows import Row
+from frozenrope.tables.stats import (
     Condition,
     Expression,
     Fold,
     NumberLike,
-    Row,
-    Scope,
     Source,
-    Table,
     Term,
     TermLike,
     column,
-    in_memory,
-    names_of,
-    require_unambiguous,
-    rows_in,
-    values_of,
-    with_rows,
 )
+from frozenrope.tables.verbs import Table, in_memory, names_of, rows_in, values_of, with_rows
 
 R = TypeVar("R")
 

@@ -11,7 +11,9 @@ from frozenrope.numeric import Array, Inference, critical_value, whole_number
 from frozenrope.plots.basic import rule
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import Axis, Callouts, Chart, Points, Ranking
-from frozenrope.tables import Row, Table, Term, column
+from frozenrope.tables.rows import Row
+from frozenrope.tables.stats import Term, column
+from frozenrope.tables.verbs import Table
 
 R = TypeVar("R")
 

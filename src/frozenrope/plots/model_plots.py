@@ -33,7 +33,9 @@ from frozenrope.plots.charts import axis_of, histogram, matrix_of
 from frozenrope.plots.diagnostics import furthest
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import Axis, Band, Chart, Curve, Heat, Points, Series, Space
-from frozenrope.tables import Condition, Key, Label, Row, Stat, Table, Term, Values, taken
+from frozenrope.tables.rows import Key, Row
+from frozenrope.tables.stats import Condition, Label, Stat, Term, Values
+from frozenrope.tables.verbs import Table, taken
 
 R = TypeVar("R")
 

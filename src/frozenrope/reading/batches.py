@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from attrs import evolve, field, frozen
 
-from frozenrope.tables import Provenance
+from frozenrope.tables.rows import Provenance
 
 ROW = "\x00row"  # no file has a column of this name
 MOST_HELD = 90_000_000  # bytes

@@ -19,7 +19,8 @@ from frozenrope.reading.cells import (
 )
 from frozenrope.reading.evidence import Evidence, Sign, ends_in_a_third
 from frozenrope.reading.infer import TIMES, Notation, Reading
-from frozenrope.tables import Fault, RowSet, Table, as_strings, finite, normalised_name, rows_in
+from frozenrope.tables.rows import Fault, RowSet, as_strings, finite, normalised_name
+from frozenrope.tables.verbs import Table, rows_in
 
 
 def converted(cells: pl.Series, reading: Reading) -> pl.Series:

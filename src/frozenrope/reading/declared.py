@@ -12,15 +12,8 @@ from frozenrope.reading.cells import NO_TEXT, tidied
 from frozenrope.reading.convert import as_remembered, as_words, converted, replaced, unguarded
 from frozenrope.reading.evidence import Sign
 from frozenrope.reading.infer import Reading
-from frozenrope.tables import (
-    Declared,
-    among,
-    as_strings,
-    declared_fields,
-    finite,
-    normalised_name,
-    resolve,
-)
+from frozenrope.tables.rows import among, as_strings, finite, normalised_name, resolve
+from frozenrope.tables.stats import Declared, declared_fields
 
 TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], True),

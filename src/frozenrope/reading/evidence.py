@@ -31,7 +31,7 @@ from frozenrope.reading.cells import (
     tidied,
 )
 from frozenrope.reading.layout import Options
-from frozenrope.tables import grouping_of
+from frozenrope.tables.rows import grouping_of
 
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3

@@ -21,17 +21,9 @@ from frozenrope.reading.layout import Layout, Options, Text, layout_of
 from frozenrope.reading.sources import Paths, errors_naming, format_of, paths_of
 from frozenrope.reading.text_rows import split_rows, without_non_data_rows
 from frozenrope.reading.tidying import Conventions, read_rows
-from frozenrope.tables import (
-    Provenance,
-    Row,
-    Scan,
-    Subject,
-    Table,
-    declared_fields,
-    normalised_name,
-    numbered,
-    stacked,
-)
+from frozenrope.tables.rows import Provenance, Row, Subject, normalised_name, numbered
+from frozenrope.tables.stats import declared_fields
+from frozenrope.tables.verbs import Scan, Table, stacked
 
 SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a batch of a file
 NARROWEST = 8  # columns: a row costs as much as this many, however few it has

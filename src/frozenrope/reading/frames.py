@@ -19,18 +19,16 @@ from frozenrope.reading.convert import as_remembered, tidy_words
 from frozenrope.reading.infer import Notation
 from frozenrope.reading.layout import Options
 from frozenrope.reading.tidying import Conventions, read_rows
-from frozenrope.tables import (
+from frozenrope.tables.rows import (
     ROWS,
     RowSet,
-    Table,
     among,
     normalised_name,
     numbered,
     python_value,
     resolve,
-    rows_in,
-    with_rows,
 )
+from frozenrope.tables.verbs import Table, rows_in, with_rows
 
 if TYPE_CHECKING:
     import pandas as pd

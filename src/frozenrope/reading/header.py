@@ -8,7 +8,7 @@ from statistics import median_high
 from frozenrope.core import FileError
 from frozenrope.reading.cells import NO_NUMBER, unguarded_name
 from frozenrope.reading.sources import MOST_COLUMNS
-from frozenrope.tables import numbered
+from frozenrope.tables.rows import numbered
 
 NUMBER = re.compile(r"[-+−–ー－(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from frozenrope.tables import Names, Roles, among, normalised_name
+from frozenrope.tables.rows import Names, Roles, among, normalised_name
 
 PLAYER_HEADINGS = (
     *("name", "player", "player_name", "player name", "playername", "full_name", "fullname"),

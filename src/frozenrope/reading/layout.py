@@ -25,7 +25,8 @@ from frozenrope.reading.sources import (
     unpacked,
 )
 from frozenrope.reading.workbooks import Sheet, html_tables, worksheets
-from frozenrope.tables import Record, among, normalised_name
+from frozenrope.tables.rows import among, normalised_name
+from frozenrope.tables.stats import Record
 
 SAMPLE_ROWS = 100
 THIRD = r"(0?\.[012]|[12]/3|[⅓⅔])?"

@@ -12,20 +12,19 @@ from attrs import evolve
 
 from frozenrope.core import FrozenropeError
 from frozenrope.reading.headings import roles_of
-from frozenrope.tables import (
+from frozenrope.tables.rows import (
     DTYPES,
     ROWS,
     BadCell,
-    Declared,
     Kind,
     Names,
     Provenance,
     RowSet,
     Shape,
-    Table,
-    declared_fields,
     series_of_cells,
 )
+from frozenrope.tables.stats import Declared, declared_fields
+from frozenrope.tables.verbs import Table
 
 R = TypeVar("R")
 

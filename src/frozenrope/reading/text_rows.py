@@ -31,7 +31,7 @@ from frozenrope.reading.sources import (
     has_leading_zero,
     may_have_long_line,
 )
-from frozenrope.tables import SetAside
+from frozenrope.tables.rows import SetAside
 
 A = TypeVar("A")
 B = TypeVar("B")

@@ -28,21 +28,9 @@ from frozenrope.reading.totals import (
     repeated_headers,
     that_add_up,
 )
-from frozenrope.tables import (
-    EMPTY,
-    ROWS,
-    Declared,
-    Names,
-    Provenance,
-    Row,
-    RowSet,
-    SetAside,
-    Table,
-    resolve,
-    rows_in,
-    stacked,
-    with_rows,
-)
+from frozenrope.tables.rows import EMPTY, ROWS, Names, Provenance, Row, RowSet, SetAside, resolve
+from frozenrope.tables.stats import Declared
+from frozenrope.tables.verbs import Table, rows_in, stacked, with_rows
 
 
 @frozen

@@ -30,7 +30,7 @@ from frozenrope.reading.headings import (
     YEARS,
     naming_columns,
 )
-from frozenrope.tables import SetAside, among, as_strings
+from frozenrope.tables.rows import SetAside, among, as_strings
 
 Place: TypeAlias = tuple[Path | None, int]
 

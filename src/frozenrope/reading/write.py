@@ -23,7 +23,8 @@ from frozenrope.reading.headings import SUMMING_UP
 from frozenrope.reading.infer import reading_of
 from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN, Options
 from frozenrope.reading.tidying import Conventions
-from frozenrope.tables import Table, declared_fields, whole_grids
+from frozenrope.tables.stats import declared_fields
+from frozenrope.tables.verbs import Table, whole_grids
 
 
 def write_file(table: Table[object], path: PathLike, conventions: Conventions) -> None:

@@ -12,7 +12,7 @@ import polars as pl
 import frozenrope
 from frozenrope.core import FrozenropeError
 from frozenrope.reading import Notation
-from frozenrope.tables import rows_in
+from frozenrope.tables.verbs import rows_in
 
 TYPES: Mapping[type[pl.DataType], str] = {
     pl.String: "str",

@@ -18,17 +18,15 @@ import frozenrope
 from frozenrope.baseball import MEANINGS
 from frozenrope.core import FrozenropeError, as_text, listed, nearest, show
 from frozenrope.repl.session import Session
-from frozenrope.tables import (
-    COMPARISON,
-    TIGHTNESS,
+from frozenrope.tables.expressions import (
     Apply,
     ColumnNode,
     Comparison,
     Constant,
-    Expression,
     Node,
     column_names,
 )
+from frozenrope.tables.stats import COMPARISON, TIGHTNESS, Expression
 
 TOPICS = {
     "chapter": "The chapter",

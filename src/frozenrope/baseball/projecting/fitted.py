@@ -23,7 +23,9 @@ from frozenrope.baseball.projecting.history import (
 )
 from frozenrope.core import FitError
 from frozenrope.models import fitted, problem_of
-from frozenrope.tables import Row, Stat, Table, column, when
+from frozenrope.tables.rows import Row
+from frozenrope.tables.stats import Stat, column, when
+from frozenrope.tables.verbs import Table
 
 NEXT_TIME, NEXT_FULL_TIME = column("next time"), column("next full time")
 IS_REGULAR = column("in his job").or_else(0) >= 0.5  # and not a pitcher at bat, or the reverse

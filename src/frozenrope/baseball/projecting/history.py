@@ -9,7 +9,9 @@ from attrs import frozen
 
 from frozenrope.baseball.records import TeamSeason
 from frozenrope.baseball.stats import Team
-from frozenrope.tables import Condition, Fold, Quantity, Row, Stat, Table, Term, column, when
+from frozenrope.tables.rows import Row
+from frozenrope.tables.stats import Condition, Fold, Quantity, Stat, Term, column, when
+from frozenrope.tables.verbs import Table
 
 R = TypeVar("R")
 

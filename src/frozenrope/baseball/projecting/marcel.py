@@ -13,7 +13,9 @@ from frozenrope.baseball.projecting.history import (
     looking_back,
     surplus,
 )
-from frozenrope.tables import Fold, Row, Stat, Table, column, when
+from frozenrope.tables.rows import Row
+from frozenrope.tables.stats import Fold, Stat, column, when
+from frozenrope.tables.verbs import Table
 
 PEAK = 29
 YOUTH = when(AGE < PEAK, 0.006 * (PEAK - AGE), 0.003 * (PEAK - AGE)).or_else(0)

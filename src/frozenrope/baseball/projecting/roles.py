@@ -4,7 +4,7 @@ from frozenrope.baseball.players import LONGEST_SCHEDULE
 from frozenrope.baseball.projecting.history import TIME, Role
 from frozenrope.baseball.records import BatterSeason, PitcherSeason
 from frozenrope.baseball.stats import Batter, Pitcher
-from frozenrope.tables import column
+from frozenrope.tables.stats import column
 
 MOST_TURNS = 4.6  # at bat in a game, on average, of one who leads off for a good team
 

@@ -1,0 +1,155 @@
+"""Running folds over groups of rows, in one table or a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+import toolz
+
+from frozenrope.tables.expressions import Apply, Node, Scope, key_cells, outermost, rewritten, walk
+from frozenrope.tables.folds.reducers import ALWAYS, Reducer, Sum
+from frozenrope.tables.folds.stints import (
+    Split,
+    adds_up,
+    looks_inside,
+    require_unambiguous,
+    split,
+    uses_places,
+)
+from frozenrope.tables.rows import Provenance
+
+
+class Groups(NamedTuple):
+    keys: pl.DataFrame  # a row for each group, in order
+    figures: Scope  # in which a fold's formula gives its value for each group
+    unknown: Mapping[Node, int]  # for each reducer, how many of its rows were unknown
+    provenance: Provenance
+
+
+def reducers_of(*folds: Node) -> list[Reducer]:
+    """The leaves of some folds, but not those of any windows inside them."""
+    parts = walk(*folds, stop=lambda each: isinstance(each, Reducer))
+    return [each for each in parts if isinstance(each, Reducer)]
+
+
+def key_frame(keys: Sequence[Node], scope: Scope) -> pl.DataFrame:
+    return pl.DataFrame([key_cells(key, scope).alias(f"key {i}") for i, key in enumerate(keys)])
+
+
+def split_keys(keys: Sequence[Node], scope: Scope, parts: Split) -> pl.DataFrame:
+    """The keys of rows that were split. Only a key of places differs among one row's parts."""
+    whole = key_frame(keys, scope)
+    return pl.DataFrame(
+        parts.scope.cells(key).alias(cells.name)
+        if uses_places(scope.rows, key)
+        else cells[parts.owners]
+        for key, cells in zip(keys, whole, strict=True)
+    )
+
+
+def merges(*folds: Node) -> bool:
+    """Whether these folds can be run a batch at a time."""
+    return all(each.merges for each in reducers_of(*folds))
+
+
+def grouped(
+    batches: Iterable[tuple[Scope, Provenance]], keys: Sequence[Node], folds: Sequence[Node]
+) -> Groups:
+    """Each group's figures. With more than one batch, every reducer must merge."""
+    reducers, names = reducers_of(*folds), [f"key {i}" for i in range(len(keys))]
+    unknown: Counter[Node] = Counter()
+    so_far, provenance = None, Provenance()
+    for scope, own_provenance in batches:
+        states, unknowns = _states(scope, keys, reducers)
+        unknown.update(unknowns)
+        provenance += own_provenance
+        so_far = states if so_far is None else _merged(so_far, states, names, reducers)
+    assert so_far is not None  # a source always gives a batch, if an empty one
+    results: dict[Node, pl.Series] = {
+        each: each.result([so_far[name] for name in _state_names(so_far, i)])
+        for i, each in enumerate(reducers)
+    }
+    return Groups(so_far.select(names), Scope(so_far.height, results), unknown, provenance)
+
+
+def _states(
+    scope: Scope, keys: Sequence[Node], reducers: Sequence[Reducer]
+) -> tuple[pl.DataFrame, dict[Node, int]]:
+    """Each group's state for each reducer, and how many rows each found unknown."""
+    of_parts = {i: each for i, each in enumerate(reducers) if _sums_parts(scope, keys, each)}
+    of_rows = {i: each for i, each in enumerate(reducers) if i not in of_parts}
+    found = []
+    if of_rows or not of_parts:
+        require_unambiguous(scope, *keys, *(n for r in of_rows.values() for n in r.operands))
+        found.append(_reduced(scope, key_frame(keys, scope), of_rows))
+    if of_parts:
+        nodes = [*keys, *(each for reducer in of_parts.values() for each in reducer.operands)]
+        require_unambiguous(scope, *nodes, may_differ=True)
+        parts = split(scope, nodes, in_order=False)
+        found.append(_reduced(parts.scope, split_keys(keys, scope, parts), of_parts))
+    # If there are two sets, no key is ambiguous, and so both have the same groups.
+    columns = {cells.name: cells for states, _ in found for cells in states}
+    return pl.DataFrame(columns), toolz.merge(unknown for _, unknown in found)
+
+
+def _sums_parts(scope: Scope, keys: Sequence[Node], reducer: Reducer) -> bool:
+    """Whether it is a sum of counts, by or within places, on rows that have parts."""
+    if not (isinstance(reducer, Sum) and looks_inside(scope, *keys, *reducer.operands)):
+        return False
+    # In when(place.eq(...), count, 0), it is the count that must add up.
+    counts = outermost(
+        lambda each: each.is_a_test or not uses_places(scope.rows, each), *reducer.operands[1:]
+    )
+    is_chosen = any(uses_places(scope.rows, each) for each in reducer.operands[1:])
+    return all(adds_up(scope, each) for each in counts if not (is_chosen and each.is_a_test))
+
+
+def _reduced(
+    scope: Scope, keys: pl.DataFrame, reducers: Mapping[int, Reducer]
+) -> tuple[pl.DataFrame, dict[Node, int]]:
+    sampled = {i: reducer.samples(scope) for i, reducer in reducers.items()}
+    # A sample that reducers share is one column, so that Polars can share their work on it.
+    columns = {f"sample {id(each)}": each for samples, _ in sampled.values() for each in samples}
+    frame = pl.DataFrame({**keys.to_dict(), **columns} or [pl.zeros(scope.height, eager=True)])
+    states = {
+        i: reducers[i].state([pl.col(f"sample {id(each)}") for each in samples])
+        for i, (samples, _) in sampled.items()
+    }
+    unknown: dict[Node, int] = {reducers[i]: count for i, (_, count) in sampled.items()}
+    return _aggregated(frame, keys.columns, states), unknown
+
+
+def _merged(
+    a: pl.DataFrame, b: pl.DataFrame, keys: Sequence[str], reducers: Sequence[Reducer]
+) -> pl.DataFrame:
+    both = pl.concat([a, b], how="diagonal_relaxed")
+    states = {i: r.merged([*map(pl.col, _state_names(both, i))]) for i, r in enumerate(reducers)}
+    return _aggregated(both, keys, states)
+
+
+def _aggregated(
+    frame: pl.DataFrame, keys: Sequence[str], states: Mapping[int, Sequence[pl.Expr]]
+) -> pl.DataFrame:
+    """Eagerly: the streaming engine is quicker, but its sums differ from one run to the next."""
+    named = [e.alias(f"{i} {j}") for i, state in states.items() for j, e in enumerate(state)]
+    return (
+        frame.group_by(keys).agg(named).sort(keys, nulls_last=True) if keys else frame.select(named)
+    )
+
+
+def _state_names(frame: pl.DataFrame, reducer: int) -> list[str]:
+    return [name for name in frame.columns if name.startswith(f"{reducer} ")]
+
+
+def restricted(fold: Node, condition: Node) -> Node:
+    """A fold of only the rows that meet a condition."""
+
+    def rule(node: Node) -> Node | None:
+        if not isinstance(node, Reducer):
+            return None
+        picks, *samples = node.operands
+        both = condition if picks == ALWAYS else Apply((picks, condition), "and")
+        return node.with_operands([both, *samples])
+
+    return rewritten(fold, rule)

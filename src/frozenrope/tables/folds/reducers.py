@@ -1,0 +1,310 @@
+"""The leaves of a fold: each turns a group of rows into one number.
+
+Most do it by way of a small state, and two states merge into that of both sets of rows.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import StatisticsError
+from typing import ClassVar, Literal, SupportsFloat, TypeAlias
+
+import numpy as np
+import polars as pl
+from attrs import frozen
+
+from frozenrope.core import FrozenropeError
+from frozenrope.numeric import Array, in_groups, read_only, require_no_negative
+from frozenrope.tables.expressions import (
+    ColumnNode,
+    Node,
+    Scope,
+    constant,
+    is_temporal,
+    key_cells,
+    order_key,
+)
+from frozenrope.tables.rows import numbers_of
+
+ALWAYS = constant(1)
+FEW_GROUPS = 200  # beyond which the chapter's functions are run on all of them at once
+
+Sweeping: TypeAlias = Literal["sum", "min", "max"]
+Sweep: TypeAlias = Callable[[Array, Sweeping], Array]  # gives one of those for each row's window
+
+
+@frozen(eq=False, repr=False)
+class KnownRows(Node):
+    """A condition that holds where all of its operands are known, and elsewhere is unknown."""
+
+    def numbers(self, scope: Scope) -> Array:
+        is_unknown = np.any([np.isnan(scope.numbers(each)) for each in self.operands], axis=0)
+        return np.where(is_unknown, np.nan, 1.0)
+
+
+@frozen(eq=False, repr=False)
+class Reducer(Node):
+    """Its first operand is the condition that picks its rows, and the rest are its samples."""
+
+    merges: ClassVar[bool] = True
+
+    def numbers(self, scope: Scope) -> Array:
+        raise FrozenropeError("A fold has one value for many rows; use fold.over(...) for a stat.")
+
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        return [_sample(each, scope) for each in self.operands[1:]]
+
+    def swept(
+        self, samples: Sequence[pl.Series], height: int, sweep: Sweep
+    ) -> list[pl.Series] | None:
+        """The state of a moving window at each row, if sums or extremes can give it."""
+        return None
+
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        """The samples, null in the rows that are left out; and how many of those are unknown."""
+        picks, samples = self.operands[0], self.inputs(scope)
+        if picks == ALWAYS and len(samples) == 1:
+            return samples, samples[0].null_count()
+        truth = scope.numbers(picks)
+        is_known = np.all([truth == 1, *(each.is_not_null().to_numpy() for each in samples)], 0)
+        is_left_out = pl.Series(~is_known)
+        unknown = int((~is_known & (truth != 0)).sum())
+        return [each.clear(len(each)).zip_with(is_left_out, each) for each in samples], unknown
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        raise NotImplementedError
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [each.sum() for each in states]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        return state[0]
+
+
+@frozen(eq=False, repr=False)
+class Sum(Reducer):
+    """A sum over the rows that are picked. It is unknown if that is not known of any row."""
+
+    def addends(self, scope: Scope, truth: Array) -> Array:
+        raise NotImplementedError
+
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        truth = scope.numbers(self.operands[0])
+        addends, is_undecided = self.addends(scope, truth), np.isnan(truth)
+        unknown = int((np.isnan(addends) | is_undecided).sum())
+        return [pl.Series(addends), pl.Series(is_undecided)], unknown
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [each.sum().cast(pl.Float64) for each in samples] + [pl.len().cast(pl.Float64)]
+
+    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
+        addends = [*map(numbers_of, samples), np.ones(height)]
+        needed = addends[:1] if self.operands[0] == ALWAYS else addends
+        return [pl.Series(sweep(each, "sum")) for each in needed]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        if self.operands[0] == ALWAYS:
+            return state[0]
+        total, undecided, rows = state
+        return total.set((undecided == rows) & (rows > 0), None)
+
+
+@frozen(eq=False, repr=False)
+class Count(Sum):
+    """How many rows are picked."""
+
+    def addends(self, scope: Scope, truth: Array) -> Array:
+        return np.where(truth == 1, 1.0, 0.0)
+
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        return ([], 0) if self.operands[0] == ALWAYS else super().samples(scope)
+
+
+@frozen(eq=False, repr=False)
+class Total(Sum):
+    """A sum, which is unknown if any row that it picks is."""
+
+    def addends(self, scope: Scope, truth: Array) -> Array:
+        return np.where(truth == 1, numbers_of(_sample(self.operands[1], scope)), 0)
+
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        if self.operands[0] != ALWAYS:
+            return super().samples(scope)
+        values = _sample(self.operands[1], scope)
+        return [values.fill_null(math.nan) if values.has_nulls() else values], values.null_count()
+
+
+@frozen(eq=False, repr=False)
+class Pooled(Total):
+    """The total of one of a rate's counts."""
+
+    is_in_rate: bool
+
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        count, sums = self.operands[1], dict(scope.rows.roles.sums)
+        if isinstance(count, ColumnNode):
+            how = sums.get(scope.rows.column(count.name).name)
+            if how != "count" and (how or not self.is_in_rate):
+                raise FrozenropeError(
+                    f"pooled sums a rate's counts, and {count.name} is not one; "
+                    "use .average(weights=...) or .total()."
+                )
+        return super().samples(scope)
+
+
+@frozen(eq=False, repr=False)
+class Average(Reducer):
+    """Of one sample, or of the first weighted by the second."""
+
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        samples, unknown = super().samples(scope)
+        for weights in samples[1:]:
+            require_no_negative(numbers_of(weights), "weights")
+        return samples, unknown
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        if len(samples) == 1:
+            return [samples[0].mean(), samples[0].count()]
+        return _weighted(*(each.cast(pl.Float64) for each in samples))
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return _weighted(*states)
+
+    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
+        values, *given = (numbers_of(each.fill_null(0)) for each in samples)
+        weights = given[0] if given else numbers_of(samples[0].is_not_null())
+        return [pl.Series(sweep(values * weights, "sum")) / pl.Series(sweep(weights, "sum"))]
+
+
+@frozen(eq=False, repr=False)
+class Deviation(Reducer):
+    """The standard deviation, over n − 1. Its state is the average, n and the variance over n."""
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        (x,) = samples
+        return [x.mean(), x.count(), x.var(ddof=0)]
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        averages, counts, variances = states
+        average, count = _weighted(averages, counts)
+        return [average, count, _weighted(variances + (averages - average) ** 2, counts)[0]]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        count, variance = state[1].cast(pl.Float64), state[2]
+        return (variance * count / (count - 1)).sqrt().set(count < 2, None)
+
+
+@frozen(eq=False, repr=False)
+class Extreme(Reducer):
+    end: Literal["min", "max"]
+
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        (stat,) = self.operands[1:]
+        return [scope.cells(stat)] if is_temporal(stat, scope) else super().inputs(scope)
+
+    def swept(
+        self, samples: Sequence[pl.Series], height: int, sweep: Sweep
+    ) -> list[pl.Series] | None:
+        if samples[0].dtype.is_temporal():
+            return None
+        return [pl.Series(sweep(numbers_of(samples[0]), self.end))]
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [samples[0].min() if self.end == "min" else samples[0].max()]
+
+    def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return self.state(states)
+
+
+@frozen(eq=False, repr=False)
+class Quantile(Reducer):
+    share: float
+
+    merges = False
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [
+            samples[0].median() if self.share == 0.5 else samples[0].quantile(self.share, "linear")
+        ]
+
+
+@frozen(eq=False, repr=False)
+class Distinct(Reducer):
+    merges = False
+
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        return [key_cells(self.operands[1], scope)]
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [samples[0].drop_nulls().n_unique().cast(pl.Float64)]
+
+
+@frozen(eq=False, repr=False)
+class AtEnd(Reducer):
+    """The first or the last known value, in the order of its other samples and then the table's."""
+
+    is_last: bool
+
+    merges = False
+
+    def inputs(self, scope: Scope) -> list[pl.Series]:
+        value, *order = self.operands[1:]
+        return [scope.cells(value), *(order_key(each, scope) for each in order)]
+
+    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
+        """The value is that of the known row which ranks lowest, or highest."""
+        values, *order = samples
+        at = pl.Series(np.arange(height, dtype=np.uint32))
+        at = pl.select(pl.lit(at).sort_by(order, maintain_order=True)).to_series() if order else at
+        ranks = np.empty(height)
+        ranks[at] = np.where(values[at].is_null(), np.nan, np.arange(height))
+        ends = pl.Series(sweep(ranks, "max" if self.is_last else "min"))
+        return [values[at][ends.cast(pl.UInt32, strict=False)]]
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        values, *order = samples
+        known = (values.sort_by(order, maintain_order=True) if order else values).drop_nulls()
+        return [known.last() if self.is_last else known.first()]
+
+
+@frozen(eq=False, repr=False)
+class Lifted(Reducer):
+    """Any function of samples. It is unknown for a group that the function refuses."""
+
+    function: Callable[..., SupportsFloat]
+
+    merges = False
+
+    def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
+        return [each.cast(pl.Float64).drop_nulls().implode() for each in samples]
+
+    def result(self, state: Sequence[pl.Series]) -> pl.Series:
+        sizes = state[0].list.len().to_numpy().astype(np.intp)
+        figures, is_left = np.full(len(sizes), math.nan), sizes > 0
+        if is_left.sum() > FEW_GROUPS:
+            columns = [each.explode().drop_nulls().to_numpy() for each in state]
+            if found := in_groups(self.function, columns, sizes[is_left]):
+                figures[is_left], is_left[is_left] = found[0], ~found[1]
+        groups = zip(*(each.filter(is_left) for each in state), strict=True)
+        figures[is_left] = [self._of(group) for group in groups]
+        return pl.Series(figures)
+
+    def _of(self, samples: Sequence[pl.Series]) -> float:
+        try:
+            figure = self.function(*(read_only(each.to_numpy()) for each in samples))
+        except (FrozenropeError, StatisticsError):  # too few rows or too flat
+            return math.nan
+        if not hasattr(figure, "__float__") or getattr(figure, "size", 1) != 1:
+            raise FrozenropeError(f"A fold's function must give one number, not {figure!r:.60}.")
+        return float(figure)
+
+
+def _sample(node: Node, scope: Scope) -> pl.Series:
+    cells = scope.cells(node)
+    if cells.dtype.is_numeric():  # it needs no trip through NumPy
+        return cells.cast(pl.Float64)
+    return pl.Series(scope.numbers(node), nan_to_null=True)
+
+
+def _weighted(values: pl.Expr, weights: pl.Expr) -> list[pl.Expr]:
+    weights = weights.cast(pl.Float64)
+    return [((values * weights).sum() / weights.sum()).fill_nan(None), weights.sum()]

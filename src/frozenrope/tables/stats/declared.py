@@ -1,0 +1,146 @@
+"""One declaration that gives a frozen record, and a typed stat for each of its fields."""
+
+import inspect
+from types import NoneType, UnionType
+from typing import (
+    TYPE_CHECKING,
+    ClassVar,
+    Generic,
+    NamedTuple,
+    TypeVar,
+    Union,
+    dataclass_transform,
+    get_args,
+    get_origin,
+    get_type_hints,
+    overload,
+)
+
+import attrs
+import toolz
+
+from frozenrope.core import FrozenropeError, Style
+from frozenrope.tables.expressions import column_node
+from frozenrope.tables.rows import DTYPES
+from frozenrope.tables.stats.stats import Condition, Label, Stat, Term
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Column(Generic[T]):
+    """A field of a `Record`. On an instance it is a `T`, and on the class a stat of that record."""
+
+    def __init__(self, name: str, is_innings: bool) -> None:
+        self._name, self._is_innings = name, is_innings
+
+    if TYPE_CHECKING:  # at run time the class holds the stat itself, and an instance its value
+
+        @overload
+        def __get__(self: "Column[bool]", record: None, of: type[R]) -> Condition[R]: ...
+        @overload
+        def __get__(self: "Column[bool | None]", record: None, of: type[R]) -> Condition[R]: ...
+        @overload
+        def __get__(self: "Column[str]", record: None, of: type[R]) -> Label[R, str]: ...
+        @overload
+        def __get__(
+            self: "Column[str | None]", record: None, of: type[R]
+        ) -> Label[R, str | None]: ...
+        @overload
+        def __get__(self, record: None, of: type[R]) -> Stat[R]: ...
+        @overload
+        def __get__(self, record: "Record", of: type[object]) -> T: ...
+        def __get__(self, record: object, of: object) -> object: ...
+        def __set__(self, record: "Record", value: T) -> None: ...
+
+
+def heading(name: str, *, innings: bool = False) -> Column[T]:
+    """What a field's column is called in a file. With `innings=True`, .1 and .2 are thirds there.
+
+    >>> class Starter(Record):
+    ...     name: Column[str] = heading("Player")
+    ...     innings: Column[float] = heading("IP", innings=True)
+    >>> from_frame({"Player": ["Al"], "IP": [6.2]}, record=Starter)[0].innings
+    6.666666666666667
+    """
+    if not isinstance(name, str):
+        raise FrozenropeError(f"A heading is text, not {name!r:.40}.")
+    return Column(name, innings)
+
+
+class Declared(NamedTuple):
+    """What a record says of one of its fields."""
+
+    name: str
+    heading: str
+    type: type
+    is_optional: bool
+    is_innings: bool
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(heading,))
+@attrs.frozen(slots=False)
+class Record:
+    """The base of a frozen attrs class whose fields are also its stats.
+
+    >>> class Club(Record):
+    ...     name: Column[str] = heading("Tm")
+    ...     runs: Column[int]
+    >>> Club.runs
+    <Stat Club: runs>
+    >>> Club("Owls", 61).runs
+    61
+    """
+
+    _declared: ClassVar[tuple[Declared, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        if "__attrs_attrs__" in vars(cls):
+            raise FrozenropeError(f"{cls.__name__} is frozen already; leave out the decorator.")
+        annotated, hints = inspect.get_annotations(cls), get_type_hints(cls)
+        own = {
+            n: vars(cls).get(n, attrs.NOTHING)
+            for n in annotated
+            if get_origin(hints[n]) is not ClassVar
+        }
+        fields = {
+            name: attrs.field(default=attrs.NOTHING if isinstance(given, Column) else given)
+            for name, given in own.items()
+        }
+        attrs.frozen(cls, these=fields, slots=False)
+        found = {
+            e.name: e for base in reversed(cls.__mro__) for e in vars(base).get("_declared", ())
+        }
+        found |= {name: _declared(cls, name, hints[name], given) for name, given in own.items()}
+        cls._declared = tuple(found[each.name] for each in attrs.fields(cls))
+        for shared, alike in toolz.groupby(lambda each: each.heading, cls._declared).items():
+            if len(alike) > 1:
+                raise FrozenropeError(f"Two fields of {cls.__name__} have the heading {shared!r}.")
+        for each in cls._declared:
+            setattr(cls, each.name, _term(cls, each))
+
+
+def declared_fields(record: object) -> tuple[Declared, ...]:
+    """A `Record` class's fields. Anything else has none."""
+    return record._declared if isinstance(record, type) and issubclass(record, Record) else ()
+
+
+def _declared(record: type, name: str, hint: object, given: object) -> Declared:
+    (inner,) = get_args(hint) if get_origin(hint) is Column else (None,)
+    types = set(get_args(inner) if get_origin(inner) in (Union, UnionType) else [inner])
+    kind, *others = types - {NoneType} or {None}
+    if others or kind is None or kind not in DTYPES:
+        raise FrozenropeError(
+            f"{record.__name__}.{name} must be a Column of int, float, str, bool, date, datetime "
+            "or time, as in Column[int] or Column[int | None]."
+        )
+    column = given if isinstance(given, Column) else Column[object](name, False)
+    if column._is_innings and kind is not float:
+        raise FrozenropeError(f"{record.__name__}.{name} holds innings, so it is a Column[float].")
+    return Declared(name, column._name, kind, NoneType in types, column._is_innings)
+
+
+def _term(record: type, field: Declared) -> Term[object]:
+    term = Condition if field.type is bool else Label if field.type is str else Stat
+    style: Style = "innings" if field.is_innings else "general"
+    return term(column_node(field.name), record, field.name, style=style)

@@ -1,0 +1,74 @@
+"""Tables and scans, and what can be done with them."""
+
+from frozenrope.tables.verbs.access import (
+    batches_of,
+    in_memory,
+    rows_in,
+    taken,
+    whole_grids,
+    with_rows,
+)
+from frozenrope.tables.verbs.joins import side_by_side, side_of
+from frozenrope.tables.verbs.printing import values_of
+from frozenrope.tables.verbs.scan import Scan
+from frozenrope.tables.verbs.selection import distinctly_named
+from frozenrope.tables.verbs.steps import (
+    bottom,
+    consecutive,
+    describe,
+    find,
+    group_by,
+    join,
+    lookup,
+    pivot,
+    sample,
+    select,
+    sort_by,
+    stack,
+    summarise,
+    top,
+    total_by,
+    unpivot,
+    where,
+    with_columns,
+)
+from frozenrope.tables.verbs.summaries import names_of
+from frozenrope.tables.verbs.table import Table, rows_table, stacked
+from frozenrope.tables.verbs.totals import summed
+
+__all__ = [
+    "Scan",
+    "Table",
+    "batches_of",
+    "bottom",
+    "consecutive",
+    "describe",
+    "distinctly_named",
+    "find",
+    "group_by",
+    "in_memory",
+    "join",
+    "lookup",
+    "names_of",
+    "pivot",
+    "rows_in",
+    "rows_table",
+    "sample",
+    "select",
+    "side_by_side",
+    "side_of",
+    "sort_by",
+    "stack",
+    "stacked",
+    "summarise",
+    "summed",
+    "taken",
+    "top",
+    "total_by",
+    "unpivot",
+    "values_of",
+    "where",
+    "whole_grids",
+    "with_columns",
+    "with_rows",
+]

@@ -1,0 +1,328 @@
+"""A table's methods with the table last, to stand in a `pipe`."""
+
+# Each verb's first overload is for what applies to any record, and must win where both match.
+# Stats and functions have overloads of their own, since mypy can't infer a record from their union.
+# mypy: disable-error-code="overload-overlap"
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, Protocol, TypeAlias, TypeVar, overload
+
+from frozenrope.core import FrozenropeError
+from frozenrope.tables.rows import Cell, Pair, Row
+from frozenrope.tables.stats import (
+    Columns,
+    Condition,
+    ConditionLike,
+    Fold,
+    Keys,
+    Label,
+    NumberLike,
+    Quantity,
+    Source,
+    Term,
+    TermLike,
+    condition_of,
+)
+from frozenrope.tables.verbs.table import Table
+
+R = TypeVar("R")
+S = TypeVar("S")
+K = TypeVar("K")
+TableOrScan = TypeVar("TableOrScan", bound=Source[object])
+
+Verb: TypeAlias = Callable[[Table[R]], Table[R]]
+
+
+class TableStep(Protocol):
+    """A step that fits a table of any records, and keeps their type."""
+
+    def __call__(self, table: Table[R], /) -> Table[R]: ...
+
+
+class Filter(Protocol):
+    """A step that fits a scan too."""
+
+    def __call__(self, rows: TableOrScan, /) -> TableOrScan: ...
+
+
+@overload
+def where(condition: Condition[object]) -> Filter: ...
+@overload
+def where(condition: Condition[R]) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def where(condition: ConditionLike[R]) -> Callable[[Table[R]], Table[R]]: ...
+def where(condition: ConditionLike[R]) -> object:
+    """The rows that meet a condition.
+
+    >>> pipe(teams(2014), where(Team.wins >= 96), Team.name)
+    ('Baltimore Orioles', 'Los Angeles Angels of Anaheim', 'Washington Nationals')
+    """
+    return _step("where", condition_of(condition))
+
+
+@overload
+def sort_by(
+    key: Columns[object], *more: Term[object] | str, descending: bool = False
+) -> TableStep: ...
+@overload
+def sort_by(
+    key: Columns[R], *more: Term[R] | str, descending: bool = False
+) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def sort_by(
+    key: "Keys[R]", *more: TermLike[R] | str, descending: bool = False
+) -> Callable[[Table[R]], Table[R]]: ...
+def sort_by(key: "Keys[R]", *more: TermLike[R] | str, descending: bool = False) -> Verb[R]:
+    """The rows in order of one key or several.
+
+    >>> pipe(teams(2014), sort_by(Team.league, Team.wins), Team.name)[0]
+    'Texas Rangers'
+    """
+    return _step("sort_by", key, *more, descending=descending)
+
+
+@overload
+def top(count: int, by: Quantity[object] | str, *, per: Columns[object] = ()) -> TableStep: ...
+@overload
+def top(
+    count: int, by: Quantity[R] | str, *, per: Columns[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def top(
+    count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
+def top(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
+    """The rows with the highest values of a stat.
+
+    >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
+    ('Babe Ruth', 'Lou Gehrig')
+    """
+    return _step("top", count, by, per=per)
+
+
+@overload
+def bottom(count: int, by: Quantity[object] | str, *, per: Columns[object] = ()) -> TableStep: ...
+@overload
+def bottom(
+    count: int, by: Quantity[R] | str, *, per: Columns[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def bottom(
+    count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()
+) -> Callable[[Table[R]], Table[R]]: ...
+def bottom(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
+    """The rows with the lowest values of a stat.
+
+    >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
+    ('New York Mets',)
+    """
+    return _step("bottom", count, by, per=per)
+
+
+def find(name: str) -> TableStep:
+    """The rows of one person or club, by name or id.
+
+    >>> pipe(batters(1961), find("Maris, Roger"), Batter.home_runs)
+    array([61.])
+    """
+    return _step("find", name)
+
+
+@overload
+def group_by(key: Label[R, K]) -> Callable[[Table[R]], Mapping[K, Table[R]]]: ...
+@overload
+def group_by(key: Term[R] | str) -> Callable[[Table[R]], Mapping[Cell, Table[R]]]: ...
+@overload
+def group_by(
+    key: Columns[R], *more: Term[R] | str
+) -> Callable[[Table[R]], Mapping[tuple[Cell, ...], Table[R]]]: ...
+@overload
+def group_by(key: Callable[[R], K]) -> Callable[[Table[R]], Mapping[K, Table[R]]]: ...
+def group_by(key: object, *more: TermLike[R] | str) -> object:
+    """A table for each value of a key, or each tuple of several.
+
+    >>> len(pipe(teams(2014), group_by(Team.league))["AL"])
+    15
+    """
+    return _step("group_by", key, *more)
+
+
+@overload
+def total_by(key: Columns[R], *more: Term[R] | str) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def total_by(key: "Keys[R]", *more: TermLike[R] | str) -> Callable[[Table[R]], Table[R]]: ...
+def total_by(key: "Keys[R]", *more: TermLike[R] | str) -> Callable[[Table[R]], Table[R]]:
+    """One row for each value of the keys, such as a career: counts summed, then rates.
+
+    >>> pipe(batters(), find("Babe Ruth"), total_by(Batter.player), Batter.home_runs)
+    array([714.])
+    """
+    return _step("total_by", key, *more)
+
+
+@overload
+def summarise(*folds: Fold[R], by: Columns[R] = ()) -> Callable[[Source[R]], Table[Row]]: ...
+@overload
+def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]: ...
+def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]:
+    """A row for each group, in order of its keys, with a column for each fold.
+
+    >>> pipe(teams(2014), summarise(Team.ops.pooled(), count(), by=Team.league))
+    2 rows: 2014, AL and NL; by league
+    league  pooled OPS  count
+    AL            .706     15
+    NL            .694     15
+    """
+    return _step("summarise", *folds, by=by)
+
+
+@overload
+def with_columns(*stats: Term[object], **named: Term[object] | Iterable[Cell]) -> TableStep: ...
+@overload
+def with_columns(
+    *stats: Term[R], **named: Term[R] | Iterable[Cell]
+) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def with_columns(
+    *stats: TermLike[R], **named: TermLike[R] | Iterable[Cell]
+) -> Callable[[Table[R]], Table[R]]: ...
+def with_columns(*stats: TermLike[R], **named: TermLike[R] | Iterable[Cell]) -> Verb[R]:
+    """The table with these stats fixed on its rows, each also a column under its name.
+
+    >>> before = Team.wins.lag(1).named("before")
+    >>> pipe(teams(2013, 2014), with_columns(before), where(Team.year > 2013), find("Cubs"), before)
+    array([66.])
+    """
+    return _step("with_columns", *stats, **named)
+
+
+@overload
+def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
+@overload
+def select(*terms: TermLike[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
+def select(*terms: TermLike[R] | str) -> Callable[[Table[R]], Table[Row]]:
+    """A table of just these stats, under their names.
+
+    >>> pipe(teams(2014), select(Team.name, Team.ops)).columns
+    ('name', 'OPS')
+    """
+    return _step("select", *terms)
+
+
+@overload
+def lookup(
+    other: Table[S], on: Columns[object], right_on: "Keys[S] | None" = None
+) -> TableStep: ...
+@overload
+def lookup(
+    other: Table[S], on: Columns[R], right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[R]]: ...
+@overload
+def lookup(
+    other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[R]]: ...
+def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) -> Verb[R]:
+    """Every row, with the columns of its one match in another table.
+
+    >>> speeds = from_frame({"name": ["Judge, Aaron"], "bat_speed": [77.2]})
+    >>> pipe(batters(2024), lookup(speeds, on=Batter.name), find("Judge"))["bat_speed"]
+    array([77.2])
+    """
+    return _step("lookup", other, on, right_on)
+
+
+@overload
+def join(
+    other: Table[S], on: Columns[R], right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[Row]]: ...
+@overload
+def join(
+    other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[Row]]: ...
+def join(
+    other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None
+) -> Callable[[Table[R]], Table[Row]]:
+    """The rows that share a key with another table's, side by side.
+
+    >>> len(pipe(teams(2013), join(teams(2014), on=Team.franchise)))
+    30
+    """
+    return _step("join", other, on, right_on)
+
+
+def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
+    """A table's rows and then those of another of the same kind.
+
+    >>> len(pipe(teams(1927), stack(teams(2014))))
+    46
+    """
+    return _step("stack", other)
+
+
+def pivot(
+    fold: Fold[R], *, rows: Columns[R], columns: Columns[R]
+) -> Callable[[Source[R]], Table[Row]]:
+    """A fold for each value of one key by each of another.
+
+    >>> pipe(teams(2012, 2013), pivot(count(), rows=Team.season, columns=Team.league))
+    2 rows: 2012-2013, AL and NL; count by season and league
+    season  AL  NL
+      2012  14  16
+      2013  15  15
+    """
+    return _step("pivot", fold, rows=rows, columns=columns)
+
+
+def unpivot(
+    *stats: Term[R] | str,
+    keep: Columns[R] | None = None,
+    name: str = "variable",
+    value: str = "value",
+) -> Callable[[Table[R]], Table[Row]]:
+    """A row for each of these stats of each row, beside the columns to `keep`.
+
+    >>> pipe(teams(2014), unpivot(Team.wins, Team.losses, keep=Team.name))[1].cells
+    ('Arizona Diamondbacks', 'losses', 98)
+    """
+    return _step("unpivot", *stats, keep=keep, name=name, value=value)
+
+
+def sample(count: int, *, seed: int = 0) -> TableStep:
+    """Some different rows at random. One seed always gives the same.
+
+    >>> len(pipe(teams(2014), sample(5, seed=1)))
+    5
+    """
+    return _step("sample", count, seed=seed)
+
+
+def describe(table: Table[object]) -> Table[Row]:
+    """A row for each column: its type and unknowns, and its quartiles or commonest values.
+
+    >>> describe(teams(2014).select(Team.wins))["median"]
+    array([80.5])
+    """
+    return table.describe()
+
+
+def consecutive(table: Table[R]) -> Table[Pair[R]]:
+    """Each season beside the next of the same series.
+
+    >>> pipe(teams(2013, 2014), find("Cubs"), consecutive, Team.wins.next)
+    array([73.])
+    """
+    return table.consecutive()
+
+
+def _step(verb: str, /, *arguments: object, **options: object) -> Callable[..., Any]:
+    return partial(_applied, verb, arguments, options)
+
+
+def _applied(
+    verb: str, arguments: tuple[object, ...], options: Mapping[str, object], rows: object
+) -> object:
+    if not (isinstance(rows, Source) and hasattr(rows, verb)):
+        hint = "call .collect() first" if isinstance(rows, Source) else "use from_frame"
+        raise FrozenropeError(f"{verb} takes a table, not a {type(rows).__name__}; {hint}.")
+    return getattr(rows, verb)(*arguments, **options)
