@@ -158,8 +158,8 @@ def of_seasons(rows, _):
     return {
         "seasons: where": (lambda: t.where(Batter.hits > 99), lambda: own[own["hits"] > 99]),
         "seasons: where by team": (
-            lambda: t.where(Batter.team.eq("NYA")),
-            lambda: own[own["team"] == "NYA"],
+            lambda: t.where(Batter.team.includes("NYA")),
+            lambda: own[own["team"].str.contains("NYA")],
         ),
         "seasons: sort_by": (lambda: t.sort_by(Batter.hits), lambda: own.sort_values("hits")),
         "seasons: by name": (

@@ -1,7 +1,8 @@
 """The laws of tables once more, slowly, on lists of dictionaries. It uses none of the library.
 
-A row may have "stints", a list of the rows that it is the sum of. A stat is a function from a list
-of rows to a list of values, and a fold is one from a list of rows to a value.
+A row may have "stints", a list of the rows that it is the sum of, or "spans", the several values
+that it has of some keys. A stat is a function from a list of rows to a list of values, and a fold
+is one from a list of rows to a value.
 """
 
 import statistics
@@ -16,10 +17,28 @@ class Refused(Exception):
     pass
 
 
-def key_of(row, key):
-    if key in PLACES and any(stint[key] != row[key] for stint in row.get("stints", ())):
+def values_of(row, key):
+    if key in PLACES and row.get("stints"):
+        return {stint[key] for stint in row["stints"]}
+    return row.get("spans", {}).get(key) or {row[key]}
+
+
+def agreed(answers):
+    if len(set(answers)) > 1:
         raise Refused
-    return row[key]
+    return next(iter(answers))
+
+
+def key_of(row, key):
+    return agreed(values_of(row, key))
+
+
+def is_at(row, key, value):
+    return agreed([each == value for each in values_of(row, key)])
+
+
+def includes(row, key, value):
+    return value in values_of(row, key)
 
 
 def groups(rows, key):
@@ -28,7 +47,11 @@ def groups(rows, key):
 
 
 def as_stints(rows):
-    return [{**row, **stint, "stints": []} for row in rows for stint in row.get("stints") or [{}]]
+    return [
+        {**row, **stint, "stints": [], "season": at}
+        for at, row in enumerate(rows)
+        for stint in row.get("stints") or [{}]
+    ]
 
 
 def known(rows, name):
@@ -48,7 +71,12 @@ def pooled(rows, _):
     return total(both, "y") / total(both, "x") if total(both, "x") else None
 
 
-SUMS = {"total": total, "pooled": pooled, "count": lambda rows, _: len(rows)}
+def count(rows, _):
+    """A season counts once, however many of its stints are here."""
+    return len({row.get("season", -at) for at, row in enumerate(rows, 1)})
+
+
+SUMS = {"total": total, "pooled": pooled, "count": count}
 OF_VALUES = {
     "average": unless_empty(statistics.fmean),
     "median": unless_empty(statistics.median),
@@ -61,14 +89,8 @@ OF_VALUES = {
 
 def fold(rows, kind, name, only=None):
     """A fold of one column, of only the rows at a place if one is given."""
-    if only and kind in SUMS:
-        rows = [row for row in as_stints(rows) if row[only[0]] == only[1]]
-    elif only:
-        place, value = only
-        for row in rows:
-            if any((s[place] == value) != (row[place] == value) for s in row.get("stints", ())):
-                raise Refused
-        rows = [row for row in rows if row[place] == value]
+    if only:
+        rows = [row for row in (as_stints(rows) if kind in SUMS else rows) if is_at(row, *only)]
     return SUMS[kind](rows, name) if kind in SUMS else OF_VALUES[kind](known(rows, name))
 
 
@@ -81,20 +103,21 @@ def total_by(rows, *keys):
     rows = as_stints(rows) if set(keys) & set(PLACES) else rows
     found = {}
     for row in rows:
-        found.setdefault(tuple(row[key] for key in keys), []).append(row)
-    return [
-        {
-            **{
-                name: "/".join(dict.fromkeys("/".join(known(own, name)).split("/")))
-                for name in PLACES
-            },
-            **dict(zip(keys, key, strict=True)),
-            "year": min(known(own, "year")),
+        found.setdefault(tuple(key_of(row, key) for key in keys), []).append(row)
+
+    def summed(own):
+        first, last = min(known(own, "year")), max(max(values_of(row, "year")) for row in own)
+        spans = {name: set().union(*(values_of(row, name) for row in own)) for name in PLACES}
+        return {
+            **{name: "/".join(sorted(values)) for name, values in spans.items()},
+            "who": own[0]["who"],
+            "year": first,
             "x": total(own, "x"),
             "y": total(own, "y"),
+            "spans": {**spans, "year": set(range(first, last + 1))},
         }
-        for key, own in found.items()
-    ]
+
+    return list(map(summed, found.values()))
 
 
 def over(rows, kind, name, key):
@@ -102,10 +125,14 @@ def over(rows, kind, name, key):
     return [figures[key_of(row, key)] for row in rows]
 
 
-def lag(rows, name, n):
-    earlier = {(row["who"], row["year"]): row[name] for row in rows}
-    if len(earlier) < len(rows):
+def require_no_ties(rows):
+    if len({(row["who"], row["year"]) for row in rows}) < len(rows):
         raise Refused
+
+
+def lag(rows, name, n):
+    require_no_ties(rows)
+    earlier = {(row["who"], key_of(row, "year")): row[name] for row in rows}
     return [earlier.get((row["who"], row["year"] - n)) for row in rows]
 
 
@@ -122,7 +149,7 @@ def running(rows, kind, name):
 
 
 def rolling(rows, kind, name, n):
-    lag(rows, name, 1)  # which refuses ties
+    require_no_ties(rows)
     windows = (sorted(so_far(rows, row), key=lambda each: each["year"])[-n:] for row in rows)
     return [fold(each, kind, name) if len(each) == n else None for each in windows]
 
@@ -203,3 +230,16 @@ def first_resample(rows, terms, seed):
     rows, _, _ = design(rows, terms)
     drawn = np.random.default_rng(seed).integers(len(rows), size=len(rows), dtype=np.uint32)
     return fit([rows[i] for i in drawn], terms)
+
+
+def predicted(fitted, asked, key):
+    """Of y on x less its group's average. A group that was never fitted has none."""
+    averages = summarise(fitted, "average", "x", key)
+
+    def centred(row):
+        if key_of(row, key) not in averages:
+            raise Refused
+        return row["x"] - averages[key_of(row, key)]
+
+    intercept, gradient = fit([{**row, "w": centred(row)} for row in fitted], ["w"])
+    return [intercept + gradient * centred(row) for row in asked]

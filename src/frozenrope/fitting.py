@@ -20,6 +20,7 @@ from typing import (
 )
 
 from frozenrope.baseball import EXPORTS
+from frozenrope.core import pending
 from frozenrope.models import (
     ChanceCrossValidation,
     ChanceModel,
@@ -274,7 +275,11 @@ def fit(y: object, on: object, data: object = None, **options: object) -> object
     0.67
     """
     if data is None:
-        return lambda rows: fitted(problem_of(y, on, rows, options, EXPORTS))
+        return pending("fit", _fit, [y], {"on": on, **dict(sorted(options.items()))})
+    return _fit(data, y, on, **options)
+
+
+def _fit(data: object, /, y: object, on: object, **options: object) -> object:
     return fitted(problem_of(y, on, data, options, EXPORTS))
 
 

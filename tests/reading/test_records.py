@@ -174,9 +174,11 @@ def test_our_own_records_give_their_table_again(make):
     assert from_records(list(make())) == make()
 
 
-def test_a_traded_players_record_has_no_stints_to_credit():
+def test_only_a_record_that_is_a_bundled_season_has_stints_to_credit():
+    records, yankees = list(fr.batters(2024)), Batter.home_runs.total().where(Batter.team.eq("NYA"))
+    assert yankees(from_records(records)) == 237
     with pytest.raises(FrozenropeError, match="stints=True"):
-        from_records(list(fr.batters(2024))).summarise(Batter.hits.total(), by=Batter.team)
+        yankees(from_records(attrs.evolve(each, runs=each.runs + 1) for each in records))
 
 
 @pytest.mark.parametrize(

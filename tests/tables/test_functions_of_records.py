@@ -59,7 +59,7 @@ def test_it_is_called_once_for_each_row():
     model = fit(Team.runs, [hits], CLUBS)
     str(model), model.residuals
     assert seen == list(CLUBS)
-    str(CLUBS.top(3, hits))
+    CLUBS.top(3, hits)
     assert len(seen) == 2 * len(CLUBS)
 
 

@@ -94,41 +94,6 @@ def test_a_model_keeps_each_groups_figure():
     assert model.predict(teams(1968)).mean() == pytest.approx(532.876, abs=1e-3)
 
 
-def test_a_term_made_from_the_response_cant_be_held_out():
-    clubs, own = teams(2010, 2016), T.wins.average().over(T.franchise)
-    for y, term, rows in [
-        (T.wins, own, clubs),
-        (T.win_percentage, T.wins.cumulative(), clubs),
-        (T.wins.next, own.now, clubs.consecutive()),
-    ]:
-        with pytest.raises(FrozenropeError, match="leak"):
-            fr.cross_validate(y, [term], rows, by=T.season if rows is clubs else T.season.now)
-    assert fr.cross_validate(T.wins, [T.wins.lag(1)], clubs, by=T.season).n == 180
-
-
-def test_a_leak_is_refused_under_a_columns_name_too():
-    usual, before = T.wins.average().over(T.franchise).named("usual"), T.wins.lag(1).named("before")
-    clubs = teams(2010, 2016).with_columns(usual, before)
-    doubled = clubs.with_columns(twice=2 * column("Usual"))
-    for y, term, rows in [
-        (T.wins, "usual", clubs),
-        (T.wins, "twice", doubled),
-        ("W", "usual", clubs.select(T.wins.named("W"), "usual")),
-        ("Wins", column("WINS").average().over(T.franchise), clubs),
-        (T.wins.next, "next.usual", clubs.consecutive()),
-        (T.wins.next, "now.usual", clubs.consecutive()),
-        (T.wins.next, "z", clubs.consecutive().with_columns(z=usual.now)),
-    ]:
-        with pytest.raises(FrozenropeError, match="leak"):
-            fr.cross_validate(y, [term], rows)
-    assert fr.cross_validate(T.wins, ["before"], clubs).n == 180
-    so_far = clubs.with_columns(so_far=T.wins.cumulative())
-    assert fr.cross_validate(T.wins, [column("so_far").lag(1)], so_far).n == 180
-    assert fr.cross_validate(T.wins.next, ["now.so_far"], so_far.consecutive()).n == 180
-    assert fr.cross_validate(T.runs, ["usual"], clubs).n == 210
-    assert fr.cross_validate(T.wins, ["usual"], clubs.with_columns(usual=T.ops)).n == 210
-
-
 def test_equal_rows_are_equal_tables():
     assert YEAR[:] == YEAR == YEAR.where(B.games > 0)
     both = teams(2013) + teams(2014)

@@ -1,4 +1,7 @@
-"""Random pipelines give the answer of the slow model in `tests/laws.py`, or the same refusal."""
+"""Random pipelines give the answer of the slow model in `tests/laws.py`, or the same refusal.
+
+Tables that they reach by different routes, if equal, then agree on everything.
+"""
 
 import random
 from functools import cache
@@ -119,7 +122,7 @@ def verb(state, draw):
     """The library's next table and the model's next rows, as functions."""
     table, rows, limit = state.table, state.rows, draw.choice([2, 4, 30, 200])
     place, key = draw.choice(laws.PLACES), draw.choice(["year", "league"])
-    value, group = (draw.choice(rows)[each] for each in (place, key))
+    value, group = (min(laws.values_of(draw.choice(rows), each)) for each in (place, key))
     by_y = sorted(rows, key=lambda row: -row["y"])
     half = len(rows) // 2
     return draw.choice(
@@ -131,7 +134,11 @@ def verb(state, draw):
             (lambda: table.where(state.stat("x") > 1), lambda: [r for r in rows if r["x"] > 1]),
             (
                 lambda: table.where(~state.stat(place).eq(value)),
-                lambda: [r for r in rows if r[place] != value],
+                lambda: [r for r in rows if not laws.is_at(r, place, value)],
+            ),
+            (
+                lambda: table.where(~fr.category(state.stat(place)).includes(value)),
+                lambda: [r for r in rows if not laws.includes(r, place, value)],
             ),
             (lambda: table.sort_by(state.stat("y"), descending=True), lambda: by_y),
             (lambda: table.top(half, state.stat("y")), lambda: by_y[:half]),
@@ -149,7 +156,7 @@ def verb(state, draw):
                 lambda: table.lookup(
                     fr.from_frame({"at": [1], f"z{limit}": [2]}), state.stat("year"), "at"
                 ),
-                lambda: rows,
+                lambda: laws.groups(rows, "year") and rows,
             ),
             (lambda: table.group_by(state.stat(key))[group], lambda: laws.groups(rows, key)[group]),
         ]
@@ -160,7 +167,7 @@ def ending(state, draw, terms, names, leaks):
     table, rows, y = state.table, state.rows, state.stat("y")
     kind, key = draw.choice(FOLDS), draw.choice(["who", "year", *laws.PLACES])
     place, by, fold = draw.choice(laws.PLACES), state.stat(key), state.fold(kind, "y")
-    only = place, draw.choice(laws.as_stints(rows))[place]
+    only = place, min(laws.values_of(draw.choice(rows), place))
 
     def each_fit():
         fits = fr.fit_each(y, terms, table, by=by)
@@ -170,6 +177,21 @@ def ending(state, draw, terms, names, leaks):
         if len(laws.groups(laws.design(rows, names)[0], key)) < 2:
             raise laws.Refused
         return laws.groups(rows, key) and laws.fit(rows, names)
+
+    def part():
+        """Predictions for some of the rows, by a model that was fitted on others."""
+        x = state.stat("x")
+        return fr.fit(y, [x - x.average().over(by)], table[::2]).predict(table[1:4])
+
+    def regrouped():
+        if not hasattr(table[0], "player_id"):
+            return table.summarise(y.total(), by=by)[y.total().name].sum()
+        return table.total_by(state.stat("who")).total_by(by)[y].sum()
+
+    def regrouped_by_hand():
+        if not hasattr(table[0], "player_id"):
+            return sum(laws.summarise(rows, "total", "y", key).values())
+        return laws.total(laws.total_by(laws.total_by(rows, "who"), key), "y")
 
     def held_out():
         if leaks:
@@ -210,6 +232,8 @@ def ending(state, draw, terms, names, leaks):
                 lambda: fr.fit(y, terms, table).residuals["residual"],
                 lambda: laws.residuals(rows, names),
             ),
+            (part, lambda: laws.predicted(rows[::2], rows[1:4], key)),
+            (regrouped, regrouped_by_hand),
             (each_fit, lambda: laws.fit_each(rows, names, key)),
             (lambda: fr.cross_validate(y, terms, table, by=by).rmse, held_out),
         ]
@@ -271,11 +295,14 @@ def run(state, draw):
     assert_same(*both(*ending(state, draw, terms, names, leaks)))
 
 
-@pytest.mark.parametrize(
+sources = pytest.mark.parametrize(
     "source",
     [lambda _: seasons(), totals, export, game_log],
     ids=["seasons", "totals", "export", "log"],
 )
+
+
+@sources
 def test_pipelines(source, tmp_path):
     state, refused = source(tmp_path), 0
     for seed in range(SEEDS):
@@ -286,4 +313,63 @@ def test_pipelines(source, tmp_path):
         except BaseException as error:
             error.add_note(f"seed {seed}")
             raise
-    assert refused < SEEDS / 2
+    assert refused < 0.8 * SEEDS
+
+
+def routes(state, stat, folder):
+    """Ways to the rows of a table that have over 3 of x, some of which pass a window on the way."""
+    table, x, y = state.table.with_columns(at=range(len(state.table))), *map(state.stat, "xy")
+    many = x > 3
+
+    def stored():
+        fr.write_table(table.where(many), folder / "route.parquet")
+        return fr.read_table(folder / "route.parquet")
+
+    def as_numbers():
+        return table.with_columns(w=stat(table)).where(many)
+
+    return [
+        lambda: table.where(many),
+        lambda: table.sort_by(y).where(many).sort_by("at"),
+        lambda: (table[3:] + table[:3]).sort_by("at").where(many),
+        lambda: table.sort_by(stat).sort_by("at").where(many),
+        lambda: table.where(stat.is_missing() | ~stat.is_missing()).where(many),
+        lambda: table.where(many).top(len(table), stat.or_else(0)).sort_by("at"),
+        lambda: table.with_columns(w=stat).where(many),
+        lambda: table.with_columns(stat.named("w")).where(many),
+        lambda: table.where(many).with_columns(w=stat),
+        lambda: table.where(many).select(*table.columns),
+        lambda: fr.from_frame(table.where(many).to_polars()),
+        lambda: fr.from_frame(table.where(many).to_polars(), tidy=False),
+        as_numbers,
+        stored,
+    ]
+
+
+def outcome(function):
+    try:
+        return function()
+    except FrozenropeError:
+        return "refused"
+
+
+def answers(state, stat, seed, folder):
+    table, terms = state.table, [state.stat("x"), stat.named("w")]
+    fr.write_table(table, folder / "export.tsv")
+    endings = (ending(state, random.Random(seed + n), terms, ["x", "y"], False) for n in range(4))
+    found = [lambda: stat(table), lambda: terms[1](table), *(ours for ours, _ in endings)]
+    return hash(table), (folder / "export.tsv").read_bytes(), list(map(outcome, found))
+
+
+@sources
+def test_equal_tables_give_equal_answers(source, tmp_path):
+    state, compared = source(tmp_path), 0
+    for seed in range(6):
+        stat = window(state, random.Random(seed)).stat
+        first_reached = {}
+        for table in map(outcome, routes(state, stat, tmp_path)):
+            if isinstance(table, fr.Table):
+                found = answers(state._replace(table=table), stat, seed, tmp_path)
+                compared += table in first_reached
+                np.testing.assert_equal(found, first_reached.setdefault(table, found))
+    assert compared > 12

@@ -1,6 +1,6 @@
 """Any records as a table. Our own get back the table that they came from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -12,12 +12,12 @@ from frozenrope.baseball.fields import fields_of
 from frozenrope.baseball.games import GAME_ROLES, GAMES, SHOWN
 from frozenrope.baseball.kinds import BATTERS, PITCHERS, TEAM_GAMES, TEAMS, Seasons, rows_of
 from frozenrope.baseball.lahman import bundled
+from frozenrope.baseball.queries import batters, pitchers
 from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
 from frozenrope.baseball.stints import with_trades_marked
 from frozenrope.core import FrozenropeError, listed
 from frozenrope.reading import frame_of_records, records_table
-from frozenrope.tables.folds import unknown_parts
-from frozenrope.tables.rows import JOINER, Pair, Provenance, Row, RowSet
+from frozenrope.tables.rows import JOINER, OWNER, Pair, Parts, Provenance, Row, RowSet, Subject
 from frozenrope.tables.verbs import Table, rows_in, side_by_side, with_rows
 
 R = TypeVar("R")
@@ -27,6 +27,11 @@ SEASONS: Mapping[type, Seasons[Any]] = {
     TeamGame: TEAM_GAMES,
     BatterSeason: BATTERS,
     PitcherSeason: PITCHERS,
+}
+
+LOADERS: Mapping[Subject, Callable[..., Table[object]]] = {
+    BatterSeason: batters,
+    PitcherSeason: pitchers,
 }
 
 
@@ -72,7 +77,6 @@ def _table(records: Sequence[Any], record: type) -> Table[Any]:
 
 
 def _of_seasons(records: Sequence[object], seasons: Seasons[R]) -> Table[R]:
-    """A traded player's stints are not in his record, so a sum by team is refused."""
     assert isinstance(seasons.kind.subject, type)  # seasons, and not pairs of them
     fields = fields_of(seasons.kind.subject)
     columns = (
@@ -80,6 +84,23 @@ def _of_seasons(records: Sequence[object], seasons: Seasons[R]) -> Table[R]:
         for cells in frame_of_records(records, fields)
     )
     rows = rows_of(seasons, pl.DataFrame(columns), bundled())
-    places = rows.frame[list(rows.roles.places)]
-    single = pl.DataFrame([c.set(c.str.contains(JOINER).fill_null(False), None) for c in places])
-    return seasons.table(evolve(rows, parts=unknown_parts(rows, single)), Provenance())
+    return seasons.table(_with_stints(rows), Provenance())
+
+
+def _with_stints(rows: RowSet) -> RowSet:
+    """A record doesn't hold its stints, but one that is the same as a bundled season has those."""
+    load = LOADERS.get(rows.kind.subject)
+    if load is None or not rows.has_mixed("team"):
+        return rows
+    traded, known = rows.frame.filter(rows.are_mixed("team")), bundled()
+    years = sorted(set(traded["year"]) & set(known.years))
+    leagues = set(traded["league"].str.split(JOINER).explode())
+    leagues &= {league for year in years for league in known._leagues.get(year, ())}
+    if not leagues:
+        return rows
+    seasons = rows_in(load(years[0], years[-1], leagues=sorted(leagues)))
+    assert seasons.parts is not None  # seasons were asked for, and not stints
+    theirs = seasons.frame.with_columns(seasons.parts.ids.alias(OWNER)).drop_nulls(OWNER)
+    ours = rows.frame.cast(seasons.frame.schema, strict=False)
+    found = ours.join(theirs, rows.names, "left", nulls_equal=True, maintain_order="left")
+    return evolve(rows, parts=Parts(found[OWNER], seasons.parts.frame))

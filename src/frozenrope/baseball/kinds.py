@@ -16,6 +16,8 @@ from frozenrope.tables.verbs import Table
 
 R = TypeVar("R")
 
+TRADED_HINT = "ask for stints=True, or use main_team, main_league or .includes"
+
 
 def season_labels(rows: RowSet) -> pl.Series:
     first, last = pl.col("year"), pl.col("last_year")
@@ -92,8 +94,9 @@ def rows_of(seasons: Seasons[R], frame: pl.DataFrame, database: Lahman) -> RowSe
         series=("franchise", "year") if kind.subject is TeamGame else (identity,),
         weight="games",
         order="game_number" if kind.subject is TeamGame else "year",
-        places=("league", "team_id", "franchise", "division") if is_a_team else ("league", "team"),
-        places_hint="ask for stints=True, or use main_team or main_league",
+        places=tuple(name for name, each in fields.items() if each.sums == "joined"),
+        places_hint="" if is_a_team else TRADED_HINT,
+        spans=(("year", "last_year"),),
         sums=tuple((name, each.sums) for name, each in fields.items()),
         absent=tuple((name, _hint(name, needs[0])) for name, needs in lacking.items() if needs),
     )

@@ -1,13 +1,13 @@
 """The namespaces of stats, such as `Team` and `Batter`. Each formula is written once."""
 
 from collections.abc import Sequence
-from typing import Generic, Never, TypeVar
+from typing import Any, Generic, Never, TypeVar
 
 from attrs import evolve, frozen
 
 from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
-from frozenrope.core import Block, Grid, Style, Value
-from frozenrope.tables.expressions import column_node, renamed
+from frozenrope.core import Block, FrozenMapping, Grid, Style, Value
+from frozenrope.tables.expressions import AsWritten, column_node, renamed
 from frozenrope.tables.stats import Condition, Described, Label, Stat, Term, column
 
 R = TypeVar("R")
@@ -31,12 +31,14 @@ class Namespace(Value, Generic[R]):
             node, self._subject, name, term.heading and side + term.heading, term.style
         )
 
+    def _terms(self) -> dict[str, Term[R]]:
+        members = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
+        return {name: term for name, term in members.items() if isinstance(term, Term)}
+
     def _blocks(self) -> Sequence[Block]:
-        terms = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
         rows = [
             [name, f"{type(term).__name__} {self._subject.__name__}", term.name]
-            for name, term in terms.items()
-            if isinstance(term, Term)
+            for name, term in self._terms().items()
         ]
         return [Grid(["", "", ""], rows, words=(0, 1, 2))]
 
@@ -126,6 +128,8 @@ class Seasonal(Namespace[R]):
     league = _label("league")
     season = _Label[int](column_node("year"), None, "season")
     year = _count("year")
+    first_year = _Stat(AsWritten((column_node("year"),)), None, "first year")
+    last_year = _count("last_year")
     games = _count("games", "G")
 
 
@@ -329,3 +333,13 @@ Batter = BatterStats(BatterSeason)
 Pitcher = PitcherStats(PitcherSeason)
 Games = GameStats(Game)
 TeamGames = TeamGameStats(TeamGame)
+
+
+def _publish(*namespaces: Namespace[Any]) -> None:
+    """Tell a record its stats, so that no column can take one's name and mean something else."""
+    terms = (term for namespace in namespaces for term in namespace._terms().values())
+    namespaces[0]._subject._formulas = FrozenMapping({term.name: term.node for term in terms})
+
+
+for _namespaces in [Team], [TeamGames], [Batter], [Pitcher], [Games, Games.home, Games.visitor]:
+    _publish(*_namespaces)

@@ -9,9 +9,8 @@ from attrs import evolve
 
 from frozenrope.core import FrozenropeError, counted
 from frozenrope.numeric import Array
-from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS, YEARS
-from frozenrope.tables.folds import unknown_parts
-from frozenrope.tables.rows import OWNER, Parts, RowSet, among, as_strings, numbers_of
+from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS
+from frozenrope.tables.rows import OWNER, YEARS, Parts, RowSet, among, as_strings, numbers_of
 
 # Baseball-Reference lists the stints under such a row. The other marks usually stand alone.
 ABOVE_STINTS = r"(?i)^(TOT|\d+TM)$"
@@ -20,7 +19,7 @@ SEVERAL = (
     r"|[A-Z][A-Z0-9]{1,2}(/[A-Z][A-Z0-9]{1,2})+)$"
 )
 NAMES = (*PLAYER_HEADINGS, "batter", "hitter", "pitcher")
-HINT = "read the file with stints=True, or leave such rows out with where"
+HINT = "read the file with stints=True, or leave such rows out by their mark, with where and .eq"
 AT = "\x00at"
 
 
@@ -60,7 +59,7 @@ def as_stints(rows: RowSet) -> tuple[RowSet, list[str]]:
 
 def with_trades_marked(rows: RowSet) -> RowSet:
     """Every row. A traded season's stints are not at hand, so a sum by team is refused."""
-    has_trades = rows.parts is None and lists_trades(rows.frame.to_dict())
+    has_trades = not rows.roles.places and lists_trades(rows.frame.to_dict())
     return _with_parts(rows, _are_traded(rows), []) if has_trades else rows
 
 
@@ -72,20 +71,15 @@ def _with_parts(rows: RowSet, is_traded: pl.Series, trades: Sequence[Trade]) -> 
     if not is_traded.any():  # any that seemed so were totals, and are gone
         return rows
     names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
-    places = [cells for cells in rows.frame[names] if cells.dtype == pl.String]
-    at = is_traded.arg_true()
-    single = pl.DataFrame([c.clone().scatter(at.filter(_are_several(c[at])), None) for c in places])
-    unknown = unknown_parts(rows, single).frame[OWNER]
-    owners = pl.Series(OWNER, [each.total for each in trades for _ in each.stints], pl.UInt32)
-    stints = rows.frame[pl.Series([at for each in trades for at in each.stints], dtype=pl.UInt32)]
-    unlisted = unknown.filter(~unknown.is_in(owners.implode()))
-    frames = (
-        stints.with_columns(owners),
-        rows.frame[unlisted].with_columns(*single[unlisted], unlisted),
+    places = tuple(cells.name for cells in rows.frame[names] if cells.dtype == pl.String)
+    owners = pl.Series(OWNER, [trade.total for trade in trades for _ in trade.stints], pl.UInt32)
+    at = pl.Series([at for trade in trades for at in trade.stints], dtype=pl.UInt32)
+    ids = rows.positions.set(~rows.positions.is_in(owners.implode()), None)
+    return evolve(
+        rows,
+        parts=Parts(ids, rows.frame[at].with_columns(owners)) if len(at) else None,
+        roles=evolve(rows.roles, places=places, several=SEVERAL, places_hint=HINT),
     )
-    parts = Parts(rows.positions.set(~is_traded, None), pl.concat(frames))
-    roles = evolve(rows.roles, places=tuple(single.columns), places_hint=HINT)
-    return evolve(rows, parts=parts, roles=roles)
 
 
 def _are_several(places: pl.Series) -> pl.Series:

@@ -16,6 +16,7 @@ from frozenrope.core.display import (
 from frozenrope.core.errors import FileError, FitError, FrozenropeError, counted, listed, nearest
 from frozenrope.core.functional import compose, last, pipe, uncurry
 from frozenrope.core.saving import PathLike, save, suffix_of
+from frozenrope.core.steps import pending
 from frozenrope.core.value import FrozenMapping, Value
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "last",
     "listed",
     "nearest",
+    "pending",
     "pipe",
     "printable",
     "save",

@@ -34,6 +34,10 @@ class Value:
     def _parts(self) -> dict[str, object]:
         return {field.alias: getattr(self, field.name) for field in attrs.fields(type(self))}
 
+    def _compared(self) -> tuple[object, ...]:
+        """The parts that equality looks at, which leave out notes and titles."""
+        return tuple(getattr(self, field.name) for field in attrs.fields(type(self)) if field.eq)
+
     def _blocks(self) -> Sequence[Block]:
         """What is printed, in a terminal and in a notebook alike."""
         parts = ", ".join(f"{name}={part!r}" for name, part in self._parts().items())
@@ -43,11 +47,11 @@ class Value:
         return (
             isinstance(other, Value)
             and type(other) is type(self)
-            and _same(tuple(self._parts().values()), tuple(other._parts().values()))
+            and _same(self._compared(), other._compared())
         )
 
     def __hash__(self) -> int:
-        return hash((type(self), *map(_digest, self._parts().values())))
+        return hash((type(self), *map(_digest, self._compared())))
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
         return _rebuilt, (type(self), self._parts())  # through __init__, which freezes arrays

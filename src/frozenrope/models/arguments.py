@@ -21,6 +21,7 @@ from frozenrope.numeric import (
 )
 from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
 from frozenrope.tables.expressions import Node, Scope, columns_read, renamed
+from frozenrope.tables.folds import with_stored, with_windows_stored
 from frozenrope.tables.rows import Cell, Row, Subject, finite, numbered, resolve, subject_name
 from frozenrope.tables.stats import (
     Condition,
@@ -58,7 +59,7 @@ OPTIONS = ("family", "trials", "exposure", "weights", "shrink", "errors", "clust
 
 @frozen(eq=False, repr=False)
 class GivenWeights(Node):
-    """Weights that came as a list, and so exist only as values that the fitted rows keep."""
+    """Weights that came as a list, and so exist only as a column of the fitted rows."""
 
     def numbers(self, rows: Scope) -> Array:
         raise FrozenropeError("The weights were given as a list, so other rows have none.")
@@ -135,7 +136,7 @@ def with_functions_called(
         kind = Condition if dtype == pl.Boolean else Label if dtype == pl.String else Stat
         return kind(stats[each].node, None, names[each])
 
-    return with_rows(table, scope.with_windows_computed(*nodes)), list(map(typed, given))
+    return with_rows(table, with_windows_stored(scope, *nodes)), list(map(typed, given))
 
 
 def term_for(given: object, subject: Subject) -> AnyTerm:
@@ -265,4 +266,6 @@ def _with_weights(table: AnySource, data: object, weights: object) -> AnyTable:
             "give one for each, or name a column."
         )
     rows, given = rows_in(table), finite(pl.Series(values.copy()))
-    return with_rows(table, evolve(rows, computed={**rows.computed, GivenWeights(()): given}))
+    others = {n: origin for n, origin in rows.origins.items() if origin.formula != GivenWeights(())}
+    scope = Scope(evolve(rows, origins=others))
+    return with_rows(table, with_stored(scope, [("weight", given, GivenWeights(()))]))

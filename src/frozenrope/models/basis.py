@@ -37,9 +37,8 @@ from frozenrope.numeric import (
 )
 from frozenrope.reading import Notation
 from frozenrope.tables.expressions import Scope
-from frozenrope.tables.folds import GroupFigures, group_figures
+from frozenrope.tables.folds import FittedWindows
 from frozenrope.tables.stats import Condition, Interaction, Label, Quantity, Stat, Term
-from frozenrope.tables.verbs import Table, rows_in
 
 MOST_CROSSED, MOST_CURVED = 1_000_000, 2_000
 
@@ -130,7 +129,7 @@ class Basis(Value):
     ridges: tuple[Ridge[Never], ...]  # their stats are the last of the expansions
     smooths: tuple[Curves, ...]
     shrunk: tuple[RandomEffect, ...]  # each label's intercept, and then its slopes
-    group_figures: tuple[GroupFigures, ...]
+    windows: FittedWindows
     notations: tuple[Notation, ...]
 
     def design(self, rows: Scope) -> Design:
@@ -223,7 +222,6 @@ def basis_of(rows: Gathered) -> Basis:
         if slopes := [each.slope for each in group if each.slope is not None]:
             columns = {each.name: values(each) for each in slopes}
             solve(checked_design(columns, np.zeros(rows.n)))  # which names any that are collinear
-    whole = Scope(rows_in(rows.data)) if isinstance(rows.data, Table) else None
     return Basis(
         expansions,
         _distinct_names(expansions),
@@ -233,7 +231,7 @@ def basis_of(rows: Gathered) -> Basis:
         tuple(ridges),
         tuple(smooths),
         tuple(effects),
-        group_figures(whole, *formula.nodes) if whole else (),
+        rows.windows,
         rows.notations,
     )
 

@@ -6,15 +6,23 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import toolz
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.core import FitError, FrozenropeError, listed
 from frozenrope.models.arguments import AnyFormula, AnySource, AnyTable, Problem
 from frozenrope.models.formula import factors_of
 from frozenrope.numeric import BINOMIAL, NORMAL, Array, Mask, require_no_negative
 from frozenrope.reading import Conventions, Notation, notations_of
-from frozenrope.tables.expressions import ColumnNode, Node, Scope, column_names, column_node
-from frozenrope.tables.folds import GroupFigures, key_frame, require_unambiguous
+from frozenrope.tables.expressions import (
+    ColumnNode,
+    Node,
+    Scope,
+    column_names,
+    column_node,
+    key_frame,
+    require_unambiguous,
+)
+from frozenrope.tables.folds import FittedWindows, fitted_windows, with_windows_stored
 from frozenrope.tables.rows import Provenance
 from frozenrope.tables.verbs import Table, batches_of, rows_in, taken, with_rows
 
@@ -22,9 +30,10 @@ MOST_GATHERED = 2**22  # values of a scan, beyond which its batches are gone thr
 
 
 class Complete(NamedTuple):
-    table: AnyTable  # every row, with its windows computed
+    table: AnyTable  # every row, with a column for each window
     is_complete: Mask
     values: Scope  # of the complete rows, with a given value for each of the formula's terms
+    scope: Scope  # of every row
 
     @property
     def rows(self) -> AnyTable:
@@ -44,6 +53,7 @@ class Gathered:
     rows_dropped: int
     provenance: Provenance
     is_complete: Mask | None = None  # of a table's rows
+    windows: FittedWindows = field(factory=FittedWindows)
 
     def at_once(self) -> Scope:
         return _joined(list(self.batches))
@@ -73,19 +83,19 @@ def gathered(problem: Problem) -> Gathered:
         raise no_rows_error(formula, total, tables)
     read = problem.conventions, notations_of(table, column_names(*formula.nodes))
     if isinstance(data, Table):
-        return Gathered(
-            formula, found.table, *read, held, n, total - n, data.provenance, found.is_complete
-        )
+        rows = Gathered(formula, found.table, *read, held, n, total - n, data.provenance)
+        windows = fitted_windows(found.scope, *formula.nodes)
+        return evolve(rows, is_complete=found.is_complete, windows=windows)
     is_held = n * len(formula.nodes) <= MOST_GATHERED
     batches = [_joined(held)] if is_held else Streamed(formula, tables)
     return Gathered(formula, data, *read, batches, n, total - n, provenance)
 
 
 def complete_rows(
-    formula: AnyFormula, table: AnyTable, kept: Sequence[GroupFigures] = ()
+    formula: AnyFormula, table: AnyTable, windows: FittedWindows | None = None
 ) -> Complete:
-    """Windows see the whole table first, but for the groups whose figures a model has kept."""
-    scope = Scope(rows_in(table), learned={each.window: each for each in kept})
+    """Windows see the whole table first, unless they are those of a model already fitted."""
+    scope = Scope(rows_in(table), windows=windows)
     require_unambiguous(scope, *formula.nodes)
     _require_no_namesakes(formula, scope)
     figures = {term.node: scope.numbers(term.node) for term in formula.figures}
@@ -101,8 +111,8 @@ def complete_rows(
         require_no_negative(figures[term.node], term.name)
         is_complete &= figures[term.node] > 0
     given = Scope(scope.height, toolz.valmap(pl.Series, figures) | labels)
-    computed = with_rows(table, scope.with_windows_computed(*formula.nodes))
-    return Complete(computed, is_complete, given.take(is_complete))
+    computed = with_rows(table, with_windows_stored(scope, *formula.nodes))
+    return Complete(computed, is_complete, given.take(is_complete), scope)
 
 
 def _joined(batches: Sequence[Scope]) -> Scope:

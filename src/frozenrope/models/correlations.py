@@ -15,8 +15,7 @@ from frozenrope.models.arguments import (
     with_functions_called,
 )
 from frozenrope.reading import Conventions
-from frozenrope.tables.expressions import Scope
-from frozenrope.tables.folds import require_unambiguous
+from frozenrope.tables.expressions import Scope, require_unambiguous
 from frozenrope.tables.rows import Row
 from frozenrope.tables.verbs import Table, distinctly_named, in_memory, rows_in, rows_table
 

@@ -30,8 +30,7 @@ from frozenrope.numeric import (
     least_squares_of,
     solve_groups,
 )
-from frozenrope.tables.expressions import Scope
-from frozenrope.tables.folds import key_frame
+from frozenrope.tables.expressions import Scope, key_frame
 from frozenrope.tables.rows import (
     Key,
     Provenance,

@@ -19,7 +19,7 @@ from frozenrope.models.results import Fitted
 from frozenrope.models.scores import ChanceScore, score_of
 from frozenrope.numeric import Array, Fit, Interval, Sample, Vector, scatter_at
 from frozenrope.reading import Frame
-from frozenrope.tables.expressions import Apply, column_names, constant
+from frozenrope.tables.expressions import Node, Product, column_names, constant, unnamed
 from frozenrope.tables.rows import Key, Pair, Provenance, Roles, Row
 from frozenrope.tables.stats import Quantity, Source, Stat, Term, Values
 from frozenrope.tables.verbs import Scan, Table, names_of, rows_in, rows_table
@@ -276,10 +276,7 @@ class Shrunk(Fitted[R]):
     def _position(self, label: Term[R] | str) -> int:
         node = spelled(term_for(label, self._data.subject), self._data.columns).node
         for at, each in enumerate(self._basis.shrunk):
-            if node == each.term.node or (
-                isinstance(node, Apply)
-                and node.with_operands(node.operands[::-1]) == each.term.node
-            ):
+            if _factors(node) == _factors(each.term.node):
                 return at
         shrunk = listed(term.name for term in self._formula.shrink)
         raise FrozenropeError(f"{getattr(label, 'name', label)} is not shrunk here; {shrunk} is.")
@@ -324,3 +321,8 @@ class ShrunkCountModel(Shrunk[R], CountModel[R]):
 def _exponentials(values: Sequence[float]) -> tuple[float, ...]:
     with np.errstate(over="ignore"):
         return tuple(np.exp(values).tolist())
+
+
+def _factors(term: Node) -> set[Node]:
+    node = unnamed(term)
+    return set(map(unnamed, node.operands)) if isinstance(node, Product) else {node}

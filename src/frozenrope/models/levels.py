@@ -9,8 +9,7 @@ from attrs import frozen
 
 from frozenrope.core import FrozenropeError, Value, listed, show
 from frozenrope.numeric import BASELINE, Indices, Mask
-from frozenrope.tables.expressions import Scope
-from frozenrope.tables.folds import key_frame
+from frozenrope.tables.expressions import Scope, key_frame
 from frozenrope.tables.rows import as_labels, as_strings, positions_in
 from frozenrope.tables.stats import Term
 from frozenrope.tables.verbs import Table, names_of, rows_in

@@ -23,10 +23,12 @@ from frozenrope.tables.expressions import (
     column_names,
     columns_read,
     renamed,
+    require_unambiguous,
     rows_of_record,
+    unnamed,
     walk,
 )
-from frozenrope.tables.folds import GroupFigures, Over, require_unambiguous
+from frozenrope.tables.folds import Over
 from frozenrope.tables.rows import (
     Pair,
     Row,
@@ -55,6 +57,7 @@ class Predictor(Value):
     basis: Basis
     estimate: Estimate
     exposure: Term[Never] | None
+    response: Node
 
     @property
     def keys(self) -> list[Term[Never]]:
@@ -118,11 +121,11 @@ class Predictor(Value):
 
     def as_fitted(self, scope: Scope) -> Scope:
         """Rows as the fit would have had them, whichever others they come with."""
-        learned: dict[Node, GroupFigures] = {each.window: each for each in self.basis.group_figures}
         if not scope.has_rows:
-            return scope.knowing(learned)
-        rows = in_notations(scope.rows, self.basis.notations)
-        return scope if rows is scope.rows and not learned else Scope(rows, scope.given, learned)
+            return scope.with_rule(self.basis.windows)
+        return Scope(
+            in_notations(scope.rows, self.basis.notations), scope.given, self.basis.windows
+        )
 
 
 @frozen(eq=False, repr=False)
@@ -130,6 +133,8 @@ class AsFitted(Node):
     """Its operand, on the rows as a fit would have had them."""
 
     predictor: Predictor
+
+    is_of_a_model = True
 
     def numbers(self, scope: Scope) -> Array:
         return self.predictor.as_fitted(scope).numbers(self.operands[0])
@@ -141,7 +146,11 @@ class Prediction(Node):
 
     predictor: Predictor
 
-    reads_as_written = True
+    is_of_whole_row = is_of_a_model = True
+
+    @property
+    def fitted_to(self) -> tuple[Node, ...]:
+        return (self.predictor.response,)
 
     def numbers(self, scope: Scope) -> Array:
         return self.predictor.averages(self.inputs(scope))
@@ -217,7 +226,10 @@ def _given(
     stats = (term.node for term in needed if isinstance(term, Stat))
     numeric = {e.name for e in walk(*stats, stop=_is_over) if isinstance(e, ColumnNode)}
     fixed: dict[Node, pl.Series] = {}
-    nodes = [renamed(e.node, lambda name: spelling.get(normalised_name(name), name)) for e in given]
+    nodes = [
+        unnamed(renamed(term.node, lambda name: spelling.get(normalised_name(name), name)))
+        for term in given
+    ]
     for node, (term, value) in zip(nodes, given.items(), strict=True):
         is_number = (
             bool(numeric & set(column_names(node)))
@@ -274,7 +286,7 @@ def _is_determined(node: Node, given: Collection[Node], predictor: Predictor) ->
     """Whether given values settle a formula. A group's figure that was kept needs only its keys."""
     if node in given:
         return True
-    is_kept = any(each.window == node for each in predictor.basis.group_figures)
+    is_kept = predictor.basis.windows.knows(node)
     if (
         isinstance(node, ColumnNode)
         or node.reads_the_record

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Generic, Never, TypeVar, overload
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, listed, nearest, show
 from frozenrope.models.arguments import spelled, term_for
@@ -53,7 +53,7 @@ from frozenrope.numeric import (
     scatter_at,
 )
 from frozenrope.reading import Conventions, Frame
-from frozenrope.tables.expressions import Member, Node, Scope, constant, walk
+from frozenrope.tables.expressions import Member, Node, Scope, constant, named, unnamed, walk
 from frozenrope.tables.folds import off_side
 from frozenrope.tables.rows import Cell, Key, Pair, PairOf, Provenance, Row, SetAside
 from frozenrope.tables.stats import Quantity, Source, Stat, Term, TermLike, Values
@@ -96,7 +96,7 @@ class Fitted(Inference, Generic[R]):
     _data: Table[R] | Scan
     _conventions: Conventions
     _is_complete: Mask | None
-    _provenance: Provenance
+    _provenance: Provenance = field(eq=False)
     rows_dropped: int
 
     @property
@@ -138,9 +138,9 @@ class Fitted(Inference, Generic[R]):
         if isinstance(term, str):
             return super().__getitem__(term)
         term = term_for(term, self._data.subject)
-        node = spelled(term, self._data.columns).node
+        node = unnamed(spelled(term, self._data.columns).node)
         for each in self._basis.expansions:
-            if each.term.node == node and each.cells is None and len(each.names()) == 1:
+            if unnamed(each.term.node) == node and each.cells is None and len(each.names()) == 1:
                 return super().__getitem__(each.names()[0])
             if isinstance(node, Member) and node.operands == (each.term.node,):
                 return super().__getitem__(f"{each.term.name} = {show(node.keys[0])}")
@@ -212,14 +212,15 @@ class Fitted(Inference, Generic[R]):
         """The prediction as a stat, to select, sort, filter, fold or plot."""
         name = f"predicted {self.response.name}"
         node = Prediction(tuple(term.node for term in self._predictor.inputs), self._predictor)
-        return Stat(node, self._subject, name, style=self._style)
+        return Stat(named(node, name), self._subject, name, style=self._style)
 
     @property
     def residual(self) -> Stat[R]:
         """The response less the prediction, as a stat."""
-        residual = (self.response - self.predicted).named("residual")
+        residual = self.response - self.predicted
         node = AsFitted((residual.node,), self._predictor)
-        return evolve(residual, node=node, style="signed" if self._style == "rate" else self._style)
+        style = "signed" if self._style == "rate" else self._style
+        return evolve(residual, node=node, style=style).named("residual")
 
     @property
     def forecast(self: "Fitted[Pair[S]]") -> Stat[S]:
@@ -289,7 +290,7 @@ class Fitted(Inference, Generic[R]):
     @cached_property
     def _predictor(self) -> Predictor:
         exposure = self._formula.sizes if self._formula.family == POISSON else None
-        return Predictor(self._basis, self._estimate, exposure)
+        return Predictor(self._basis, self._estimate, exposure, self._formula.response.node)
 
     @property
     def _subject(self) -> type | PairOf | None:
@@ -313,9 +314,8 @@ class Fitted(Inference, Generic[R]):
 
         def limit(end: str) -> Stat[R]:
             node = Limit(operands, self._predictor, self, level, scale, end == "high")
-            return Stat(
-                node, self._subject, f"{end} {what} {self.response.name}", style=self._style
-            )
+            name = f"{end} {what} {self.response.name}"
+            return Stat(named(node, name), self._subject, name, style=self._style)
 
         return Interval(limit("low"), limit("high"))
 

@@ -178,7 +178,7 @@ def score_of(
     for term in (*scored.figures, *scored.keys):
         term.require_subject(subject_of_data(data))
     table = _table_of(data, scored, predictor.basis.notations, conventions)
-    found = complete_rows(scored, table, predictor.basis.group_figures)
+    found = complete_rows(scored, table, predictor.basis.windows)
     rows, actual = found.rows, actual_of(formula)
     if not len(rows):
         raise no_rows_error(scored, len(table), [table])

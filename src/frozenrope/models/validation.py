@@ -10,19 +10,12 @@ from frozenrope.core import Block, FitError, FrozenropeError, counted, listed, s
 from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
 from frozenrope.models.complete_cases import gathered
 from frozenrope.models.fit import fitted
+from frozenrope.models.formula import factors_of
 from frozenrope.models.levels import levels_of
 from frozenrope.models.scores import ChanceScore, Score
 from frozenrope.numeric import Indices, whole_number
-from frozenrope.tables.expressions import (
-    Apply,
-    ColumnNode,
-    Node,
-    Scope,
-    column_names,
-    rewritten,
-    walk,
-)
-from frozenrope.tables.folds import sees_own_value, windows_behind
+from frozenrope.tables.expressions import Node, Scope, column_node, walk
+from frozenrope.tables.folds import numerators, uses_of
 from frozenrope.tables.rows import Row, RowSet
 from frozenrope.tables.verbs import Table, in_memory, rows_in, rows_table, stacked, taken
 
@@ -47,35 +40,34 @@ class ChanceCrossValidation(CrossValidation, ChanceScore):
 def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
     formula = evolve(problem.formula, by=(), errors="classical", clusters=None)
     model = fitted(evolve(problem, formula=formula, data=training))
-    # Every window was computed on the whole table, and the held-out rows keep their own values.
-    model = evolve(model, basis=evolve(model._basis, group_figures=()))
     is_fitted = model._basis.have_levels(Scope(rows_in(held_out)))
     return model.score(taken(held_out, is_fitted) if is_fitted.any() else held_out)
 
 
 def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
-    """A term that is made from a row's own response would carry it past being held out."""
+    """A term may use the response only if it provably looks backward.
 
-    def without_divisors(node: Node) -> Node | None:
-        is_a_ratio = (
-            isinstance(node, Apply) and node.operator == "/" and column_names(node.operands[0])
-        )
-        return rewritten(node.operands[0], without_divisors) if is_a_ratio else None
-
-    own = walk(
-        rewritten(formula.response.node, without_divisors), stop=lambda n: n.looks_across_rows
-    )
-    names = [rows.column(each.name).name for each in own if isinstance(each, ColumnNode)]
-    year = (rows.pairing.source if rows.pairing else rows).roles.year
+    Otherwise a held-out row's own response would reach the fit, or its own prediction.
+    """
+    scope = Scope(rows)
+    response = scope.spelled(formula.response.node)
+    measured = {None, *numerators(response)}
 
     def leaks(term: Node) -> bool:
-        return any(sees_own_value(each, names, year) for each in windows_behind(term, rows))
-
-    for term in (each for each in formula.factors if leaks(each.node)):
-        raise FrozenropeError(
-            f"{term.name} is made from each row's own {formula.response.name}, which would leak "
-            "into the held-out score; use a lag, or give the key in shrink=."
+        own_row = walk(scope.spelled(term), stop=lambda part: part.looks_across_rows)
+        return response in own_row or any(
+            use.column in measured and not use.earlier
+            if use.is_across_rows
+            else use.level is None and column_node(use.column or "") == response
+            for use in uses_of(term, scope)
         )
+
+    for term in (*formula.factors, *factors_of(*formula.shrink)):
+        if leaks(term.node):
+            raise FrozenropeError(
+                f"{term.name} may be made from each row's own {formula.response.name}, which "
+                "would leak into the held-out score; use a lag, or give the key in shrink=."
+            )
 
 
 def _dealt(groups: Indices, count: int, folds: int, seed: int) -> Indices:

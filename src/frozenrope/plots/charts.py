@@ -40,8 +40,8 @@ from frozenrope.plots.spec import (
     Series,
     Tally,
 )
-from frozenrope.tables.expressions import Scope
-from frozenrope.tables.folds import require_unambiguous
+from frozenrope.tables.expressions import Scope, require_unambiguous
+from frozenrope.tables.folds import with_windows_stored
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import (
     Condition,
@@ -175,7 +175,6 @@ def lines(
     key = column(identity) if by is None and identity and has_series else by
     keys = [] if key is None else [term_for(key, subject)]
     table = drawn_rows(data, [x, y], keys)
-    require_unambiguous(Scope(rows_in(table)), *(each.node for each in keys))
     table = table.sort_by(x)
     across, along = _along(x, table)
     up = figures_of(y, table)
@@ -234,7 +233,9 @@ def bars(label: object, stat: object, data: object) -> Plot:
 
 def _groups(table: AnyTable, key: AnyTerm, most: int | None) -> list[tuple[str, Indices]]:
     """Each value's words for a legend, and its rows. Players and franchises go by their names."""
-    keyed = values_of(key, Scope(rows_in(table))).to_frame("key").with_row_index("at")
+    scope = Scope(rows_in(table))
+    require_unambiguous(scope, key.node)
+    keyed = values_of(key, scope).to_frame("key").with_row_index("at")
     groups = keyed.group_by("key").agg("at").sort("key", nulls_last=True)
     if most is not None and groups.height > most:
         raise FrozenropeError(
@@ -365,7 +366,7 @@ def drawn_rows(
     is_known = np.all([scope.cells(term.node).is_not_null() for term in figures], axis=0)
     if not is_known.any():
         raise FrozenropeError("There is nothing to draw: no row has all of those values.")
-    return with_rows(table, scope.with_windows_computed(*nodes).take(is_known))
+    return with_rows(table, with_windows_stored(scope, *nodes).take(is_known))
 
 
 def figures_of(term: Term[Never], table: AnyTable) -> Array:

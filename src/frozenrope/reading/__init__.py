@@ -12,15 +12,7 @@ from frozenrope.reading.frames import (
     series_of,
 )
 from frozenrope.reading.header import count_numbers
-from frozenrope.reading.headings import (
-    IDS,
-    LEAGUES,
-    PERSONS,
-    PLAYER_HEADINGS,
-    RANKS,
-    TEAM_HEADINGS,
-    YEARS,
-)
+from frozenrope.reading.headings import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS
 from frozenrope.reading.infer import Notation
 from frozenrope.reading.layout import Options
 from frozenrope.reading.records import frame_of_records, records_table
@@ -37,7 +29,6 @@ __all__ = [
     "PLAYER_HEADINGS",
     "RANKS",
     "TEAM_HEADINGS",
-    "YEARS",
     "Conventions",
     "DecimalMark",
     "Frame",

@@ -16,7 +16,7 @@ from frozenrope.reading.batches import ROW, Batch, in_larger_batches
 from frozenrope.reading.cells import NO_NUMBER, may_be_thousands, with_plain_numbers
 from frozenrope.reading.declared import declared_columns
 from frozenrope.reading.frames import without_categories
-from frozenrope.reading.header import EXACT, count_numbers
+from frozenrope.reading.header import EXACT, UNTIDIED, count_numbers
 from frozenrope.reading.layout import Layout, Options, Text, layout_of
 from frozenrope.reading.sources import Paths, errors_naming, format_of, paths_of
 from frozenrope.reading.text_rows import split_rows, without_non_data_rows
@@ -41,6 +41,7 @@ class File:
     layout: Layout | None
     stamp: tuple[int, int]
     is_exact: bool = False
+    is_untidied: bool = False
 
     def batches(
         self, wanted: Sequence[str], as_text: Collection[str], options: Options, cells: int
@@ -200,8 +201,10 @@ def file_of(path: Path, options: Options) -> File:
             names = numbered(schema.names())
             kinds = zip(names, schema.dtypes(), strict=True)
             texts = (name for name, dtype in kinds if dtype in (pl.String, pl.Categorical, pl.Enum))
-            own = tuple(name for name in names if name != EXACT)
-            return File(path, own, tuple(texts), None, _stamp(path), EXACT in names)
+            own = tuple(name for name in names if name not in (EXACT, UNTIDIED))
+            return File(
+                path, own, tuple(texts), None, _stamp(path), EXACT in names, UNTIDIED in names
+            )
         layout = layout_of(path, options)
         rows = [row for row in layout.sample if len(row) >= len(layout.names)]
 
@@ -210,9 +213,10 @@ def file_of(path: Path, options: Options) -> File:
             return count_numbers([*cells]) < len(cells)
 
         texts = (name for at, name in enumerate(layout.names) if has_words(at))
-        unread = (EXACT, *(layout.thirds.values() if options.tidy else ()))
+        unread = (EXACT, UNTIDIED, *(layout.thirds.values() if options.tidy else ()))
         own = tuple(name for name in layout.names if name not in unread)
-        return File(path, own, tuple(texts), layout, _stamp(path), EXACT in layout.names)
+        marks = EXACT in layout.names, UNTIDIED in layout.names
+        return File(path, own, tuple(texts), layout, _stamp(path), *marks)
 
 
 def _with_thirds(whole: pl.Expr, third: pl.Expr) -> pl.Expr:
@@ -275,8 +279,11 @@ class FileReader:
 
     def read(self, needed: Sequence[str] | None) -> Iterable[Table[Any]]:
         files, options = self.files, self.files.options
+        conventions = self.conventions
+        if all(file.is_untidied for file in files.files):
+            conventions = evolve(conventions, marked=toolz.identity)
         with errors_naming(files.files[-1].path):
-            batches = read_rows(files, needed, self.conventions, options, files.is_scanned)
+            batches = read_rows(files, needed, conventions, options, files.is_scanned)
         return Titled(batches, Provenance((self.title,), () if options.record else files.gaps))
 
 

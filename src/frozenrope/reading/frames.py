@@ -100,7 +100,7 @@ def rows_as_before(
 def raw_frame(frame: object) -> RawFrame:
     pandas = sys.modules.get("pandas")
     if isinstance(frame, pl.DataFrame):
-        return _of_columns(dict(zip(numbered(frame.columns), frame, strict=True)))
+        return _of_columns(dict(zip(numbered(frame.columns), frame, strict=True)), series_of)
     if pandas and isinstance(frame, pandas.DataFrame):
         return _of_pandas(frame)
     if not (isinstance(frame, Mapping) and all(map(is_column, frame.values()))):
@@ -113,7 +113,7 @@ def raw_frame(frame: object) -> RawFrame:
     if len({len(cells) for cells in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(cells):,}" for name, cells in columns.items())
         raise FrozenropeError(f"The columns differ in length: {lengths}.")
-    return _of_columns(columns)
+    return _of_columns(columns, lambda name, cells: cells)
 
 
 def not_a_frame(given: object) -> FrozenropeError:
@@ -135,13 +135,11 @@ def without_categories(cells: pl.Series) -> pl.Series:
 
 def series_of(name: str, cells: Iterable[object]) -> pl.Series:
     if isinstance(cells, pl.Series):
-        return cells.alias(name)
+        return _copied(cells.alias(name))
     dtype = getattr(cells, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiubM" and not np.ma.isMaskedArray(cells):
         array = np.asarray(cells, _time_unit(dtype) if dtype.kind == "M" else None)
-        shared = pl.Series(name, array, nan_to_null=True)
-        # Taking every row copies them, into memory that Polars gets far more quickly than NumPy.
-        return shared[np.arange(len(shared), dtype=np.uint32)]
+        return _copied(pl.Series(name, array, nan_to_null=True))
     if getattr(dtype, "storage", None) == "pyarrow" and str(dtype) in ("str", "string"):
         return pl.Series(name, cells)  # through Arrow, with no Python object for each
     to_numpy = getattr(cells, "to_numpy", None)  # pandas has several spellings of missing
@@ -158,6 +156,12 @@ def series_of(name: str, cells: Iterable[object]) -> pl.Series:
     if len(kinds) == 1 and (typed := _typed(name, items)) is not None:
         return typed
     return pl.Series(name, [_text(item, kinds) for item in items], pl.String)
+
+
+def _copied(cells: pl.Series) -> pl.Series:
+    """Polars may share the caller's array. Taking every row copies it, more quickly than NumPy."""
+    is_shareable = cells.dtype.is_numeric() or cells.dtype.is_temporal() or cells.dtype.is_nested()
+    return cells[np.arange(len(cells), dtype=np.uint32)] if is_shareable else cells
 
 
 def _time_unit(dtype: np.dtype[np.generic]) -> str:
@@ -189,14 +193,16 @@ def _text(item: object, kinds: Collection[type]) -> str | None:
     return None if item is None else str(item)
 
 
-def _of_columns(columns: Mapping[str, pl.Series]) -> RawFrame:
+def _of_columns(
+    columns: Mapping[str, pl.Series], own: Callable[[str, pl.Series], pl.Series]
+) -> RawFrame:
     if not columns:
         raise FrozenropeError("The frame has no columns.")
     text = [
         n for n, cells in columns.items() if cells.dtype in (pl.String, pl.Categorical, pl.Enum)
     ]
     positions = pl.int_range(len(next(iter(columns.values()))), eager=True)
-    return RawFrame(tuple(columns), text, lambda name: columns[name].alias(name), positions)
+    return RawFrame(tuple(columns), text, cache(lambda n: own(n, columns[n])), positions)
 
 
 def _of_pandas(frame: "pd.DataFrame") -> RawFrame:

@@ -13,6 +13,7 @@ from frozenrope.tables.rows import numbered
 NUMBER = re.compile(r"[-+−–ー－(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE][-+]?[0-9]+)?\s?%?\)?$")
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")
 EXACT = "as written by frozenrope"  # an empty last column, in a file that tidying would alter
+UNTIDIED = "as written, with TOT as a team"  # one more, if no row was known for a traded season
 FULL = 0.75
 YEAR = re.compile(r"(18|19|20)\d\d$")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from frozenrope.tables.rows import Names, Roles, among, normalised_name
+from frozenrope.tables.rows import YEARS, Names, Roles, among, normalised_name
 
 PLAYER_HEADINGS = (
     *("name", "player", "player_name", "player name", "playername", "full_name", "fullname"),
@@ -11,7 +11,6 @@ PLAYER_HEADINGS = (
 )
 TEAM_HEADINGS = ("team", "tm", "team_name", "team name", "teamid", "club")
 LEAGUES = ("lg", "league", "lgid")
-YEARS = ("year", "season", "yearid", "year_id", "yr", "game_year")
 RANKS = ("rk", "rank", "#")
 PERSONS = (
     *("player_id", "playerid", "player-additional", "name-additional", "-9999", "bbref_id"),

@@ -27,10 +27,9 @@ from frozenrope.reading.headings import (
     SUMMING_UP,
     SURE,
     SURE_ANYWHERE,
-    YEARS,
     naming_columns,
 )
-from frozenrope.tables.rows import SetAside, among, as_strings
+from frozenrope.tables.rows import YEARS, SetAside, among, as_strings
 
 Place: TypeAlias = tuple[Path | None, int]
 

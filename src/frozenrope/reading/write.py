@@ -1,5 +1,6 @@
 """Tables back out to files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -18,13 +19,14 @@ from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_gua
 from frozenrope.reading.convert import converted
 from frozenrope.reading.evidence import Evidence, surveyed
 from frozenrope.reading.frames import frame_table, without_categories
-from frozenrope.reading.header import EXACT, header_index
+from frozenrope.reading.header import EXACT, UNTIDIED, header_index
 from frozenrope.reading.headings import SUMMING_UP
 from frozenrope.reading.infer import reading_of
 from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN, Options
 from frozenrope.reading.tidying import Conventions
+from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import declared_fields
-from frozenrope.tables.verbs import Table, whole_grids
+from frozenrope.tables.verbs import Table, rows_in, whole_grids
 
 
 def write_file(table: Table[object], path: PathLike, conventions: Conventions) -> None:
@@ -44,19 +46,21 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
     innings = [each.heading for each in fields if each.is_innings]
     for name in (c.name for c in frame if c.dtype.is_nested() and suffix != ".parquet"):
         raise FileError(f"Column {name!r} holds lists or records; write .parquet, or leave it out.")
+    rows = rows_in(table)
+    is_untidied = table.subject is Row and conventions.marked(rows).roles != rows.roles
+    marks = [EXACT, UNTIDIED] if is_untidied else [EXACT]
     if suffix == ".parquet":
-        is_tidy = not innings and _is_tidy(frame, conventions)
-        return save(path, (frame if is_tidy else _marked_exact(frame)).write_parquet)
+        is_tidy = not (innings or is_untidied) and _is_tidy(frame, conventions)
+        return save(path, (frame if is_tidy else _marked(frame, marks)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
     plain = pl.DataFrame([without_categories(cells) for cells in frame])
     batch = Batch(plain.with_row_index(ROW), was_text=True, writes_points=True)
     evidence = surveyed(batch, plain.columns, Options())
     guarded = (_guarded(batch, n, evidence[n], n in innings) for n in plain.columns)
     safe = pl.DataFrame([cells.alias(name) for cells, name in zip(guarded, names, strict=True)])
-    if (frame.width == 1 and frame.null_count().item()) or not _keeps_its_rows(
-        safe, Path(path), conventions
-    ):
-        safe = _marked_exact(safe)
+    has_blank_rows = frame.width == 1 and frame.null_count().item()
+    if is_untidied or has_blank_rows or not _keeps_its_rows(safe, Path(path), conventions):
+        safe = _marked(safe, marks)
     # Excel needs the byte-order mark to show accents.
     return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
 
@@ -87,8 +91,8 @@ def _is_tidy(frame: pl.DataFrame, conventions: Conventions) -> bool:
         return False
 
 
-def _marked_exact(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.lit(None, pl.Boolean).alias(EXACT))
+def _marked(frame: pl.DataFrame, marks: Sequence[str]) -> pl.DataFrame:
+    return frame.with_columns(pl.lit(None, pl.Boolean).alias(mark) for mark in marks)
 
 
 def _guarded(batch: Batch, name: str, evidence: Evidence, is_innings: bool) -> pl.Series:

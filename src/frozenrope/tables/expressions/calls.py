@@ -19,7 +19,7 @@ class Call(Node):
     function: Callable[[Any], object]  # only a table's type ties its records to the function
     sides: tuple[str, ...] = ()
 
-    reads_the_record = reads_as_written = True
+    reads_the_record = is_of_whole_row = True
 
     def cells(self, scope: Scope) -> pl.Series:
         rows, values = scope.rows, list[object]()

@@ -1,9 +1,11 @@
 """Keys, as they are to be sorted and grouped."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from frozenrope.core import FrozenropeError
-from frozenrope.tables.expressions.nodes import ColumnNode, Node, Scope, column_node
+from frozenrope.tables.expressions.nodes import ColumnNode, Node, Scope, column_node, mixed_keys
 from frozenrope.tables.rows import Roles, orderable
 
 MONTH = (
@@ -34,6 +36,8 @@ def order_key(key: Node, scope: Scope) -> pl.Series:
     cells = sortable(key, scope)
     if cells.dtype == pl.String and cells.str.contains(UNCLEAR_DATE).any():
         raise _unsortable(cells)
+    if not cells.dtype.is_numeric():  # rows that span years are in the order of their first
+        require_unambiguous(scope, key)
     return cells
 
 
@@ -45,8 +49,24 @@ def _unsortable(days: pl.Series) -> FrozenropeError:
     )
 
 
+def require_unambiguous(scope: Scope, *nodes: Node) -> None:
+    """Refuse a column as a key, if a row spans several of its values.
+
+    A column alone can be shown as it is written. Any formula of it is checked when it is computed.
+    """
+    for node in nodes:
+        is_a_column = isinstance(node, ColumnNode) and scope.has_rows and node not in scope.given
+        if is_a_column and (keys := mixed_keys(node, scope.rows)):
+            scope.agreed(node, keys)
+
+
+def key_frame(keys: Sequence[Node], scope: Scope) -> pl.DataFrame:
+    return pl.DataFrame([key_cells(key, scope).alias(f"key {i}") for i, key in enumerate(keys)])
+
+
 def key_cells(key: Node, scope: Scope) -> pl.Series:
     """Two people of one name are two groups, and the name of each is followed by the id."""
+    require_unambiguous(scope, key)
     roles = scope.rows.roles if scope.has_rows else Roles()
     name, person = roles.name, roles.person
     if not (name and person and person == roles.identity and key == column_node(name)):

@@ -81,7 +81,7 @@ class Listed(Node):
 
     values: Unshared
 
-    reads_as_written = True
+    is_of_whole_row = True
 
     def cells(self, scope: Scope) -> pl.Series:
         return self.values.cells

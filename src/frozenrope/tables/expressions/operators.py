@@ -10,16 +10,21 @@ from attrs import frozen
 
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric import Array
-from frozenrope.tables.expressions.nodes import Node, Scope
+from frozenrope.tables.expressions.keys import key_cells
+from frozenrope.tables.expressions.nodes import Node, Scope, mixed_keys
 from frozenrope.tables.rows import (
     JOINER,
+    OWNER,
     Key,
+    RowSet,
     as_strings,
+    crossed,
     days_between,
     fits_a_float,
     is_among,
     numbers_of,
     orderable,
+    spanned,
 )
 
 
@@ -75,22 +80,36 @@ class Member(Node):
     def cells(self, scope: Scope) -> pl.Series:
         return is_among(scope.cells(self.operands[0]), self.keys)
 
+    def takes_whole_row(self, rows: RowSet) -> bool:
+        """To ask for A/B, or a file's mark of a traded season, is to ask how a row is written."""
+        words = [key for key in self.keys if isinstance(key, str)]
+        return pl.Series(words, dtype=pl.String).str.contains(rows.roles.several).any()
+
 
 @frozen(eq=False, repr=False)
 class Includes(Node):
     part: str
 
-    is_a_test = reads_as_written = True
+    is_a_test = is_of_whole_row = True
 
     def cells(self, scope: Scope) -> pl.Series:
-        return as_strings(scope.cells(self.operands[0])).str.split(JOINER).list.contains(self.part)
+        (label,) = self.operands
+        words = as_strings(scope.cells(label))
+        found = words.str.split(JOINER).list.contains(self.part)
+        keys = mixed_keys(label, scope.rows) if scope.has_rows and not label.operands else []
+        if not keys:
+            return found
+        parts = spanned(scope.rows, keys[0])
+        has_part = (as_strings(parts[keys[0]]) == self.part).to_frame("has").hstack([parts[OWNER]])
+        by_row = has_part.group_by(OWNER).agg(pl.col("has").any(ignore_nulls=False))
+        return found.clone().scatter(by_row[OWNER], by_row["has"]) | found
 
 
 @frozen(eq=False, repr=False)
 class Contains(Node):
     text: str
 
-    is_a_test = reads_as_written = True
+    is_a_test = is_of_whole_row = True
 
     def cells(self, scope: Scope) -> pl.Series:
         return as_strings(scope.cells(self.operands[0])).str.contains(self.text, literal=True)
@@ -98,10 +117,36 @@ class Contains(Node):
 
 @frozen(eq=False, repr=False)
 class Missing(Node):
-    is_a_test = reads_as_written = True
+    is_a_test = is_of_whole_row = True
 
     def cells(self, scope: Scope) -> pl.Series:
-        return scope.cells(self.operands[0]).is_null()
+        # A lag whose earlier row is not at hand must not pass for one that had no earlier row.
+        return scope.without_lags.cells(self.operands[0]).is_null()
+
+
+@frozen(eq=False, repr=False)
+class AsWritten(Node):
+    """A column's own cell, such as the first of the years that a row spans."""
+
+    is_of_whole_row = True
+
+    def cells(self, scope: Scope) -> pl.Series:
+        return scope.cells(self.operands[0])
+
+
+@frozen(eq=False, repr=False)
+class Product(Node):
+    """Of labels, it is a label. With anything else in it, it is only a model's term."""
+
+    is_of_labels: bool
+
+    def cells(self, scope: Scope) -> pl.Series:
+        if not self.is_of_labels:
+            raise FrozenropeError(
+                "A product of a label and a stat is a model's term, and has no value of its own; "
+                "for a key, write label * category(stat)."
+            )
+        return crossed([key_cells(label, scope) for label in self.operands])
 
 
 @frozen(eq=False, repr=False)

@@ -1,15 +1,10 @@
 """The nodes that look at many rows: folds, and the window functions made of them."""
 
-from frozenrope.tables.folds.groups import (
-    Groups,
-    grouped,
-    key_frame,
-    merges,
-    reducers_of,
-    restricted,
-    split_keys,
-)
+from frozenrope.tables.folds.groups import Groups, grouped, merges, reducers_of, restricted
+from frozenrope.tables.folds.learned import FittedWindows, fitted_windows
+from frozenrope.tables.folds.lineage import numerators, of_side, uses_of
 from frozenrope.tables.folds.moving import Moving, Position, Rank, RowNumber
+from frozenrope.tables.folds.pairs import SIDES, Side, off_side, on_side
 from frozenrope.tables.folds.rates import pooled
 from frozenrope.tables.folds.reducers import (
     ALWAYS,
@@ -27,36 +22,24 @@ from frozenrope.tables.folds.stints import (
     Split,
     also_in,
     looks_inside,
-    met_in_part,
-    require_unambiguous,
-    single_places,
     split,
-    unknown_parts,
+    split_keys,
     with_part_values,
 )
-from frozenrope.tables.folds.windows import (
-    Gaps,
-    GroupFigures,
-    Lag,
-    Over,
-    Side,
-    group_figures,
-    off_side,
-    on_side,
-    sees_own_value,
-    windows_behind,
-)
+from frozenrope.tables.folds.stored import origins_of, with_stored, with_windows_stored
+from frozenrope.tables.folds.windows import Gaps, Lag, Over
 
 __all__ = [
     "ALWAYS",
+    "SIDES",
     "AtEnd",
     "Average",
     "Count",
     "Deviation",
     "Distinct",
     "Extreme",
+    "FittedWindows",
     "Gaps",
-    "GroupFigures",
     "Groups",
     "Lag",
     "Lifted",
@@ -70,23 +53,22 @@ __all__ = [
     "Split",
     "Total",
     "also_in",
-    "group_figures",
+    "fitted_windows",
     "grouped",
-    "key_frame",
     "looks_inside",
     "merges",
-    "met_in_part",
+    "numerators",
+    "of_side",
     "off_side",
     "on_side",
+    "origins_of",
     "pooled",
     "reducers_of",
-    "require_unambiguous",
     "restricted",
-    "sees_own_value",
-    "single_places",
     "split",
     "split_keys",
-    "unknown_parts",
-    "windows_behind",
+    "uses_of",
     "with_part_values",
+    "with_stored",
+    "with_windows_stored",
 ]

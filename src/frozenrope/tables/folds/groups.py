@@ -7,16 +7,17 @@ from typing import NamedTuple
 import polars as pl
 import toolz
 
-from frozenrope.tables.expressions import Apply, Node, Scope, key_cells, outermost, rewritten, walk
-from frozenrope.tables.folds.reducers import ALWAYS, Reducer, Sum
-from frozenrope.tables.folds.stints import (
-    Split,
-    adds_up,
-    looks_inside,
+from frozenrope.tables.expressions import (
+    Apply,
+    Node,
+    Scope,
+    key_frame,
     require_unambiguous,
-    split,
-    uses_places,
+    rewritten,
+    walk,
 )
+from frozenrope.tables.folds.reducers import ALWAYS, Reducer
+from frozenrope.tables.folds.stints import credits_stints, split, split_keys, stint_samples
 from frozenrope.tables.rows import Provenance
 
 
@@ -31,21 +32,6 @@ def reducers_of(*folds: Node) -> list[Reducer]:
     """The leaves of some folds, but not those of any windows inside them."""
     parts = walk(*folds, stop=lambda each: isinstance(each, Reducer))
     return [each for each in parts if isinstance(each, Reducer)]
-
-
-def key_frame(keys: Sequence[Node], scope: Scope) -> pl.DataFrame:
-    return pl.DataFrame([key_cells(key, scope).alias(f"key {i}") for i, key in enumerate(keys)])
-
-
-def split_keys(keys: Sequence[Node], scope: Scope, parts: Split) -> pl.DataFrame:
-    """The keys of rows that were split. Only a key of places differs among one row's parts."""
-    whole = key_frame(keys, scope)
-    return pl.DataFrame(
-        parts.scope.cells(key).alias(cells.name)
-        if uses_places(scope.rows, key)
-        else cells[parts.owners]
-        for key, cells in zip(keys, whole, strict=True)
-    )
 
 
 def merges(*folds: Node) -> bool:
@@ -77,41 +63,33 @@ def _states(
     scope: Scope, keys: Sequence[Node], reducers: Sequence[Reducer]
 ) -> tuple[pl.DataFrame, dict[Node, int]]:
     """Each group's state for each reducer, and how many rows each found unknown."""
-    of_parts = {i: each for i, each in enumerate(reducers) if _sums_parts(scope, keys, each)}
-    of_rows = {i: each for i, each in enumerate(reducers) if i not in of_parts}
+    of_stints = {i: each for i, each in enumerate(reducers) if credits_stints(scope, keys, each)}
+    of_rows = {i: each for i, each in enumerate(reducers) if i not in of_stints}
     found = []
-    if of_rows or not of_parts:
-        require_unambiguous(scope, *keys, *(n for r in of_rows.values() for n in r.operands))
-        found.append(_reduced(scope, key_frame(keys, scope), of_rows))
-    if of_parts:
-        nodes = [*keys, *(each for reducer in of_parts.values() for each in reducer.operands)]
-        require_unambiguous(scope, *nodes, may_differ=True)
-        parts = split(scope, nodes, in_order=False)
-        found.append(_reduced(parts.scope, split_keys(keys, scope, parts), of_parts))
+    if of_rows or not of_stints:
+        require_unambiguous(scope, *(n for r in of_rows.values() for n in r.operands))
+        sampled = {i: reducer.samples(scope) for i, reducer in of_rows.items()}
+        found.append(_reduced(scope.height, key_frame(keys, scope), of_rows, sampled))
+    if of_stints:
+        nodes = [*keys, *(each for reducer in of_stints.values() for each in reducer.operands)]
+        stints = split(scope, nodes, in_order=False)
+        by = split_keys(keys, scope, stints)
+        sampled = {i: stint_samples(each, stints, by, scope) for i, each in of_stints.items()}
+        found.append(_reduced(stints.scope.height, by, of_stints, sampled))
     # If there are two sets, no key is ambiguous, and so both have the same groups.
     columns = {cells.name: cells for states, _ in found for cells in states}
     return pl.DataFrame(columns), toolz.merge(unknown for _, unknown in found)
 
 
-def _sums_parts(scope: Scope, keys: Sequence[Node], reducer: Reducer) -> bool:
-    """Whether it is a sum of counts, by or within places, on rows that have parts."""
-    if not (isinstance(reducer, Sum) and looks_inside(scope, *keys, *reducer.operands)):
-        return False
-    # In when(place.eq(...), count, 0), it is the count that must add up.
-    counts = outermost(
-        lambda each: each.is_a_test or not uses_places(scope.rows, each), *reducer.operands[1:]
-    )
-    is_chosen = any(uses_places(scope.rows, each) for each in reducer.operands[1:])
-    return all(adds_up(scope, each) for each in counts if not (is_chosen and each.is_a_test))
-
-
 def _reduced(
-    scope: Scope, keys: pl.DataFrame, reducers: Mapping[int, Reducer]
+    height: int,
+    keys: pl.DataFrame,
+    reducers: Mapping[int, Reducer],
+    sampled: Mapping[int, tuple[list[pl.Series], int]],
 ) -> tuple[pl.DataFrame, dict[Node, int]]:
-    sampled = {i: reducer.samples(scope) for i, reducer in reducers.items()}
     # A sample that reducers share is one column, so that Polars can share their work on it.
     columns = {f"sample {id(each)}": each for samples, _ in sampled.values() for each in samples}
-    frame = pl.DataFrame({**keys.to_dict(), **columns} or [pl.zeros(scope.height, eager=True)])
+    frame = pl.DataFrame({**keys.to_dict(), **columns} or [pl.zeros(height, eager=True)])
     states = {
         i: reducers[i].state([pl.col(f"sample {id(each)}") for each in samples])
         for i, (samples, _) in sampled.items()

@@ -1,22 +1,27 @@
 """Window functions of a row's place among the others: ranks, and folds that move along."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 from attrs import frozen
 
-from frozenrope.numeric import Array
-from frozenrope.tables.expressions import Node, Scope, to_rank
-from frozenrope.tables.folds.groups import key_frame, reducers_of
-from frozenrope.tables.folds.reducers import ALWAYS, Distinct, Lifted, Reducer, Sweeping
-from frozenrope.tables.folds.stints import require_unambiguous
-from frozenrope.tables.folds.windows import VALUE, GroupFigures, Ordered, Ordering, Window
-from frozenrope.tables.rows import EXACT, Grouping, grouping_of, positions_in, ranges
+from frozenrope.tables.expressions import Node, Scope, key_frame, require_unambiguous, to_rank
+from frozenrope.tables.folds.groups import reducers_of
+from frozenrope.tables.folds.reducers import (
+    ALWAYS,
+    AtEnd,
+    Average,
+    Distinct,
+    Lifted,
+    Reducer,
+    Total,
+)
+from frozenrope.tables.folds.windows import Ordered, Ordering, Window
+from frozenrope.tables.rows import Grouping, grouping_of, ranges
 
+VALUE = "value"
 MOST_COPIED = 2**21  # rows
-SWEEPS = {"sum": np.add, "min": np.fmin, "max": np.fmax}
 
 
 @frozen(eq=False, repr=False)
@@ -27,7 +32,7 @@ class Rank(Window):
     as_percentile: bool = False
 
     def cells(self, scope: Scope) -> pl.Series:
-        require_unambiguous(scope, *self.operands)
+        require_unambiguous(scope, self.operands[0])
         frame, value = self.keys_and_values(scope), pl.col(VALUE)
         keys, figure = (
             frame.columns[:-1],
@@ -41,41 +46,6 @@ class Rank(Window):
     def keys_and_values(self, scope: Scope) -> pl.DataFrame:
         stat, *keys = self.operands
         return key_frame(keys or [ALWAYS], scope).with_columns(to_rank(stat, scope).alias(VALUE))
-
-    def learned(self, scope: Scope) -> "GroupRanks":
-        seen = self.keys_and_values(scope).with_columns(figure=scope.cells(self)).drop_nulls()
-        seen = seen.unique(seen.columns[:-1], keep="first").sort(VALUE, *seen.columns[:-2])
-        return GroupRanks(self, seen.drop("figure"), seen["figure"])
-
-
-@frozen(eq=False, repr=False)
-class GroupRanks(GroupFigures):
-    """What a model keeps of a rank. A new value gets that of the nearest one in its group."""
-
-    def found(self, scope: Scope) -> tuple[pl.Series, pl.DataFrame]:
-        assert isinstance(self.window, Rank)  # only a rank makes one
-        given, fitted = self.window.keys_and_values(scope), self.keys
-        groups = fitted.drop(VALUE).unique()
-        ours, theirs = (
-            pl.DataFrame(
-                {
-                    "group": positions_in(groups, e.drop(VALUE)).cast(pl.Int64),
-                    VALUE: e[VALUE].to_physical().cast(pl.Float64),
-                }
-            )
-            for e in (given, fitted)
-        )
-        known = ours.with_row_index("row").drop_nulls().sort(VALUE)
-        near = known.join_asof(
-            theirs.with_row_index("at"),
-            on=VALUE,
-            by="group",
-            strategy="nearest",
-            check_sortedness=False,
-        )
-        return pl.repeat(None, scope.height, dtype=pl.UInt32, eager=True).scatter(
-            near["row"], near["at"]
-        ), given
 
 
 @frozen(eq=False, repr=False)
@@ -117,11 +87,12 @@ class Moving(Ordered):
         width = min(self.width or scope.height, scope.height) or 1
         if isinstance(reducer, Distinct):
             return _distinct(samples[0], rows.series, width)
-        sweep = (
-            partial(_running, rows.series) if self.width is None else partial(_rolling, self.width)
-        )
-        if (state := reducer.swept(samples, len(rows.at), sweep)) is not None:
-            return reducer.result(state)
+        if isinstance(reducer, AtEnd):
+            return _at_end(reducer, samples, rows.series, width)
+        if isinstance(reducer, Average) and samples[0].has_nulls():
+            # As weights of 0. Polars goes through the whole of every window that has a null.
+            weights = samples[1] if len(samples) > 1 else samples[0].is_not_null().cast(pl.Float64)
+            samples = [samples[0].fill_null(0), weights.fill_null(0)]
         frame = pl.DataFrame({f"sample {i}": each for i, each in enumerate(samples)})
         named = [
             e.alias(str(i)) for i, e in enumerate(reducer.state([*map(pl.col, frame.columns)]))
@@ -130,10 +101,43 @@ class Moving(Ordered):
             copies = _copied_windows(frame, rows.series, width)
             states = (each.group_by("window", maintain_order=True).agg(named) for each in copies)
             return pl.concat(reducer.result(each.get_columns()[1:]) for each in states)
-        # A gap in the index between one series and the next keeps any window from crossing.
-        index = pl.Series("window", np.arange(frame.height) + width * rows.series.groups)
-        windows = frame.hstack([index]).rolling("window", period=f"{width}i")
-        return reducer.result(windows.agg(named).get_columns()[1:])
+        figures = reducer.result(_in_windows(frame, named, rows.series, width).get_columns())
+        if self.width is None or not isinstance(reducer, Total | Average):
+            return figures
+        return _without_residue(figures, frame, isinstance(reducer, Average), rows.series, width)
+
+
+def _in_windows(
+    frame: pl.DataFrame, figures: Sequence[pl.Expr], series: Grouping, width: int
+) -> pl.DataFrame:
+    # A gap in the index between one series and the next keeps any window from crossing.
+    index = pl.Series("window", np.arange(len(series.at)) + width * series.groups)
+    return (
+        pl.DataFrame([*frame, index])
+        .rolling("window", period=f"{width}i")
+        .agg(figures)
+        .drop("window")
+    )
+
+
+def _without_residue(
+    figures: pl.Series, samples: pl.DataFrame, is_an_average: bool, series: Grouping, width: int
+) -> pl.Series:
+    """Polars subtracts the rows that leave a window, so a sum of zeros can come to 1e-17."""
+    largest = [pl.col(name).abs().max() for name in samples.columns[: 1 + is_an_average]]
+    values, *weights = _in_windows(samples, largest, series, width)
+    figures = (0 * figures.abs()).zip_with((values == 0).fill_null(False), figures)
+    return figures.set((weights[0] > 0).fill_null(False).not_(), None) if weights else figures
+
+
+def _at_end(end: AtEnd, samples: Sequence[pl.Series], series: Grouping, width: int) -> pl.Series:
+    """The value is that of the known row which ranks lowest, or highest."""
+    values, *order = samples
+    at = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+    at = pl.select(pl.lit(at).sort_by(order, maintain_order=True)).to_series() if order else at
+    ranks = at.arg_sort().set(values.is_null(), None).to_frame("rank")
+    best = pl.max("rank") if end.is_last else pl.min("rank")
+    return values[at][_in_windows(ranks, [best], series, width).to_series()]
 
 
 def _distinct(values: pl.Series, series: Grouping, width: int) -> pl.Series:
@@ -154,27 +158,3 @@ def _copied_windows(frame: pl.DataFrame, series: Grouping, width: int) -> Iterat
     for ends in np.split(np.arange(frame.height), cuts):
         window = pl.Series("window", np.repeat(ends, sizes[ends])).set_sorted()
         yield frame[ranges(ends + 1 - sizes[ends], sizes[ends])].hstack([window])
-
-
-def _running(rows: Grouping, values: Array, how: Sweeping) -> Array:
-    if how == "sum" and (values == np.rint(values)).all() and abs(values).sum() < EXACT:
-        totals = np.cumsum(values)  # whole numbers add with no rounding, so one pass will do
-        return np.asarray(totals - np.repeat((totals - values)[rows.starts], rows.sizes))
-    cells = pl.first() if how == "sum" else pl.first().fill_nan(None)
-    swept = {"sum": cells.cum_sum(), "min": cells.cum_min(), "max": cells.cum_max()}[how]
-    frame = pl.DataFrame({"values": values, "series": pl.Series(rows.groups).set_sorted()})
-    filled = swept if how == "sum" else swept.forward_fill()
-    return frame.select(filled.over("series")).to_series().to_numpy()
-
-
-def _rolling(width: int, values: Array, how: Sweeping) -> Array:
-    """A window is the end of one block of its width and the start of the next.
-
-    So the time is in proportion to the rows, and no value is ever added and then taken away again.
-    """
-    combine, n, width = SWEEPS[how], len(values), max(min(width, len(values)), 1)
-    blocks = np.pad(values, (0, -n % width)).reshape(-1, width)
-    starts = combine.accumulate(blocks, axis=1)
-    ends = combine.accumulate(blocks[:, ::-1], axis=1)[:, ::-1]
-    starts[1:, :-1] = combine(starts[1:, :-1], ends[:-1, 1:])
-    return np.asarray(starts.ravel()[:n])

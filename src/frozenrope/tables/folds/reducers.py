@@ -6,7 +6,7 @@ Most do it by way of a small state, and two states merge into that of both sets 
 import math
 from collections.abc import Callable, Sequence
 from statistics import StatisticsError
-from typing import ClassVar, Literal, SupportsFloat, TypeAlias
+from typing import ClassVar, Literal, SupportsFloat
 
 import numpy as np
 import polars as pl
@@ -27,9 +27,6 @@ from frozenrope.tables.rows import numbers_of
 
 ALWAYS = constant(1)
 FEW_GROUPS = 200  # beyond which the chapter's functions are run on all of them at once
-
-Sweeping: TypeAlias = Literal["sum", "min", "max"]
-Sweep: TypeAlias = Callable[[Array, Sweeping], Array]  # gives one of those for each row's window
 
 
 @frozen(eq=False, repr=False)
@@ -52,12 +49,6 @@ class Reducer(Node):
 
     def inputs(self, scope: Scope) -> list[pl.Series]:
         return [_sample(each, scope) for each in self.operands[1:]]
-
-    def swept(
-        self, samples: Sequence[pl.Series], height: int, sweep: Sweep
-    ) -> list[pl.Series] | None:
-        """The state of a moving window at each row, if sums or extremes can give it."""
-        return None
 
     def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
         """The samples, null in the rows that are left out; and how many of those are unknown."""
@@ -95,11 +86,6 @@ class Sum(Reducer):
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         return [each.sum().cast(pl.Float64) for each in samples] + [pl.len().cast(pl.Float64)]
-
-    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
-        addends = [*map(numbers_of, samples), np.ones(height)]
-        needed = addends[:1] if self.operands[0] == ALWAYS else addends
-        return [pl.Series(sweep(each, "sum")) for each in needed]
 
     def result(self, state: Sequence[pl.Series]) -> pl.Series:
         if self.operands[0] == ALWAYS:
@@ -169,11 +155,6 @@ class Average(Reducer):
     def merged(self, states: Sequence[pl.Expr]) -> list[pl.Expr]:
         return _weighted(*states)
 
-    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
-        values, *given = (numbers_of(each.fill_null(0)) for each in samples)
-        weights = given[0] if given else numbers_of(samples[0].is_not_null())
-        return [pl.Series(sweep(values * weights, "sum")) / pl.Series(sweep(weights, "sum"))]
-
 
 @frozen(eq=False, repr=False)
 class Deviation(Reducer):
@@ -200,13 +181,6 @@ class Extreme(Reducer):
     def inputs(self, scope: Scope) -> list[pl.Series]:
         (stat,) = self.operands[1:]
         return [scope.cells(stat)] if is_temporal(stat, scope) else super().inputs(scope)
-
-    def swept(
-        self, samples: Sequence[pl.Series], height: int, sweep: Sweep
-    ) -> list[pl.Series] | None:
-        if samples[0].dtype.is_temporal():
-            return None
-        return [pl.Series(sweep(numbers_of(samples[0]), self.end))]
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         return [samples[0].min() if self.end == "min" else samples[0].max()]
@@ -249,16 +223,6 @@ class AtEnd(Reducer):
     def inputs(self, scope: Scope) -> list[pl.Series]:
         value, *order = self.operands[1:]
         return [scope.cells(value), *(order_key(each, scope) for each in order)]
-
-    def swept(self, samples: Sequence[pl.Series], height: int, sweep: Sweep) -> list[pl.Series]:
-        """The value is that of the known row which ranks lowest, or highest."""
-        values, *order = samples
-        at = pl.Series(np.arange(height, dtype=np.uint32))
-        at = pl.select(pl.lit(at).sort_by(order, maintain_order=True)).to_series() if order else at
-        ranks = np.empty(height)
-        ranks[at] = np.where(values[at].is_null(), np.nan, np.arange(height))
-        ends = pl.Series(sweep(ranks, "max" if self.is_last else "min"))
-        return [values[at][ends.cast(pl.UInt32, strict=False)]]
 
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
         values, *order = samples

@@ -1,35 +1,36 @@
-"""Rows that are sums of parts from different places. Only a sum of counts looks inside one.
+"""A traded season is the sum of its stints, and a sum of counts by team or league credits each."""
 
-Any other use of the place as a key is ambiguous for such a row, and is refused.
-"""
-
-import operator
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import toolz
 from attrs import evolve
 
-from frozenrope.core import FrozenropeError, counted
 from frozenrope.tables.expressions import (
     ColumnNode,
     Node,
     Scope,
-    column_names,
     column_node,
+    key_cells,
+    keys_read,
+    mixed_keys,
     outermost,
-    walk,
 )
+from frozenrope.tables.folds.reducers import ALWAYS, Count, Reducer, Sum
 from frozenrope.tables.rows import (
+    GONE,
     OWNER,
     Parts,
     RowSet,
+    ambiguous,
     as_strings,
-    normalised_name,
+    is_crossed,
     parts_with_owners,
 )
+
+COUNTED = column_node("counted")
 
 
 class Split(NamedTuple):
@@ -40,15 +41,66 @@ class Split(NamedTuple):
 
 
 def uses_places(rows: RowSet, *nodes: Node) -> bool:
-    places = set(map(normalised_name, rows.roles.places))
-    parts = walk(*nodes, stop=lambda each: each.reads_as_written)
-    return any(isinstance(n, ColumnNode) and normalised_name(n.name) in places for n in parts)
+    return any(key in rows.roles.places for node in nodes for key in keys_read(node, rows))
 
 
 def looks_inside(scope: Scope, *nodes: Node) -> bool:
-    """Whether these formulas are about places, and some rows have parts."""
+    """Whether these formulas are about places in which some row's stints differ."""
     rows = scope.rows if scope.has_rows else None
-    return bool(rows and rows.parts and uses_places(rows, *nodes) and rows.parts.ids.count())
+    if rows is None or rows.parts is None or not rows.parts.ids.count():
+        return False
+    return any(key in rows.roles.places for node in nodes for key in mixed_keys(node, rows))
+
+
+def credits_stints(scope: Scope, keys: Sequence[Node], reducer: Reducer) -> bool:
+    """Whether it is a sum of counts, by or within places, on rows that have stints."""
+    if not (isinstance(reducer, Sum) and looks_inside(scope, *keys, *reducer.operands)):
+        return False
+    # In when(place.eq(...), count, 0), it is the count that must add up.
+    summed = reducer.operands[1:]
+    counts = outermost(lambda n: n.is_a_test or not uses_places(scope.rows, n), *summed)
+    is_chosen = uses_places(scope.rows, *summed)
+    if is_chosen and all(not n.columns or n.is_a_test for n in counts):
+        return False  # it would add up tests, once for each stint
+    return all(adds_up(scope, each) for each in counts if not (is_chosen and each.is_a_test))
+
+
+def stint_samples(
+    reducer: Reducer, stints: Split, keys: pl.DataFrame, whole: Scope
+) -> tuple[list[pl.Series], int]:
+    """A sum's samples. A season is counted once in each group that it has a stint in."""
+    if not isinstance(reducer, Count):
+        return reducer.samples(stints.scope)
+    picks, owners = reducer.operands[0], stints.owners
+    truth = pl.Series("truth", stints.scope.numbers(picks), nan_to_null=True)
+    is_first = pl.DataFrame([*keys, truth, owners.alias(OWNER)]).to_struct().is_first_distinct()
+    _require_same_on_stints(picks, stints, is_first, whole)
+    once = Scope(len(truth), {COUNTED: truth.zip_with(is_first, pl.zeros(len(truth), eager=True))})
+    samples, unknown = Count((COUNTED,)).samples(once)
+    return (samples[:1] if picks == ALWAYS else samples), unknown
+
+
+def _require_same_on_stints(picks: Node, stints: Split, is_first: pl.Series, whole: Scope) -> None:
+    """A season of 20 home runs, in two groups, is not such a season in either."""
+    rows, scope = whole.rows, stints.scope
+    is_divided = np.bincount(stints.owners.filter(is_first).to_numpy(), minlength=rows.height) > 1
+    own = Scope(
+        scope.rows, toolz.keyfilter(lambda n: n.has_windows or n.takes_whole_row(rows), scope.given)
+    )
+    differs = (own.numbers(picks) == 1) != (scope.numbers(picks) == 1)
+    if len(unclear := stints.owners.filter(differs & is_divided[stints.owners.to_numpy()])):
+        raise ambiguous(rows, unclear[0], rows.roles.places[::-1])
+
+
+def split_keys(keys: Sequence[Node], scope: Scope, stints: Split) -> pl.DataFrame:
+    """The keys of rows that were split. Only a key of places differs among one row's stints."""
+
+    def cells(key: Node) -> pl.Series:
+        if uses_places(scope.rows, key):
+            return key_cells(key, stints.scope)
+        return key_cells(key, scope)[stints.owners]
+
+    return pl.DataFrame([cells(key).alias(f"key {i}") for i, key in enumerate(keys)])
 
 
 def parts_alone(scope: Scope, nodes: Sequence[Node]) -> Split:
@@ -79,96 +131,36 @@ def adds_up(scope: Scope, count: Node) -> bool:
     return bool((np.isclose(sums[at], wholes[at], 1e-9, 1e-9) | np.isnan(wholes[at])).all())
 
 
-def require_unambiguous(scope: Scope, *nodes: Node, may_differ: bool = False) -> None:
-    """Refuse a key, or a test of places, on which a row's parts don't agree with the row.
-
-    Where they `may_differ`, it is enough that each part's place is known.
-    """
-    if not looks_inside(scope, *nodes):
-        return
-    rows = scope.rows
-
-    def is_of_places_alone(node: Node) -> bool:
-        names = set(map(normalised_name, column_names(node)))
-        return node.reads_as_written or names <= set(map(normalised_name, rows.roles.places))
-
-    for key in (n for n in outermost(is_of_places_alone, *nodes) if uses_places(rows, n)):
-        owners, parts = parts_alone(scope, [key])
-        own, whole = parts.cells(key), scope.cells(key)[owners]
-        is_unclear = own.is_null() & whole.is_not_null() if may_differ else own.ne_missing(whole)
-        for at in owners.filter(is_unclear)[:1]:
-            row, place = rows.take(slice(at, at + 1)), column_names(key)[0]
-            raise FrozenropeError(
-                f"{rows.kind.label(row)[0]} has {place} {row.column(place)[0]}, so {place} is "
-                f"ambiguous here; {rows.roles.places_hint}."
-            )
-
-
 def with_part_values(scope: Scope, named: Mapping[str, Node], made: RowSet) -> RowSet:
-    """Rows that were given these formulas as columns, with the same done for their parts."""
-    rows = scope.rows
+    """Rows that were given these formulas as columns, with the same done for their stints.
+
+    A copy of a key that a row may span is such a key too.
+    """
+    rows, roles = scope.rows, made.roles
+    copies = {n: rows.column(f.name).name for n, f in named.items() if isinstance(f, ColumnNode)}
+    places = [name for name in roles.places if name not in named]
+    places += [name for name, old in copies.items() if old in rows.roles.places]
+    ends = {old: name for name, old in copies.items()}
+    spans = [span for span in roles.spans if span[0] not in named] + [
+        (name, ends.get(last, last if made.kind.fields else GONE))
+        for name, old in copies.items()
+        for first, last in rows.roles.spans
+        if old == first and rows.has_mixed(first)
+    ]
+    made = evolve(made, roles=evolve(roles, places=tuple(places), spans=tuple(spans)))
     if made.parts is None:
         return made
     kept = [n for n in made.parts.frame.columns if n in made.names and n not in named]
     owners, parts = parts_alone(scope, list(named.values()))
-    columns = [
-        *parts_with_owners(made, kept)[1],
-        *(parts.cells(f).alias(n) for n, f in named.items()),
-    ]
-    frame = pl.DataFrame(
-        [
-            *(
-                c.cast(made.frame[c.name].dtype) if made.frame[c.name].dtype == pl.Boolean else c
-                for c in columns
-            ),
-            owners.alias(OWNER),
-        ]
-    )
-    places = [n for n in made.roles.places if n not in named]
-    places += [
-        name
-        for name, formula in named.items()
-        if uses_places(rows, formula) and _is_a_place(rows, formula)
-    ]
+
+    def own(name: str, formula: Node) -> pl.Series:
+        whole = made.frame[name]
+        is_shared = whole.dtype == pl.Boolean or is_crossed(parts.cells(formula))
+        return whole[owners] if is_shared else parts.cells(formula).alias(name)
+
+    columns = [*parts_with_owners(made, kept)[1], *(own(n, f) for n, f in named.items())]
     ids = rows.positions.set(made.parts.ids.is_null(), None)
-    return evolve(made, parts=Parts(ids, frame), roles=evolve(made.roles, places=tuple(places)))
-
-
-def single_places(rows: RowSet) -> pl.DataFrame:
-    """Each row's places, with null where its parts are not all from one."""
-    owners, parts = parts_with_owners(rows, rows.roles.places)
-
-    def single(name: str) -> pl.Series:
-        differ = owners.filter(parts[name].ne_missing(rows.frame[name][owners]))
-        return rows.frame[name].set(rows.positions.is_in(differ.implode()), None)
-
-    return pl.DataFrame(list(map(single, rows.roles.places)))
-
-
-def unknown_parts(rows: RowSet, places: pl.DataFrame) -> Parts:
-    """For rows whose parts aren't at hand: one part each, whose place is null where it is mixed."""
-    is_mixed = reduce(operator.or_, (c.ne_missing(rows.frame[c.name]) for c in places))
-    frame = places.with_columns(rows.positions.alias(OWNER)).filter(is_mixed)
-    return Parts(rows.positions.set(~is_mixed, None), frame)
-
-
-def met_in_part(scope: Scope, condition: Node) -> list[str]:
-    """Notes, if a condition on places says something else of some rows than of their parts."""
-    if not looks_inside(scope, condition):
-        return []
-    owners, parts = parts_alone(scope, [condition])
-    is_kept = scope.numbers(condition)[owners.to_numpy()] == 1
-    differs = (parts.numbers(condition) == 1) != is_kept
-    counts = {
-        done: owners.filter(differs & rows).n_unique()
-        for done, rows in (("Left out", ~is_kept), ("Kept", is_kept))
-    }
-    return [
-        f"{done} {counted(count, 'traded season')} that met the condition only in part; "
-        f"{scope.rows.roles.places_hint}."
-        for done, count in counts.items()
-        if count
-    ]
+    return evolve(made, parts=Parts(ids, pl.DataFrame([*columns, owners.alias(OWNER)])))
 
 
 def also_in(rows: RowSet, other: RowSet) -> pl.Series:
@@ -184,19 +176,23 @@ def also_in(rows: RowSet, other: RowSet) -> pl.Series:
     return rows.positions.is_in(both[OWNER].implode())
 
 
-def _is_a_place(rows: RowSet, formula: Node) -> bool:
-    return all(uses_places(rows, column_node(name)) for name in column_names(formula))
-
-
 def _names(rows: RowSet, nodes: Sequence[Node]) -> list[str]:
-    return list(dict.fromkeys(rows.column(name).name for name in column_names(*nodes)))
+    read = [rows.column(name).name for node in nodes for name in sorted(node.columns)]
+    lasts = [last for first, last in rows.roles.spans if first in read and last in rows.names]
+    return list(dict.fromkeys([*read, *lasts]))
 
 
 def _split(scope: Scope, nodes: Sequence[Node], owners: pl.Series, frame: pl.DataFrame) -> Split:
     rows = scope.rows
 
     def is_of_whole_row(node: Node) -> bool:
-        return node.reads_as_written or (node.is_a_test and not uses_places(rows, node))
+        is_a_test = node.is_a_test and not uses_places(rows, node)
+        return is_a_test or node.takes_whole_row(rows) or scope.column_of(node) is not None
+
+    def labels(stints: RowSet) -> pl.Series:
+        assert stints.row_numbers is not None  # they are the owners
+        return rows.kind.label(rows.take(stints.row_numbers))
 
     given = {each: scope.cells(each)[owners] for each in outermost(is_of_whole_row, *nodes)}
-    return Split(owners, Scope(RowSet(frame, len(owners), rows.kind, rows.roles), given))
+    stints = RowSet(frame, len(owners), evolve(rows.kind, label=labels), rows.roles, owners)
+    return Split(owners, Scope(stints, given))

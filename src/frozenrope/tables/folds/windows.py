@@ -1,58 +1,44 @@
 """Window functions, which look at other rows: a group's figure, and a lag."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import and_
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
-import toolz
-from attrs import evolve, frozen
+from attrs import frozen
 
-from frozenrope.core import FrozenropeError, Value, listed, show
+from frozenrope.core import FrozenropeError, listed, show
 from frozenrope.numeric import Array, Indices, Mask
 from frozenrope.tables.expressions import (
-    Call,
     ColumnNode,
     Node,
     Scope,
-    column_names,
     column_node,
-    needs_other_rows,
+    key_frame,
     order_key,
-    outermost,
-    renamed,
-    rewritten,
-    walk,
+    require_unambiguous,
 )
-from frozenrope.tables.folds.groups import grouped, key_frame
-from frozenrope.tables.folds.reducers import ALWAYS
-from frozenrope.tables.folds.stints import require_unambiguous
+from frozenrope.tables.folds.groups import grouped
 from frozenrope.tables.rows import (
+    YEARS,
     Grouping,
     Provenance,
     RowSet,
     grouping_of,
+    normalised_name,
     one_group,
     positions_in,
-    resolve,
 )
 
 Gaps: TypeAlias = Literal["skip", "missing"]
 """Whether a lag goes back by rows and skips a gap, or by value and is missing there."""
-Side: TypeAlias = Literal["now", "next"]
-
-VALUE = "value"
 
 
 @frozen(eq=False, repr=False)
 class Window(Node):
-    looks_across_rows = reads_as_written = True
-
-    def learned(self, scope: Scope) -> "GroupFigures | None":
-        """What a model keeps of it. One that follows an order is always computed afresh."""
-        return None
+    looks_across_rows = is_of_whole_row = True
 
 
 @frozen(eq=False, repr=False)
@@ -61,42 +47,12 @@ class Over(Window):
 
     def cells(self, scope: Scope) -> pl.Series:
         fold, *keys = self.operands
-        require_unambiguous(scope, *keys)
+        by = key_frame(keys, scope)
         groups = grouped([(scope, Provenance())], keys, [fold])
         figures = groups.figures.cells(fold)
         if not keys:
             return figures.new_from_index(0, scope.height)
-        return figures[positions_in(groups.keys, key_frame(keys, scope))]
-
-    def learned(self, scope: Scope) -> "GroupFigures":
-        keys = key_frame([ALWAYS, *self.operands[1:]], scope)
-        seen = keys.with_columns(value=scope.cells(self)).unique(maintain_order=True)
-        single = seen.filter(pl.struct(keys.columns).is_unique())
-        return GroupFigures(self, single.drop(VALUE), single[VALUE])
-
-
-@frozen(eq=False, repr=False)
-class GroupFigures(Value):
-    """What a model keeps of an `Over`: each group's figure in the fitted rows."""
-
-    window: Window
-    keys: pl.DataFrame
-    figures: pl.Series
-
-    def found(self, scope: Scope) -> tuple[pl.Series, pl.DataFrame]:
-        """Where each row's figure is, and what it was looked up by."""
-        keys = key_frame([ALWAYS, *self.window.operands[1:]], scope)
-        return positions_in(self.keys, keys), keys
-
-    def __call__(self, scope: Scope) -> pl.Series:
-        """Each row's figure, which is computed afresh only for a group that was never seen."""
-        require_unambiguous(scope, *self.window.operands[1:])
-        at, keys = self.found(scope)
-        is_new = at.is_null() & keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-        if not is_new.any():
-            return self.figures[at]
-        fresh = scope.knowing(toolz.dissoc(scope.learned, self.window)).cells(self.window)
-        return pl.select(pl.when(is_new).then(fresh).otherwise(self.figures[at])).to_series()
+        return figures[positions_in(groups.keys, by)]
 
 
 class Ordering(NamedTuple):
@@ -152,7 +108,6 @@ class Ordered(Window):
 
     def ordering(self, scope: Scope) -> Ordering:
         keys, order = self.keys_and_order(scope.rows)
-        require_unambiguous(scope, *keys, *order)
         by = key_frame(keys, scope)
         ranks = pl.DataFrame({f"order {i}": order_key(each, scope) for i, each in enumerate(order)})
         known = ranks.hstack(by).with_row_index("at")
@@ -166,7 +121,8 @@ class Ordered(Window):
 
     def strict_ordering(self, scope: Scope, verb: str) -> Ordering:
         rows = self.ordering(scope)
-        for tie in np.sort(rows.at[rows.is_tied])[:1].tolist():
+        if len(ties := rows.at[rows.is_tied]):
+            tie = int(ties.min())
             shared = [
                 scope.labels(n)[tie] for each in self.keys_and_order(scope.rows) for n in each
             ]
@@ -189,8 +145,23 @@ class Lag(Ordered):
     def numbers(self, scope: Scope) -> Array:
         return np.append(scope.numbers(self.operands[0]), np.nan)[self._earlier(scope)]
 
+    def goes_by_value(self, scope: Scope) -> bool:
+        """Whether it finds its row by the order's value, and so is never misled by absent rows."""
+        _, (first, *others) = self.keys_and_order(scope.rows)
+        if self.gaps is not None or others:
+            return self.gaps == "missing"
+        return not self.order_count or order_key(first, scope).dtype.is_numeric()
+
+    def _allows_gaps(self, scope: Scope) -> bool:
+        rows, first = scope.rows, self.operands[1] if self.order_count else None
+        if self.gaps is not None or first is None:
+            return True
+        name = rows.column(first.name).name if isinstance(first, ColumnNode) else ""
+        return name == rows.roles.year if rows.kind.fields else normalised_name(name) in YEARS
+
     def _earlier(self, scope: Scope) -> Indices:
         """For each row, the position of the one whose value it takes, or else -1."""
+        require_unambiguous(scope, self.operands[0])
         rows = self.strict_ordering(scope, "lag")
         places, series, last = self._places(rows, scope), rows.series.groups, len(rows.at) - 1
         wanted, found = places - self.steps, (np.arange(len(places)) - self.steps).clip(0, last)
@@ -204,125 +175,25 @@ class Lag(Ordered):
 
     def _places(self, rows: Ordering, scope: Scope) -> Indices:
         """Rising whole numbers, one for each row, among which the lag counts its steps."""
-        order, gaps = rows.order.to_series(), self.gaps
-        _, (first, *others) = self.keys_and_order(scope.rows)
-        is_yearly = (
-            isinstance(first, ColumnNode)
-            and order.dtype.is_numeric()
-            and scope.rows.column(first.name).name == scope.rows.roles.year
-        )
-        if gaps is None and not others and (is_yearly or not self.order_count):
-            gaps = "missing"
-        if gaps == "skip" or (gaps is None and (others or not order.dtype.is_numeric())):
+        order = rows.order.to_series()
+        if not self.goes_by_value(scope):
             return np.arange(len(order))
+        _, (first, *others) = self.keys_and_order(scope.rows)
+        require_unambiguous(scope, first)
         if others or not (order.dtype.is_numeric() or order.dtype == pl.Date):
             raise FrozenropeError("gaps='missing' takes one order, of whole numbers or of dates.")
         values, steps = order.to_physical(), np.empty(len(order))
         steps[1:] = (values[1:] - values[:-1]).cast(pl.Float64)
         steps[rows.series.starts] = 1
-        if gaps is None and (steps != 1).any():
+        if not self._allows_gaps(scope) and (steps != 1).any():
             at = int((steps != 1).argmax())
             raise FrozenropeError(
-                f"The order goes from {show(order[at - 1])} to {show(order[at])}. Pass gaps='skip' "
-                "to go back by rows, or gaps='missing' to go back by value."
+                f"The order goes from {show(order[at - 1])} to {show(order[at])}. If rows were "
+                "filtered out, add the lag with with_columns before where. Otherwise pass "
+                "gaps='skip' to go back by rows, or gaps='missing' to go back by value."
             )
         if order.dtype.is_float() and (steps % 1).any():
             raise FrozenropeError(
                 "gaps='missing' takes an order of whole numbers; use gaps='skip'."
             )
         return np.cumsum(steps.clip(max=abs(self.steps) + 1).astype(np.intp))
-
-
-@frozen(eq=False, repr=False)
-class OfSide(Window):
-    """A window's value for one row of each pair, among the rows that were paired."""
-
-    window: Node
-    side: Side
-
-    def cells(self, scope: Scope) -> pl.Series:
-        pairing = scope.rows.pairing
-        if pairing is None:
-            raise needs_other_rows("these pairs", "add the stat with with_columns before pairing")
-        source = Scope(pairing.source, learned=scope.learned)
-        return source.cells(self.window)[pairing.at[self.side]]
-
-
-def on_side(formula: Node, side: Side) -> Node:
-    """A formula of single rows, as one of the first or the second row of a pair."""
-
-    def rule(part: Node) -> Node | None:
-        if part.looks_across_rows:
-            return OfSide((), part, side)
-        if isinstance(part, Call):
-            return evolve(part, sides=(side, *part.sides))
-        return column_node(f"{side}.{part.name}") if isinstance(part, ColumnNode) else None
-
-    return rewritten(formula, rule)
-
-
-def off_side(formula: Node) -> Node:
-    """The inverse, for a formula of first rows alone."""
-
-    def rule(part: Node) -> Node | None:
-        if isinstance(part, OfSide) and part.side == "now":
-            return part.window
-        if isinstance(part, ColumnNode) and part.name.startswith("now."):
-            return column_node(part.name.removeprefix("now."))
-        if isinstance(part, Call) and part.sides[:1] == ("now",):
-            return evolve(part, sides=part.sides[1:])
-        if isinstance(part, OfSide | ColumnNode | Call):
-            raise FrozenropeError(
-                "A forecast needs a model of .next on .now alone, and this one uses more."
-            )
-        return None
-
-    return rewritten(formula, rule)
-
-
-def group_figures(scope: Scope, *nodes: Node) -> tuple[GroupFigures, ...]:
-    """What a model keeps of some formulas' windows; for pairs, of the rows that were paired."""
-    found = []
-    for each in walk(*nodes):
-        if isinstance(each, Window) and (learned := each.learned(scope)):
-            found.append(learned)
-        elif isinstance(each, OfSide) and scope.rows.pairing:
-            found += group_figures(Scope(scope.rows.pairing.source), each.window)
-    return tuple(toolz.unique(found, key=lambda each: each.window))
-
-
-def sees_own_value(formula: Node, columns: Collection[str], year: str | None) -> bool:
-    """Whether a window in a formula gives a row something of its own values of these columns."""
-
-    def reads(window: Node, names: Collection[str]) -> bool:
-        parts = walk(window.operands[0], stop=_is_a_lag)
-        return any(isinstance(each, ColumnNode) and each.name in names for each in parts)
-
-    def reaches_other_side(window: Node, side: Side) -> bool:
-        if isinstance(window, Lag):
-            return window.steps == (-1 if side == "now" else 1)
-        return isinstance(window, Over) and year not in column_names(*window.operands[1:])
-
-    def sees(window: Node) -> bool:
-        if not isinstance(window, OfSide):
-            return window.looks_across_rows and not _is_a_lag(window) and reads(window, columns)
-        own = {name.partition(".")[2] for name in columns if name.startswith(window.side)}
-        other = {name.partition(".")[2] for name in columns if not name.startswith(window.side)}
-        reaching = (each for each in walk(window.window) if reaches_other_side(each, window.side))
-        return sees_own_value(window.window, own, year) or any(reads(e, other) for e in reaching)
-
-    return any(map(sees, walk(formula, stop=_is_a_lag)))
-
-
-def windows_behind(formula: Node, rows: RowSet) -> list[Node]:
-    """A formula's windows, and those that went into a column which it reads without a lag."""
-    unlagged = (each for each in walk(formula, stop=_is_a_lag) if isinstance(each, ColumnNode))
-    read = {resolve(each.name, rows.names) for each in unlagged}
-    earlier = (each for name, each in rows.roles.windows if name in read and isinstance(each, Node))
-    own = outermost(lambda each: each.looks_across_rows, formula)
-    spelled = (renamed(each, lambda name: resolve(name, rows.names)) for each in own)
-    return list(toolz.unique([*spelled, *earlier]))
-
-
-def _is_a_lag(node: Node) -> bool:
-    return isinstance(node, Lag) and node.steps != 0

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time
 from functools import lru_cache
 from itertools import count
@@ -33,6 +34,7 @@ DTYPES: Mapping[type, type[pl.DataType]] = {
 }
 MICROSECONDS_IN_A_DAY = 86_400_000_000
 PATTERN = re.compile(r"\*|\^.*\$")
+CROSSED = "\x00label "
 FEW = 20  # cells, which show most columns of floats not to be whole
 EXACT = 2**53  # floats hold every whole number up to here
 
@@ -60,6 +62,15 @@ def resolve(name: str, names: Sequence[str]) -> str:
     return matches[0]
 
 
+def spelling(name: str, names: Sequence[str]) -> str:
+    """The same; or the name as it is, if it means no one column."""
+    is_there = name in names or any(_spaced(each) == _spaced(name) for each in names)
+    with suppress(FrozenropeError):
+        return resolve(name, names) if is_there else name
+    return name
+
+
+@lru_cache(2**12)
 def _spaced(name: str) -> str:
     return normalised_name(name.replace("_", " "))
 
@@ -95,8 +106,8 @@ def as_key(value: object) -> Key:
 
 def as_labels(cells: pl.Series) -> pl.Series:
     """Cells as categories, in which 2014.0 is 2014, midnight is a date and NaN is missing."""
-    if cells.dtype in (pl.Categorical, pl.Enum):
-        return cells.cast(pl.String)
+    if cells.dtype in (pl.Categorical, pl.Enum) or is_crossed(cells):
+        return as_strings(cells)
     if _is_naive(cells) and (cells.dt.truncate("1d") == cells).all():
         return cells.dt.date()
     if not cells.dtype.is_float():
@@ -125,14 +136,34 @@ def as_strings(cells: pl.Series) -> pl.Series:
         if cells.dtype.time_zone:
             return cells.dt.convert_time_zone("UTC").dt.to_string("%F %T%.f UTC")
         return cells.dt.to_string("%F %T%.f").str.strip_suffix(" 00:00:00")
+    if is_crossed(cells):
+        words = (_quoted(as_strings(part)) for part in cells.struct.unnest())
+        return pl.select(pl.concat_str(words, separator=", ").alias(cells.name)).to_series()
     if cells.dtype.is_nested():
         return pl.Series(cells.name, map(str, cells.to_list()), pl.String)
     return cells.cast(pl.String)
 
 
+def crossed(labels: Sequence[pl.Series]) -> pl.Series:
+    """Several labels as one, which groups and sorts as they do in turn, and is written "a, b"."""
+    parts = pl.DataFrame([cells.alias(f"{CROSSED}{i}") for i, cells in enumerate(labels)])
+    are_known = pl.all_horizontal(pl.all().is_not_null())
+    return parts.select(pl.when(are_known).then(pl.struct(pl.all()))).to_series()
+
+
+def is_crossed(cells: pl.Series) -> bool:
+    return isinstance(cells.dtype, pl.Struct) and cells.dtype.fields[0].name.startswith(CROSSED)
+
+
+def _quoted(words: pl.Series) -> pl.Series:
+    """As in a CSV file, so that different labels are never written alike."""
+    quoted = '"' + words.str.replace_all('"', '""', literal=True) + '"'
+    return quoted.zip_with(words.str.contains(', |"').fill_null(False), words)
+
+
 def comparable(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Two columns in one type, in which cells are equal just when their values are."""
-    if a.dtype == b.dtype:
+    if a.dtype == b.dtype and not is_crossed(a):
         return finite(a), finite(b)
     if a.dtype.is_numeric() and b.dtype.is_numeric() and fits_a_float(a) and fits_a_float(b):
         return finite(a.cast(pl.Float64)), finite(b.cast(pl.Float64))

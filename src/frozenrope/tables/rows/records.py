@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from types import MemberDescriptorType
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -170,3 +170,8 @@ class Shape:
 
 def _run(steps: Iterable[None]) -> None:
     deque(steps, maxlen=0)
+
+
+def stats_of(subject: Subject | None) -> Mapping[str, Hashable]:
+    """The formulas of a record's own stats, by name."""
+    return getattr(subject, "_formulas", {})

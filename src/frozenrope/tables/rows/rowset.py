@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, Literal, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 
 from frozenrope.core import FrozenMapping, FrozenropeError
 from frozenrope.numeric import Indices, Mask
-from frozenrope.tables.rows.cells import as_strings, normalised_name, resolve
+from frozenrope.tables.rows.cells import JOINER, as_strings, resolve
 from frozenrope.tables.rows.names import Names
 from frozenrope.tables.rows.records import Chunk, R_co, Row, Subject, rows_of_chunk
 
@@ -25,7 +25,10 @@ Rule: TypeAlias = Literal[
 Selection: TypeAlias = Indices | Mask | slice | pl.Series
 
 CHUNK = 500  # records, made at a time
+
+YEARS = ("year", "season", "yearid", "year_id", "yr", "game_year")
 OWNER = "\x00owner"  # no user's column is called this
+GONE = "\x00gone"  # a row's last year, once only its first has been selected
 EMPTY: Mapping[Any, Any] = FrozenMapping({})
 
 
@@ -38,6 +41,7 @@ class Kind(Generic[R_co]):
     build: Callable[[Chunk], Iterable[R_co]] = field(eq=False)
     label: Callable[["RowSet"], pl.Series] = field(eq=False)
     fields: tuple[str, ...] = field(default=(), eq=False)  # the columns that a record is made of
+    single: "Kind[object] | None" = field(default=None, eq=False)  # of pairs: what was paired
 
 
 @frozen
@@ -53,12 +57,13 @@ class Roles:
     series: tuple[str, ...] | None = None  # the usual `by` of a lag
     order: str | None = None  # and its usual `order`
     weight: str | None = None  # how much of a year a row is
-    places: tuple[str, ...] = ()  # the labels in which a row's parts may differ
+    places: tuple[str, ...] = ()  # the labels of which one row may span several, as in A/B
+    several: str = JOINER  # a pattern that finds such a cell
     places_hint: str = ""  # what to do where that makes a key ambiguous
+    spans: tuple[tuple[str, str], ...] = ()  # the columns of a row's first year and of its last
     sums: tuple[tuple[str, Rule], ...] = ()
     absent: tuple[tuple[str, str], ...] = ()  # columns that the source lacked, each with a hint
-    selected: tuple[tuple[tuple[Subject, Hashable], str], ...] = ()  # a typed stat, and its column
-    windows: tuple[tuple[str, Hashable], ...] = ()  # a column, and a window that went into it
+    single: "Roles | None" = None  # of pairs: the roles of the rows that were paired
 
 
 @frozen(eq=False)
@@ -85,12 +90,30 @@ class Parts:
         return rows.join(parts, on=OWNER, maintain_order="left_right").drop(OWNER).get_columns()
 
 
-@frozen(eq=False)
-class Pairing:
-    """The rows that pairs were made of, and where each pair's two are among them."""
+class Use(NamedTuple):
+    """That a value is made from a column, and which of that column's rows it may have seen.
 
-    source: "RowSet"
-    at: pl.DataFrame  # with the columns "now" and "next"
+    A clock is a key or an order. On those in `level` it saw no later row, and on those in
+    `earlier` only earlier ones.
+    """
+
+    column: str | None  # None for a function, which may read any
+    is_across_rows: bool = False
+    level: frozenset[Hashable] | None = None  # None for the row itself
+    earlier: frozenset[Hashable] = frozenset()
+
+
+class Origin(NamedTuple):
+    """How a column that depends on other rows was made."""
+
+    formula: Hashable | None  # the stat that it holds, unless it has since come to mean another
+    uses: frozenset[Use]
+
+    def renamed(self, rename: Callable[[str], str | None]) -> "Origin":
+        """Without the uses of any column that gets no new name."""
+        named = ((use, use.column and rename(use.column)) for use in self.uses)
+        kept = (use._replace(column=name) for use, name in named if name or not use.column)
+        return Origin(self.formula, frozenset(kept))
 
 
 @frozen(eq=False)
@@ -102,9 +125,8 @@ class RowSet:
     row_numbers: pl.Series | None = None  # in their file or frame
     faults: Mapping[str, Fault] = EMPTY
     notations: Mapping[str, Hashable] = EMPTY  # a reader's record of how each column was written
-    computed: Mapping[Hashable, pl.Series] = EMPTY  # the values of windows, which rows then keep
+    origins: Mapping[str, Origin] = EMPTY
     parts: Parts | None = None
-    pairing: Pairing | None = None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -135,6 +157,26 @@ class RowSet:
             raise FrozenropeError(f"Column {cells.name!r} holds {cells.dtype} values, not numbers.")
         return cells
 
+    def are_mixed(self, key: str) -> pl.Series:
+        """Which rows span several values of a key, as a traded season or a career does."""
+        cells, last = self.frame[key], dict(self.roles.spans).get(key)
+        if last in self.names:
+            return (cells < self.frame[last]).fill_null(False)
+        if last is not None:
+            return cells.is_not_null()
+        are_marked = as_strings(cells).str.contains(self.roles.several)
+        return are_marked.fill_null(self.parts.ids.is_not_null() if self.parts else False)
+
+    def has_mixed(self, key: str) -> bool:
+        if key not in self._has_mixed:
+            may_span = key in self.roles.places or key in dict(self.roles.spans)
+            self._has_mixed[key] = may_span and key in self.names and self.are_mixed(key).any()
+        return self._has_mixed[key]
+
+    @cached_property
+    def _has_mixed(self) -> dict[str, bool]:
+        return {}
+
     def records(self) -> Iterator[Any]:
         columns = list(map(self.frame.get_column, self.kind.fields or self.names))
         for start in range(0, self.height, CHUNK):
@@ -159,9 +201,8 @@ class RowSet:
             None if self.row_numbers is None else self.row_numbers[at],
             {name: Fault(e.reasons[at], e.error) for name, e in self.faults.items()},
             self.notations,
-            {node: cells[at] for node, cells in self.computed.items()},
+            self.origins,
             self.parts and Parts(self.parts.ids[at], self.parts.frame),
-            self.pairing and Pairing(self.pairing.source, self.pairing.at[at]),
         )
 
     def with_columns(self, columns: Iterable[pl.Series]) -> "RowSet":
@@ -178,6 +219,7 @@ class RowSet:
             return pl.DataFrame(kept(frame.to_dict()))
 
         was, parts = self.roles, self.parts
+        was = evolve(was, spans=tuple(span for span in was.spans if self.has_mixed(span[0])))
         roles = Roles(
             name=names.get(was.name or ""),
             names=was.names,
@@ -185,11 +227,14 @@ class RowSet:
             person=names.get(was.person or ""),
             year=names.get(was.year or ""),
             places=tuple(names[each] for each in was.places if each in names),
+            several=was.several,
             places_hint=was.places_hint,
+            spans=tuple((names[a], names.get(z, GONE)) for a, z in was.spans if a in names),
         )
         return RowSet(
             *(renamed(self.frame), self.height, ROWS, roles, self.row_numbers),
             *(kept(self.faults), kept(self.notations)),
+            {name: origin.renamed(names.get) for name, origin in kept(self.origins).items()},
             parts=parts
             and Parts(parts.ids, pl.DataFrame([*renamed(parts.frame), parts.frame[OWNER]])),
         )
@@ -198,64 +243,12 @@ class RowSet:
         if (fault := self.faults.get(text.name)) and fault.reasons.count():
             raise fault.error(fault.reasons.drop_nulls()[0])
         numbers = text.cast(pl.Float64, strict=False)
-        for word in text.filter(numbers.is_null()).drop_nulls()[:1]:
+        if len(words := text.filter(numbers.is_null()).drop_nulls()):
             raise FrozenropeError(
-                f"Column {text.name!r} holds {word!r:.60}, which is not a number; "
+                f"Column {text.name!r} holds {words[0]!r:.60}, which is not a number; "
                 f"to fit its values as categories, write category({text.name!r})."
             )
         return numbers
-
-
-def end_to_end(sets: Sequence[RowSet]) -> RowSet:
-    """All the rows, with columns matched by name and missing where a set lacks them."""
-    if len(sets) == 1:
-        return sets[0]
-    spelling = {normalised_name(name): name for each in reversed(sets) for name in each.names}
-    alike = [_spelled(each, spelling) for each in sets]
-    first = alike[0]
-
-    def joined(cells: Iterable[pl.Series | None]) -> pl.Series:
-        filled = (
-            pl.repeat(None, rows.height, eager=True) if each is None else each
-            for each, rows in zip(cells, sets, strict=True)
-        )
-        return _stacked([each.to_frame("cells") for each in filled]).to_series()
-
-    errors = {name: fault.error for each in alike for name, fault in each.faults.items()}
-    reasons = [{name: fault.reasons for name, fault in each.faults.items()} for each in alike]
-    # A window's value that some of the sets lack would be mistaken for an unknown one.
-    shared = [node for node in first.computed if all(node in each.computed for each in alike)]
-    has_numbers = any(each.row_numbers is not None for each in alike)
-    return evolve(
-        first,
-        frame=_stacked([each.frame for each in alike]),
-        height=sum(each.height for each in sets),
-        row_numbers=joined(each.row_numbers for each in alike) if has_numbers else None,
-        faults={n: Fault(joined(each.get(n) for each in reasons), e) for n, e in errors.items()},
-        computed={node: joined(each.computed[node] for each in alike) for node in shared},
-        parts=_stacked_parts(alike),
-        pairing=_stacked_pairing([each.pairing for each in alike]),
-    )
-
-
-def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    try:
-        return pl.concat(frames, how="diagonal_relaxed")
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).partition("\n")[0]
-        raise FrozenropeError(f"A column holds unlike kinds of value: {cause}.") from None
-
-
-def _stacked_parts(sets: Sequence[RowSet]) -> Parts | None:
-    """Each row's id becomes its position, so that those of different sets can't clash."""
-    names = {name for each in sets if each.parts for name in each.parts.frame.columns}
-    ids, frames, start = [], [], 0
-    for each in sets:
-        owners, frame = parts_with_owners(each, [n for n in each.names if n in names])
-        ids.append((each.positions + start).set(~each.positions.is_in(owners.implode()), None))
-        frames.append(frame.with_columns((owners + start).alias(OWNER)))
-        start += each.height
-    return Parts(pl.concat(ids), _stacked(frames)) if names else None
 
 
 def parts_with_owners(rows: RowSet, names: Sequence[str]) -> tuple[pl.Series, pl.DataFrame]:
@@ -266,22 +259,6 @@ def parts_with_owners(rows: RowSet, names: Sequence[str]) -> tuple[pl.Series, pl
     return owners, pl.DataFrame(
         [own[n][at] if n in own.columns else rows.frame[n][owners] for n in names]
     )
-
-
-def _stacked_pairing(pairings: Sequence[Pairing | None]) -> Pairing | None:
-    known = [
-        each for each in pairings if each and pairings[0] and each.source is pairings[0].source
-    ]
-    is_one_source = len(known) == len(pairings)
-    return Pairing(known[0].source, pl.concat(each.at for each in known)) if is_one_source else None
-
-
-def _spelled(rows: RowSet, spelling: Mapping[str, str]) -> RowSet:
-    wanted = {name: spelling[normalised_name(name)] for name in rows.names}
-    names = {old: old if new in rows.names else new for old, new in wanted.items()}
-    if tuple(names.values()) == rows.names:
-        return rows
-    return evolve(rows.renamed(names), kind=rows.kind, computed=rows.computed)
 
 
 def _row_labels(rows: RowSet) -> pl.Series:

@@ -1,6 +1,7 @@
 """One declaration that gives a frozen record, and a typed stat for each of its fields."""
 
 import inspect
+from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import (
     TYPE_CHECKING,
@@ -20,7 +21,7 @@ import attrs
 import toolz
 
 from frozenrope.core import FrozenropeError, Style
-from frozenrope.tables.expressions import column_node
+from frozenrope.tables.expressions import Node, column_node
 from frozenrope.tables.rows import DTYPES
 from frozenrope.tables.stats.stats import Condition, Label, Stat, Term
 
@@ -93,6 +94,7 @@ class Record:
     """
 
     _declared: ClassVar[tuple[Declared, ...]] = ()
+    _formulas: ClassVar[Mapping[str, Node]] = {}
 
     def __init_subclass__(cls) -> None:
         if "__attrs_attrs__" in vars(cls):
@@ -118,6 +120,7 @@ class Record:
                 raise FrozenropeError(f"Two fields of {cls.__name__} have the heading {shared!r}.")
         for each in cls._declared:
             setattr(cls, each.name, _term(cls, each))
+        cls._formulas = {each.name: column_node(each.name) for each in cls._declared}
 
 
 def declared_fields(record: object) -> tuple[Declared, ...]:

@@ -21,7 +21,7 @@ from frozenrope.tables.stats.stats import (
     require_condition,
     terms_of,
 )
-from frozenrope.tables.stats.terms import of_constant, shared_subject, unary
+from frozenrope.tables.stats.terms import of_constant, of_window, shared_subject, unary
 
 R = TypeVar("R")
 
@@ -95,7 +95,7 @@ def row_number(*, by: Columns[R] = (), order: Columns[R] = ()) -> Stat[R]:
     keys, ranks = terms_of(by), terms_of(order)
     in_order = [each.node for each in ranks] or [Position(())]
     node = RowNumber((ALWAYS, *in_order, *(each.node for each in keys)), len(in_order), True)
-    return Stat(node, shared_subject(*keys, *ranks), "row number")
+    return Stat(*of_window(node, shared_subject(*keys, *ranks), "row number"))
 
 
 def count() -> Fold[object]:

@@ -14,6 +14,7 @@ from typing import (
     Never,
     NoReturn,
     Protocol,
+    Self,
     SupportsFloat,
     TypeAlias,
     TypeGuard,
@@ -23,7 +24,7 @@ from typing import (
 )
 
 import polars as pl
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 from typing_extensions import TypeVar
 
 from frozenrope.core import FrozenropeError, Style, listed, show
@@ -38,10 +39,12 @@ from frozenrope.tables.expressions import (
     Missing,
     Node,
     OfDate,
+    Product,
     Scope,
     Sliced,
     Truth,
     name_of,
+    named,
     rows_of_record,
 )
 from frozenrope.tables.folds import (
@@ -86,6 +89,7 @@ from frozenrope.tables.stats.terms import (
     of_column,
     of_constant,
     of_pairs,
+    of_window,
     rounded_to,
     shared_subject,
     unary,
@@ -118,6 +122,11 @@ Operand: TypeAlias = "Quantity[R] | float"
 @frozen(repr=False, order=False)
 class Term(Expression[R_contra]):
     """What has a value for each record: a stat, a label or a condition."""
+
+    def named(self, name: str) -> Self:
+        """The same formula under another name, which tables, models and plots will print."""
+        renamed = super().named(name)
+        return evolve(renamed, node=named(self.node, renamed.name))
 
     def is_missing(self) -> "Condition[R_contra]":
         """Whether the value is unknown."""
@@ -356,7 +365,8 @@ class Stat(Quantity[R_contra]):
         keys = terms_of(by)
         within = f" in {listed(key.name for key in keys)}" if keys else ""
         node = window((self.node, *(each.node for each in keys)))
-        return Stat(node, shared_subject(self, *keys), f"{bracketed(self)} {word}{within}")
+        name = f"{bracketed(self)} {word}{within}"
+        return Stat(*of_window(node, shared_subject(self, *keys), name))
 
     def __sub__(self, other: "Operand[R_contra] | date | time") -> "Stat[R_contra]":
         """Of dates, the days between them."""
@@ -557,6 +567,13 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         return self._tested(Includes((self.node,), str(part)), f"includes {part}")
 
     @overload
+    def __mul__(self, other: "Label[R_contra, object]") -> "Crossed[R_contra]": ...
+    @overload
+    def __mul__(self, other: Term[R_contra]) -> Interaction[R_contra]: ...
+    def __mul__(self, other: Term[R_contra]) -> Interaction[R_contra]:
+        return _interaction(self, other)
+
+    @overload
     def or_else(self, default: Key) -> "Label[R_contra, Key]": ...
     @overload
     def or_else(self, default: Valued[R_contra]) -> "Label[R_contra]": ...
@@ -564,6 +581,11 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         """Its value, or the default where it is missing."""
         other = default if isinstance(default, Valued) else of_constant(default)
         return Label(*defaulted(self, other))
+
+
+@frozen(repr=False, order=False)
+class Crossed(Label[R_contra, str | None], Interaction[R_contra]):
+    """A product of labels. It is a label, with a value such as "AL, E" for each mix of theirs."""
 
 
 @frozen(repr=False, order=False)
@@ -605,7 +627,7 @@ class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_co
         terms = [term for each in keys for term in terms_of(each)]
         node = Over((self.node, *(term.node for term in terms)))
         name = f"{bracketed(self)} over {listed(term.name for term in terms) or 'all rows'}"
-        return Stat(node, shared_subject(self, *terms), name, style=self.style)
+        return Stat(*of_window(node, shared_subject(self, *terms), name, self.style))
 
     def rolling(
         self, n: int, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
@@ -729,7 +751,7 @@ def _ordered(
 ) -> Described:
     ranks, keys = ([] if each is None else terms_of(each) for each in (order, by))
     node = window(tuple(each.node for each in (of, *ranks, *keys)), len(ranks), by is not None)
-    return Described(node, shared_subject(of, *ranks, *keys), name, style=of.style)
+    return of_window(node, shared_subject(of, *ranks, *keys), name, of.style)
 
 
 def _operand(value: object) -> AnyExpression:
@@ -766,4 +788,7 @@ def _interaction(left: Term[R], right: Term[R]) -> Interaction[R]:
     if not (isinstance(left, Term) and isinstance(right, Term)):
         raise FrozenropeError("A label is not a number; it multiplies only stats and other labels.")
     factors = [f for t in (left, right) for f in (t.factors if isinstance(t, Interaction) else [t])]
-    return Interaction(*binary("*", left, right), factors=tuple(factors))
+    is_of_labels = all(isinstance(each, Label) for each in factors)
+    node = Product(tuple(each.node for each in factors), is_of_labels)
+    kind = Crossed if is_of_labels else Interaction
+    return kind(*binary("*", left, right)._replace(node=node), factors=tuple(factors))

@@ -18,6 +18,7 @@ from frozenrope.tables.expressions import (
     column_names,
     column_node,
     constant,
+    named,
     rewritten,
 )
 from frozenrope.tables.folds import Groups, Side, grouped, merges, on_side
@@ -30,6 +31,7 @@ from frozenrope.tables.rows import (
     Subject,
     applies_to,
     as_key,
+    stats_of,
     subject_name,
 )
 
@@ -95,18 +97,15 @@ class Held(Source[R_co]):
         return [self]
 
     def _own(self, term: E) -> E:
-        """A term as one of these rows. A stat that was selected stands for its column."""
-        if (columns := dict(self._rows.roles.selected)) and not applies_to(
-            term.subject, self.subject
-        ):
-            names = {
-                node: name for (subject, node), name in columns.items() if subject == term.subject
-            }
+        """On plain rows, as after `select`, a record's stat is the column that has its name."""
+        if self.subject is Row and not applies_to(term.subject, Row):
+            rows, own = self._rows, stats_of(term.subject).items()
+            columns = {formula: column_node(name) for name, formula in own if name in rows.names}
+            columns |= {origin.formula: column_node(name) for name, origin in rows.origins.items()}
             if not column_names(
-                rewritten(term.node, lambda n: constant(0) if n in names else None)
+                rewritten(term.node, lambda n: constant(0) if n in columns else None)
             ):
-                node = rewritten(term.node, lambda n: column_node(names[n]) if n in names else None)
-                return evolve(term, node=node, subject=None)
+                return evolve(term, node=rewritten(term.node, columns.get), subject=None)
         return super()._own(term)
 
 
@@ -133,7 +132,7 @@ class Expression(Generic[R_contra]):
             is_paired = subject == PairOf(self.subject)
             hint = "add .now or .next" if is_paired else "use stats of the same kind as the rows"
             if subject is Row:
-                hint = "give a column's name, or use the stat before select or summarise"
+                hint = f"write column({self.name!r}), or use the stat before select or summarise"
             if self.subject == PairOf(subject):
                 hint = "pair them with .consecutive(), or use a model's .forecast"
             raise FrozenropeError(
@@ -278,3 +277,10 @@ def rounded_to(expression: AnyExpression, places: int) -> Described:
     node = Apply((expression.node, constant(int(places))), "round")
     name = f"round({expression.name}, {places})" if places else f"round({expression.name})"
     return Described(node, expression.subject, name, tightness=ATOM)
+
+
+def of_window(
+    window: Node, subject: Subject | None, name: str, style: Style = "general"
+) -> Described:
+    """A window function, whose name is a part of its formula."""
+    return Described(named(window, _shortened(name)), subject, name, style=style)

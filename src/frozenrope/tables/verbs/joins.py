@@ -4,7 +4,7 @@ import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
-from typing import Final, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,22 +12,23 @@ from attrs import evolve
 
 from frozenrope.core import FrozenropeError, listed, show
 from frozenrope.numeric import Indices, Mask
-from frozenrope.tables.expressions import ColumnNode, Node, Scope
-from frozenrope.tables.folds import (
+from frozenrope.tables.expressions import (
+    ColumnNode,
+    Node,
+    Scope,
+    column_node,
     key_frame,
-    on_side,
     require_unambiguous,
-    single_places,
-    unknown_parts,
 )
+from frozenrope.tables.folds import SIDES, Side, of_side, on_side
 from frozenrope.tables.rows import (
     Chunk,
     Grouping,
     Kind,
     NameColumn,
     Names,
+    Origin,
     Pair,
-    Pairing,
     PairOf,
     Provenance,
     Roles,
@@ -40,11 +41,10 @@ from frozenrope.tables.rows import (
     ranges,
     set_aside_lines,
     under,
+    with_spans_of,
 )
 
 R = TypeVar("R")
-
-SIDES: Final = ("now", "next")
 
 
 class Keyed(NamedTuple):
@@ -136,9 +136,9 @@ def beside(left: RowSet, right: RowSet, right_on: Sequence[Node]) -> tuple[RowSe
         faults={**left.faults, **added.faults},
         notations={**left.notations, **added.notations},
     )
-    if added.parts and not left.parts:
-        roles = evolve(left.roles, places=added.roles.places, places_hint=added.roles.places_hint)
-        both = evolve(both, parts=added.parts, roles=roles)
+    both = evolve(
+        both, roles=with_spans_of(left.roles, added.roles), parts=left.parts or added.parts
+    )
     clashes = [old for old, new in names.items() if old != new]
     note = f"Both tables have {listed(clashes, most=12)}; the other table's end in _right."
     return both, [note] if clashes else []
@@ -147,7 +147,7 @@ def beside(left: RowSet, right: RowSet, right_on: Sequence[Node]) -> tuple[RowSe
 def years_beside(rows: RowSet, series: Sequence[Node], year: str) -> tuple[RowSet, int]:
     """Each row as `now.…` beside its next year's as `next.…`; and how many rows share a year."""
     scope, years = Scope(rows), as_labels(rows.column(year))
-    require_unambiguous(scope, *series)
+    require_unambiguous(scope, column_node(year))
     if not years.dtype.is_numeric():
         raise FrozenropeError(f"Column {years.name!r} must hold years, not {years.dtype} values.")
     known = (
@@ -161,8 +161,8 @@ def years_beside(rows: RowSet, series: Sequence[Node], year: str) -> tuple[RowSe
     single = keys.hstack([known["now"]]).filter((alike.sizes == 1)[alike.numbers])
     a_year_on = single.with_columns(pl.col("year") + 1)
     at = a_year_on.join(single.rename({"now": "next"}), on=keys.columns, maintain_order="left")
-    pairs = side_by_side(rows.take(at["now"]), rows.take(at["next"]))
-    return evolve(pairs, pairing=Pairing(rows, at.select(SIDES))), known.height - single.height
+    rows = evolve(rows, roles=evolve(rows.roles, year=years.name))
+    return side_by_side(rows.take(at["now"]), rows.take(at["next"])), known.height - single.height
 
 
 def side_by_side(firsts: RowSet, seconds: RowSet) -> RowSet:
@@ -171,21 +171,19 @@ def side_by_side(firsts: RowSet, seconds: RowSet) -> RowSet:
         rows.renamed({name: f"{side}.{name}" for name in rows.names})
         for side, rows in zip(SIDES, (firsts, seconds), strict=True)
     )
-    windows = tuple(
-        (f"{side}.{name}", on_side(window, side))
-        for name, window in firsts.roles.windows
-        for side in SIDES
-        if isinstance(window, Node)
-    )
-    pairs = evolve(
+    roles = _paired_roles(firsts.roles, now.roles, following.roles)
+
+    def sided(origin: Origin, side: Side) -> Origin:
+        formula = on_side(origin.formula, side) if isinstance(origin.formula, Node) else None
+        return Origin(formula, of_side(origin.uses, side, roles))
+
+    return evolve(
         now.with_columns(following.frame),
         kind=_pairs_of(firsts),
-        roles=evolve(_paired_roles(firsts.roles, now.roles, following.roles), windows=windows),
+        roles=roles,
         faults={**now.faults, **following.faults},
-    )
-    places = pl.DataFrame([*single_places(now), *single_places(following)])
-    return evolve(
-        pairs, parts=unknown_parts(pairs, places) if firsts.parts and places.width else None
+        origins={f"{s}.{name}": sided(o, s) for name, o in firsts.origins.items() for s in SIDES},
+        parts=None,
     )
 
 
@@ -245,7 +243,9 @@ def _pairs_of(rows: RowSet) -> Kind[Pair[object]]:
     kind = rows.kind
     fields = tuple(f"{side}.{name}" for side in SIDES for name in kind.fields)
     labels = partial(_pair_labels, kind, rows.roles)
-    return Kind(PairOf(kind.subject), "consecutive pair", partial(_pairs, kind), labels, fields)
+    return Kind(
+        PairOf(kind.subject), "consecutive pair", partial(_pairs, kind), labels, fields, kind
+    )
 
 
 def _pairs(kind: Kind[R], chunk: Chunk) -> Iterator[Pair[R]]:
@@ -265,6 +265,8 @@ def _paired_roles(single: Roles, now: Roles, following: Roles) -> Roles:
         series=single.series and tuple(f"now.{name}" for name in single.series),
         order=single.order and f"now.{single.order}",
         places=now.places + following.places,
+        spans=now.spans + following.spans,
+        single=single,
         sums=tuple((f"{side}.{name}", how) for side in SIDES for name, how in single.sums),
         absent=tuple((f"{side}.{name}", hint) for side in SIDES for name, hint in single.absent),
     )

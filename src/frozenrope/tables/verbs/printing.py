@@ -8,6 +8,7 @@ import polars as pl
 
 from frozenrope.core import Grid, Style, show
 from frozenrope.tables.expressions import ColumnNode, Scope
+from frozenrope.tables.folds import with_windows_stored
 from frozenrope.tables.rows import RowSet
 from frozenrope.tables.stats import Condition, Stat, Term
 
@@ -18,7 +19,8 @@ LARGEST_RATE = 1.5
 def grid_of(
     rows: RowSet, terms: Sequence[Term[Never]], spare: Sequence[int], most: float = WHOLE
 ) -> list[Grid]:
-    is_long, rows = rows.height > most, Scope(rows).with_windows_computed(*(t.node for t in terms))
+    windows = [term.node for term in terms if term.node.has_windows]
+    is_long, rows = rows.height > most, with_windows_stored(Scope(rows), *windows)
     shown = Scope(rows.take(np.r_[:ENDS, rows.height - ENDS : rows.height]) if is_long else rows)
     columns = [
         pl.Series(shown.numbers(term.node)) if _is_a_figure(term, shown) else values_of(term, shown)

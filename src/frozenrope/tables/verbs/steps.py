@@ -5,10 +5,11 @@
 # mypy: disable-error-code="overload-overlap"
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
-from frozenrope.core import FrozenropeError
+from attrs import frozen
+
+from frozenrope.core import FrozenropeError, pending
 from frozenrope.tables.rows import Cell, Pair, Row
 from frozenrope.tables.stats import (
     Columns,
@@ -229,7 +230,7 @@ def lookup(other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None" = None) ->
     >>> pipe(batters(2024), lookup(speeds, on=Batter.name), find("Judge"))["bat_speed"]
     array([77.2])
     """
-    return _step("lookup", other, on, right_on)
+    return _step("lookup", other, on=on, **({} if right_on is None else {"right_on": right_on}))
 
 
 @overload
@@ -248,7 +249,7 @@ def join(
     >>> len(pipe(teams(2013), join(teams(2014), on=Team.franchise)))
     30
     """
-    return _step("join", other, on, right_on)
+    return _step("join", other, on=on, **({} if right_on is None else {"right_on": right_on}))
 
 
 def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
@@ -316,13 +317,24 @@ def consecutive(table: Table[R]) -> Table[Pair[R]]:
 
 
 def _step(verb: str, /, *arguments: object, **options: object) -> Callable[..., Any]:
-    return partial(_applied, verb, arguments, options)
+    """An option that has its default value is left out, so that equal calls are equal steps."""
+    usual = getattr(Table, verb).__kwdefaults__ or {}
+    given = {n: v for n, v in options.items() if not (n in usual and _is_same(v, usual[n]))}
+    return pending(verb, Method(verb), arguments, given)
 
 
-def _applied(
-    verb: str, arguments: tuple[object, ...], options: Mapping[str, object], rows: object
-) -> object:
-    if not (isinstance(rows, Source) and hasattr(rows, verb)):
-        hint = "call .collect() first" if isinstance(rows, Source) else "use from_frame"
-        raise FrozenropeError(f"{verb} takes a table, not a {type(rows).__name__}; {hint}.")
-    return getattr(rows, verb)(*arguments, **options)
+def _is_same(value: object, default: object) -> bool:
+    return type(value) is type(default) and value == default
+
+
+@frozen
+class Method:
+    verb: str
+
+    def __call__(self, rows: object, /, *arguments: object, **options: object) -> object:
+        if not (isinstance(rows, Source) and hasattr(rows, self.verb)):
+            hint = "call .collect() first" if isinstance(rows, Source) else "use from_frame"
+            raise FrozenropeError(
+                f"{self.verb} takes a table, not a {type(rows).__name__}; {hint}."
+            )
+        return getattr(rows, self.verb)(*arguments, **options)

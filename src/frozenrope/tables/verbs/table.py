@@ -27,10 +27,11 @@ from frozenrope.tables.expressions import (
     Scope,
     column_names,
     column_node,
+    key_frame,
     listed_node,
     renamed,
 )
-from frozenrope.tables.folds import Count, Distinct, also_in, key_frame, require_unambiguous
+from frozenrope.tables.folds import Count, Distinct, also_in
 from frozenrope.tables.rows import (
     ROWS,
     Cell,
@@ -47,12 +48,12 @@ from frozenrope.tables.rows import (
     applies_to,
     as_labels,
     end_to_end,
-    finite,
     grouping_of,
+    hash_of_rows,
     normalised_name,
     numbered,
     resolve,
-    same_cells,
+    same_rows,
 )
 from frozenrope.tables.stats import (
     Condition,
@@ -102,7 +103,6 @@ R = TypeVar("R")
 S = TypeVar("S")
 K = TypeVar("K")
 
-HASHED_ROWS = 64
 ALWAYS_SHOWN = 2  # of a kind's usual columns, when those that were asked for need the room
 
 
@@ -146,22 +146,11 @@ class Table(Held[R_co]):
         return self._rows.records()
 
     def __eq__(self, other: object) -> bool:
-        """Whether the rows are equal, whatever the tables' notes."""
-        is_alike = isinstance(other, Table) and (self.subject, len(self)) == (
-            other.subject,
-            len(other),
-        )
-        return (
-            is_alike
-            and isinstance(other, Table)
-            and same_cells(self._rows.frame, other._rows.frame)
-        )
+        """Whether they give the same answers, whatever their titles and notes."""
+        return isinstance(other, Table) and same_rows(self._rows, other._rows)
 
     def __hash__(self) -> int:
-        some = self._rows.frame.gather_every(len(self) // HASHED_ROWS + 1)
-        return hash(
-            (len(self), *(tuple(finite(cells)) for cells in some if not cells.dtype.is_nested()))
-        )
+        return hash_of_rows(self._rows)
 
     @overload
     def __getitem__(self, at: int) -> R_co: ...
@@ -188,7 +177,9 @@ class Table(Held[R_co]):
         """The rows that meet a condition. A row for which it can't be known does not."""
         condition = condition_of(condition)
         kept, notes = meeting(self._rows, self._term(condition))
-        return self._narrowed(kept, f"where {condition.name}", notes)
+        added = (column(name) for name in kept.names[len(self.columns) :])
+        table = self._narrowed(kept, f"where {condition.name}", notes)
+        return evolve(table, featured=(*self.featured, *added))
 
     def sort_by(
         self, key: "Keys[R_co]", *more: TermLike[R_co] | str, descending: bool = False
@@ -196,7 +187,7 @@ class Table(Held[R_co]):
         """The rows in order of one key or several, ties as they were, and missing values last."""
         terms = self._terms([*terms_of(key), *more])
         ordered = in_order(self._rows, terms, descending)
-        return evolve(self, rows=ordered, featured=(*self.featured, *terms))
+        return evolve(self, rows=ordered)._featuring(terms)
 
     def top(
         self, count: int, by: NumberLike[R_co] | str, *, per: "Keys[R_co]" = ()
@@ -227,7 +218,6 @@ class Table(Held[R_co]):
         """A table for each value of a key, or each tuple of several, in order of appearance."""
         terms = self._terms([*terms_of(key), *more])
         scope, nodes = Scope(self._rows), [term.node for term in terms]
-        require_unambiguous(scope, *nodes)
         keys = pl.DataFrame(map(as_labels, key_frame(nodes, scope)))
         groups = grouping_of(keys).by_appearance()
         is_single = not (more or isinstance(key, list | tuple))
@@ -235,7 +225,7 @@ class Table(Held[R_co]):
             keys[groups.firsts].to_series().to_list() if is_single else keys[groups.firsts].rows()
         )
         places = dict(zip(cells, pairwise([*groups.starts.tolist(), len(self)]), strict=True))
-        in_order = evolve(self, rows=scope.with_windows_computed(*nodes).take(groups.at))
+        in_order = evolve(self, rows=self._rows.take(groups.at))
         return Grouped(places, in_order, tuple(term.name for term in terms))
 
     def total_by(self, key: "Keys[R_co]", *more: TermLike[R_co] | str) -> "Table[R_co]":
@@ -405,8 +395,8 @@ class Table(Held[R_co]):
         if not isinstance(other, Table) or other._rows.kind != kind:
             what = f"{other._rows.kind.noun}s" if isinstance(other, Table) else type(other).__name__
             raise FrozenropeError(f"A table of {kind.noun}s can't be stacked on {what}.")
-        for label in other._taken(also_in(other._rows, self._rows))[:1].labels:
-            raise FrozenropeError(f"Both tables have {label}, which would be counted twice.")
+        if twice := other._taken(also_in(other._rows, self._rows))[:1].labels:
+            raise FrozenropeError(f"Both tables have {twice[0]}, which would be counted twice.")
         return stacked([self, other])
 
     __add__ = stack
@@ -451,7 +441,14 @@ class Table(Held[R_co]):
         table = self._narrowed(
             rows, how, unknown_note(unknown, " or ".join(each.name for each in (stat, *keys)))
         )
-        return evolve(table, featured=(*self.featured, *keys, stat))
+        return table._featuring([*keys, stat])
+
+    def _featuring(self, terms: Sequence[Term[R_co]]) -> "Table[R_co]":
+        """With these terms among what prints. One that a column holds prints as that column."""
+        scope = Scope(self._rows)
+        names = (scope.column_of(term.node) for term in terms)
+        shown = (as_column(t, name) if name else t for t, name in zip(terms, names, strict=True))
+        return evolve(self, featured=(*self.featured, *shown))
 
     def _unmatched(self, used: Indices, own: Keyed, other: Keyed, side: str) -> Provenance:
         is_unused = np.bincount(used, minlength=len(self)) == 0

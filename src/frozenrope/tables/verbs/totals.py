@@ -9,16 +9,24 @@ import polars as pl
 from attrs import evolve
 
 from frozenrope.numeric import Indices
-from frozenrope.tables.expressions import ColumnNode, Node, Scope, column_names, column_node
-from frozenrope.tables.folds import (
-    Split,
+from frozenrope.tables.expressions import (
+    ColumnNode,
+    Node,
+    Scope,
+    column_names,
+    column_node,
     key_frame,
-    looks_inside,
-    require_unambiguous,
-    split,
-    split_keys,
 )
-from frozenrope.tables.rows import JOINER, Roles, RowSet, as_strings, grouping_of, numbers_of
+from frozenrope.tables.folds import Split, looks_inside, split, split_keys
+from frozenrope.tables.rows import (
+    BEFORE_TOTALS,
+    JOINER,
+    Roles,
+    RowSet,
+    as_strings,
+    grouping_of,
+    numbers_of,
+)
 
 
 def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
@@ -27,7 +35,6 @@ def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
     A group whose rows have no one name or id is called by its key.
     """
     scope, roles, sums = Scope(rows), rows.roles, dict(rows.roles.sums)
-    require_unambiguous(scope, *keys, may_differ=True)
     if looks_inside(scope, *keys):
         parts = split(
             scope, [*keys, *(column_node(n) for n in rows.names if n not in dict(roles.absent))]
@@ -40,7 +47,14 @@ def totals_by(rows: RowSet, keys: Sequence[Node]) -> RowSet:
         most = [name for name in sums if sums[name] == "most" and rows.parts]
         weighed = split(scope, [*map(column_node, [*most, str(roles.weight)])]) if most else None
         totals = summed(rows.frame, by, roles, weighed)
-    return RowSet(totals.select(rows.names), totals.height, rows.kind, _with_series(roles, keys))
+    roles = evolve(_with_series(roles, keys), places_hint=_hint(roles.places_hint))
+    return RowSet(totals.select(rows.names), totals.height, rows.kind, roles)
+
+
+def _hint(of_seasons: str) -> str:
+    if not of_seasons or of_seasons.startswith(BEFORE_TOTALS):
+        return of_seasons
+    return f"{BEFORE_TOTALS} (for a traded season, {of_seasons})"
 
 
 def _with_series(roles: Roles, keys: Sequence[Node]) -> Roles:
@@ -99,7 +113,7 @@ def summed(
 
 
 def _joined(labels: pl.Series, groups: Indices, count: int) -> pl.Series:
-    """Each group's different labels, in order of appearance, as in A/B."""
+    """Each group's different labels, in order of appearance, as in A/B; unknown if any is."""
 
     def distinct(rows: pl.DataFrame) -> pl.DataFrame:
         return rows[np.sort(grouping_of(rows).firsts)]
@@ -108,7 +122,8 @@ def _joined(labels: pl.Series, groups: Indices, count: int) -> pl.Series:
     if known["label"].str.contains(JOINER, literal=True).any():
         known = distinct(known.with_columns(pl.col("label").str.split(JOINER)).explode("label"))
     found = known.group_by("group").agg("label")
-    return labels.clear(count).scatter(found["group"], found["label"].list.join(JOINER))
+    joined = labels.clear(count).scatter(found["group"], found["label"].list.join(JOINER))
+    return joined.scatter(np.unique(groups[labels.is_null().to_numpy()]), None)
 
 
 def _heaviest(labels: pl.Series, weights: pl.Series, groups: Indices, count: int) -> pl.Series:
