@@ -21,26 +21,29 @@ from typing import (
 
 from frozenrope.baseball import EXPORTS
 from frozenrope.core import pending
-from frozenrope.models import (
+from frozenrope.families import (
+    FAMILIES,
     ChanceCrossValidation,
     ChanceModel,
     CountModel,
-    CrossValidation,
-    Errors,
     Fits,
     Model,
+    ShrunkChanceModel,
+    ShrunkCountModel,
+    ShrunkModel,
+    fitted_each,
+)
+from frozenrope.models import (
+    CrossValidation,
+    Errors,
     Named,
     NamedNumber,
     NamedTerms,
     Shrunk,
-    ShrunkChanceModel,
-    ShrunkCountModel,
-    ShrunkModel,
     Untyped,
     correlation_table,
     cross_validated,
     fitted,
-    fitted_each,
     problem_of,
 )
 from frozenrope.numeric import Sample
@@ -280,7 +283,7 @@ def fit(y: object, on: object, data: object = None, **options: object) -> object
 
 
 def _fit(data: object, /, y: object, on: object, **options: object) -> object:
-    return fitted(problem_of(y, on, data, options, EXPORTS))
+    return fitted(problem_of(y, on, data, options, EXPORTS, FAMILIES))
 
 
 @overload
@@ -393,7 +396,7 @@ def fit_each(
     >>> round(fits[2018][Team.ops].estimate, 1)
     2146.1
     """
-    return fitted_each(problem_of(y, on, data, options, EXPORTS, by))
+    return fitted_each(problem_of(y, on, data, options, EXPORTS, FAMILIES, by))
 
 
 @overload
@@ -523,7 +526,7 @@ def cross_validate(
     >>> round(held_out.rmse, 3)
     24.115
     """
-    return cross_validated(problem_of(y, on, data, options, EXPORTS, by), folds, seed)
+    return cross_validated(problem_of(y, on, data, options, EXPORTS, FAMILIES, by), folds, seed)
 
 
 @overload

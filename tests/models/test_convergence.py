@@ -68,7 +68,12 @@ def test_a_weight_counts_its_row_in_a_shrunk_chance():
     herd, x, size = np.arange(60) % 15, random.normal(size=60), random.integers(5, 30, 60)
     ill = random.binomial(size, expit(random.normal(size=15)[herd] + x / 2))
     by_trials = fit(
-        "ill", ["x"], {"herd": herd, "x": x, "ill": ill, "n": size}, trials="n", shrink=["herd"]
+        "ill",
+        ["x"],
+        {"herd": herd, "x": x, "ill": ill, "n": size},
+        trials="n",
+        shrink=["herd"],
+        errors="classical",
     )
     rows = {
         "herd": [*herd] * 2,

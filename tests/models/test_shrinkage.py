@@ -128,6 +128,7 @@ def test_lme4s_herds(reference):
         fr.read_table(reference / "r/cbpp.csv"),
         trials="size",
         shrink=["herd"],
+        errors="classical",
     )
     # These are lme4's with tolPwrss = 1e-13. On its default, it stops its search for the effects
     # early, which moves the estimates by up to 6e-4 and their errors by 1%.
@@ -194,7 +195,8 @@ def test_catchers(reference):
 def test_the_average_of_all_levels_is_surer_than_a_new_ones():
     model = fr.fit(fr.Team.runs, [], fr.teams(2005, 2019), shrink=[fr.Team.franchise])
     low, high = model.confidence_interval({})
-    assert (high - low) / 2 == pytest.approx(1.959964 * model.standard_errors[0])
+    t_with_29_degrees = 2.045230
+    assert (high - low) / 2 == pytest.approx(t_with_29_degrees * model.standard_errors[0], 1e-4)
     assert model.confidence_interval({fr.Team.franchise: "NEW"}).high > high + 30
     with pytest.raises(fr.FrozenropeError, match="give 'NYY'"):
         model.predict({fr.Team.franchise: "New York Yankees"})

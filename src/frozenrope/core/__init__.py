@@ -13,7 +13,15 @@ from frozenrope.core.display import (
     show,
     terminal_width,
 )
-from frozenrope.core.errors import FileError, FitError, FrozenropeError, counted, listed, nearest
+from frozenrope.core.errors import (
+    FileError,
+    FitError,
+    FrozenropeError,
+    NotApplicable,
+    counted,
+    listed,
+    nearest,
+)
 from frozenrope.core.functional import compose, last, pipe, uncurry
 from frozenrope.core.saving import PathLike, save, suffix_of
 from frozenrope.core.steps import pending
@@ -26,6 +34,7 @@ __all__ = [
     "FrozenMapping",
     "FrozenropeError",
     "Grid",
+    "NotApplicable",
     "PathLike",
     "Style",
     "Value",

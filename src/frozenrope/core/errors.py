@@ -16,6 +16,10 @@ class FileError(FrozenropeError):
     """A file that can't be read or written as asked."""
 
 
+class NotApplicable(FrozenropeError, AttributeError):
+    """An attribute that this value has no use for. `hasattr` says that it has none."""
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     """Items as a sentence lists them.
 

@@ -1,13 +1,13 @@
 """The contract of every result: frozen, comparable, picklable and readable."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import attrs
 import numpy as np
 
 from frozenrope.core.display import Block, as_html, as_text
-from frozenrope.core.errors import counted, listed
+from frozenrope.core.errors import counted, listed, nearest
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -42,6 +42,15 @@ class Value:
         """What is printed, in a terminal and in a notebook alike."""
         parts = ", ".join(f"{name}={part!r}" for name, part in self._parts().items())
         return [f"{type(self).__name__}({parts})"]
+
+    if not TYPE_CHECKING:  # or mypy would accept any name
+
+        def __getattr__(self, name: str) -> object:
+            if hasattr(type(self), name):  # a property that raised, and whose own error says why
+                return object.__getattribute__(self, name)
+            public = (each for each in dir(type(self)) if not each.startswith("_"))
+            hint = "" if name.startswith("_") else f" {nearest(name, public)}"
+            raise AttributeError(f"A {type(self).__name__} has no {name!r}.{hint}") from None
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -6,6 +6,7 @@ from frozenrope.models.arguments import (
     Named,
     NamedNumber,
     NamedTerms,
+    Problem,
     Untyped,
     number_for,
     problem_of,
@@ -15,72 +16,53 @@ from frozenrope.models.arguments import (
     term_for,
     with_functions_called,
 )
-from frozenrope.models.bootstrap import Bootstrap, bootstrap
-from frozenrope.models.comparison import (
-    FTest,
-    LikelihoodRatioTest,
-    compare,
-    f_test,
-    likelihood_ratio_test,
-)
+from frozenrope.models.comparison import compare, dispersion_of, nested
 from frozenrope.models.correlations import correlation_table
+from frozenrope.models.family import Errors, Family
 from frozenrope.models.fit import fitted
-from frozenrope.models.formula import Errors, factors_of, ridge, smooth, spline
-from frozenrope.models.groups import Fits, fitted_each
-from frozenrope.models.kinds import (
-    GLM,
-    ChanceModel,
-    CountModel,
-    Model,
-    Shrunk,
-    ShrunkChanceModel,
-    ShrunkCountModel,
-    ShrunkModel,
-)
+from frozenrope.models.formula import factors_of, ridge, smooth, spline
+from frozenrope.models.groups import coefficients_by_group
+from frozenrope.models.predict import LabelledValues, Number
+from frozenrope.models.resampling import Bootstrap, bootstrap
 from frozenrope.models.results import Fitted, require_models
-from frozenrope.models.scores import ChanceScore, Residual, Score, residual_table
-from frozenrope.models.validation import ChanceCrossValidation, CrossValidation, cross_validated
+from frozenrope.models.scores import Residual, Score, dropped_line, residual_table, score_of
+from frozenrope.models.shrunk import Shrunk
+from frozenrope.models.validation import CrossValidation, cross_validated
 
 __all__ = [
-    "GLM",
     "AnyTable",
     "AnyTerm",
     "Bootstrap",
-    "ChanceCrossValidation",
-    "ChanceModel",
-    "ChanceScore",
-    "CountModel",
     "CrossValidation",
     "Errors",
-    "FTest",
-    "Fits",
+    "Family",
     "Fitted",
-    "LikelihoodRatioTest",
-    "Model",
+    "LabelledValues",
     "Named",
     "NamedNumber",
     "NamedTerms",
+    "Number",
+    "Problem",
     "Residual",
     "Score",
     "Shrunk",
-    "ShrunkChanceModel",
-    "ShrunkCountModel",
-    "ShrunkModel",
     "Untyped",
     "bootstrap",
+    "coefficients_by_group",
     "compare",
     "correlation_table",
     "cross_validated",
-    "f_test",
+    "dispersion_of",
+    "dropped_line",
     "factors_of",
     "fitted",
-    "fitted_each",
-    "likelihood_ratio_test",
+    "nested",
     "number_for",
     "problem_of",
     "require_models",
     "residual_table",
     "ridge",
+    "score_of",
     "smooth",
     "source_of",
     "spelled",

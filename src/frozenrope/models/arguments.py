@@ -7,18 +7,10 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core import FrozenropeError, nearest
-from frozenrope.models.formula import Bundle, Errors, Formula, Spline
-from frozenrope.numeric import (
-    BINOMIAL,
-    FAMILIES,
-    NORMAL,
-    POISSON,
-    Array,
-    Family,
-    require_aligned,
-    vector,
-)
+from frozenrope.core import FrozenropeError, listed, nearest
+from frozenrope.models.family import Errors, Family
+from frozenrope.models.formula import Bundle, Formula, Spline
+from frozenrope.numeric import Array, require_aligned, vector
 from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
 from frozenrope.tables.expressions import Node, Scope, columns_read, renamed
 from frozenrope.tables.folds import with_stored, with_windows_stored
@@ -54,7 +46,8 @@ NamedTerms: TypeAlias = Term[Row] | Callable[[Row], Cell] | str | Several[Named]
 NamedNumber: TypeAlias = Quantity[Row] | Callable[[Row], float | None] | str
 """A number for each such row, or the name of a column."""
 
-OPTIONS = ("family", "trials", "exposure", "weights", "shrink", "errors", "clusters", "intercept")
+
+OPTIONS = ("family", "weights", "shrink", "errors", "clusters", "intercept")
 
 
 @frozen(eq=False, repr=False)
@@ -79,12 +72,14 @@ def problem_of(
     data: object,
     options: Mapping[str, object],
     conventions: Conventions,
+    families: Sequence[Family],
     by: object = (),
 ) -> Problem:
     """The formula and the data, each checked against the other."""
     subject = subject_of_data(data)
-    for name in options.keys() - OPTIONS:
-        raise TypeError(f"There is no option {name}=. {nearest(name, OPTIONS)}")
+    known = [*OPTIONS, *filter(None, (family.size_option for family in families))]
+    if unknown := sorted(options.keys() - known):
+        raise TypeError(f"There is no option {unknown[0]}=. {nearest(unknown[0], known)}")
     given = {name: value for name, value in options.items() if value is not None}
     data, (y, on, by, *values) = with_functions_called(
         data, [y, on, by, *given.values()], conventions
@@ -94,10 +89,10 @@ def problem_of(
     is_listed = weights is not None and not isinstance(weights, Term | str)
     if is_listed:
         given["weights"] = Stat(GivenWeights(()), None, "the given weights")
-    formula = _formula(y, on, given, by, subject)
+    formula = _formula(y, on, given, by, subject, families)
     rows = source_of(data, formula.nodes, conventions)
     formula = _spelled_formula(formula, rows.columns)
-    has_family = "family" in given or formula.family != NORMAL
+    has_family = "family" in given or formula.family.suits(formula.response, given)
     rows = _with_weights(rows, data, weights) if is_listed else rows
     return Problem(formula, rows, conventions, has_family)
 
@@ -174,7 +169,12 @@ def spelled(term: Term[R], names: Sequence[str]) -> Term[R]:
 
 
 def _formula(
-    y: object, on: object, given: Mapping[str, object], by: object, subject: Subject
+    y: object,
+    on: object,
+    given: Mapping[str, object],
+    by: object,
+    subject: Subject,
+    families: Sequence[Family],
 ) -> AnyFormula:
     def several(terms: object, name: str) -> tuple[AnyTerm, ...]:
         if isinstance(terms, set | frozenset):
@@ -187,20 +187,20 @@ def _formula(
 
     response = number_for(y, subject, "The response")
     shrink = several(given.get("shrink", ()), "shrink")
-    family = _family(response, given)
+    family = _family(response, given, families)
     formula = Formula(
         response,
         several(on, "on"),
-        bool(given.get("intercept", True)),
         family,
-        _errors(given, family, bool(shrink)),
+        bool(given.get("intercept", True)),
+        _errors(given, bool(shrink)),
         number("weights"),
-        number("trials" if "trials" in given else "exposure"),
+        number(family.size_option or ""),
         term_for(given["clusters"], subject) if "clusters" in given else None,
         shrink,
         several(by, "by"),
     )
-    if formula.bundles and (formula.errors in ("HC1", "HC3") or formula.clusters is not None):
+    if formula.bundles and formula.is_robust:
         raise FrozenropeError(
             f"The errors of {formula.bundles[0].name} allow for its penalty, so can't be robust or "
             "clustered; use spline, or give the clusters in shrink=."
@@ -208,32 +208,37 @@ def _formula(
     return formula
 
 
-def _family(response: AnyTerm, given: Mapping[str, object]) -> Family:
-    usual = BINOMIAL if isinstance(response, Condition) or "trials" in given else NORMAL
+def _family(response: AnyTerm, given: Mapping[str, object], families: Sequence[Family]) -> Family:
+    """The one that is named; or else one that suits the response, or else the first."""
+    by_name = {family.name: family for family in families}
+    usual = next((family for family in families if family.suits(response, given)), families[0])
     name = str(given.get("family", usual.name))
-    if name not in FAMILIES:
-        raise FrozenropeError(f"family is 'normal', 'binomial' or 'poisson', not {name!r}.")
-    for option, family in (("trials", BINOMIAL), ("exposure", POISSON)):
-        if option in given and name != family.name:
-            raise FrozenropeError(f"{option}= goes with family={family.name!r}.")
-    return FAMILIES[name]
+    if name not in by_name:
+        raise FrozenropeError(f"family is {_either(by_name)}, not {name!r}.")
+    for option in given.keys() - {*OPTIONS, by_name[name].size_option}:
+        takers = (family.name for family in families if family.size_option == option)
+        raise FrozenropeError(f"{option}= goes with family={_either(takers)}.")
+    return by_name[name]
 
 
-def _errors(given: Mapping[str, object], family: Family, is_shrunk: bool) -> Errors:
-    is_a_count = family == POISSON or "trials" in given
-    errors = given.get("errors", "scaled" if is_a_count and not is_shrunk else "classical")
-    if errors not in get_args(Errors) or (errors in ("HC1", "HC3") and "clusters" in given):
+def _either(names: Iterable[str]) -> str:
+    return listed(map(repr, names)).replace(" and ", " or ")
+
+
+def _errors(given: Mapping[str, object], is_shrunk: bool) -> Errors | None:
+    errors = given.get("errors")
+    is_robust = errors in ("HC1", "HC3")
+    if errors not in (None, *get_args(Errors)) or (is_robust and "clusters" in given):
         raise FrozenropeError(
             f"errors={errors!r}: give errors='classical', 'scaled', 'HC1' or 'HC3', "
             "or clusters=..., and only one."
         )
-    if is_shrunk and (errors != "classical" or "clusters" in given):
+    if is_shrunk and (is_robust or "clusters" in given):
         raise FrozenropeError(
-            "A model with shrink= has errors that already allow for its levels; "
-            "leave out errors= and clusters=."
+            "A model with shrink= has errors that already allow for its levels, so they can't be "
+            "robust or clustered; leave out errors= and clusters=."
         )
-    checked: Errors = next(each for each in get_args(Errors) if each == errors)
-    return checked
+    return next((choice for choice in get_args(Errors) if choice == errors), None)
 
 
 def _spelled_formula(formula: AnyFormula, names: Sequence[str]) -> AnyFormula:

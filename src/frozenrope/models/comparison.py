@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
-from frozenrope.core import Block, FrozenropeError, Style, Value, listed, show
-from frozenrope.models.kinds import GLM, Model, ShrunkModel
-from frozenrope.models.results import Fitted, require_models
-from frozenrope.numeric import BINOMIAL, Array, Design, influence_of, norm, ratio, solve
+from frozenrope.core import FrozenropeError, Style, listed
+from frozenrope.models.results import Fitted
+from frozenrope.numeric import Array, Design, solve
 from frozenrope.tables.rows import Cell, Provenance, Row
 from frozenrope.tables.verbs import Table, rows_table
 
@@ -18,39 +17,6 @@ R = TypeVar("R")
 
 DECIMAL: Style = "decimal"
 SPANNED = 1e-7  # what may be left of a mix of a smaller model's terms, outside the larger model
-
-
-@frozen(eq=False, repr=False)
-class FTest(Value):
-    """Whether a larger model's extra terms explain more than chance would."""
-
-    f_statistic: float
-    p_value: float
-    extra_terms: int
-    degrees_of_freedom: int
-
-    def _blocks(self) -> Sequence[Block]:
-        return [
-            f"F {show(self.f_statistic)} on {self.extra_terms} and {self.degrees_of_freedom:,} "
-            f"degrees of freedom, p {show(self.p_value, 'p')}"
-        ]
-
-
-@frozen(eq=False, repr=False)
-class LikelihoodRatioTest(Value):
-    """The same for chances and counts. `statistic` is the fall in deviance over the dispersion."""
-
-    statistic: float
-    p_value: float
-    extra_terms: int
-    dispersion: float
-
-    def _blocks(self) -> Sequence[Block]:
-        scaled = f", scaled by dispersion {show(self.dispersion)}" if self.dispersion != 1 else ""
-        return [
-            f"χ² {show(self.statistic)} on {self.extra_terms} degrees of freedom{scaled}, "
-            f"p {show(self.p_value, 'p')}"
-        ]
 
 
 def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
@@ -66,18 +32,16 @@ def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
     if not given or not all(isinstance(each, Fitted) for each in given):
         raise FrozenropeError("compare takes a list of models from fit.")
     _require_comparable(given)
-    dispersion = _dispersion(max(given, key=lambda model: model._parameters))
+    dispersion = dispersion_of(max(given, key=lambda model: model._parameters))
 
     def criterion(model: Fitted[R]) -> float:
-        value = 2 * model._parameters - 2 * model.log_likelihood / dispersion
+        value = 2 * model._parameters - 2 * model._estimate.scaled_log_likelihood(dispersion)
         return -math.inf if math.isnan(value) else value  # an exact fit has none, and is best
 
     ranked = sorted(given, key=criterion)
-    measures = ["aic", "bic"]
-    if all(isinstance(each, Model) for each in given):
-        measures = ["r_squared", "adjusted_r_squared", "residual_standard_error", *measures]
-    elif isinstance(given[0], GLM):
-        measures = ["deviance", *measures]
+    measures = [
+        name for name in given[0]._compared_by() if all(name in m._compared_by() for m in given)
+    ]
     cells: dict[str, Sequence[Cell]] = {"model": [model._formula.right_side for model in ranked]}
     cells |= {name: [getattr(model, name) for model in ranked] for name in measures}
     cells |= {"qaic": list(map(criterion, ranked))} if dispersion != 1 else {}
@@ -87,52 +51,11 @@ def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
     )
 
 
-def f_test(smaller: Model[R], larger: Model[R]) -> FTest:
-    """The classical F test between nested models. OPS is nested in OBP and SLG.
-
-    >>> ops = fit(Team.runs, on=[Team.ops], data=teams(2010, 2019))
-    >>> f_test(ops, fit(Team.runs, on=[Team.obp, Team.slg], data=teams(2010, 2019)))
-    F 1.90503 on 1 and 297 degrees of freedom, p .1686
-    """
-    from scipy.special import fdtrc
-
-    require_models("f_test", smaller, larger)
-    if not (isinstance(smaller, Model) and isinstance(larger, Model)):
-        raise FrozenropeError(
-            "f_test is for least squares; for chances and counts, use likelihood_ratio_test."
-        )
-    small, large = _nested(smaller, larger)
-    before, after = (influence_of(m._design(), m._estimate).residuals for m in (small, large))
-    extra, freedom = len(large.terms) - len(small.terms), large.degrees_of_freedom
-    f = float(ratio(norm(before - after), large._estimate.scale)) ** 2 / extra
-    return FTest(f, float(fdtrc(extra, freedom, f)), extra, freedom)
+def dispersion_of(model: Fitted[R]) -> float:
+    return model._estimate.dispersion if model._estimate.is_scaled else 1.0
 
 
-def likelihood_ratio_test(smaller: GLM[R], larger: GLM[R]) -> LikelihoodRatioTest:
-    """The test between nested models of chances or of counts.
-
-    >>> rows = teams(1996, 2019)
-    >>> wins = fit(Team.made_playoffs, on=[Team.wins], data=rows)
-    >>> likelihood_ratio_test(fit(Team.made_playoffs, on=[], data=rows), wins).p_value < 1e-9
-    True
-    """
-    from scipy.special import chdtrc
-
-    require_models("likelihood_ratio_test", smaller, larger)
-    if not (isinstance(smaller, GLM) and isinstance(larger, GLM)):
-        raise FrozenropeError("This test is for chances and counts; for least squares, use f_test.")
-    small, large = _nested(smaller, larger)
-    extra, dispersion = round(large._parameters - small._parameters), _dispersion(large)
-    statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0) / dispersion
-    return LikelihoodRatioTest(statistic, float(chdtrc(extra, statistic)), extra, dispersion)
-
-
-def _dispersion(model: Fitted[R]) -> float:
-    is_scaled = isinstance(model, GLM) and model._formula.errors == "scaled"
-    return model._estimate.dispersion if is_scaled else 1.0
-
-
-def _nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
+def nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
     """Two models, smaller first, if the larger can give every prediction that the smaller can."""
     small, large = sorted([a, b], key=lambda model: model._parameters)
     if small._estimate.sandwich or large._estimate.sandwich:
@@ -169,7 +92,7 @@ def _require_comparable(models: Sequence[Fitted[R]]) -> None:
         )
     if len({model._formula.family for model in models}) > 1:
         raise FrozenropeError("The models are of different families, so they can't be compared.")
-    by_reml = [each for each in models if isinstance(each, ShrunkModel)]
+    by_reml = [each for each in models if each._estimate.is_restricted]
     if by_reml and (len(by_reml) < len(models) or len({each._formula.on for each in models}) > 1):
         raise FrozenropeError(
             "REML's likelihood compares only shrunk models with the same terms; "
@@ -192,7 +115,7 @@ def _require_comparable(models: Sequence[Fitted[R]]) -> None:
 
 def _outcomes(model: Fitted[R]) -> dict[str, Array]:
     design = model._design()
-    trials = design.sizes if model._formula.family == BINOMIAL else None
+    trials = None if model._formula.trials is None else design.sizes
     return {
         "response, rows or their order": design.response,
         "weights": design.row_weights,

@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from frozenrope.core import FitError, FrozenropeError, listed
 from frozenrope.models.arguments import AnyFormula, AnySource, AnyTable, Problem
 from frozenrope.models.formula import factors_of
-from frozenrope.numeric import BINOMIAL, NORMAL, Array, Mask, require_no_negative
+from frozenrope.numeric import Array, Mask, require_no_negative
 from frozenrope.reading import Conventions, Notation, notations_of
 from frozenrope.tables.expressions import (
     ColumnNode,
@@ -160,20 +160,9 @@ def _require_possible(
     formula: AnyFormula, figures: dict[Node, Array], is_complete: Mask, table: AnyTable
 ) -> None:
     """Refuse a response that its family could not have given."""
-    if formula.family == NORMAL:
-        return
-    y, name = figures[formula.response.node], formula.response.name
-    faults = {f"{name} must be a whole number, 0 or more": (y < 0) | (y != np.rint(y))}
-    if formula.sizes is not None:
-        sizes, of = figures[formula.sizes.node], formula.sizes.name
-        if formula.family == BINOMIAL:
-            faults[f"{of} must be a whole number of trials"] = sizes != np.rint(sizes)
-            faults[f"{name} can't be more than {of}"] = y > sizes
-        else:
-            faults[f"{name} must be 0 where {of} is"] = (y > 0) & (sizes == 0)
-    elif formula.family == BINOMIAL:
-        faults = {f"{name} must be 0 or 1, or else a count with trials=": (y != 0) & (y != 1)}
-    for rule, is_broken in faults.items():
-        for at in np.flatnonzero(is_broken & is_complete)[:1]:
-            (label,) = taken(table, np.array([at])).labels
-            raise FrozenropeError(f"{rule}, and {label} has {name} {y[at]:g}.")
+    y, name, size = figures[formula.response.node], formula.response.name, formula.sizes
+    sizes, of = (None, "") if size is None else (figures[size.node], size.name)
+    for rule, is_broken in formula.family.broken_rules(y, name, sizes, of).items():
+        if len(broken := np.flatnonzero(is_broken & is_complete)):
+            (label,) = taken(table, broken[:1]).labels
+            raise FrozenropeError(f"{rule}, and {label} has {name} {y[broken[0]]:g}.")

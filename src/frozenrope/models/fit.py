@@ -1,6 +1,6 @@
 """A fit as a pipeline: gather complete rows, learn from them, build the design, estimate."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import toolz
 from attrs import evolve, frozen
@@ -9,46 +9,23 @@ from frozenrope.models.arguments import AnyFormula, Problem
 from frozenrope.models.basis import Basis, basis_of, design_of
 from frozenrope.models.complete_cases import Gathered, Streamed, gathered
 from frozenrope.models.formula import factors_of
-from frozenrope.models.kinds import (
-    ChanceModel,
-    CountModel,
-    Model,
-    ShrunkChanceModel,
-    ShrunkCountModel,
-    ShrunkModel,
-)
 from frozenrope.models.levels import levels_of
 from frozenrope.models.results import Fitted
 from frozenrope.numeric import (
-    Counting,
     Design,
-    Effects,
     Estimate,
     Levels,
     Observations,
     Sandwich,
     Stream,
     clustered,
-    fit_by_steps,
-    fit_glm,
-    fit_laplace,
-    fit_reml,
     hc1,
     hc3,
     influence_of,
     is_wide,
-    least_squares_of,
     on_one_thread,
 )
 from frozenrope.tables.expressions import Scope
-
-R = TypeVar("R")
-
-KINDS: dict[str, tuple[type[Fitted[Any]], type[Fitted[Any]]]] = {
-    "normal": (Model, ShrunkModel),
-    "binomial": (ChanceModel, ShrunkChanceModel),
-    "poisson": (CountModel, ShrunkCountModel),
-}
 
 
 def fitted(problem: Problem) -> Fitted[Any]:
@@ -58,8 +35,9 @@ def fitted(problem: Problem) -> Fitted[Any]:
 
 def _as_model(step: "Estimated") -> Fitted[Any]:
     rows, formula = step.learned.rows, step.learned.rows.formula
-    plain, shrunk = KINDS[formula.family.name]
-    return (shrunk if formula.shrink else plain)(
+    family = formula.family
+    kind: type[Fitted[Any]] = family.shrunk_model if formula.shrink else family.plain_model
+    return kind(
         estimate=step.estimate,
         formula=formula,
         basis=step.learned.basis,
@@ -101,7 +79,7 @@ def designed(step: Learned) -> Designed:
         return design_of(formula, step.basis, values)
 
     if isinstance(rows.batches, Streamed) and not (
-        formula.shrink or formula.bundles or _is_robust(formula)
+        formula.shrink or formula.bundles or formula.is_robust
     ):
         head = design(next(each for each in rows.batches if each.height))
         if not is_wide(head):
@@ -116,33 +94,16 @@ def designed(step: Learned) -> Designed:
 def estimated(step: Designed) -> Estimated:
     formula, design, values = step.learned.rows.formula, step.design, step.values
     if values is None or not isinstance(design, Design):
-        return Estimated(step.learned, plain_estimate(formula, design))
+        return Estimated(step.learned, formula.family.estimate(design, formula.errors))
     if formula.shrink or formula.bundles:
-        estimate = _shrunk(formula, design, step.learned.basis.effects(values))
+        effects = step.learned.basis.effects(values)
+        with on_one_thread():
+            estimate = formula.family.shrunk_estimate(design, effects, formula.errors)
     else:
-        estimate = plain_estimate(formula, design)
-    if _is_robust(formula):
+        estimate = formula.family.estimate(design, formula.errors)
+    if formula.is_robust:
         estimate = evolve(estimate, sandwich=_sandwich(formula, design, estimate, values))
     return Estimated(step.learned, estimate)
-
-
-def plain_estimate(formula: AnyFormula, design: Observations) -> Estimate:
-    if isinstance(formula.family, Counting):
-        return fit_glm(design, formula.family, formula.errors == "scaled")
-    return least_squares_of(design)
-
-
-def _shrunk(formula: AnyFormula, design: Design, effects: Effects) -> Estimate:
-    with on_one_thread():
-        if not isinstance(formula.family, Counting):
-            return fit_reml(design, effects)
-        if effects.groups:
-            return fit_laplace(design, effects, formula.family)
-        return fit_by_steps(design, effects, formula.family, formula.errors == "scaled")
-
-
-def _is_robust(formula: AnyFormula) -> bool:
-    return formula.clusters is not None or formula.errors in ("HC1", "HC3")
 
 
 def _sandwich(formula: AnyFormula, design: Design, estimate: Estimate, values: Scope) -> Sandwich:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
 from operator import mul
-from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar, overload
+from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import toolz
 from attrs import field, frozen
 
 from frozenrope.core import FitError, FrozenropeError, listed
-from frozenrope.numeric import NORMAL, Array, Family, whole_number
+from frozenrope.models.family import Errors, Family
+from frozenrope.numeric import Array, whole_number
 from frozenrope.tables.expressions import (
     Apply,
     Node,
@@ -33,7 +34,6 @@ from frozenrope.tables.stats import (
 R = TypeVar("R")
 B = TypeVar("B", bound="Bundle[Any]")
 R_contra = TypeVar("R_contra", contravariant=True)
-Errors: TypeAlias = Literal["classical", "scaled", "HC1", "HC3"]
 
 
 @frozen(eq=False, repr=False)
@@ -188,9 +188,9 @@ def random_terms(shrink: Sequence[Term[R]]) -> list[RandomTerm[R]]:
 class Formula(Generic[R]):
     response: Term[R]
     on: tuple[Term[R], ...]
+    family: Family
     intercept: bool = True
-    family: Family = NORMAL
-    errors: Errors = "classical"
+    errors: Errors | None = field(default=None, eq=False)  # None for the usual; see the estimate
     weights: Term[R] | None = None
     sizes: Term[R] | None = None  # the trials or the exposure
     clusters: Term[R] | None = None
@@ -208,6 +208,20 @@ class Formula(Generic[R]):
     def bundles(self) -> list[Term[R]]:
         """The terms that have a smooth or a ridge in them."""
         return [t for t in self.on if any(isinstance(each, Bundle) for each in factors_of(t))]
+
+    @property
+    def trials(self) -> Term[R] | None:
+        """What each prediction is a share of."""
+        return self.sizes if self.family.predicts_shares else None
+
+    @property
+    def exposure(self) -> Term[R] | None:
+        """What each prediction is in proportion to."""
+        return None if self.family.predicts_shares else self.sizes
+
+    @property
+    def is_robust(self) -> bool:
+        return self.clusters is not None or self.errors in ("HC1", "HC3")
 
     @property
     def figures(self) -> list[Term[R]]:
@@ -251,8 +265,7 @@ class Formula(Generic[R]):
     def left_side(self) -> str:
         if self.sizes is None:
             return self.response.name
-        word = "out of" if self.family.name == "binomial" else "in"
-        return f"{self.response.name} {word} {self.sizes.name}"
+        return f"{self.response.name} {self.family.size_word} {self.sizes.name}"
 
     @property
     def title(self) -> str:

@@ -1,25 +1,19 @@
 """A fit for each group, from one stack of solutions where that is possible."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Generic
-
 import numpy as np
 import polars as pl
 import toolz
-from attrs import evolve, frozen
-from typing_extensions import TypeVar
+from attrs import evolve
 
-from frozenrope.core import Block, FitError, FrozenropeError, Value, listed, show
+from frozenrope.core import FitError, listed, show
 from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
 from frozenrope.models.basis import Basis, basis_of, design_of
 from frozenrope.models.complete_cases import Gathered, gathered
+from frozenrope.models.family import Family
 from frozenrope.models.fit import fitted
 from frozenrope.models.formula import random_terms
-from frozenrope.models.kinds import Model
-from frozenrope.models.scores import dropped_line
 from frozenrope.numeric import (
     MOST_EXPANDED,
-    NORMAL,
     Array,
     Design,
     Estimate,
@@ -31,69 +25,11 @@ from frozenrope.numeric import (
     solve_groups,
 )
 from frozenrope.tables.expressions import Scope, key_frame
-from frozenrope.tables.rows import (
-    Key,
-    Provenance,
-    Roles,
-    Row,
-    SetAside,
-    as_key,
-    as_labels,
-    is_among,
-)
+from frozenrope.tables.rows import Provenance, Roles, Row, SetAside, as_labels
 from frozenrope.tables.stats import Condition
-from frozenrope.tables.verbs import Table, in_memory, names_of, rows_in, rows_table, taken
+from frozenrope.tables.verbs import Table, names_of, rows_in, rows_table, taken
 
-R = TypeVar("R")
-M = TypeVar("M", default=Model[R])
 FEW_GROUPS = 256  # of short rows, each of which is then solved exactly
-
-
-@frozen(eq=False, repr=False)
-class Fits(Value, Generic[R, M]):
-    """One fit a group. `fits[key]` is a group's whole model, and iterating gives the keys."""
-
-    coefficients: Table[Row]
-    rows_dropped: int
-    _problem: Problem
-
-    @property
-    def set_aside(self) -> tuple[SetAside, ...]:
-        """The groups that could not be fitted, each with the reason."""
-        return self.coefficients.set_aside
-
-    def __len__(self) -> int:
-        return len(self.coefficients)
-
-    def __iter__(self) -> Iterator[Key | tuple[Key, ...]]:
-        keys = self.coefficients.frame[:, : len(self._problem.formula.by)]
-        return iter(keys.to_series()) if keys.width == 1 else keys.iter_rows()
-
-    def __getitem__(self, key: Key | tuple[Key, ...]) -> M:
-        rows, by = in_memory(self._problem.data, ()), self._problem.formula.by
-        keys = key if isinstance(key, tuple) else (key,)
-        if len(keys) != len(by):
-            raise FrozenropeError(f"These groups have {len(by)} keys, and {len(keys)} were given.")
-        for term, each in zip(by, keys, strict=True):
-            name = f"{term.name} = {show(each)}"
-            cells = key_frame([term.node], Scope(rows_in(rows))).to_series()
-            rows = taken(rows, is_among(cells, [as_key(each)]).fill_null(False))
-            rows = evolve(rows, provenance=rows.provenance.narrowed(f"where {name}"))
-            if not len(rows):
-                raise FitError(f"There is no group with {name}.")
-        problem = evolve(self._problem, formula=evolve(self._problem.formula, by=()), data=rows)
-        return fitted(problem)  # type: ignore[return-value]  # `fit_each` chose M by the same formula
-
-    def _blocks(self) -> Sequence[Block]:
-        return [*self.coefficients._blocks(), *dropped_line(self.rows_dropped)]
-
-
-def fitted_each(problem: Problem) -> Fits[Any, Any]:
-    if not problem.formula.by:
-        raise FrozenropeError("by takes one key or more.")
-    table = in_memory(problem.data, problem.formula.nodes)
-    coefficients, rows = coefficients_by_group(evolve(problem, data=table))
-    return Fits(coefficients, rows.rows_dropped, evolve(problem, data=rows.data))
 
 
 def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
@@ -125,7 +61,7 @@ def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
     failures = []
     for group in np.flatnonzero(~is_done).tolist():
         try:
-            figures[group], is_done[group] = _figures(estimate_of(group)), True
+            figures[group], is_done[group] = _figures(estimate_of(group), formula.family), True
         except FitError as error:
             failures.append(SetAside(listed(map(show, keys.row(group))), str(error).rstrip(".")))
 
@@ -162,30 +98,22 @@ def _groups(
 
 def _shares_columns(formula: AnyFormula, basis: Basis) -> bool:
     """Whether each group's fit is plain least squares on its rows of the whole table's design."""
-    is_classical = formula.clusters is None and formula.errors in ("classical", "scaled")
-    return (
-        formula.family == NORMAL
-        and is_classical
-        and not (basis.knots or basis.shrunk or formula.bundles)
-    )
+    is_plain = not (formula.is_robust or basis.knots or basis.shrunk or formula.bundles)
+    return formula.family.is_quadratic and is_plain
 
 
 def _measure_names(formula: AnyFormula) -> list[str]:
     spreads = [f"{each.term.name} spread" for each in random_terms(formula.shrink)]
     size = ["effective terms"] if formula.bundles else []
-    if formula.family != NORMAL:
-        return [*size, *spreads, "deviance"]
-    return [*size, *(spreads or ["r_squared"]), "residual se"]
+    return [*size, *spreads, *formula.family.measure_names(bool(spreads))]
 
 
-def _figures(estimate: Estimate) -> list[float]:
+def _figures(estimate: Estimate, family: Family) -> list[float]:
     inference, spreads = Inference(estimate=estimate), [each.spread for each in estimate.shrunk]
     both = zip(inference.coefficients, inference.standard_errors, strict=True)
     pairs = [figure for pair in both for figure in pair]
     pairs += [estimate.effective_terms] if estimate.penalised else []
-    if estimate.family != NORMAL:
-        return [*pairs, *spreads, estimate.deviance]
-    return [*pairs, *(spreads or [float(estimate.solution.r_squared)]), estimate.scale]
+    return [*pairs, *spreads, *family.measures(estimate)]
 
 
 def _stacked(design: Design, order: Indices, sizes: Indices) -> tuple[Array, Mask]:

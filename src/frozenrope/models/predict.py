@@ -91,18 +91,18 @@ class Predictor(Value):
 
     def on_scale(self, eta: Array, rows: Scope) -> Array:
         """Scores as averages of the response; NaN for a row that lacks a level."""
-        averages = self.estimate.family.average(eta)
+        averages = self.estimate.family.link.average(eta)
         if self.exposure is not None:
             averages = averages * rows.numbers(self.exposure.node)
         return np.where(self.basis.have_levels(rows), averages, np.nan)
 
-    def unseen_spread(self, rows: Scope, of_one_row: bool) -> Array:
+    def unseen_spread(self, rows: Scope, of_one_row: bool, estimate: Estimate) -> Array:
         """How far each row's score may be off because a shrunk level of it is new.
 
         With no level given, one row is a new level's, but the average is of all the levels.
         """
         variance = np.zeros(rows.height)
-        both = zip(self.basis.shrunk, self.estimate.shrunk, strict=True)
+        both = zip(self.basis.shrunk, estimate.shrunk, strict=True)
         for group in toolz.partitionby(lambda each: each[0].levels.labels, both):
             levels = group[0][0].levels
             values = [

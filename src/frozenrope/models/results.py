@@ -4,18 +4,29 @@
 # mypy: disable-error-code="overload-overlap"
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Generic, Never, TypeVar, overload
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, listed, nearest, show
+from frozenrope.core import (
+    Block,
+    FileError,
+    FrozenropeError,
+    NotApplicable,
+    Style,
+    counted,
+    listed,
+    nearest,
+    show,
+)
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete_cases import complete_rows
-from frozenrope.models.formula import Formula
+from frozenrope.models.family import Family
+from frozenrope.models.formula import Formula, Spline
 from frozenrope.models.predict import (
     AsFitted,
     LabelledValues,
@@ -34,12 +45,10 @@ from frozenrope.models.scores import (
     score_of,
 )
 from frozenrope.numeric import (
-    BINOMIAL,
-    NORMAL,
-    POISSON,
     Array,
     Coefficient,
     Design,
+    Estimate,
     Inference,
     Interval,
     Mask,
@@ -50,7 +59,6 @@ from frozenrope.numeric import (
     influence_of,
     largest_pulls,
     read_only,
-    scatter_at,
 )
 from frozenrope.reading import Conventions, Frame
 from frozenrope.tables.expressions import Member, Node, Scope, constant, named, unnamed, walk
@@ -69,19 +77,17 @@ MOST_READ_AGAIN = 1_000_000  # rows of a scan, to find those that pull hardest
 
 @frozen(eq=False, repr=False)
 class Limit(Prediction):
-    """One end of an interval. Its last operand is the weight of a new row, which has this scale."""
+    """One end of an interval. Its last operand is the weight of a new row, if it is of one."""
 
     model: "Fitted[Any]"
     level: float
-    scale: float | None
+    is_of_one_row: bool
     is_high: bool
 
     def numbers(self, scope: Scope) -> Array:
         weights = scope.numbers(self.operands[-1])
         scatter = (
-            None
-            if self.scale is None
-            else scatter_at(np.where(weights > 0, weights, np.nan), self.scale)
+            1 / np.sqrt(np.where(weights > 0, weights, np.nan)) if self.is_of_one_row else None
         )
         low, high = self.model._interval(NewRows(self.inputs(scope), True), self.level, scatter)
         return np.asarray(high if self.is_high else low)
@@ -112,8 +118,8 @@ class Fitted(Inference, Generic[R]):
     @property
     def variables(self) -> tuple[Term[R], ...]:
         """What the terms are made from: of age and age², only age."""
-        exposure = [self._formula.sizes] if self._formula.family == POISSON else []
-        return (*self._formula.variables, *(each for each in exposure if each is not None))
+        exposure = self._formula.exposure
+        return (*self._formula.variables, *([] if exposure is None else [exposure]))
 
     @property
     def shrunk_terms(self) -> tuple[Term[R], ...]:
@@ -204,7 +210,7 @@ class Fitted(Inference, Generic[R]):
     def confidence_interval(self, at: object = None, level: float = 0.95) -> object:
         """Limits for the average response. With nothing to predict at, they are stats."""
         if at is None:
-            return self._limits("average", level, None, None)
+            return self._limits("average", level, None)
         return self._interval(self._points(at), level, None)
 
     @property
@@ -231,7 +237,7 @@ class Fitted(Inference, Generic[R]):
     def _of_single_seasons(self: "Fitted[Pair[S]]", of_pairs: Stat[Pair[S]]) -> Stat[S]:
         subject = self._data.subject
         if not isinstance(subject, PairOf):
-            raise FrozenropeError(
+            raise NotApplicable(
                 "A forecast needs a model of .next on .now, fitted on table.consecutive(); "
                 "for this model, use .predicted."
             )
@@ -274,7 +280,7 @@ class Fitted(Inference, Generic[R]):
     def coefficient_table(self, level: float = 0.95) -> Table[Row]:
         """The coefficients with their tests, intervals and VIF, to export."""
         low, high = zip(*self.confidence_intervals(level), strict=True)
-        statistic = "z" if self._estimate.test_freedom == math.inf else "t"
+        statistic = "z" if (self._freedoms == math.inf).all() else "t"
         cells: dict[str, Sequence[Cell]] = {
             "term": self.terms,
             "estimate": self.coefficients,
@@ -289,8 +295,12 @@ class Fitted(Inference, Generic[R]):
 
     @cached_property
     def _predictor(self) -> Predictor:
-        exposure = self._formula.sizes if self._formula.family == POISSON else None
-        return Predictor(self._basis, self._estimate, exposure, self._formula.response.node)
+        formula = self._formula
+        return Predictor(self._basis, self._estimate, formula.exposure, formula.response.node)
+
+    @property
+    def _family(self) -> Family:
+        return self._formula.family
 
     @property
     def _subject(self) -> type | PairOf | None:
@@ -298,7 +308,7 @@ class Fitted(Inference, Generic[R]):
 
     @property
     def _style(self) -> Style:
-        return "rate" if self._formula.family == BINOMIAL else self.response._averaged_style
+        return "rate" if self._family.predicts_shares else self.response._averaged_style
 
     def _design(self) -> Design:
         return design_of(self._formula, self._basis, Scope(rows_in(self.rows)))
@@ -306,14 +316,12 @@ class Fitted(Inference, Generic[R]):
     def _points(self, at: object, *more: Term[Never]) -> NewRows:
         return points_at(at, self._predictor, self._data.subject, [*self._predictor.inputs, *more])
 
-    def _limits(
-        self, what: str, level: float, scale: float | None, weight: Node | None
-    ) -> Interval[Stat[R]]:
+    def _limits(self, what: str, level: float, weight: Node | None) -> Interval[Stat[R]]:
         critical_value(level, math.inf)  # so that a wrong level is refused now
         operands = (*(term.node for term in self._predictor.inputs), weight or constant(1))
 
         def limit(end: str) -> Stat[R]:
-            node = Limit(operands, self._predictor, self, level, scale, end == "high")
+            node = Limit(operands, self._predictor, self, level, weight is not None, end == "high")
             name = f"{end} {what} {self.response.name}"
             return Stat(named(node, name), self._subject, name, style=self._style)
 
@@ -322,11 +330,14 @@ class Fitted(Inference, Generic[R]):
     def _interval(
         self, points: NewRows, level: float, scatter: Array | float | None
     ) -> Interval[Vector] | Interval[float]:
-        """For the average response; or, given the scatter about that, for one new row."""
+        """For the average response; or, given its scatter in residual errors, for one new row."""
         predictor, rows = self._predictor, points.rows
-        unseen = predictor.unseen_spread(rows, of_one_row=scatter is not None)
-        extra = unseen if scatter is None else np.hypot(scatter, unseen)
-        ends = self._band(predictor.design(rows), level, extra)
+
+        def own_scatter(estimate: Estimate) -> Array:
+            unseen = predictor.unseen_spread(rows, scatter is not None, estimate)
+            return unseen if scatter is None else np.hypot(scatter * estimate.scale, unseen)
+
+        ends = self._band(predictor.design(rows), level, own_scatter)
         low, high = (predictor.on_scale(end, rows) for end in ends)
         if points.are_many:
             return Interval(read_only(low), read_only(high))
@@ -355,6 +366,16 @@ class Fitted(Inference, Generic[R]):
         )
         return [i for i in range(len(self.terms)) if i not in hidden]
 
+    def _curved_terms(self) -> Collection[str]:
+        curves = (
+            e for e in self._basis.expansions if any(isinstance(f, Spline) for f in e.factors)
+        )
+        return {name for expansion in curves for name in expansion.names()}
+
+    def _compared_by(self) -> Sequence[str]:
+        """The attributes that `compare` shows, if every model has them."""
+        return ["aic", "bic"]
+
     def _penalties(self) -> Sequence[Block]:
         """A line for each ridge and smooth, with how much of it is in play."""
         basis, sizes = self._basis, self._estimate.penalised
@@ -374,7 +395,7 @@ class Fitted(Inference, Generic[R]):
             return []
         scope, estimate = Scope(rows_in(self.rows)), self._estimate
         design = self._basis.effects(scope).added_to(self._design())
-        scale = None if estimate.family == NORMAL else estimate.scale
+        scale = None if estimate.family.is_quadratic else estimate.scale
         pulls = largest_pulls(influence_of(design, estimate), scale, self._shown())
         labels = taken(
             self.rows, np.array(sorted(pulls, key=lambda at: -pulls[at]), np.intp)

@@ -10,13 +10,13 @@ from attrs import evolve, frozen
 
 from frozenrope.chapter import average, standard_deviation
 from frozenrope.core import Block, Style, Value, counted, show
-from frozenrope.models.arguments import AnyFormula, AnyTable, subject_of_data
+from frozenrope.models.arguments import AnyFormula, AnyTable, GivenWeights, subject_of_data
 from frozenrope.models.complete_cases import complete_rows, no_rows_error
 from frozenrope.models.formula import Formula
 from frozenrope.models.predict import Predictor
-from frozenrope.numeric import BINOMIAL, Array
+from frozenrope.numeric import Array, norm
 from frozenrope.reading import Conventions, Notation, frame_table, in_notations
-from frozenrope.tables.expressions import Apply, columns_read
+from frozenrope.tables.expressions import Apply, Scope, columns_read
 from frozenrope.tables.rows import Chunk, Kind, Roles, RowSet
 from frozenrope.tables.stats import Stat, column
 from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in, with_rows
@@ -67,12 +67,13 @@ def residual_table(
 
 @frozen(eq=False, repr=False)
 class Score(Value):
-    """How well a model predicts some rows, each counted equally."""
+    """How well a model predicts some rows, each counted by the model's weight for it."""
 
     response: str
     residuals: Table[Residual]
     rows_dropped: int
     trials: Array  # what each row's share is of, for a chance; otherwise ones
+    weights: Array | None = None
 
     @property
     def n(self) -> int:
@@ -81,69 +82,50 @@ class Score(Value):
     @property
     def rmse(self) -> float:
         """The root of the mean squared residual."""
-        return math.hypot(self.bias, standard_deviation(self.residuals["residual"], ddof=0))
+        return math.hypot(self.bias, self._spread(self.residuals["residual"]))
 
     @property
     def mae(self) -> float:
         """The mean absolute residual."""
-        return average(np.abs(self.residuals["residual"]))
+        return self._average(np.abs(self.residuals["residual"]))
 
     @property
     def bias(self) -> float:
         """The mean of actual less predicted: above zero, the model guesses low."""
-        return average(self.residuals["residual"])
+        return self._average(self.residuals["residual"])
 
     @property
     def r_squared(self) -> float:
         """The gain on guessing these rows' own average. It can be below zero."""
-        spread = standard_deviation(self.residuals["actual"], ddof=0)
+        spread = self._spread(self.residuals["actual"])
         return 1 - (self.rmse / (spread or math.nan)) ** 2
+
+    def _average(self, values: Array) -> float:
+        return (
+            average(values)
+            if self.weights is None
+            else float(np.average(values, None, self.weights))
+        )
+
+    def _spread(self, values: Array) -> float:
+        if self.weights is None or not np.ptp(values):
+            return standard_deviation(values, ddof=0)
+        return float(
+            norm((values - self._average(values)) * np.sqrt(self.weights / self.weights.sum()))
+        )
 
     def _figures(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("rmse", "mae", "bias", "r_squared")}
 
     def _blocks(self) -> Sequence[Block]:
         figures = ", ".join(f"{WORDS[name]} {show(x)}" for name, x in self._figures().items())
+        rows = counted(self.n, "row" if self.weights is None else "weighted row")
         return [
-            f"{self.response}, {counted(self.n, 'row')}: {figures}",
+            f"{self.response}, {rows}: {figures}",
             *dropped_line(self.rows_dropped),
         ]
 
 
-@frozen(eq=False, repr=False)
-class ChanceScore(Score):
-    """How well a model's chances predict some outcomes. These three count each trial equally."""
-
-    @property
-    def log_loss(self) -> float:
-        """The average of minus the log of the chance that was given to what happened."""
-        from scipy.special import xlog1py, xlogy
-
-        shares, chances = self.residuals["actual"], self.residuals["fitted"]
-        losses = -xlogy(shares, chances) - xlog1py(1 - shares, -np.minimum(chances, ALMOST_ONE))
-        return float(np.average(losses, weights=self.trials))
-
-    @property
-    def brier_score(self) -> float:
-        """The average squared gap between the chance and the outcome, as 0 or 1."""
-        shares, chances = self.residuals["actual"], self.residuals["fitted"]
-        squares = shares * (1 - chances) ** 2 + (1 - shares) * chances**2
-        return float(np.average(squares, weights=self.trials))
-
-    @property
-    def auc(self) -> float:
-        """How often a success was given a higher chance than a failure, with ties as half."""
-        _, ranks = np.unique(self.residuals["fitted"], return_inverse=True)
-        wins = np.bincount(ranks, self.trials * self.residuals["actual"])
-        losses = np.bincount(ranks, self.trials) - wins
-        pairs = float(wins.sum() * losses.sum())
-        return float(wins @ (np.cumsum(losses) - losses / 2)) / (pairs or math.nan)
-
-    def _figures(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in ("log_loss", "brier_score", "auc")}
-
-
-ALMOST_ONE = math.nextafter(1, 0)
 WORDS = {
     "rmse": "RMSE",
     "mae": "MAE",
@@ -160,8 +142,8 @@ def dropped_line(count: int) -> list[str]:
 
 
 def actual_of(formula: Formula[R]) -> Stat[R]:
-    y, trials = formula.response, formula.sizes
-    if formula.family == BINOMIAL and trials is not None:
+    y, trials = formula.response, formula.trials
+    if trials is not None:
         return Stat(
             Apply((y.node, trials.node), "/"),
             y.subject or trials.subject,
@@ -174,7 +156,11 @@ def actual_of(formula: Formula[R]) -> Stat[R]:
 def score_of(
     formula: AnyFormula, predictor: Predictor, data: object, conventions: Conventions
 ) -> Score:
-    scored = evolve(formula, weights=None, clusters=None, by=())
+    scored = evolve(formula, clusters=None, by=())
+    if formula.weights is not None and isinstance(formula.weights.node, GivenWeights):
+        # Weights that came as a list are known only for the rows that they came with.
+        has_them = isinstance(data, Table) and Scope(rows_in(data)).column_of(formula.weights.node)
+        scored = scored if has_them else evolve(scored, weights=None)
     for term in (*scored.figures, *scored.keys):
         term.require_subject(subject_of_data(data))
     table = _table_of(data, scored, predictor.basis.notations, conventions)
@@ -186,11 +172,13 @@ def score_of(
     residuals = residual_table(
         rows_in(rows), found.values.numbers(actual.node), predicted, actual.style
     )
-    is_chance, trials = formula.family == BINOMIAL, np.ones(len(rows))
-    if is_chance and formula.sizes is not None:
-        trials = found.values.numbers(formula.sizes.node).copy()
-    kind = ChanceScore if is_chance else Score
-    return kind(actual.name, residuals, len(found.table) - len(rows), trials)
+    trials, weights = (
+        None if term is None else found.values.numbers(term.node).copy()
+        for term in (scored.trials, scored.weights)
+    )
+    kind: type[Score] = formula.family.score
+    dropped, ones = len(found.table) - len(rows), np.ones(len(rows))
+    return kind(actual.name, residuals, dropped, ones if trials is None else trials, weights)
 
 
 def _table_of(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.core import Block, FitError, FrozenropeError, counted, listed, show
 from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
@@ -12,7 +12,7 @@ from frozenrope.models.complete_cases import gathered
 from frozenrope.models.fit import fitted
 from frozenrope.models.formula import factors_of
 from frozenrope.models.levels import levels_of
-from frozenrope.models.scores import ChanceScore, Score
+from frozenrope.models.scores import Score
 from frozenrope.numeric import Indices, whole_number
 from frozenrope.tables.expressions import Node, Scope, column_node, walk
 from frozenrope.tables.folds import numerators, uses_of
@@ -26,19 +26,17 @@ USUAL_FOLDS = 10
 class CrossValidation(Score):
     """The score of all the held-out predictions together, and in `folds` of each group's."""
 
-    folds: Table[Row]
+    folds: Table[Row] = field(kw_only=True)
 
     def _blocks(self) -> Sequence[Block]:
         return [*super()._blocks(), *self.folds._blocks()]
 
 
-@frozen(eq=False, repr=False)
-class ChanceCrossValidation(CrossValidation, ChanceScore):
-    """The same, for a model of chances."""
-
-
 def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
-    formula = evolve(problem.formula, by=(), errors="classical", clusters=None)
+    formula = problem.formula  # robust errors change no prediction, but scaled ones may
+    formula = evolve(
+        formula, by=(), errors=None if formula.is_robust else formula.errors, clusters=None
+    )
     model = fitted(evolve(problem, formula=formula, data=training))
     is_fitted = model._basis.have_levels(Scope(rows_in(held_out)))
     return model.score(taken(held_out, is_fitted) if is_fitted.any() else held_out)
@@ -111,13 +109,15 @@ def cross_validated(problem: Problem, folds: int | None, seed: int) -> CrossVali
     provenance = evolve(rows.provenance, covers=(f"each {title} held out",)).noting(
         [note] if unscored else []
     )
-    kind = ChanceCrossValidation if isinstance(scores[0], ChanceScore) else CrossValidation
+    kind: type[CrossValidation] = formula.family.cross_validation
+    weights = [score.weights for score in scores if score.weights is not None]
     return kind(
         scores[0].response,
         stacked([each.residuals for each in scores]),
         rows.rows_dropped + unscored,
         np.concatenate([each.trials for each in scores]),
-        rows_table(
+        np.concatenate(weights) if weights else None,
+        folds=rows_table(
             keys | {name: [each[name] for each in figures] for name in figures[0]},
             provenance=provenance,
         ),

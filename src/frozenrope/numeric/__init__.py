@@ -12,7 +12,6 @@ from frozenrope.numeric.design import (
     checked_design,
     require_no_negative,
 )
-from frozenrope.numeric.families import BINOMIAL, FAMILIES, NORMAL, POISSON, Counting, Family
 from frozenrope.numeric.glm import fit_glm, maximum_likelihood
 from frozenrope.numeric.inference import (
     Coefficient,
@@ -48,9 +47,17 @@ from frozenrope.numeric.inputs import (
     whole_number,
 )
 from frozenrope.numeric.laplace import fit_laplace
+from frozenrope.numeric.likelihoods import (
+    LOG,
+    LOGIT,
+    Discrete,
+    Gaussian,
+    Likelihood,
+    exponential,
+    sizes_of,
+)
 from frozenrope.numeric.line import Line, enum_from_then_to
 from frozenrope.numeric.many_fits import resampled_coefficients, solve_groups
-from frozenrope.numeric.mixed import fit_by_steps, fit_reml, on_one_thread
 from frozenrope.numeric.penalties import Effects
 from frozenrope.numeric.precision import MOST_EXPANDED, is_short, is_wide, solve
 from frozenrope.numeric.regression import (
@@ -63,6 +70,7 @@ from frozenrope.numeric.regression import (
     polynomial_regression,
     scatter_at,
 )
+from frozenrope.numeric.reml import fit_reml
 from frozenrope.numeric.samples import (
     at_least,
     dot,
@@ -77,29 +85,30 @@ from frozenrope.numeric.samples import (
 from frozenrope.numeric.smooths import Bands, Margin, bands_of, margin_of, spline_averages
 from frozenrope.numeric.solution import Estimate, Sandwich, norm, ratio
 from frozenrope.numeric.splines import knots_of, natural_basis
+from frozenrope.numeric.threads import on_one_thread
+from frozenrope.numeric.working import fit_by_steps
 
 __all__ = [
     "BASELINE",
-    "BINOMIAL",
-    "FAMILIES",
     "INTERCEPT",
+    "LOG",
+    "LOGIT",
     "MOST_EXPANDED",
-    "NORMAL",
-    "POISSON",
     "Array",
     "Bands",
     "Coefficient",
-    "Counting",
     "DataFrame",
     "Design",
+    "Discrete",
     "Effects",
     "Estimate",
-    "Family",
     "Fit",
+    "Gaussian",
     "Indices",
     "Inference",
     "Interval",
     "Levels",
+    "Likelihood",
     "Line",
     "Margin",
     "Mask",
@@ -124,6 +133,7 @@ __all__ = [
     "dot",
     "enum_from_then_to",
     "exactly",
+    "exponential",
     "finite_vector",
     "fit_by_steps",
     "fit_glm",
@@ -160,6 +170,7 @@ __all__ = [
     "resampled_coefficients",
     "root",
     "scatter_at",
+    "sizes_of",
     "solve",
     "solve_groups",
     "spline_averages",

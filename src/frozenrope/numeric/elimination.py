@@ -242,3 +242,13 @@ def _others(design: Design, without: slice, origin: Array, rows: slice) -> Desig
         predictors=tuple(predictor for predictor, _ in kept),
         response=moved.response - origin[-1],
     )
+
+
+def only_products(products: Array) -> Elimination:
+    """Cross-products that were summed elsewhere, of terms that have no intercept of their own."""
+    terms, no_rows = len(products) - 2, Design((), (), np.zeros(0), intercept=False)
+    no_levels = np.zeros(0), np.zeros((0, len(products)))
+    sizes = np.sqrt(np.diagonal(products))
+    return Elimination(
+        no_rows, np.zeros(terms + 1), (), slice(terms, terms), *no_levels, products, sizes
+    )

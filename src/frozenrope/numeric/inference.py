@@ -1,7 +1,7 @@
 """What an estimate says: standard errors, tests and intervals."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -121,10 +121,17 @@ class Inference(Value):
     @cached_property
     def p_values(self) -> tuple[float, ...]:
         """Two-sided."""
-        from scipy.special import ndtr, stdtr
+        return tuple(p_value_of(np.array(self.t_values), self._freedoms).tolist())
 
-        freedom, below = self._estimate.test_freedom, -np.abs(self.t_values)
-        return tuple((2 * (ndtr(below) if freedom == math.inf else stdtr(freedom, below))).tolist())
+    @cached_property
+    def _freedoms(self) -> Array:
+        """Of each coefficient's test."""
+
+        def figures(estimate: Estimate) -> tuple[Array, Array]:
+            errors = estimate.covariance.of_terms(estimate.solution.origin[:-1])[: len(self.terms)]
+            return 0 * errors, errors
+
+        return np.broadcast_to(self._estimate.spread_of(figures)[1], len(self.terms))
 
     @property
     def estimates(self) -> tuple[Coefficient, ...]:
@@ -133,9 +140,9 @@ class Inference(Value):
 
     def confidence_intervals(self, level: float = 0.95) -> tuple[Interval[float], ...]:
         """An interval for each coefficient."""
-        reach = critical_value(level, self._estimate.test_freedom)
-        both = zip(self.coefficients, self.standard_errors, strict=True)
-        return tuple(Interval(at - reach * error, at + reach * error) for at, error in both)
+        reaches = (critical_values(level, self._freedoms) * self.standard_errors).tolist()
+        both = zip(self.coefficients, reaches, strict=True)
+        return tuple(Interval(at - reach, at + reach) for at, reach in both)
 
     @property
     def vif(self) -> tuple[float, ...]:
@@ -177,20 +184,30 @@ class Inference(Value):
     def _coefficient(self, at: int) -> Coefficient:
         figures = self.coefficients, self.standard_errors, self.t_values, self.p_values
         estimate, error, t, p_value = (each[at] for each in figures)
-        return Coefficient(self.terms[at], estimate, error, t, p_value, self._estimate.test_freedom)
+        freedom = self._freedoms[at].item()
+        return Coefficient(self.terms[at], estimate, error, t, p_value, freedom)
 
     def _defined(self, errors: Array, unit_errors: Array) -> Array:
         """A robust error that vanishes has no clusters or residuals to be estimated from."""
         return np.where(errors < VANISHED * self._estimate.scale * unit_errors, np.nan, errors)
 
-    def _band(self, rows: Design, level: float, scatter: Array | float) -> tuple[Array, Array]:
+    def _band(
+        self, rows: Design, level: float, scatter: Callable[[Estimate], Array | float]
+    ) -> tuple[Array, Array]:
         """Limits for each row's eta, widened by any scatter of the row's own."""
-        estimate, origin = self._estimate, self._estimate.solution.origin
-        errors = estimate.covariance.of_rows(rows, origin)
-        if estimate.sandwich:
-            errors = self._defined(errors, estimate.solution.whitener.of_rows(rows, origin))
-        reach = critical_value(level, estimate.test_freedom) * np.hypot(errors, scatter)
-        centre = estimate.solution.fitted(rows)
+        origin = self._estimate.solution.origin
+
+        def figures(estimate: Estimate) -> tuple[Array, Array]:
+            errors = estimate.covariance.of_rows(rows, origin)
+            if estimate.sandwich:
+                errors = self._defined(errors, estimate.solution.whitener.of_rows(rows, origin))
+            return estimate.solution.fitted(rows), np.hypot(errors, scatter(estimate))
+
+        errors, freedom = self._estimate.spread_of(figures)
+        centre, reach = (
+            self._estimate.solution.fitted(rows),
+            critical_values(level, freedom) * errors,
+        )
         return centre - reach, centre + reach
 
     def _heading(self) -> Sequence[Block]:
@@ -199,6 +216,10 @@ class Inference(Value):
     def _shown(self) -> Sequence[int]:
         """Which coefficients are printed."""
         return range(len(self.terms))
+
+    def _curved_terms(self) -> Collection[str]:
+        """The columns of curves, which overlap by design."""
+        return ()
 
     def _penalties(self) -> Sequence[Block]:
         """The lines for terms that print no coefficients."""
@@ -211,7 +232,8 @@ class Inference(Value):
     def _blocks(self) -> Sequence[Block]:
         shown, sandwich = self._shown(), self._estimate.sandwich
         vif = dict(zip(self.predictors, self.vif, strict=True))
-        names = [self.terms[i] for i in shown]
+        curved = self._curved_terms()
+        names = [self.terms[i] for i in shown if self.terms[i] not in curved]
         inflated = [f"{name} {vif[name]:,.0f}" for name in names if vif.get(name, 0) > HIGH_VIF]
         return [
             *self._heading(),
@@ -240,12 +262,23 @@ def tail_of(level: float) -> float:
     return (1 - level) / 2
 
 
-def critical_value(level: float, degrees_of_freedom: float) -> float:
+def critical_values(level: float, degrees_of_freedom: Array | float) -> Array:
     from scipy.special import ndtri, stdtrit
 
-    tail = tail_of(level)
-    is_normal = degrees_of_freedom == math.inf
-    return -float(ndtri(tail) if is_normal else stdtrit(degrees_of_freedom, tail))
+    tail, (distinct, at) = tail_of(level), np.unique(degrees_of_freedom, return_inverse=True)
+    return np.asarray(-np.where(distinct == math.inf, ndtri(tail), stdtrit(distinct, tail))[at])
+
+
+def critical_value(level: float, degrees_of_freedom: float) -> float:
+    return critical_values(level, degrees_of_freedom).item()
+
+
+def p_value_of(t: Array, degrees_of_freedom: Array | float) -> Array:
+    """Two-sided."""
+    from scipy.special import ndtr, stdtr
+
+    is_normal = np.equal(degrees_of_freedom, math.inf)
+    return 2 * np.where(is_normal, ndtr(-abs(t)), stdtr(degrees_of_freedom, -abs(t)))
 
 
 def _grid(estimates: Sequence[Coefficient]) -> Grid:
@@ -253,6 +286,6 @@ def _grid(estimates: Sequence[Coefficient]) -> Grid:
         test = show(c.t, "decimal"), show(c.p_value, "p")
         return [c.name, show(c.estimate), show(c.standard_error), *test, *map(show, c.interval())]
 
-    statistic = "z" if estimates[0].degrees_of_freedom == math.inf else "t"
+    statistic = "z" if all(c.degrees_of_freedom == math.inf for c in estimates) else "t"
     headers = ["term", "estimate", "std error", statistic, "p", "2.5%", "97.5%"]
     return Grid(headers, [row(each) for each in estimates])

@@ -11,7 +11,6 @@ from attrs import evolve, frozen
 from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import largest_label, sparse_columns
-from frozenrope.numeric.families import NORMAL
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Covariance, Estimate, Sandwich, Solution, ratio
 
@@ -50,7 +49,7 @@ class Influence:
 
 def influence_of(design: Design, estimate: Estimate) -> Influence:
     solution = estimate.solution
-    if estimate.family != NORMAL:
+    if not estimate.family.is_quadratic:
         working = estimate.family.linearised(solution.fitted(design), design)
         return Influence(working, solution, working.response * np.sqrt(working.row_weights))
     if not solution.residual_norm:  # an exact fit would leave only the rounding of its rows
@@ -100,7 +99,8 @@ def hc3(rows: Influence) -> Sandwich:
 
 def clustered(rows: Influence, clusters: Levels) -> Sandwich:
     """Errors that allow any correlation within a cluster."""
-    n, freedom, count = rows.design.n, rows.design.n - len(rows.design.terms), clusters.count
+    n, count = rows.design.n, clusters.count
+    freedom = n - len(rows.design.terms) + _nested_terms(rows.design, clusters)
     if count < 2:
         raise FitError(
             f"Clustered errors take at least 2 clusters, and {clusters.name} has only 1."
@@ -108,6 +108,20 @@ def clustered(rows: Influence, clusters: Levels) -> Sandwich:
     correction = count / (count - 1) * ((n - 1) / freedom if freedom else math.nan)
     title = f"clustered by {clusters.name} ({count:,} clusters)"
     return _sandwich(title, rows, rows.residuals * math.sqrt(correction), clusters, count - 1)
+
+
+def _nested_terms(design: Design, clusters: Levels) -> int:
+    """A label whose levels each lie in one cluster costs no degrees of freedom, as in fixest."""
+
+    def free_terms(label: Levels) -> int:
+        a_cluster = np.zeros(label.count + 1, np.intp)  # of each level, and last the reference's
+        a_cluster[label.codes] = clusters.codes
+        is_the_constant = label.values is None and label.codes.min() >= 0
+        return int(label.count - is_the_constant) * bool(
+            (a_cluster[label.codes] == clusters.codes).all()
+        )
+
+    return sum(free_terms(label) for label in design.predictors if isinstance(label, Levels))
 
 
 def _sandwich(

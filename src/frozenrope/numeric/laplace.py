@@ -1,36 +1,40 @@
 """Random effects in chances and counts, by Laplace's approximation."""
 
-from collections.abc import Callable
-from functools import partial
+import math
 from itertools import combinations_with_replacement
 
 import numpy as np
 from attrs import evolve, frozen
 
-from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
-from frozenrope.numeric.families import Counting
-from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.mixed import (
+from frozenrope.numeric.inputs import Array, Mask
+from frozenrope.numeric.likelihoods import Discrete
+from frozenrope.numeric.newton import Arrived, Move, newton
+from frozenrope.numeric.penalised import Penalised, Shrinking, penalised, prepared, wide_label
+from frozenrope.numeric.penalties import Effects
+from frozenrope.numeric.separation import require_mixed
+from frozenrope.numeric.shrinkage import (
     FLAT_SLOPE,
-    cost_along,
+    Criterion,
     lowest_point,
-    plain_start,
+    no_optimum,
     require_unspanned,
-    settled,
-    shortened,
     shrinking_of,
     shrunk_solution,
-    unsettled,
     with_shrinkage,
+    with_variance_error,
 )
-from frozenrope.numeric.penalised import Penalised, Shrinking, penalised, prepared
-from frozenrope.numeric.penalties import Effects
 from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import BlockCovariance, Estimate, triangle_of
+from frozenrope.numeric.working import (
+    penalised_optimum,
+    plain_start,
+    shows_dispersion,
+    working_problem,
+)
 
-MOST_STEPS = 100
 CONVERGED = 1e-13  # the square of a step's length, in standard errors
+ONLY_ROUNDING = 1e-11  # of an eta
 LONGEST_STEP = 3.0  # in a level's eta; a longer one may overshoot to where the likelihood is flat
 NUDGE = 1e-3  # for differences of slopes, in about standard errors
 
@@ -45,69 +49,87 @@ class Mode:
     pulls: Array  # for each effect, the slope of the log likelihood in it
 
 
-def fit_laplace(design: Design, effects: Effects, family: Counting) -> Estimate:
-    """The coefficients and variances that are likeliest together, as lme4's `glmer` finds them."""
+def fit_laplace(
+    design: Design, effects: Effects, family: Discrete, is_scaled: bool, is_classical: bool
+) -> Estimate:
+    """The coefficients and variances that are likeliest together, as lme4's `glmer` finds them.
+
+    Scaled errors allow for a dispersion. Only classical ones take the spreads as known.
+    """
     plain, whole, origin, start = plain_start(design, effects, family)
     unshrunk, fixed = effects.unshrunk(design), len(plain.terms)
-    require_unspanned(unshrunk, [each for group in effects.groups for each in group])
+    require_unspanned(unshrunk, [label for group in effects.groups for label in group])
     rows = whole.part(slice(len(unshrunk.predictors)), design.intercept)
     shrunk = whole.part(slice(len(unshrunk.predictors), None))
-    linearised = family.linearised(whole.times(start), whole)
-    layout = shrinking_of(design, effects, linearised.row_weights)
-    guess, begin, are_labels = layout.start, start, layout.groups == len(layout.penalties)
-    if not are_labels:  # a smooth moves the other terms far from the plain fit's
-        found = settled(whole, layout, family, start, is_scaled=False)
-        guess, begin, linearised = found.at, found.fit.centred, family.linearised(found.eta, whole)
-    count, directions = (
-        len(guess),
-        triangle_of(_joint(linearised, layout, guess).covariance().factor[:fixed].T).T,
-    )
-    latest = [begin[fixed:]]  # each search for the mode starts from the last
+    eta, is_scaled = whole.times(start), is_scaled and shows_dispersion(design, effects)
+    layout = shrinking_of(design, effects, family.linearised(eta, whole).row_weights)
+    are_labels = layout.groups == len(layout.penalties)
+    is_wide = wide_label(whole, fixed) is not None  # then the terms are too many to search
+    found = penalised_optimum(whole, layout, family, start, is_scaled)
+    guess, start, dispersion = found.at, found.fit.centred, found.dispersion if is_scaled else 1.0
+    if effects.smooths and not effects.ridges:
+        of_curves = found.eta - whole.times(start * _are_effects(layout, len(start)))
+        require_mixed(of_curves, whole, family, [smooth.name for smooth in effects.smooths])
+    count, scale, directions = len(guess), math.sqrt(dispersion), np.zeros((fixed, 0))
+    if not is_wide:
+        directions = scale * triangle_of(found.fit.covariance().factor[:fixed].T).T
+    latest = [start[fixed:]]  # each search for the mode starts from the last
 
     def coefficients_at(at: Array) -> Array:
-        return np.asarray(begin[:fixed] + directions @ at[count:])
+        return np.asarray(start[:fixed] + directions @ at[count:])
 
     def mode_at(at: Array) -> Mode:
-        mode = _mode(shrunk, layout, family, rows.times(coefficients_at(at)), at[:count], latest[0])
+        offsets = rows.times(coefficients_at(at))
+        mode = _mode(shrunk, layout, family, offsets, at[:count], latest[0], dispersion)
         latest[0] = mode.fit.centred
         return mode
 
-    def criterion(at: Array) -> tuple[float, Array]:
-        mode = mode_at(at)
-        by_row, by_covariance = _slopes(mode, family, layout)
-        slopes = [layout.slopes(at[:count], by_covariance), directions.T @ rows.totals(by_row)]
-        deviance = family.deviances(mode.eta, rows) @ rows.row_weights
-        value = (
-            deviance
-            + layout.cost(mode.fit.centred, layout.roots(at[:count]))
-            + mode.fit.log_determinant
-        )
-        return float(value), np.concatenate(slopes)
+    def deviance_of(mode: Mode) -> float:
+        return float(family.deviances(mode.eta, rows) @ rows.row_weights)
 
-    best = lowest_point(
-        criterion, np.append(guess, np.zeros(fixed)), layout, 1e-5 if are_labels else FLAT_SLOPE / 2
-    )
-    mode = mode_at(best)
-    joint = _joint(family.linearised(mode.eta, whole), layout, best[:count])
-    covariance = (
-        _with_effects(directions @ _root_of_doubt(criterion, best, layout), mode, rows)
-        if are_labels
-        else joint.covariance()
-    )
+    def criterion(at: Array) -> tuple[float, Array]:
+        mode, variances = mode_at(at), at[:count]
+        by_row, by_covariance = _slopes(mode, family, layout, dispersion)
+        cost = layout.cost(mode.fit.centred, layout.roots(variances))
+        value = (deviance_of(mode) + cost) / dispersion + mode.fit.log_determinant
+        value, slopes = layout.with_prior(variances, value, layout.slopes(variances, by_covariance))
+        return value, np.append(slopes, directions.T @ rows.totals(by_row))
+
+    best = np.append(guess, np.zeros(directions.shape[1]))
+    if not is_wide:
+        best = lowest_point(criterion, best, layout, 1e-5 if are_labels else FLAT_SLOPE / 2)
+    mode, at = mode_at(best), best[:count]
+    problem = working_problem(family.linearised(mode.eta, whole), layout, mode.eta)
+    joint = penalised(problem, layout.roots(at))
+    covariance = joint.covariance()
+    if are_labels and not is_wide:
+        root = directions @ _covariance_root(criterion, best, layout) / scale
+        covariance = _with_effects(root, mode, rows)
     centred = np.append(coefficients_at(best), mode.fit.centred)
+    penalty = layout.cost(mode.fit.centred, layout.roots(at)) + mode.fit.log_determinant
     estimate = evolve(
         plain,
         terms=design.terms,
         solution=shrunk_solution(effects.added_to(design), unshrunk, origin, centred, covariance),
-        log_likelihood=plain.log_likelihood + (plain.deviance - criterion(best)[0]) / 2,
-        deviance=float(family.deviances(mode.eta, rows) @ rows.row_weights),
+        log_likelihood=family.log_likelihood(mode.eta, rows) - penalty / 2,
+        log_determinant=mode.fit.log_determinant,
+        deviance=deviance_of(mode),
+        scale=scale,
+        degrees_of_freedom=design.n - fixed if is_scaled else math.inf,
+        dispersion=dispersion if is_scaled else math.nan,
+        is_scaled=is_scaled,
     )
-    return with_shrinkage(estimate, joint, layout, best[:count])
+    estimate = with_shrinkage(estimate, problem, joint, at)
+    return estimate if is_classical else with_variance_error(estimate, problem, at, lambda _: scale)
 
 
-def _root_of_doubt(
-    criterion: Callable[[Array], tuple[float, Array]], best: Array, layout: Shrinking
-) -> Array:
+def _are_effects(layout: Shrinking, terms: int) -> Mask:
+    """Which of some coefficients are those of labels' levels."""
+    first = layout.places(terms)[len(layout.penalties) - layout.groups].start
+    return np.asarray(np.arange(terms) >= first)
+
+
+def _covariance_root(criterion: Criterion, best: Array, layout: Shrinking) -> Array:
     """A root of the coefficients' covariance, allowing for doubt about the variances."""
     count = len(layout.start)
     fixed = len(best) - count
@@ -119,56 +141,72 @@ def _root_of_doubt(
     bends = np.array(changes)[:, varied]
     spread = np.linalg.pinv((bends + bends.T) / (8 * NUDGE), 1e-7, hermitian=True)[-fixed:, -fixed:]
     if not np.linalg.eigvalsh(spread).min() > 0:
-        raise unsettled()
+        raise no_optimum()
     return np.asarray(np.linalg.cholesky(spread), np.float64)
 
 
-def _joint(working: Design, layout: Shrinking, at: Array) -> Penalised:
+def _solved(working: Design, layout: Shrinking, at: Array) -> Penalised:
     return penalised(prepared(working, layout, np.zeros(len(working.terms) + 1)), layout.roots(at))
 
 
 def _mode(
-    shrunk: Design, layout: Shrinking, family: Counting, offsets: Array, at: Array, start: Array
+    shrunk: Design,
+    layout: Shrinking,
+    family: Discrete,
+    offsets: Array,
+    at: Array,
+    start: Array,
+    dispersion: float,
 ) -> Mode:
-    effects, moves, roots = start, shrunk.times(start), layout.roots(at)
-    of_labels = layout.places(len(start))[len(roots) - layout.groups].start
-    for _ in range(MOST_STEPS):
-        working = family.linearised(offsets + moves, shrunk)
-        fit = _joint(evolve(working, response=working.response + moves), layout, at)
+    roots, are_effects = layout.roots(at), _are_effects(layout, len(start))
+    converged = CONVERGED * max(shrunk.row_weights.mean(), dispersion, 1)
+
+    def step_from(effects: Array, own: Array) -> Move[Mode] | Arrived[Mode]:
+        working = family.linearised(offsets + own, shrunk)
+        fit = _solved(evolve(working, response=working.response + own), layout, at)
         change = fit.centred - effects
-        further = shrunk.times(change)
-        if working.row_weights @ further**2 < CONVERGED * max(shrunk.row_weights.mean(), 1):
-            eta = offsets + moves + further
-            working = family.linearised(eta, shrunk)
-            return Mode(eta, working, fit, shrunk.totals(working.response * working.row_weights))
-        of_levels = (
-            further
-            if not of_labels
-            else shrunk.times(change * (np.arange(len(change)) >= of_labels))
+        moves = shrunk.times(change)
+        if working.row_weights @ moves**2 < converged or abs(moves).max() < ONLY_ROUNDING:
+            working = family.linearised(eta := offsets + own + moves, shrunk)
+            pulls = shrunk.totals(working.response * working.row_weights)
+            return Arrived(Mode(eta, working, fit, pulls))
+        of_levels = moves if are_effects.all() else shrunk.times(change * are_effects)
+
+        def objective(share: float) -> float:
+            cost = layout.cost(effects + share * change, roots)
+            return family.loss(offsets + own + share * moves, shrunk) + cost
+
+        return Move(
+            abs(moves).max(),
+            objective,
+            lambda share: step_from(effects + share * change, own + share * moves),
+            min(1.0, LONGEST_STEP / (abs(of_levels).max() or 1)),
         )
-        most = min(1.0, LONGEST_STEP / (abs(of_levels).max() or 1))
-        cost = partial(cost_along, layout, roots, effects, change)
-        share = shortened(offsets + moves, further, shrunk, family, cost, most)
-        effects, moves = effects + share * change, moves + share * further
-    raise FitError("The shrunk effects did not converge; shrink fewer labels, or fit more rows.")
+
+    failure = "The shrunk effects did not converge; shrink fewer labels, or fit more rows."
+    return newton(step_from(start, shrunk.times(start)), failure)
 
 
-def _slopes(mode: Mode, family: Counting, layout: Shrinking) -> tuple[Array, list[Array]]:
+def _slopes(
+    mode: Mode, family: Discrete, layout: Shrinking, dispersion: float
+) -> tuple[Array, list[Array]]:
     """The criterion's slope in each row's offset, and in each set's covariance.
 
     A row's eta changes its row's weight and so the determinant, both itself and through the mode.
     """
     shrunk, covariance, weights = mode.working, mode.fit.covariance(), mode.working.row_weights
-    direct = weights * family.variance_derivative(mode.eta) * _row_variances(shrunk, covariance)
+    direct = (
+        weights * family.information_slope(mode.eta, shrunk) * _row_variances(shrunk, covariance)
+    )
     in_all = direct - weights * shrunk.times(covariance.times(shrunk.totals(direct)))
     each = zip(
         mode.fit.traces,
-        layout.by_set(shrunk.totals(in_all) - mode.pulls),
+        layout.by_set(shrunk.totals(in_all) - mode.pulls / dispersion),
         layout.by_set(mode.pulls),
         strict=True,
     )
     by_covariance = [traces + pushes[:, :, None] * pulls[:, None] for traces, pushes, pulls in each]
-    return in_all - 2 * weights * shrunk.response, by_covariance
+    return in_all - 2 * weights * shrunk.response / dispersion, by_covariance
 
 
 def _row_variances(shrunk: Design, covariance: BlockCovariance) -> Array:

@@ -9,7 +9,6 @@ from attrs import evolve
 from frozenrope.core import FitError
 from frozenrope.numeric.design import BASELINE, Design
 from frozenrope.numeric.elimination import largest_label
-from frozenrope.numeric.families import NORMAL
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.precision import is_wide
 from frozenrope.numeric.solution import Estimate, Solution
@@ -81,17 +80,17 @@ def _moves(design: Design, estimate: Estimate, whitened: Array, weights: Array) 
     moves, eta = np.zeros((len(weights), width)), start
     columns = np.ascontiguousarray(whitened.T)
     for _ in range(MOST_STEPS):
-        residuals, variances = estimate.family.residuals_and_variances(eta, design)
+        residuals, variances = estimate.family.scores(eta, design)
         weighted = (weights * variances)[:, None, :] * columns
         products = (weighted.reshape(-1, n) @ whitened).reshape(-1, width, width)
         basis, squares = orthogonalise(products)
         along = (((weights * residuals) @ whitened)[:, None, :] @ basis)[:, 0] / squares
         step = (basis @ along[..., None])[..., 0]
-        if estimate.family != NORMAL:  # a step that moves no eta by more than 1 can only improve
+        if not estimate.family.is_quadratic:  # a step that moves no eta by over 1 can only improve
             step /= np.maximum(abs(step @ columns).max(axis=1, keepdims=True), 1)
         moves = np.where((squares > FADED).all(axis=1, keepdims=True), moves + step, np.nan)
         is_moving = abs(step).max(axis=1) > CONVERGED * np.sqrt(design.row_weights.mean())
-        if estimate.family == NORMAL or not is_moving[~np.isnan(moves[:, 0])].any():
+        if estimate.family.is_quadratic or not is_moving[~np.isnan(moves[:, 0])].any():
             return moves
         eta = start + moves @ columns
     return np.where(is_moving[:, None], np.nan, moves)

@@ -17,6 +17,7 @@ from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalties import Penalty
 from frozenrope.numeric.solution import BlockCovariance, norm
 
+MOST_LEVELS = 150
 NO_SPREAD = 1e-13  # of a stat within a level, as a share of its size
 
 
@@ -29,7 +30,7 @@ class Shrinking:
 
     @property
     def start(self) -> Array:
-        return np.concatenate([each.start for each in self.penalties])
+        return np.concatenate([[], *(each.start for each in self.penalties)])
 
     @property
     def bounds(self) -> list[tuple[float, float]]:
@@ -61,6 +62,15 @@ class Shrinking:
         each = zip(self.penalties, self._split(at), by_covariance, strict=True)
         return np.concatenate([penalty.slopes(own, slopes) for penalty, own, slopes in each])
 
+    def with_prior(self, at: Array, value: float, slopes: Array) -> tuple[float, Array]:
+        """A criterion and its slopes, with the penalties' priors added."""
+        priors = [
+            each.prior(own) for each, own in zip(self.penalties, self._split(at), strict=True)
+        ]
+        return value + sum(own for own, _ in priors), slopes + np.concatenate(
+            [own for _, own in priors]
+        )
+
     def cost(self, coefficients: Array, roots: Sequence[Array]) -> float:
         """The penalty itself. It is huge for a coefficient that should be zero and is not."""
 
@@ -75,7 +85,7 @@ class Shrinking:
         return sum(map(own_cost, self.by_set(coefficients), roots))
 
     def _split(self, at: Array) -> list[Array]:
-        return np.split(at, np.cumsum([len(each.start) for each in self.penalties])[:-1])
+        return np.split(at, np.cumsum([len(each.start) for each in self.penalties], dtype=int))[:-1]
 
 
 @frozen(eq=False)
@@ -84,6 +94,7 @@ class Prepared:
 
     layout: Shrinking
     eliminated: Elimination
+    largest: int | None  # the penalty whose label was eliminated; None for a plain term's, or none
     triangles: Array  # for each level of the largest label, a root of its own cross-products
     between: Array  # and its columns' products with the kept ones, in the same basis
 
@@ -112,6 +123,9 @@ class Penalised:
 def prepared(design: Design, layout: Shrinking, origin: Array) -> Prepared:
     terms, largest = len(design.terms), layout.largest
     place = slice(terms, terms) if largest is None else layout.places(terms)[largest]
+    plain = wide_label(design, terms - sum(each.count * each.width for each in layout.penalties))
+    if plain and plain[0].count > place.stop - place.start:
+        return of_products(eliminate(design, origin, plain[:1], plain[1]), layout)
     group = [
         p
         for p, at in design.places()
@@ -123,7 +137,20 @@ def prepared(design: Design, layout: Shrinking, origin: Array) -> Prepared:
     lengths = np.sqrt(eliminated.squares).reshape(width, levels, 1).swapaxes(0, 1)
     averages = eliminated.averages[:, eliminated.first :]
     between = lengths * averages.reshape(width, levels, averages.shape[1]).swapaxes(0, 1)
-    return Prepared(layout, eliminated, lengths * mixes, between)
+    return Prepared(layout, eliminated, largest, lengths * mixes, between)
+
+
+def of_products(sums: Elimination, layout: Shrinking) -> Prepared:
+    """Sums from which no shrunk label was taken."""
+    kept = len(sums.products) - sums.first
+    return Prepared(layout, sums, None, np.zeros((0, 1, 1)), np.zeros((0, 1, kept)))
+
+
+def wide_label(design: Design, fixed: int) -> tuple[Levels, slice] | None:
+    """The largest label among so many first terms, if it has too many levels for a column each."""
+    labels = ((p, at) for p, at in design.places() if isinstance(p, Levels) and at.stop <= fixed)
+    wide = (label for label in labels if label[0].count > MOST_LEVELS)
+    return max(wide, key=lambda label: label[0].count, default=None)
 
 
 def _orthogonalised(group: Sequence[Levels], weights: Array) -> tuple[tuple[Levels, ...], Array]:
@@ -144,7 +171,7 @@ def _orthogonalised(group: Sequence[Levels], weights: Array) -> tuple[tuple[Leve
 def penalised(problem: Prepared, roots: Sequence[Array]) -> Penalised:
     from scipy.linalg import cholesky, solve_triangular
 
-    layout, eliminated, largest = problem.layout, problem.eliminated, problem.layout.largest
+    layout, eliminated, largest = problem.layout, problem.eliminated, problem.largest
     root = np.zeros((1, 1, 1)) if largest is None else roots[largest]
     kept = [i for i in range(len(roots)) if i != largest]
     of_kept = Shrinking([layout.penalties[i] for i in kept], 0)
@@ -178,22 +205,29 @@ def penalised(problem: Prepared, roots: Sequence[Array]) -> Penalised:
 
     def lifted(mixes: Array) -> Array:
         """Mixes of the kept terms and the response, as mixes of all the terms."""
+        if largest is None:
+            return eliminated.lifted(mixes)[:-1]
         effects = -np.matmul(root @ root.mT, _times(of_levels, mixes))
         at = eliminated.place.start
         return np.vstack([mixes[:at], *effects.swapaxes(0, 1), mixes[at:-1]])
 
     def covariance() -> BlockCovariance:
-        blocks = root @ _inverse_roots(scaled.mT).mT
+        if largest is None:
+            blocks = 1 / np.sqrt(eliminated.squares)[:, None, None]
+        else:
+            blocks = root @ _inverse_roots(scaled.mT).mT
         whole = lifted(np.vstack([factor, np.zeros(size)]))
         return BlockCovariance(
             whole, np.zeros(len(whole)), blocks, len(whole) - eliminated.place.start
         )
 
+    of_plain_label = np.log(eliminated.squares).sum() / 2 if largest is None else 0
+    of_shrunk_label = -np.log(np.diagonal(inverses, 0, 1, 2)).sum()
     return Penalised(
         lifted(mix[:, None])[:, 0],
         cache(covariance),
         float(-products[-1] @ mix),
-        2 * float(np.log(np.diagonal(lower)).sum() - np.log(np.diagonal(inverses, 0, 1, 2)).sum()),
+        2 * float(np.log(np.diagonal(lower)).sum() + of_plain_label + of_shrunk_label),
         [own[i] - each @ each.mT for i, each in enumerate(explained)],
         [-_times(crossed[i], mix[:, None])[..., 0] for i in range(len(roots))],
     )

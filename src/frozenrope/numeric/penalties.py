@@ -10,16 +10,18 @@ from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import norm
+from frozenrope.numeric.summary import EPSILON
 
 LARGEST_GROWTH = 25.0  # a log: beyond it the rows have no scatter left, to float64
 LOOSEST = 18.0  # the same, for a ridge or a smooth, to which that is an answer
 NEXT_TO_NONE = 1e-9
+ROUNDED = 1e-14  # of a value
 
 
 @frozen(eq=False)
@@ -47,6 +49,7 @@ class Penalty(ABC):
     width: int
     start: Array  # where the search for its parameters begins
     bounds: list[tuple[float, float]]
+    is_a_curve: bool = field(default=False, kw_only=True)  # whose intervals cover as they are
 
     @abstractmethod
     def roots(self, at: Array) -> Array:
@@ -55,6 +58,10 @@ class Penalty(ABC):
     @abstractmethod
     def slopes(self, at: Array, by_covariance: Array) -> Array:
         """A criterion's slopes in the parameters, from its slopes in each set's covariance."""
+
+    def prior(self, at: Array) -> tuple[float, Array]:
+        """What is added to a criterion for these parameters, and its slopes."""
+        return 0.0, np.zeros(len(at))
 
 
 @frozen(eq=False)
@@ -85,6 +92,21 @@ class Independent(Penalty):
 
 
 @frozen(eq=False)
+class Saturating(Independent):
+    """A ridge that could pass through every row, where the rows can't tell noise from signal.
+
+    REML would often find no noise at all. A prior in proportion to the noise's share never does.
+    """
+
+    stats_per_row: float
+
+    def prior(self, at: Array) -> tuple[float, Array]:
+        signal = np.expm1(at / self.step) * self.stats_per_row
+        slopes = 2 * (signal + self.stats_per_row) / (1 + signal) / self.step
+        return 2 * float(np.log1p(signal).sum()), slopes
+
+
+@frozen(eq=False)
 class Correlated(Penalty):
     """A level's intercept and slopes, by a Cholesky factor in standard units."""
 
@@ -108,19 +130,29 @@ def penalties_of(design: Design, effects: Effects, weights: Array) -> list[Penal
     """In the order of their coefficients."""
     columns = iter(design.predictors[len(design.predictors) - sum(effects.ridges) :])
     ridges = [[e for e in islice(columns, n) if not isinstance(e, Sparse)] for n in effects.ridges]
+    freedom = design.n - len(design.terms) + sum(effects.ridges)
     return [
-        *(_of_ridge(each, design.row_weights, weights.sum()) for each in ridges),
+        *(_of_ridge(each, design.row_weights, weights.sum(), freedom) for each in ridges),
         *(_of_smooth(each, weights) for each in effects.smooths),
         *(_of_group(each, weights) for each in effects.groups),
     ]
 
 
-def _of_ridge(columns: Sequence[Array], weights: Array, size: float) -> Penalty:
+def _of_ridge(columns: Sequence[Array], weights: Array, size: float, freedom: int) -> Penalty:
     """Each is shrunk as if it were standardised. One that never varies gets no coefficient."""
-    variances = [_middle_and_spread(x, weights)[1] ** 2 if np.ptp(x) else 1e300 for x in columns]
-    step = math.sqrt(len(columns))
-    start, bounds = np.array([step]), [(0.0, LOOSEST * step)]
-    return Independent(len(columns), 1, start, bounds, np.c_[variances], np.array([1 / size]), step)
+    variances = [1e300 if _is_flat(x) else _middle_and_spread(x, weights)[1] ** 2 for x in columns]
+    count, step = len(columns), math.sqrt(len(columns))
+    shape = count, 1, np.array([step]), [(0.0, LOOSEST * step)], np.array(variances)[:, None]
+    if count < freedom:
+        return Independent(*shape, np.array([1 / size]), step)
+    return Saturating(*shape, np.array([1 / size]), step, count / len(weights))
+
+
+def _is_flat(x: Array) -> bool:
+    """Whether it varies only by rounding: of its own size, or of a 1 that was taken from it."""
+    largest, in_last_bits = abs(x).max(), x / (EPSILON / 8)
+    is_only_rounding = largest < ROUNDED and (in_last_bits == np.rint(in_last_bits)).all()
+    return bool(np.ptp(x) <= ROUNDED * largest or is_only_rounding)
 
 
 def _of_smooth(bands: Bands, weights: Array) -> Penalty:
@@ -139,6 +171,7 @@ def _of_smooth(bands: Bands, weights: Array) -> Penalty:
         bands.roughness,
         least / size,
         1.0,
+        is_a_curve=True,
     )
 
 

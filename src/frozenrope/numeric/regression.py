@@ -8,7 +8,16 @@ from typing import SupportsFloat, overload
 import numpy as np
 from attrs import frozen
 
-from frozenrope.core import Block, FitError, FrozenropeError, Value, counted, listed, show
+from frozenrope.core import (
+    Block,
+    FitError,
+    FrozenropeError,
+    NotApplicable,
+    Value,
+    counted,
+    listed,
+    show,
+)
 from frozenrope.numeric.design import Design, Observations, checked_design, require_enough
 from frozenrope.numeric.exact import Dyadic, Integers, exact_products, powers
 from frozenrope.numeric.inference import Inference, Interval
@@ -40,9 +49,9 @@ class Fit(Inference):
     def line(self) -> Line:
         """(gradient, intercept), where there is one predictor."""
         if self._estimate.solution.coefficients.size > len(self.terms):
-            raise FrozenropeError("A smooth is no line; use .predict, or plot the model.")
+            raise NotApplicable("A smooth is no line; use .predict, or plot the model.")
         if len(self.predictors) != 1:
-            raise FrozenropeError(
+            raise NotApplicable(
                 f"A line has one predictor and this fit has {len(self.predictors)}; "
                 "use .coefficients."
             )
@@ -118,7 +127,7 @@ class Regression(Fit):
     ) -> Interval[Vector]:
         """Limits for one new observation at each row."""
         scatter = scatter_at(weight, self.residual_standard_error)
-        low, high = self._band(self._design(rows), level, scatter)
+        low, high = self._band(self._design(rows), level, lambda _: scatter)
         return Interval(read_only(low), read_only(high))
 
     def _design(self, rows: Rows) -> Design:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 ORDER = 4  # of a cubic
 SPLINES = {1: 20, 2: 12}  # each way, for a curve and for a surface
+WIDEST_GAP = 100  # between two values, over the range of the middle half
 CLOSEST_KNOTS = 1e-6  # a share of the range
 
 
@@ -31,15 +32,19 @@ class Margin(Value):
     each has a roughness: the integral of its squared second derivative.
     """
 
-    low: float
-    span: float
+    stops: Array  # some values, and under each where it is from 0 to 1; those between are in line
+    slope: float  # of that, beyond the data
     knots: Array
     shapes: Array
     roughness: Array
 
+    def places(self, values: Array) -> Array:
+        inside = np.clip(values, self.stops[0, 0], self.stops[0, -1])
+        return np.asarray(np.interp(inside, *self.stops) + (values - inside) * self.slope)
+
     def splines_at(self, values: Array) -> tuple[Indices, Array]:
         """Each row's first B-spline, and the values of its four, which go on straight."""
-        x = (values - self.low) / self.span
+        x = self.places(values)
         inside = np.clip(np.nan_to_num(x), 0, 1)
         splines = _b_splines(inside, self.knots)
         heights, beyond = splines.data.reshape(-1, ORDER), x - inside
@@ -59,7 +64,6 @@ def margin_of(values: Array, dimensions: int, name: str) -> Margin:
     from scipy.linalg import null_space
 
     ordered = np.sort(values)
-    low, span = float(ordered[0]), float(ordered[-1] - ordered[0])
     distinct, wanted = ordered[np.diff(ordered, prepend=-np.inf) > 0], SPLINES[dimensions] - 2
     if len(distinct) < 3:
         raise FitError(
@@ -68,7 +72,8 @@ def margin_of(values: Array, dimensions: int, name: str) -> Margin:
     picked = ordered[np.linspace(0, len(ordered) - 1, wanted).round().astype(int)]
     if 2 * len(np.unique(picked)) < wanted:  # most rows share a few values
         picked = distinct[np.linspace(0, len(distinct) - 1, wanted).round().astype(int)]
-    breaks = np.unique(((picked - low) / span / CLOSEST_KNOTS).round()) * CLOSEST_KNOTS
+    stops, slope = _stops(distinct)
+    breaks = np.unique((np.interp(picked, *stops) / CLOSEST_KNOTS).round()) * CLOSEST_KNOTS
     knots = np.pad(np.append(breaks[:-1], 1), ORDER - 1, "edge")
 
     nodes, weights = np.polynomial.legendre.leggauss(ORDER)  # exact for products of cubics
@@ -86,7 +91,18 @@ def margin_of(values: Array, dimensions: int, name: str) -> Margin:
     others = others @ np.linalg.inv(triangle_of(bends @ others))
     _, sizes, axes = np.linalg.svd(heights @ others, full_matrices=False)
     shapes = np.column_stack([straight, others @ axes.T / sizes])
-    return Margin(low, span, knots, shapes, np.append([0, 0], sizes**-2.0))
+    return Margin(stops, slope, knots, shapes, np.append([0, 0], sizes**-2.0))
+
+
+def _stops(distinct: Array) -> tuple[Array, float]:
+    """A far-off value is brought nearer, or all the others would fall between two knots."""
+    gaps, quarter = np.diff(distinct), len(distinct) // 4
+    widest = WIDEST_GAP * (distinct[-1 - quarter] - distinct[quarter])
+    wide = np.flatnonzero(gaps > widest)
+    ends = distinct[np.unique([0, *wide, *(wide + 1), len(gaps)])]
+    lengths = np.where(np.isin(ends[:-1], distinct[wide]), widest, np.diff(ends))
+    places = np.append(0, np.cumsum(lengths))
+    return np.array([ends, places / places[-1]]), float(1 / places[-1])
 
 
 def _b_splines(values: Array, knots: Array) -> "csr_array[np.float64]":
@@ -195,8 +211,6 @@ def bands_of(
 
 def spline_averages(margins: Sequence[Margin], variables: Sequence[Array]) -> Array:
     """The average over some rows of each B-spline, or of each product of two."""
-    each = [
-        _b_splines((x - m.low) / m.span, m.knots) for m, x in zip(margins, variables, strict=True)
-    ]
+    each = [_b_splines(m.places(x), m.knots) for m, x in zip(margins, variables, strict=True)]
     sums = each[0].sum(axis=0) if len(each) == 1 else (each[0].T @ each[1]).toarray()
     return np.asarray(sums, np.float64).ravel() / len(variables[0])

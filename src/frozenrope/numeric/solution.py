@@ -1,6 +1,7 @@
 """What the solver gives, and what an estimator makes of it."""
 
 import math
+from collections.abc import Callable
 
 import attrs
 import numpy as np
@@ -8,8 +9,10 @@ from attrs import evolve, frozen
 
 from frozenrope.core import Value
 from frozenrope.numeric.design import Design, Sparse
-from frozenrope.numeric.families import NORMAL, Family
 from frozenrope.numeric.inputs import Array, Mask
+from frozenrope.numeric.likelihoods import GAUSSIAN, Likelihood
+
+FEWEST_DEGREES = 2.0  # of freedom; with fewer, Satterthwaite's intervals are far too wide
 
 
 @frozen(eq=False, repr=False)
@@ -66,6 +69,11 @@ class BlockCovariance(Covariance):
         moved = (self.roots @ (self.roots.mT @ own)).swapaxes(0, 1)
         product[self.place] += moved.reshape(vector[self.place].shape)
         return product
+
+    def of_terms(self, origin: Array) -> Array:
+        errors = super().of_terms(origin)
+        errors[self.place] = np.hypot(errors[self.place], norm(self.roots).T.ravel())
+        return errors
 
     def of_rows(self, design: Design, origin: Array) -> Array:
         return np.asarray(np.hypot(super().of_rows(design, origin), self.own_errors(design)))
@@ -180,10 +188,14 @@ class Estimate(Value):
     log_likelihood: float
     scale: float  # what the solution's unit errors are multiplied by
     degrees_of_freedom: float  # of the tests; infinite for z
-    family: Family = NORMAL
+    family: Likelihood = GAUSSIAN
     deviance: float = math.nan
     null_deviance: float = math.nan
     dispersion: float = math.nan
+    is_scaled: bool = False  # by the dispersion
+    is_restricted: bool = False  # the likelihood is REML's, of what the terms leave
+    log_determinant: float = 0.0  # Laplace's part of the likelihood, which no dispersion scales
+    variances: "VarianceError | None" = None
     sandwich: Sandwich | None = None
     shrunk: tuple[Shrinkage, ...] = ()
     penalised: tuple[float, ...] = ()  # the effective degrees of freedom of each ridge and smooth
@@ -198,6 +210,44 @@ class Estimate(Value):
     @property
     def test_freedom(self) -> float:
         return (self.sandwich or self).degrees_of_freedom
+
+    def scaled_log_likelihood(self, dispersion: float) -> float:
+        """The log likelihood, if the rows vary so many times more than the family allows."""
+        of_rows = self.log_likelihood + self.log_determinant / 2
+        return of_rows / dispersion - self.log_determinant / 2
+
+    def spread_of(
+        self, figures: Callable[["Estimate"], tuple[Array, Array]]
+    ) -> tuple[Array, Array | float]:
+        """Some figures' standard errors and degrees of freedom, allowing for estimated spreads.
+
+        The function gives the figures and their errors, as they would be under any estimate.
+        """
+        _, errors = figures(self)
+        if self.variances is None:
+            return errors, self.test_freedom
+        moved, freedom = self.variances.effects_on(figures, self.degrees_of_freedom)
+        return np.hypot(errors, moved), freedom
+
+
+@frozen(eq=False, repr=False)
+class VarianceError(Value):
+    """How an estimate would differ if its spreads did, and how far off those may be."""
+
+    base: Estimate
+    nearby: tuple[Estimate, ...]  # each with one parameter a little larger
+    root: Array  # of the parameters' covariance, over that little
+
+    def effects_on(
+        self, figures: Callable[[Estimate], tuple[Array, Array]], residual_freedom: float
+    ) -> tuple[Array, Array]:
+        """Some figures' further error (Prasad and Rao), and degrees of freedom (Satterthwaite)."""
+        (centres, errors), others = figures(self.base), list(map(figures, self.nearby))
+        shifts = np.transpose([own - centres for own, _ in others]) @ self.root
+        moved = math.sqrt(2) * norm(shifts)
+        changes = np.transpose([own**2 - errors**2 for _, own in others]) @ self.root
+        shares = np.nan_to_num(ratio(norm(changes), errors**2 + moved**2))
+        return moved, np.maximum(ratio(2, shares**2 + 2 / residual_freedom), FEWEST_DEGREES)
 
 
 def normal_estimate(

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, overload
 import numpy as np
 
 from frozenrope.core import FrozenropeError
-from frozenrope.models import GLM, ChanceModel, Fitted, Residual, Score, Shrunk, require_models
+from frozenrope.models import Fitted, Residual, Score, Shrunk, require_models
 from frozenrope.numeric import Array, Inference, critical_value, whole_number
 from frozenrope.plots.basic import rule
 from frozenrope.plots.picture import Plot
@@ -113,8 +113,8 @@ def plot_effects(
     name, which = getattr(label, "name", str(label)), ""
     if len(shown) < len(every):
         which = f": the highest and lowest {count} of {len(every):,}"
-    logs = ", in log odds" if isinstance(model, ChanceModel) else ", in logs"
-    scale = logs if isinstance(model, GLM) else ""
+    units = model._family.link.units
+    scale = f", in {units}" if units else ""
     across = Axis(
         f"effect on {model.response.name}{scale}, with {100 * level:g}% intervals",
         "general" if scale else model.response.style,

@@ -8,17 +8,8 @@ import numpy as np
 
 from frozenrope.baseball import Season, Team
 from frozenrope.core import FrozenropeError, listed, show
-from frozenrope.models import (
-    ChanceModel,
-    ChanceScore,
-    Fitted,
-    Model,
-    Score,
-    factors_of,
-    require_models,
-    spelled,
-    term_for,
-)
+from frozenrope.families import ChanceModel, ChanceScore
+from frozenrope.models import Fitted, Score, factors_of, require_models, spelled, term_for
 from frozenrope.numeric import (
     Array,
     Indices,
@@ -44,6 +35,7 @@ NEARBY, MOST_SEARCHED = 0.04, 50_000  # a share of the map's side; rows
 FINE, COARSE = 120, 15  # steps along each side
 MANY, OUTLYING = 2_000, 0.002  # among so many rows, this share at each end is left off the map
 MOST_VALUES = 80  # of a variable, that each get a point of their own
+CALIBRATION_BINS = 10
 LEAST_IN_A_BIN = 20  # trials
 
 
@@ -178,14 +170,14 @@ def held(model: Fitted[R], at: Values[Term[R] | str, Key] | None) -> Section[R]:
 
 def _model(section: Section[R]) -> Plot:
     model, stats, title = section.model, section.stats, section.model.title + section.words
-    if isinstance(model, Model):
-        title += f", R² {show(model.r_squared, 'rate')}"
+    if "r_squared" in model._compared_by():
+        title += f", R² {show(float(model._estimate.solution.r_squared), 'rate')}"
     if len(stats) == 1:
         return Plot((_curve(section, title),))
-    if section.at or (isinstance(model, ChanceModel) and len(stats) == 2):
+    if section.at or (model._family.predicts_shares and len(stats) == 2):
         return _heat(section)
-    if isinstance(model, ChanceModel):
-        return plot_calibration(model)
+    if model._family.predicts_shares:
+        return _calibration(model.score(model.rows), CALIBRATION_BINS)
     flat = _actual_against_fitted(model, title)
     return Plot((space_of(section, title, flat) if len(stats) == 2 else flat,))
 
@@ -194,9 +186,9 @@ def _curve(section: Section[R], title: str) -> Chart:
     model, (stat,), is_shown = section.model, section.stats, section.is_shown
     xs, ys = stat(model.rows)[is_shown], model.residuals["actual"][is_shown]
     grid, rows = _across(xs if len(xs) else stat(model.rows)), [Points(xs, ys)] if len(xs) else []
-    if isinstance(model, ChanceModel) and len(xs):
+    if model._family.predicts_shares and len(xs):
         rows = [observed_shares(xs, model.score(taken(model.rows, is_shown)))]
-    is_plain = isinstance(model, Model) and model.effective_terms == len(model.terms)
+    is_plain = model._family.is_quadratic and model.effective_terms == len(model.terms)
     name, points = "least squares" if is_plain else "fitted", section.points(grid)
     fitted = _fitted(name, grid, model.predict(points), *model.confidence_interval(points))
     return Chart(
@@ -263,7 +255,7 @@ def _heat(section: Section[R]) -> Plot:
     )
     grids = np.meshgrid(xs, ys)
     values = np.where(_is_near_data(grids, columns), _heights(section, grids), np.nan)
-    is_a_chance = isinstance(model, ChanceModel)
+    is_a_chance = model._family.predicts_shares
     up = response_axis(model)
     heat = Heat(xs, ys, up.label, "black", values=values, style=up.style, is_a_chance=is_a_chance)
     across, along = (axis_of(stat, each) for stat, each in zip(stats, columns, strict=True))
@@ -297,7 +289,7 @@ def space_of(section: Section[R], title: str, edge_on: Chart) -> Space:
 
 
 def response_axis(model: Fitted[R]) -> Axis:
-    if isinstance(model, ChanceModel):
+    if model._family.predicts_shares:
         return Axis(f"chance of {model.response.name}", "percent")
     return axis_of(model.response, model.residuals["actual"])
 
@@ -316,7 +308,7 @@ def _heights(section: Section[R], grids: Sequence[Array]) -> Array:
     return np.reshape(section.model.predict(section.points(*grids)), grids[0].shape)
 
 
-def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = 10) -> Plot:
+def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = CALIBRATION_BINS) -> Plot:
     """How often things happened, against the chance they were given. True chances lie on the line.
 
     >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
@@ -324,7 +316,10 @@ def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = 10) -> Plo
     """
     if not isinstance(of, ChanceModel | ChanceScore):
         raise FrozenropeError("plot_calibration takes a model of chances, or its score.")
-    score = of if isinstance(of, ChanceScore) else of.score(of.rows)
+    return _calibration(of if isinstance(of, Score) else of.score(of.rows), bins)
+
+
+def _calibration(score: Score, bins: int) -> Plot:
     chances, count = score.residuals["fitted"], whole_number(bins, "bins", 1)
     groups = np.minimum(chances / chances.max() * count, count - 1).astype(int)
     layers = rule(0, 0, 1, "as often as the chance says"), _shares(chances, groups, score)
@@ -332,7 +327,7 @@ def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = 10) -> Plo
     return Plot((Chart(layers, f"Calibration of {score.response}", across, up),))
 
 
-def observed_shares(xs: Array, score: ChanceScore) -> Points:
+def observed_shares(xs: Array, score: Score) -> Points:
     """The share of successes at each value of a variable, or in each of some bins of it."""
     distinct, groups = np.unique(xs, return_inverse=True)
     if len(distinct) > MOST_VALUES or 2 * len(distinct) > score.trials.sum():
@@ -341,9 +336,10 @@ def observed_shares(xs: Array, score: ChanceScore) -> Points:
     return _shares(xs, groups, score)
 
 
-def _shares(xs: Array, groups: Indices, score: ChanceScore) -> Points:
+def _shares(xs: Array, groups: Indices, score: Score) -> Points:
+    counts = score.trials if score.weights is None else score.trials * score.weights
     trials, x_totals, successes = (
-        np.bincount(groups, score.trials * each) for each in (1, xs, score.residuals["actual"])
+        np.bincount(groups, counts * each) for each in (1, xs, score.residuals["actual"])
     )
     at = trials > 0
     return Points(

@@ -22,6 +22,7 @@ from frozenrope.baseball.projecting.history import (
     surplus,
 )
 from frozenrope.core import FitError
+from frozenrope.families import FAMILIES
 from frozenrope.models import fitted, problem_of
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import Stat, column, when
@@ -117,7 +118,7 @@ def _learned(
     if (~y.is_missing()).count()(rows) < FEWEST_ROWS:
         return otherwise
     try:
-        return fitted(problem_of(y, on, rows, {"weights": weights}, EXPORTS)).predicted
+        return fitted(problem_of(y, on, rows, {"weights": weights}, EXPORTS, FAMILIES)).predicted
     except FitError:
         return otherwise
 

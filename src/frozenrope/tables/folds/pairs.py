@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.core import FrozenropeError
+from frozenrope.core import FrozenropeError, NotApplicable
 from frozenrope.tables.expressions import (
     Call,
     ColumnNode,
@@ -89,7 +89,7 @@ def off_side(formula: Node) -> Node:
         if isinstance(part, Call) and part.sides[:1] == ("now",):
             return evolve(part, sides=part.sides[1:])
         if isinstance(part, OfSide | ColumnNode | Call):
-            raise FrozenropeError(
+            raise NotApplicable(
                 "A forecast needs a model of .next on .now alone, and this one uses more."
             )
         return None

@@ -10,13 +10,9 @@ from frozenrope.core import Block, FitError, FrozenropeError, Value, counted
 from frozenrope.models.results import Fitted, require_models
 from frozenrope.numeric import (
     Array,
-    Counting,
-    Design,
     Interval,
     index_of_term,
-    maximum_likelihood,
     resampled_coefficients,
-    solve,
     tail_of,
     whole_number,
 )
@@ -99,13 +95,9 @@ def bootstrap(
     tail_of(level)
     count, seed = whole_number(resamples, "resamples", 2), whole_number(seed, "seed", 0)
 
-    def refit(drawn: Design) -> Array:
-        family = formula.family
-        return (
-            maximum_likelihood(drawn, family) if isinstance(family, Counting) else solve(drawn)
-        ).coefficients
-
-    draws = resampled_coefficients(model._design(), model._estimate, refit, count, seed)
+    draws = resampled_coefficients(
+        model._design(), model._estimate, formula.family.coefficients, count, seed
+    )
     if len(draws) < max(2, count / 2) or not model.degrees_of_freedom:
         raise FitError("Most resamples determine no fit; the model needs more rows for its terms.")
     return Bootstrap(model.terms, model.coefficients, draws, level, count - len(draws))

@@ -1,0 +1,31 @@
+"""The families of model. Each file owns one: its options, likelihood, results and scores."""
+
+from frozenrope.families.binomial import (
+    ChanceCrossValidation,
+    ChanceModel,
+    ChanceScore,
+    ShrunkChanceModel,
+)
+from frozenrope.families.counting import LikelihoodRatioTest, likelihood_ratio_test
+from frozenrope.families.fits import Fits, fitted_each
+from frozenrope.families.known import FAMILIES
+from frozenrope.families.normal import FTest, Model, ShrunkModel, f_test
+from frozenrope.families.poisson import CountModel, ShrunkCountModel
+
+__all__ = [
+    "FAMILIES",
+    "ChanceCrossValidation",
+    "ChanceModel",
+    "ChanceScore",
+    "CountModel",
+    "FTest",
+    "Fits",
+    "LikelihoodRatioTest",
+    "Model",
+    "ShrunkChanceModel",
+    "ShrunkCountModel",
+    "ShrunkModel",
+    "f_test",
+    "fitted_each",
+    "likelihood_ratio_test",
+]

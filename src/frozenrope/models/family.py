@@ -1,0 +1,53 @@
+"""What the models need of a family. Each family is one file in `frozenrope.families`."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Never, TypeAlias
+
+from attrs import frozen
+
+from frozenrope.numeric import Array, Design, Effects, Estimate, Likelihood, Mask, Observations
+from frozenrope.tables.stats import Term
+
+Errors: TypeAlias = Literal["classical", "scaled", "HC1", "HC3"]
+
+
+@frozen
+class Family(Likelihood):
+    name: ClassVar[str]
+    size_option: ClassVar[str | None] = None  # the option that says what each row is a count of
+    size_word: ClassVar[str] = ""  # between the two, as in "hits out of at bats"
+    predicts_shares: ClassVar[bool] = False  # of its size, and so from 0 to 1
+    plain_model: ClassVar[type[Any]]
+    shrunk_model: ClassVar[type[Any]]
+    score: ClassVar[type[Any]]
+    cross_validation: ClassVar[type[Any]]
+
+    @classmethod
+    def suits(cls, response: Term[Never], options: Mapping[str, object]) -> bool:
+        """Whether it is the family of such a response, when none is named."""
+        return False
+
+    def broken_rules(self, y: Array, name: str, sizes: Array | None, of: str) -> dict[str, Mask]:
+        """What it asks of a response, each with the rows that don't meet it."""
+        return {}
+
+    @abstractmethod
+    def estimate(self, rows: Observations, errors: Errors | None) -> Estimate:
+        """With the family's usual errors, unless others were asked for."""
+
+    @abstractmethod
+    def shrunk_estimate(
+        self, rows: Design, effects: Effects, errors: Errors | None
+    ) -> Estimate: ...
+
+    @abstractmethod
+    def coefficients(self, rows: Design) -> Array:
+        """Those of `estimate`, with nothing else worked out."""
+
+    @abstractmethod
+    def measure_names(self, is_shrunk: bool) -> list[str]:
+        """Of the figures that follow each group's coefficients in `fit_each`."""
+
+    @abstractmethod
+    def measures(self, estimate: Estimate) -> list[float]: ...

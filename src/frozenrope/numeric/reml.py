@@ -1,0 +1,85 @@
+"""Least squares with some coefficients shrunk, by the variances that REML finds likeliest."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import evolve
+
+from frozenrope.core import FitError
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.penalised import penalised, prepared
+from frozenrope.numeric.penalties import Effects
+from frozenrope.numeric.precision import solve
+from frozenrope.numeric.shrinkage import (
+    lowest_point,
+    padded,
+    require_optimum,
+    require_unspanned,
+    shrinking_of,
+    shrunk_solution,
+    with_shrinkage,
+    with_variance_error,
+)
+from frozenrope.numeric.solution import Estimate, normal_estimate
+from frozenrope.numeric.summary import origin_of
+
+NO_SCATTER = 1e-10  # of the response's squares
+
+
+def fit_reml(design: Design, effects: Effects) -> Estimate:
+    plain = effects.unshrunk(design)
+    is_exact = not solve(plain).residual_norm  # and solving names any terms that are collinear
+    _require_estimable(plain, effects, is_exact)
+    rows, layout = effects.added_to(design), shrinking_of(design, effects, design.row_weights)
+    origin = padded(origin_of(design, 0), rows)
+    problem, freedom = prepared(rows, layout, origin), design.n - len(plain.terms)
+
+    # A curve may pass through every row, and then its squares would be only rounding.
+    least = 0 if effects.groups else NO_SCATTER * problem.eliminated.products[-1, -1]
+
+    def criterion(at: Array) -> tuple[float, Array]:
+        fit = penalised(problem, layout.roots(at))
+        per_row = 1 + math.log(2 * math.pi * (fit.squares + least) / freedom)
+        slopes = layout.slopes(at, fit.slopes(freedom / (fit.squares + least)))
+        return layout.with_prior(at, fit.log_determinant + freedom * per_row, slopes)
+
+    best = 0 * layout.start if is_exact else lowest_point(criterion, layout.start, layout)
+    fit = penalised(problem, layout.roots(best))
+    solution = shrunk_solution(rows, plain, origin, fit.centred, fit.covariance())
+    squares = float(solution.residual_norm) ** 2 + _dot(layout.by_set(fit.centred), fit.pulls)
+    scale = 0.0 if is_exact else math.sqrt(max(squares, least) / freedom)
+    if not is_exact:
+        require_optimum(
+            rows.totals(rows.row_weights * solution.residuals(rows), origin) / scale,
+            fit,
+            layout,
+            scale,
+        )
+    log_weights = float(np.log(design.row_weights).sum())
+    estimate = normal_estimate(design.terms, design.intercept, solution, log_weights)
+    estimate = with_shrinkage(evolve(estimate, scale=scale), problem, fit, best)
+    if effects.groups:
+        restricted = (log_weights - criterion(best)[0]) / 2
+        estimate = evolve(estimate, log_likelihood=restricted, is_restricted=True)
+    estimate = evolve(estimate, degrees_of_freedom=freedom)
+    return with_variance_error(
+        estimate, problem, best, lambda near: math.sqrt((near.squares + least) / freedom)
+    )
+
+
+def _dot(a: Sequence[Array], b: Sequence[Array]) -> float:
+    return float(sum((x * y).sum() for x, y in zip(a, b, strict=True)))
+
+
+def _require_estimable(design: Design, effects: Effects, is_exact: bool) -> None:
+    if is_exact and effects.groups:
+        raise FitError("The terms fit every row exactly, so there is nothing to shrink.")
+    for label, *_ in effects.groups:
+        if label.count == design.n and np.ptp(design.row_weights) == 0:
+            raise FitError(
+                f"Each {label.name} has one row, so its spread can't be told from the rows' own; "
+                "give more rows, or weights or trials that say how sure each row is."
+            )
+    require_unspanned(design, [each for group in effects.groups for each in group])
