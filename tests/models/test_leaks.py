@@ -113,3 +113,24 @@ def test_a_leak_is_refused_under_a_columns_name_too():
     assert fr.cross_validate(T.wins.next, ["now.so_far"], so_far.consecutive()).n == 180
     assert fr.cross_validate(T.runs, ["usual"], clubs).n == 210
     assert fr.cross_validate(T.wins, ["usual"], clubs.with_columns(usual=T.ops)).n == 210
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_response_that_looks_ahead_has_leaks_too(is_stored):
+    ahead = y.lag(-1, **ALONG)
+    response, rows = ("z", NOISE.with_columns(z=ahead)) if is_stored else (ahead, NOISE)
+    for term in y.average().over("g"), ahead.named("copy"), 2 * ahead, y.lag(-2, **ALONG):
+        with pytest.raises(FrozenropeError, match="leak"):
+            fr.cross_validate(response, [term], rows)
+    for term in y, y.cumulative(**ALONG), y.lag(1, **ALONG):
+        assert fr.cross_validate(response, [term], rows, folds=3).r_squared < 0.04
+
+
+def test_a_response_that_looks_back_or_is_a_function():
+    for response, term in [
+        (y.lag(1, **ALONG), y.cumulative(**ALONG).lag(1, **ALONG)),
+        (lambda row: row["y"], y.average().over("g")),
+    ]:
+        with pytest.raises(FrozenropeError, match="leak"):
+            fr.cross_validate(response, [term], NOISE)
+    assert fr.cross_validate(lambda row: row["y"], [y.lag(1, **ALONG)], NOISE).n == 240

@@ -145,3 +145,34 @@ def test_a_product_of_a_teams_labels():
 def test_the_twelve_counts(reference):
     pitches = fr.read_table(reference / "savant/one_pitcher_2025.csv.gz")
     assert len(pitches.summarise(count(), by=category("balls") * category("strikes"))) == 12
+
+
+def test_a_span_of_years_may_have_skipped_one():
+    for ask in [
+        lambda: CAREERS.where(B.season.includes(2020)),
+        lambda: CAREERS.top(1, B.year),
+        lambda: fr.scatter(B.year, B.hits, CAREERS),
+    ]:
+        with pytest.raises(FrozenropeError, match="spans several years"):
+            ask()
+    assert len(CAREERS.where(B.season.includes(2024))) == len(YEAR)
+
+
+def test_a_part_of_a_teams_name_is_a_test_of_the_team():
+    assert HR.where(B.team.contains("NY"))(YEAR) == 237 + 207
+    with pytest.raises(FrozenropeError, match="stints=True"):
+        YEAR.where(B.team.contains("NY"))
+
+
+def test_a_product_of_labels_is_its_labels_in_totals_and_lookups():
+    clubs, both = fr.teams(2022, 2024), T.league * T.division
+    assert clubs.total_by(both, T.season) == clubs.total_by(T.league, T.division, T.season)
+    wins = clubs.summarise(T.wins.total(), by=[T.league, T.division])
+    assert clubs.lookup(wins, on=both) == clubs.lookup(wins, on=[T.league, T.division])
+    as_text = clubs.summarise(T.wins.total(), by=both)
+    assert clubs.lookup(as_text, on=both, right_on=both.name) == clubs.lookup(wins, on=both)
+    assert clubs.lookup(as_text, on=both) == clubs.lookup(wins, on=both)
+
+
+def test_a_summary_goes_by_its_names():
+    assert YEAR.summarise(HR, by=B.player).find("Aaron Judge")[0].cells[-1] == 58

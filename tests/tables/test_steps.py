@@ -98,3 +98,8 @@ def test_changing_an_array_changes_no_table_or_model(frame):
 def test_models_of_equal_tables_are_equal():
     a, b = (fit(Team.runs, [Team.ops], t) for t in (CLUBS, fr.teams(2013) + fr.teams(2014)))
     assert (a, hash(a)) == (b, hash(b))
+
+
+def test_a_dictionarys_views_are_lists():
+    stats = {"wins": fr.Team.wins, "losses": fr.Team.losses}
+    assert fr.sort_by(stats.values()) == fr.sort_by([fr.Team.wins, fr.Team.losses])

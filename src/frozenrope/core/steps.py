@@ -1,7 +1,18 @@
 """A call that waits for its table, as a value."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    Sequence,
+    ValuesView,
+)
 from copy import deepcopy
+from types import NoneType
+from typing import cast
 
 import numpy as np
 from attrs import frozen
@@ -46,22 +57,28 @@ def pending(
 
 
 def _own(value: object) -> object:
-    if isinstance(value, list | tuple | Iterator):
-        return tuple(map(_own, value))
     if isinstance(value, np.ndarray):
         own = value.copy()
         own.flags.writeable = False
         return own
-    if type(value).__module__.startswith("polars") and isinstance(value, Iterable):
-        return tuple(value)  # it may be a view of the caller's array
-    return (
-        deepcopy(value) if isinstance(value, Collection) and not isinstance(value, Value) else value
-    )
+    # A Polars series may be a view of the caller's array.
+    is_of_polars = type(value).__module__.startswith("polars") and isinstance(value, Iterable)
+    if isinstance(value, list | tuple | Iterator | KeysView | ValuesView) or is_of_polars:
+        items = tuple(cast("Iterable[object]", value))  # as each of those is
+        return items if _are_plain(items) else tuple(map(_own, items))
+    is_mutable = isinstance(value, Collection) and not isinstance(value, Value)
+    return deepcopy(value) if is_mutable else value
+
+
+def _are_plain(values: Sequence[object]) -> bool:
+    return set(map(type, values)) <= {int, float, bool, str, NoneType}
 
 
 def _names(values: Sequence[object]) -> Iterator[str]:
     for value in values:
-        if isinstance(value, tuple):
+        if isinstance(value, tuple) and _are_plain(value):
+            yield from sorted(kind.__name__ for kind in set(map(type, value)))
+        elif isinstance(value, tuple):
             yield from _names(value)
         else:
             yield _written(value) if hasattr(value, "named") else type(value).__name__

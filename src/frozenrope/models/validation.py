@@ -14,8 +14,8 @@ from frozenrope.models.formula import factors_of
 from frozenrope.models.levels import levels_of
 from frozenrope.models.scores import Score
 from frozenrope.numeric import Indices, whole_number
-from frozenrope.tables.expressions import Node, Scope, column_node, walk
-from frozenrope.tables.folds import numerators, uses_of
+from frozenrope.tables.expressions import Scope
+from frozenrope.tables.folds import may_leak
 from frozenrope.tables.rows import Row, RowSet
 from frozenrope.tables.verbs import Table, in_memory, rows_in, rows_table, stacked, taken
 
@@ -43,25 +43,9 @@ def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
 
 
 def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
-    """A term may use the response only if it provably looks backward.
-
-    Otherwise a held-out row's own response would reach the fit, or its own prediction.
-    """
-    scope = Scope(rows)
-    response = scope.spelled(formula.response.node)
-    measured = {None, *numerators(response)}
-
-    def leaks(term: Node) -> bool:
-        own_row = walk(scope.spelled(term), stop=lambda part: part.looks_across_rows)
-        return response in own_row or any(
-            use.column in measured and not use.earlier
-            if use.is_across_rows
-            else use.level is None and column_node(use.column or "") == response
-            for use in uses_of(term, scope)
-        )
-
+    """Otherwise a held-out row's own response would reach the fit, or its own prediction."""
     for term in (*formula.factors, *factors_of(*formula.shrink)):
-        if leaks(term.node):
+        if may_leak(term.node, formula.response.node, Scope(rows)):
             raise FrozenropeError(
                 f"{term.name} may be made from each row's own {formula.response.name}, which "
                 "would leak into the held-out score; use a lag, or give the key in shrink=."

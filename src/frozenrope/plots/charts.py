@@ -363,6 +363,7 @@ def drawn_rows(
     nodes = [term.node for term in (*figures, *others)]
     table: AnyTable = in_memory(source_of(data, nodes, EXPORTS), nodes)
     scope = Scope(rows_in(table))
+    require_unambiguous(scope, *(term.node for term in figures))
     is_known = np.all([scope.cells(term.node).is_not_null() for term in figures], axis=0)
     if not is_known.any():
         raise FrozenropeError("There is nothing to draw: no row has all of those values.")

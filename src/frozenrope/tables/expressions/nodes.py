@@ -300,7 +300,7 @@ class Named(Node):
             return scope.afresh(self.operands[0])
         except UnfittedWindow:  # the outermost name is the one that the user gave
             raise UnfittedWindow(
-                f"{self.name} depends on other rows, and the model was not fitted on these; "
+                f"{self.name} depends on other rows, so a model can't work it out on these; "
                 "add that term with with_columns on the whole table, and then choose rows."
             ) from None
 

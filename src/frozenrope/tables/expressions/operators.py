@@ -24,6 +24,7 @@ from frozenrope.tables.rows import (
     is_among,
     numbers_of,
     orderable,
+    require_no_gap,
     spanned,
 )
 
@@ -81,9 +82,7 @@ class Member(Node):
         return is_among(scope.cells(self.operands[0]), self.keys)
 
     def takes_whole_row(self, rows: RowSet) -> bool:
-        """To ask for A/B, or a file's mark of a traded season, is to ask how a row is written."""
-        words = [key for key in self.keys if isinstance(key, str)]
-        return pl.Series(words, dtype=pl.String).str.contains(rows.roles.several).any()
+        return _is_a_mark([key for key in self.keys if isinstance(key, str)], rows)
 
 
 @frozen(eq=False, repr=False)
@@ -99,6 +98,7 @@ class Includes(Node):
         keys = mixed_keys(label, scope.rows) if scope.has_rows and not label.operands else []
         if not keys:
             return found
+        require_no_gap(scope.rows, keys[0], self.part)
         parts = spanned(scope.rows, keys[0])
         has_part = (as_strings(parts[keys[0]]) == self.part).to_frame("has").hstack([parts[OWNER]])
         by_row = has_part.group_by(OWNER).agg(pl.col("has").any(ignore_nulls=False))
@@ -108,8 +108,10 @@ class Includes(Node):
 @frozen(eq=False, repr=False)
 class Contains(Node):
     text: str
+    is_a_test = True
 
-    is_a_test = is_of_whole_row = True
+    def takes_whole_row(self, rows: RowSet) -> bool:
+        return _is_a_mark([self.text], rows)
 
     def cells(self, scope: Scope) -> pl.Series:
         return as_strings(scope.cells(self.operands[0])).str.contains(self.text, literal=True)
@@ -163,6 +165,11 @@ class Choice(Node):
         if yes.dtype != no.dtype and pl.String in (yes.dtype, no.dtype):
             yes, no = as_strings(yes), as_strings(no)
         return pl.select(pl.when(test == 1).then(yes).when(test == 0).then(no)).to_series()
+
+
+def _is_a_mark(words: list[str], rows: RowSet) -> bool:
+    """To ask for A/B, or a file's mark of a traded season, is to ask how a row is written."""
+    return pl.Series(words, dtype=pl.String).str.contains(rows.roles.several).any()
 
 
 def _binned(x: Array, width: Array) -> Array:

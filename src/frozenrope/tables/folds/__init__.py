@@ -2,7 +2,7 @@
 
 from frozenrope.tables.folds.groups import Groups, grouped, merges, reducers_of, restricted
 from frozenrope.tables.folds.learned import FittedWindows, fitted_windows
-from frozenrope.tables.folds.lineage import numerators, of_side, uses_of
+from frozenrope.tables.folds.lineage import may_leak, numerators, of_side
 from frozenrope.tables.folds.moving import Moving, Position, Rank, RowNumber
 from frozenrope.tables.folds.pairs import SIDES, Side, off_side, on_side
 from frozenrope.tables.folds.rates import pooled
@@ -56,6 +56,7 @@ __all__ = [
     "fitted_windows",
     "grouped",
     "looks_inside",
+    "may_leak",
     "merges",
     "numerators",
     "of_side",
@@ -67,7 +68,6 @@ __all__ = [
     "restricted",
     "split",
     "split_keys",
-    "uses_of",
     "with_part_values",
     "with_stored",
     "with_windows_stored",

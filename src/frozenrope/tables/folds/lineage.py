@@ -3,16 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 
-from frozenrope.tables.expressions import (
-    Apply,
-    ColumnNode,
-    Node,
-    Scope,
-    column_node,
-    rewritten,
-    walk,
-)
+from frozenrope.tables.expressions import Apply, ColumnNode, Node, Scope, column_node, unnamed, walk
 from frozenrope.tables.folds.pairs import OfSide, Side, unpaired
+from frozenrope.tables.folds.reducers import Reducer
 from frozenrope.tables.folds.windows import Lag, Ordered
 from frozenrope.tables.rows import Roles, RowSet, Use, spelling
 
@@ -41,6 +34,39 @@ def uses_of(formula: Node, scope: Scope) -> frozenset[Use]:
         return frozenset(fitted).union(*map(uses, node.operands))
 
     return uses(formula)
+
+
+def may_leak(term: Node, response: Node, scope: Scope) -> bool:
+    """Whether a term uses the response, without provably looking only backward from it."""
+    response = scope.spelled(response)
+    formula, of_response = _held_by(response, scope), uses_of(response, scope)
+    measured = numerators(response) | numerators(formula)
+    if any(use.column is None for use in of_response):  # a function may read any column
+        measured |= numerators(_held_by(scope.spelled(term), scope))
+    behind = {use.column for use in of_response if use.earlier and not scope.rows.roles.single}
+    ahead = _clock_ahead(unnamed(formula), scope.rows)
+
+    def leaks(use: Use) -> bool:
+        if not use.is_across_rows:
+            return use.level is None and column_node(use.column or "") == response
+        is_backward = bool(use.earlier or ahead & (use.level or NEVER)) and use.column not in behind
+        return use.column in {None, *measured} and not is_backward
+
+    own_row = set(map(unnamed, walk(scope.spelled(term), stop=lambda n: n.looks_across_rows)))
+    return unnamed(formula) in own_row or any(map(leaks, uses_of(term, scope)))
+
+
+def _held_by(formula: Node, scope: Scope) -> Node:
+    """The stat that a column holds; or the formula itself, if it is no such column."""
+    origin = scope.rows.origins.get(formula.name) if isinstance(formula, ColumnNode) else None
+    return origin.formula if origin and isinstance(origin.formula, Node) else formula
+
+
+def _clock_ahead(formula: Node, rows: RowSet) -> frozenset[Hashable]:
+    """The order in which a formula is of a later row, if it is."""
+    if isinstance(formula, Lag) and formula.steps < 0:
+        return frozenset([tuple(formula.keys_and_order(rows)[1])])
+    return NEVER
 
 
 def _through_window(
@@ -97,13 +123,18 @@ def on_both_sides(uses: Iterable[Use], roles: Roles) -> frozenset[Use]:
 
 
 def numerators(formula: Node) -> frozenset[str]:
-    """The columns of its own row that a stat measures: of hits / at bats, the hits."""
+    """The columns that a stat measures: of hits / at bats, or of their lag, the hits."""
 
-    def without_divisor(node: Node) -> Node | None:
+    @cache
+    def measured(node: Node) -> frozenset[str]:
+        if isinstance(node, ColumnNode):
+            return frozenset([node.name])
+        if isinstance(node, OfSide):
+            return frozenset(f"{node.side}.{name}" for name in numerators(node.window))
+        if isinstance(node, Reducer):  # its first operand only picks its rows
+            return frozenset[str]().union(*map(measured, node.operands[1:2]))
         is_a_ratio = isinstance(node, Apply) and node.operator == "/" and node.operands[0].columns
-        return rewritten(node.operands[0], without_divisor) if is_a_ratio else None
+        parts = node.operands[:1] if is_a_ratio or node.looks_across_rows else node.operands
+        return frozenset[str]().union(*map(measured, () if node.is_of_a_model else parts))
 
-    parts = walk(
-        rewritten(formula, without_divisor), stop=lambda n: n.looks_across_rows or n.is_of_a_model
-    )
-    return frozenset(part.name for part in parts if isinstance(part, ColumnNode))
+    return measured(formula)

@@ -66,7 +66,13 @@ from frozenrope.tables.rows.rowset import (
     Use,
     parts_with_owners,
 )
-from frozenrope.tables.rows.spans import BEFORE_TOTALS, alternatives, ambiguous, spanned
+from frozenrope.tables.rows.spans import (
+    BEFORE_TOTALS,
+    alternatives,
+    ambiguous,
+    require_no_gap,
+    spanned,
+)
 from frozenrope.tables.rows.stacking import end_to_end, with_spans_of
 
 __all__ = [
@@ -132,6 +138,7 @@ __all__ = [
     "positions_in",
     "python_value",
     "ranges",
+    "require_no_gap",
     "resolve",
     "same_rows",
     "series_of_cells",

@@ -6,7 +6,7 @@ import polars as pl
 
 from frozenrope.core import FrozenropeError, show
 from frozenrope.tables.rows.cells import JOINER, as_strings
-from frozenrope.tables.rows.rowset import OWNER, RowSet, parts_with_owners
+from frozenrope.tables.rows.rowset import GONE, OWNER, RowSet, parts_with_owners
 
 BEFORE_TOTALS = "use the rows before total_by"
 
@@ -40,13 +40,23 @@ def spanned(rows: RowSet, key: str) -> pl.DataFrame:
     return pl.concat([written, known], how="vertical_relaxed")
 
 
+def require_no_gap(rows: RowSet, key: str, value: str) -> None:
+    """A span of years has its first and its last, but may have skipped any between."""
+    last = dict(rows.roles.spans).get(key)
+    if last in rows.names and value.isdigit():
+        is_between = (rows.frame[key] < int(value)) & (rows.frame[last] > int(value))
+        if is_between.any():
+            raise ambiguous(rows, is_between.arg_true()[0], [key])
+
+
 def ambiguous(rows: RowSet, at: int, keys: Sequence[str]) -> FrozenropeError:
     row = rows.take(slice(at, at + 1))
     key = next(key for key in keys if row.has_mixed(key))
     label, name = rows.kind.label(row)[0], key.replace("_", " ")
     if key in dict(rows.roles.spans):
         return FrozenropeError(
-            f"{label} spans several years, so {name} is ambiguous here; {BEFORE_TOTALS}, "
+            f"{label} {'may span' if dict(rows.roles.spans)[key] == GONE else 'spans'} several "
+            f"years, so {name} is ambiguous here; {BEFORE_TOTALS}, "
             "or first_year and last_year."
         )
     return FrozenropeError(

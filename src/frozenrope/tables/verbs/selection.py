@@ -21,6 +21,7 @@ from frozenrope.tables.expressions import (
     key_frame,
     mixed_keys,
     outermost,
+    require_unambiguous,
     sortable,
     to_rank,
     walk,
@@ -84,6 +85,7 @@ def best(
 ) -> tuple[RowSet, int]:
     """The best rows of each group, in order of its keys; and how many lack the stat or a key."""
     scope, nodes = Scope(rows), [term.node for term in per]
+    require_unambiguous(scope, stat.node)
     keys, values = key_frame(nodes, scope), to_rank(stat.node, scope).alias("value")
     known = pl.DataFrame([*keys, values, rows.positions.alias("at")]).drop_nulls()
     if per:

@@ -58,6 +58,7 @@ from frozenrope.tables.rows import (
 from frozenrope.tables.stats import (
     Condition,
     ConditionLike,
+    Crossed,
     Fold,
     Held,
     Keys,
@@ -234,7 +235,7 @@ class Table(Held[R_co]):
             raise FrozenropeError(
                 f"Which columns of a {self._rows.kind.noun} are counts is not known; use summarise."
             )
-        terms = self._terms([*terms_of(key), *more])
+        terms = uncrossed(self._terms([*terms_of(key), *more]))
         totals = totals_by(self._rows, [term.node for term in terms])
         known = {*dict(totals.roles.sums), *column_names(*(term.node for term in terms))}
         added = [c.name for c in totals.frame if c.name not in known and c.dtype.is_numeric()]
@@ -360,7 +361,7 @@ class Table(Held[R_co]):
         self, other: "Table[S]", on: "Keys[R_co]", right_on: "Keys[S] | None" = None
     ) -> "Table[R_co]":
         """Every row, with the columns of its one match in another table, or else missing ones."""
-        keys, right_keys = self._terms(on), _keys_of(other, on, right_on)
+        keys, right_keys = _keys_of_both(self, other, on, right_on)
         left, right = keyed(self._rows, [key.node for key in keys], other._rows, right_keys)
         found = single_matches(left, right, [key.name for key in keys])
         rows, notes = beside(self._rows, other._rows.take(found), right_keys)
@@ -377,7 +378,7 @@ class Table(Held[R_co]):
         self, other: "Table[S]", on: "Keys[R_co]", right_on: "Keys[S] | None" = None
     ) -> "Table[Row]":
         """The rows that share a key, side by side. Those with no match are set aside and listed."""
-        keys, right_keys = self._terms(on), _keys_of(other, on, right_on)
+        keys, right_keys = _keys_of_both(self, other, on, right_on)
         left, right = keyed(self._rows, [key.node for key in keys], other._rows, right_keys)
         ours, theirs = matches(left, right, [key.name for key in keys])
         plain = self._rows.renamed(dict(zip(self.columns, self.columns, strict=True)))
@@ -522,7 +523,8 @@ def summary_table(
     columns, provenance = summarised(source, folds, keys)
     by = f"by {listed(key.name for key in keys)}" if keys else "summarised"
     styles = {each.name: each.style for each in (*keys, *folds) if each.style != "general"}
-    roles = Roles(names=source._rows.roles.names) if isinstance(source, Table) else None
+    name = "name" if "name" in columns else None
+    roles = Roles(name, source._rows.roles.names) if isinstance(source, Table) else None
     return rows_table(columns, styles, provenance.narrowed(by), roles)
 
 
@@ -543,12 +545,12 @@ def stacked(tables: Sequence[Table[R]]) -> Table[R]:
     return evolve(tables[0], rows=rows, provenance=provenance)
 
 
-def _keys_of(other: Table[S], on: "Keys[Never]", right_on: "Keys[S] | None") -> list[Node]:
-    """The other table's keys. A stat that doesn't apply there means the column of its name."""
+def _keys_of_both(
+    table: Table[R], other: Table[S], on: "Keys[R]", right_on: "Keys[S] | None"
+) -> tuple[list[Term[R]], list[Node]]:
+    """A stat that doesn't apply to the other table means the column of its name there."""
     if not isinstance(other, Table):
         raise FrozenropeError("This takes a table; make one with from_frame or scan.collect().")
-    if right_on is not None:
-        return [key.node for key in other._terms(right_on)]
 
     def theirs(key: Term[Never]) -> Term[S]:
         if applies_to(key.subject, other.subject):
@@ -557,4 +559,21 @@ def _keys_of(other: Table[S], on: "Keys[Never]", right_on: "Keys[S] | None") -> 
         has_name = any(key.name.casefold() == each.casefold() for each in other.columns)
         return other._term(key.name if has_name else field)
 
-    return [theirs(key).node for key in terms_of(on)]
+    left = table._terms(on)
+    if right_on is None:
+        keys = terms_of(on)
+        right = [
+            theirs(k)
+            for key in keys
+            for k in ([key] if key.name in other.columns else uncrossed([key]))
+        ]
+    else:
+        right = other._terms(right_on)
+    if len(uncrossed(left)) == len(uncrossed(right)):  # else one side has the product as text
+        left, right = uncrossed(left), uncrossed(right)
+    return left, [key.node for key in right]
+
+
+def uncrossed(keys: Sequence[Term[R]]) -> list[Term[R]]:
+    """A product of labels is the same key as its labels in turn."""
+    return [label for key in keys for label in (key.factors if isinstance(key, Crossed) else [key])]
