@@ -5,7 +5,18 @@ import os
 import platform
 from importlib.metadata import version
 
-from benchmarks import chapter, digits, everyday, files, fits, folds, models, prompt, sweep
+from benchmarks import (
+    chapter,
+    coverage,
+    digits,
+    everyday,
+    files,
+    fits,
+    folds,
+    models,
+    prompt,
+    sweep,
+)
 
 JOBS = {
     "short": chapter.short,
@@ -28,6 +39,7 @@ JOBS = {
     "packed": files.packed,
     "start": prompt.start_up,
     "type": prompt.types,
+    "coverage": coverage.study,
     "digits": digits.nist,
 }
 PACKAGES = (

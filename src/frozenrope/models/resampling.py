@@ -11,6 +11,7 @@ from frozenrope.models.results import Fitted, require_models
 from frozenrope.numeric import (
     Array,
     Interval,
+    critical_value,
     index_of_term,
     resampled_coefficients,
     tail_of,
@@ -21,6 +22,7 @@ from frozenrope.tables.stats import Term
 from frozenrope.tables.verbs import Table, rows_table
 
 R = TypeVar("R")
+FEW_ROWS = 80  # beyond the terms; with more, plain percentiles cover 93% or better
 
 
 @frozen(eq=False, repr=False)
@@ -32,6 +34,7 @@ class Bootstrap(Value):
     draws: Array  # a row for each resample; NaN for a large label's levels that it didn't draw
     level: float
     resamples_dropped: int
+    _tail: float  # the share of the draws beyond each end
 
     @property
     def intervals(self) -> tuple[Interval[float], ...]:
@@ -59,7 +62,7 @@ class Bootstrap(Value):
         return draws[~np.isnan(draws)]
 
     def _interval(self, at: int) -> Interval[float]:
-        tail, drawn = tail_of(self.level), self._drawn(at)
+        tail, drawn = self._tail, self._drawn(at)
         low, high = (
             np.quantile(drawn, [tail, 1 - tail]).tolist() if len(drawn) > 1 else [np.nan] * 2
         )
@@ -100,4 +103,14 @@ def bootstrap(
     )
     if len(draws) < max(2, count / 2) or not model.degrees_of_freedom:
         raise FitError("Most resamples determine no fit; the model needs more rows for its terms.")
-    return Bootstrap(model.terms, model.coefficients, draws, level, count - len(draws))
+    tail = _tail_for(level, model.n, model.degrees_of_freedom)
+    return Bootstrap(model.terms, model.coefficients, draws, level, count - len(draws), tail)
+
+
+def _tail_for(level: float, rows: int, freedom: int) -> float:
+    """Resamples of few rows vary too little, so these are Hesterberg's expanded percentiles."""
+    from scipy.special import ndtr
+
+    if freedom >= FEW_ROWS:
+        return tail_of(level)
+    return float(ndtr(-np.sqrt(rows / freedom) * critical_value(level, freedom)))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Never, TypeVar, overload
 
+import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
@@ -11,6 +12,7 @@ from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.levels import require_no_name_for_an_id
 from frozenrope.models.predict import NewRows, Prediction
 from frozenrope.models.results import Fitted
+from frozenrope.numeric import Array, Estimate, critical_values
 from frozenrope.tables.expressions import Node, Product, unnamed
 from frozenrope.tables.rows import Provenance, Roles, Row
 from frozenrope.tables.stats import Stat, Term
@@ -74,6 +76,21 @@ class Shrunk(Fitted[R]):
         node = Prediction(tuple(term.node for term in predictor.inputs), predictor)
         without = listed(term.name for each in left_out for term in each)
         return evolve(self.predicted, node=node).named(f"{self.predicted.name} without {without}")
+
+    def _effect_limits(self, label: Term[R] | str, level: float) -> Array:
+        """Rows of lows and highs, which allow for the error of the coefficients and the spreads."""
+        at, sizes = self._position(label), [len(each.levels) for each in self._basis.shrunk]
+        stop = len(self._estimate.solution.centred) - sum(sizes[at + 1 :])
+        own = slice(stop - sizes[at], stop)
+
+        def figures(estimate: Estimate) -> tuple[Array, Array]:
+            errors = estimate.covariance.of_terms(estimate.solution.origin[:-1])
+            return estimate.solution.centred[own], errors[own]
+
+        errors, freedom = self._estimate.spread_of(figures)
+        return figures(self._estimate)[0] + np.outer(
+            [-1, 1], critical_values(level, freedom) * errors
+        )
 
     def _points(self, at: object, *more: Term[Never]) -> NewRows:
         points = super()._points(at, *more)

@@ -18,6 +18,7 @@ from frozenrope.numeric.inference import (
     Inference,
     Interval,
     critical_value,
+    critical_values,
     index_of_term,
     tail_of,
 )
@@ -129,6 +130,7 @@ __all__ = [
     "clustered",
     "cost",
     "critical_value",
+    "critical_values",
     "diagnostics",
     "dot",
     "enum_from_then_to",

@@ -126,6 +126,8 @@ class Inference(Value):
     @cached_property
     def _freedoms(self) -> Array:
         """Of each coefficient's test."""
+        if (sandwich := self._estimate.sandwich) and sandwich.freedoms is not None:
+            return sandwich.freedoms
 
         def figures(estimate: Estimate) -> tuple[Array, Array]:
             errors = estimate.covariance.of_terms(estimate.solution.origin[:-1])[: len(self.terms)]

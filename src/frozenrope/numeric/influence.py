@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from frozenrope.core import FitError
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import largest_label, sparse_columns
+from frozenrope.numeric.few_clusters import cluster_freedoms
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Covariance, Estimate, Sandwich, Solution, ratio
 
@@ -107,7 +108,9 @@ def clustered(rows: Influence, clusters: Levels) -> Sandwich:
         )
     correction = count / (count - 1) * ((n - 1) / freedom if freedom else math.nan)
     title = f"clustered by {clusters.name} ({count:,} clusters)"
-    return _sandwich(title, rows, rows.residuals * math.sqrt(correction), clusters, count - 1)
+    sandwich = _sandwich(title, rows, rows.residuals * math.sqrt(correction), clusters, count - 1)
+    freedoms = cluster_freedoms(rows.design, rows.solution, rows.residuals, clusters, correction)
+    return evolve(sandwich, freedoms=freedoms)
 
 
 def _nested_terms(design: Design, clusters: Levels) -> int:

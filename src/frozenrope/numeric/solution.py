@@ -163,6 +163,12 @@ class Sandwich(Value):
     covariance: Covariance
     degrees_of_freedom: int
     f_statistic: float
+    freedoms: Array | None = None  # each term's own, where some may have fewer
+
+    @property
+    def typical_freedom(self) -> float:
+        """That of a mix of the terms, such as a prediction."""
+        return self.degrees_of_freedom if self.freedoms is None else float(np.median(self.freedoms))
 
 
 @frozen(eq=False, repr=False)
@@ -225,7 +231,7 @@ class Estimate(Value):
         """
         _, errors = figures(self)
         if self.variances is None:
-            return errors, self.test_freedom
+            return errors, self.sandwich.typical_freedom if self.sandwich else self.test_freedom
         moved, freedom = self.variances.effects_on(figures, self.degrees_of_freedom)
         return np.hypot(errors, moved), freedom
 
@@ -246,7 +252,7 @@ class VarianceError(Value):
         shifts = np.transpose([own - centres for own, _ in others]) @ self.root
         moved = math.sqrt(2) * norm(shifts)
         changes = np.transpose([own**2 - errors**2 for _, own in others]) @ self.root
-        shares = np.nan_to_num(ratio(norm(changes), errors**2 + moved**2))
+        shares = np.fmin(np.nan_to_num(ratio(norm(changes), errors**2 + moved**2)), 1)
         return moved, np.maximum(ratio(2, shares**2 + 2 / residual_freedom), FEWEST_DEGREES)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from frozenrope.core import FrozenropeError
 from frozenrope.models import Fitted, Residual, Score, Shrunk, require_models
-from frozenrope.numeric import Array, Inference, critical_value, whole_number
+from frozenrope.numeric import Array, Inference, whole_number
 from frozenrope.plots.basic import rule
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import Axis, Callouts, Chart, Points, Ranking
@@ -18,6 +18,7 @@ from frozenrope.tables.verbs import Table
 R = TypeVar("R")
 
 NAMED = 3
+LOW, HIGH = "lowest effect", "highest effect"
 MOST_COEFFICIENTS = 60
 ZERO = rule(0, 0, 0)
 
@@ -106,10 +107,12 @@ def plot_effects(
     if not isinstance(model, Shrunk):
         raise FrozenropeError("plot_effects takes a model that was fitted with shrink=.")
     shrunk: Shrunk[Any] = model
-    every = shrunk.effects(label).sort_by("effect", descending=True)
+    low, high = shrunk._effect_limits(label, level)
+    every = shrunk.effects(label).with_columns(**{LOW: low, HIGH: high})
+    every = every.sort_by("effect", descending=True)
     count = whole_number(ends, "ends", 1)
     shown = every if len(every) <= 3 * count else every[:count] + every[-count:]
-    effects, reach = shown["effect"], critical_value(level, np.inf) * shown["standard_error"]
+    effects, intervals = shown["effect"], np.array([shown[LOW], shown[HIGH]])
     name, which = getattr(label, "name", str(label)), ""
     if len(shown) < len(every):
         which = f": the highest and lowest {count} of {len(every):,}"
@@ -119,7 +122,6 @@ def plot_effects(
         f"effect on {model.response.name}{scale}, with {100 * level:g}% intervals",
         "general" if scale else model.response.style,
     )
-    intervals = np.array([effects - reach, effects + reach])
     return Plot(
         (
             Ranking(

@@ -1,0 +1,226 @@
+"""How often each kind of 95% interval holds the truth, in seeded simulations.
+
+A design makes one data set from a generator, and gives its intervals with their true values.
+"""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+import frozenrope as fr
+from frozenrope import category, column, fit
+
+X, G = column("x"), category("g")
+
+
+def skewed(random, n):
+    return random.exponential(size=n) - 1
+
+
+def normal(random, n):
+    return random.normal(size=n)
+
+
+def slope(model, truth=0.5):
+    return model["x"].interval(), truth
+
+
+def line(random, n, noise=normal):
+    x = random.normal(size=n)
+    return {"x": x, "y": 1 + 0.5 * x + noise(random, n)}
+
+
+def of_slope(random, n, noise=normal):
+    return slope(fit("y", "x", line(random, n, noise)))
+
+
+def of_average(random, n):
+    return fit("y", "x", line(random, n)).confidence_interval({"x": 1}), 1.5
+
+
+def of_new_row(random, n, noise=normal):
+    new = line(random, 50, noise)
+    return fit("y", "x", line(random, n, noise)).prediction_interval(new), new["y"]
+
+
+def of_weighted_row(random, n):
+    x, weights = random.normal(size=n + 50), random.integers(1, 20, n + 50)
+    y = 0.5 * x + random.normal(size=n + 50) / np.sqrt(weights)
+    rows = fr.from_frame({"x": x, "y": y, "w": weights})
+    return fit("y", "x", rows[:n], weights="w").prediction_interval(rows[n:]), y[n:]
+
+
+def robust(random, n, errors):
+    x = random.normal(size=n)
+    y = 0.5 * x + random.normal(size=n) * (0.5 + abs(x))
+    return slope(fit("y", "x", {"x": x, "y": y}, errors=errors))
+
+
+def clustered(random, groups, is_uneven=False):
+    sizes = np.rint(40 * 0.9 ** np.arange(groups) + 2) if is_uneven else np.full(groups, 10)
+    g = np.repeat(np.arange(groups), sizes.astype(int))
+    x, noise = (random.normal(size=groups)[g] + random.normal(size=len(g)) for _ in range(2))
+    return slope(fit("y", "x", {"x": x, "y": 0.5 * x + noise, "g": g}, clusters="g"))
+
+
+def before_and_after(random, players):
+    g, year = np.repeat(np.arange(players), 4), np.tile(np.arange(4), players)
+    x = 1.0 * ((g % 2 == 0) & (year >= 2))
+    drift = random.normal(size=(players, 4)).cumsum(axis=1).ravel()
+    rows = {"x": x, "y": 0.5 * x + drift, "g": g, "year": year}
+    return slope(fit("y", [X, G, category("year")], rows, clusters="g"))
+
+
+def chances(random, n):
+    x = random.normal(size=n)
+    rows = {"x": x, "y": 1 * (random.logistic(size=n) < 0.5 * x - 0.5)}
+    return fit("y", "x", rows, family="binomial")
+
+
+def of_chance(random, n):
+    return chances(random, n).confidence_interval({"x": 1}), 0.5
+
+
+def scattered_trials(random, n):
+    x, trials = random.normal(size=n), random.integers(50, 200, n)
+    chance = expit(0.5 * x - 1)
+    y = random.binomial(trials, random.beta(40 * chance, 40 * (1 - chance)))
+    return slope(fit("y", "x", {"x": x, "y": y, "n": trials}, trials="n"))
+
+
+def counts(random, n, rate, theta=np.inf, family="poisson"):
+    x = random.uniform(-1, 1, n)
+    scatter = 1 if theta == np.inf else random.gamma(theta, 1 / theta, n)
+    y = random.poisson(rate * np.exp(0.5 * x) * scatter)
+    return slope(fit("y", "x", {"x": x, "y": y}, family=family))
+
+
+def in_groups(random, groups, size=10):
+    g, effects = np.repeat(np.arange(groups), size), random.normal(size=groups)
+    return g, effects, random.normal(size=len(g))
+
+
+def of_groups_stat(random, groups):
+    g, effects, noise = in_groups(random, groups)
+    x = random.normal(size=groups)[g]
+    return slope(fit("y", "x", {"x": x, "y": 0.5 * x + effects[g] + noise, "g": g}, shrink="g"))
+
+
+def random_slope(random, groups):
+    (g, effects, noise), slopes = in_groups(random, groups), random.normal(0.5, 0.5, groups)
+    x = random.normal(size=len(g))
+    rows = {"x": x, "y": slopes[g] * x + effects[g] + noise, "g": g}
+    return slope(fit("y", "x", rows, shrink=[G * X]))
+
+
+def of_effects(random, groups):
+    g, effects, noise = in_groups(random, groups)
+    model = fit("y", [], {"y": effects[g] + noise, "g": g}, shrink="g")
+    (drawn,) = fr.plot_effects(model, "g").panels
+    return drawn.intervals, effects[list(map(int, drawn.names))]
+
+
+def of_levels(random, groups):
+    g, effects, noise = in_groups(random, groups)
+    model = fit("y", [], {"y": effects[g] + noise, "g": g}, shrink="g")
+    return model.confidence_interval({"g": np.arange(groups)}), effects
+
+
+def of_new_level(random, groups):
+    g, effects, noise = in_groups(random, groups)
+    model = fit("y", [], {"y": effects[g] + noise, "g": g}, shrink="g")
+    return model.prediction_interval({"g": -1}), np.sqrt(2) * random.normal(size=50)
+
+
+def shrunk_chance(random, groups):
+    g, effects, _ = in_groups(random, groups, 30)
+    x = random.normal(size=groups)[g]
+    y = 1 * (random.logistic(size=len(g)) < 0.5 * x + effects[g] / 2)
+    return slope(fit("y", "x", {"x": x, "y": y, "g": g}, family="binomial", shrink="g"))
+
+
+def shrunk_counts(random, groups):
+    g, effects, _ = in_groups(random, groups)
+    x = random.uniform(-1, 1, len(g))
+    y = random.poisson(20 * np.exp(0.5 * x + effects[g] / 5) * random.gamma(5, 1 / 5, len(g)))
+    return slope(fit("y", "x", {"x": x, "y": y, "g": g}, family="poisson", shrink="g"))
+
+
+def of_curve(random, n, is_a_chance=False):
+    x = random.uniform(size=n)
+    curve = np.sin(6 * x)
+    y = 1 * (random.logistic(size=n) < curve) if is_a_chance else curve + random.normal(0, 0.5, n)
+    model = fit("y", fr.smooth("x"), {"x": x, "y": y}, family="binomial" if is_a_chance else None)
+    return model.confidence_interval({"x": x}), expit(curve) if is_a_chance else curve
+
+
+def of_ridge(random, n, stats):
+    x, truth = random.normal(size=(stats, n)), random.normal(size=stats) / np.sqrt(stats)
+    rows = {f"x{i}": column for i, column in enumerate(x)}
+    model = fit("y", fr.ridge(*rows), rows | {"y": truth @ x + random.normal(size=n)})
+    return np.transpose([list(ends) for ends in model.confidence_intervals()[1:]]), truth
+
+
+def resampled(random, n, noise=normal):
+    model = fit("y", "x", line(random, n, noise))
+    return fr.bootstrap(model, resamples=2_000, seed=int(random.integers(2**31)))["x"], 0.5
+
+
+DESIGNS = {
+    "a slope, 8 rows": partial(of_slope, n=8),
+    "a slope, 30 skewed rows": partial(of_slope, n=30, noise=skewed),
+    "an average, 8 rows": partial(of_average, n=8),
+    "a new row, 8 rows": partial(of_new_row, n=8),
+    "a new row, 100 skewed rows": partial(of_new_row, n=100, noise=skewed),
+    "a new weighted row, 20 rows": partial(of_weighted_row, n=20),
+    "HC3, 30 rows": partial(robust, n=30, errors="HC3"),
+    "HC1, 30 rows": partial(robust, n=30, errors="HC1"),
+    "HC1, 300 rows": partial(robust, n=300, errors="HC1"),
+    "6 clusters": partial(clustered, groups=6),
+    "12 clusters": partial(clustered, groups=12),
+    "30 clusters": partial(clustered, groups=30),
+    "30 uneven clusters": partial(clustered, groups=30, is_uneven=True),
+    "before and after, 40 players": partial(before_and_after, players=40),
+    "log odds, 60 rows": lambda random: slope(chances(random, 60)),
+    "a chance, 60 rows": partial(of_chance, n=60),
+    "scattered trials, 30 rows": partial(scattered_trials, n=30),
+    "rare counts, 100 rows": partial(counts, n=100, rate=0.3),
+    "scattered counts, 100 rows": partial(counts, n=100, rate=10, theta=2),
+    "a stat of 6 shrunk groups": partial(of_groups_stat, groups=6),
+    "a random slope, 5 groups": partial(random_slope, groups=5),
+    "a random slope, 10 groups": partial(random_slope, groups=10),
+    "effects, 6 groups": partial(of_effects, groups=6),
+    "effects, 30 groups": partial(of_effects, groups=30),
+    "levels' averages, 6 groups": partial(of_levels, groups=6),
+    "a new level's row, 6 groups": partial(of_new_level, groups=6),
+    "a shrunk chance, 10 groups": partial(shrunk_chance, groups=10),
+    "shrunk scattered counts, 20 groups": partial(shrunk_counts, groups=20),
+    "a smooth, 60 rows": partial(of_curve, n=60),
+    "a smooth chance, 500 rows": partial(of_curve, n=500, is_a_chance=True),
+    "a ridge, 20 stats on 100 rows": partial(of_ridge, n=100, stats=20),
+    "a ridge, 100 stats on 30 rows": partial(of_ridge, n=30, stats=100),
+    "the bootstrap, 15 rows": partial(resampled, n=15),
+    "the bootstrap, 30 rows": partial(resampled, n=30),
+    "the bootstrap, 100 skewed rows": partial(resampled, n=100, noise=skewed),
+}
+
+
+def coverage(design, runs):
+    """The share of intervals that hold the truth, and the share that are refused or undefined."""
+    covered, given = [], []
+    for seed in range(runs):
+        try:
+            (low, high), truth = design(np.random.default_rng(seed))
+        except fr.FitError:
+            low = high = truth = np.nan
+        covered.append(np.mean((low <= truth) & (truth <= high)))
+        given.append(np.mean(np.isfinite(low)))
+    return np.sum(covered) / np.sum(given), 1 - np.mean(given)
+
+
+def study(runs=2_000):
+    print(f"\nCoverage of 95% intervals, in {runs:,} data sets each")
+    for name, design in DESIGNS.items():
+        covered, refused = coverage(design, runs)
+        print(f"  {name:<44}{covered:>7.1%}" + (f"   refused {refused:.1%}" if refused else ""))

@@ -1,0 +1,33 @@
+"""The rows on which every family is checked, and each way in which it is fitted to them."""
+
+import numpy as np
+from scipy.special import expit
+
+from frozenrope import from_frame, smooth
+
+_random, N = np.random.default_rng(29), 240
+_x, _g, _size = _random.uniform(-1, 1, N).round(3), np.arange(N) % 12, _random.integers(5, 30, N)
+_eta = 0.6 * _x + np.sin(3 * _x) / 2 + _random.normal(0, 0.4, 12)[_g] - 0.5
+_scatter = _random.gamma(6, 1 / 6, N)
+ROWS = from_frame(
+    {
+        "x": _x,
+        "g": _g,
+        "size": _size,
+        "w": _random.integers(1, 4, N),
+        "level": (_eta + _random.normal(0, 0.5, N)).round(3),
+        "won": 1 * (_random.logistic(size=N) < 2 * _eta + 1),
+        "hits": _random.binomial(_size, expit(_eta + np.log(_scatter))),
+        "runs": _random.poisson(_size * np.exp(_eta) * _scatter),
+    }
+)
+# For each family, its response and options: alone, and with its trials or exposure.
+RESPONSES = {
+    "normal": ("level", {}),
+    "binomial": ("won", {}),
+    "binomial sized": ("hits", {"trials": "size"}),
+    "poisson": ("runs", {}),
+    "poisson sized": ("runs", {"exposure": "size"}),
+}
+TERMS = {"plain": {"on": "x"}, "shrunk": {"on": "x", "shrink": "g"}, "smooth": {"on": smooth("x")}}
+AT = {"x": 0.5, "size": 10}
