@@ -140,6 +140,13 @@ def shrunk_chance(random, groups):
     return slope(fit("y", "x", {"x": x, "y": y, "g": g}, family="binomial", shrink="g"))
 
 
+def of_levels_chances(random, groups):
+    g, effects, _ = in_groups(random, groups, 20)
+    y = 1 * (random.logistic(size=len(g)) < effects[g])
+    model = fit("y", [], {"y": y, "g": g}, family="binomial", shrink="g")
+    return model.confidence_interval({"g": np.arange(groups)}), expit(effects)
+
+
 def shrunk_counts(random, groups):
     g, effects, _ = in_groups(random, groups)
     x = random.uniform(-1, 1, len(g))
@@ -195,6 +202,7 @@ DESIGNS = {
     "levels' averages, 6 groups": partial(of_levels, groups=6),
     "a new level's row, 6 groups": partial(of_new_level, groups=6),
     "a shrunk chance, 10 groups": partial(shrunk_chance, groups=10),
+    "levels' chances, 12 groups": partial(of_levels_chances, groups=12),
     "shrunk scattered counts, 20 groups": partial(shrunk_counts, groups=20),
     "a smooth, 60 rows": partial(of_curve, n=60),
     "a smooth chance, 500 rows": partial(of_curve, n=500, is_a_chance=True),

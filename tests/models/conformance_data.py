@@ -30,4 +30,3 @@ RESPONSES = {
     "poisson sized": ("runs", {"exposure": "size"}),
 }
 TERMS = {"plain": {"on": "x"}, "shrunk": {"on": "x", "shrink": "g"}, "smooth": {"on": smooth("x")}}
-AT = {"x": 0.5, "size": 10}

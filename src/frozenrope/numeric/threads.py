@@ -8,24 +8,17 @@ from threading import Lock
 
 from threadpoolctl import ThreadpoolController
 
-# The limit is the whole process's. So the first fit to start sets it, and the last to end lifts it.
-_lock, _limit, _fits = Lock(), ExitStack(), set[object]()
+# The limit is the whole process's, and only the thread that set it can lift it.
+_owner = Lock()
 
 
 @contextmanager
 def on_one_thread() -> Iterator[None]:
-    fit = object()
-    with _lock:
-        if not _fits:
-            _limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
-        _fits.add(fit)
-    try:
+    with ExitStack() as undo:
+        if _owner.acquire(blocking=False):
+            undo.callback(_owner.release)
+            undo.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
         yield
-    finally:
-        with _lock:
-            _fits.remove(fit)
-            if not _fits:
-                _limit.close()
 
 
 @cache
