@@ -50,7 +50,7 @@ def fit_glm(rows: Observations, family: Discrete, is_scaled: bool) -> Estimate:
     (log_likelihood, shortfall, pearson), gradient = totals[:3].tolist(), totals[3:]
     if not gradient @ solution.whitener.times(gradient) <= AT_THE_TOP**2 * head.row_weights.mean():
         raise FitError(NOT_CONVERGED)
-    freedom = rows.n - len(head.terms)
+    freedom, responses = rows.n - len(head.terms), rows.mapped(lambda part: part.part(slice(0)))
     dispersion = pearson / freedom if freedom else math.nan
     return Estimate(
         terms=head.terms,
@@ -61,7 +61,7 @@ def fit_glm(rows: Observations, family: Discrete, is_scaled: bool) -> Estimate:
         degrees_of_freedom=freedom if is_scaled else math.inf,
         family=family,
         deviance=max(2 * shortfall, 0.0),
-        null_deviance=_null_deviance(rows, family, bool(solution.constant.any())),
+        null_deviance=_null_deviance(responses, family, bool(solution.constant.any())),
         dispersion=dispersion,
         is_scaled=is_scaled,
     )
@@ -95,6 +95,8 @@ def _start(rows: Observations, family: Discrete) -> Array:
 def _climbed(rows: Observations, family: Discrete, start: Array, is_a_start: bool = False) -> Top:
     """The coefficients at the top, and the last step's solution, which holds their errors."""
     near = NEAR * math.sqrt(rows.head.row_weights.mean())
+    # The errors are off by the rows' average move, which among many is far below the largest.
+    converged = CONVERGED * (100 if rows.n > LONG else 1)
 
     def solved(coefficients: Array, accept: Accept) -> Solution:
         linearised = rows.mapped(lambda part: family.linearised(part.times(coefficients), part))
@@ -113,7 +115,7 @@ def _climbed(rows: Observations, family: Discrete, start: Array, is_a_start: boo
         if is_a_start and reach < 0.1:
             return Arrived((coefficients + change, step))
         if step.fitted_norm < near:
-            if reach < CONVERGED or reach < ROUNDING * _reach(coefficients, rows):
+            if reach < converged or reach < ROUNDING * _reach(coefficients, rows):
                 is_rough = count < MOST_ROUGH and any(1 < each <= ROUGH for each in roundings)
                 step = solved(coefficients, _keeps_errors) if is_rough else step
                 return Arrived((coefficients + step.coefficients, step))
