@@ -1,4 +1,5 @@
 import math
+import pickle
 import statistics
 from fractions import Fraction
 
@@ -8,6 +9,7 @@ import scipy.stats
 from attrs import evolve
 from hypothesis import assume, given, strategies as st
 
+import frozenrope
 import frozenrope as fr
 from tests import nist
 
@@ -117,3 +119,14 @@ def test_a_season_leaves_the_callers_arrays_alone():
     made = evolve(fr.season(2014), runs_per_game=xs)
     xs[0] = 9
     assert made.runs_per_game.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("name", ["covariance", "pearson_r", "r_squared", "linear_regression"])
+def test_a_function_of_two_samples_takes_them_one_at_a_time(name):
+    function, xs, ys = getattr(frozenrope, name), [1, 2, 4], [3, 1, 9]
+    whole, waiting = function(xs, ys), function(iter(xs))
+    assert waiting == function(xs) == pickle.loads(pickle.dumps(waiting))
+    xs.append(8)
+    assert waiting(ys) == waiting(ys) == whole == function(xs=xs[:3], ys=ys)
+    with pytest.raises(frozenrope.FrozenropeError):
+        function([(1, 3), (2, 1)])

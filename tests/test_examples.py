@@ -161,3 +161,13 @@ def test_swings_on_savants_file(reference):
 def test_one_command_redraws_the_manuals_pictures(tmp_path):
     run("scripts/draw_pictures.py", tmp_path)
     assert {p.name for p in tmp_path.iterdir()} == {p.name for p in ROOT.glob("docs/pictures/*")}
+
+def test_the_typed_analysis_finds_a_planted_effect(saved):
+    random = np.random.default_rng(0)
+    (x, z), pitcher = random.uniform(-1.5, 1.5, (2, 12_000)), np.arange(12_000) % 20
+    is_strike = random.logistic(size=12_000) < 3 - 4 * x**2 - 4 * z**2 - (pitcher - 10) / 5
+    calls = np.where(is_strike, "called_strike", "ball")
+    rows = map("{},FF,{},{},{:.3f},{:.3f}\n".format, pitcher, 85 + pitcher, calls, x, z)
+    path = saved("pitcher,pitch_type,release_speed,description,plate_x,plate_z\n" + "".join(rows))
+    # Each mile an hour takes 0.2 from the log odds, which is 1.5 strikes in 100 on these pitches.
+    assert numbers(run("examples/typed_analysis.py", path))[0] == pytest.approx(-1.5, abs=0.25)

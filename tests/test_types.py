@@ -15,6 +15,8 @@ from tests.transcripts import blocks
 
 ROOT = Path(__file__).parents[1]
 SETUP = """
+from collections.abc import Callable
+from datetime import date, time
 from decimal import Decimal
 from typing import assert_type
 import numpy as np
@@ -34,11 +36,50 @@ class Club(Record):
     era: Column[float | None]
     champion: Column[bool]
     city: Column[str | None]
+class Pitch(Record):
+    speed: Column[float]
+    day: Column[date]
+    start: Column[time | None]
+    kind: Column[str]
+    strike: Column[bool]
+class Called(Pitch):
+    umpire: Column[str]
+pitches, called = read_table("a.csv", record=Pitch), read_table("a.csv", record=Called)
+line = fold(linear_regression, Team.runs, Team.wins)
 ours, lazy = read_table("a.csv", record=Club), scan_table("a.csv", record=Club)
 def margin(team: TeamSeason) -> int: return team.wins - team.losses
 point, rates = {Team.ops: 0.781}, [Team.obp, Team.slg]
 """
 RIGHT = {
+    "linear_regression([1])([2])": "Line",
+    "covariance([1], ddof=0)([2]) + covariance(xs=[1], ys=[2], ddof=0)": "float",
+    "list(map(pearson_r([1]), [[2]])) + list(map(pearson_r, [[1]], [[2]]))": "list[float]",
+    "pipe(([1], [2]), uncurry(linear_regression), fst)": "float",
+    "snd((1, 'a'))": "str",
+    "compose(snd, linear_regression)([1], [2])": "float",
+    "pipe([2013, 2014], curried.map(season), list)": "list[Season]",
+    "pipe(clubs, summarise(R=Team.runs.total()), fit('R', on=['OPS']))": "Model[Row]",
+    "line": "Fold[TeamSeason, Line]",
+    "line.map(lambda each: each.gradient) * 2": "Fold[TeamSeason]",
+    "line.zip(Team.name.last()).where(Team.wins > 1)(clubs)": "tuple[Line, str | None]",
+    "count().zip(line)": "Fold[TeamSeason, tuple[float, Line]]",
+    "toolz.valmap(line, clubs.group_by(Team.season))[2014]": "Line",
+    "fold(average, Team.runs)": "Fold[TeamSeason]",
+    "Team.name.first()(clubs)": "str | None",
+    "Team.name.first().over(Team.league).eq('a')": "Condition[TeamSeason]",
+    "Pitch.day.max()(pitches)": "date | None",
+    "(Pitch.day, Pitch.start)": "tuple[DateStat[Pitch, date], DateStat[Pitch, time]]",
+    "Pitch.day - Pitch.day.min().over(Pitch.kind) + Pitch.day.month": "Stat[Pitch]",
+    "(Pitch.day > date(2024, 7, 1)) & Pitch.day.lag(1).eq(Pitch.day)": "Condition[Pitch]",
+    "(column('day') > date(2024, 7, 1)) & (column('day').month > 6)": "Condition[object]",
+    "Games.date.weekday": "Stat[Game]",
+    "pipe(pitches, top(1, Pitch.day), sort_by(Pitch.start)).bottom(1, Pitch.day)": "Table[Pitch]",
+    "lines(Pitch.day, Pitch.speed, pitches)": "Plot",
+    "fit(Called.speed, on=[Called.umpire, Pitch.kind], data=called)": "Model[Called]",
+    "Called.speed(called[0]) + called[0].speed": "float",
+    "{Called(1, date.min, None, 'a', True, 'b')}": "set[Called]",
+    "pipe(clubs, select(runs=Team.runs), into(Club))": "Table[Club]",
+    "clubs.summarise(name=Team.name.first(), by=Team.league).into(Club)": "Table[Club]",
     "average(Decimal(n) for n in range(3))": "float",
     "linear_regression([1], (2.0,))": "Line",
     "Line(1, 2).at([1])": "Vector",
@@ -129,6 +170,36 @@ RIGHT = {
     "scatter(Team.obp, Team.slg, clubs, label=Team.wins > 90, colour=Team.league)": "Plot",
 }
 WRONG = [
+    "fit(Club.runs, on=[Pitch.speed], data=ours)",
+    "fit(Club.runs, on=[Club.era], data=ours, weights=Pitch.speed)",
+    "fit(Called.speed, on=[Called.umpire], data=pitches)",
+    "ours.top(3, Pitch.speed)",
+    "ours.where(Pitch.strike)",
+    "ours.sort_by(Pitch.day)",
+    "ours.select(speed=Pitch.speed)",
+    "ours.summarise(speed=Pitch.speed.max())",
+    "Club.runs / Pitch.speed",
+    "Club.champion & Pitch.strike",
+    "scatter(Club.runs, Pitch.speed, ours)",
+    "pipe(ours, where(Pitch.speed > 90))",
+    "Pitch.day > 5",
+    "Pitch.day * 2",
+    "Pitch.day.average()",
+    "Pitch.start.month",
+    "Pitch.speed.month",
+    "Pitch.speed > date(2024, 7, 1)",
+    "Pitch.day.max() + 1",
+    "Team.name.first() * 2",
+    "line + 1",
+    "-line",
+    "count() / line",
+    "line.over(Team.season)",
+    "clubs.summarise(line)",
+    "line.map(str.upper)",
+    "line.zip(Batter.hits.total())",
+    "clubs.into(TeamSeason)",
+    "linear_regression([1]).gradient",
+    "pearson_r([1], [2], ddof=0)",
     "average('123')",
     "average(['1'])",
     "pipe(2014, teams, Batter.ops)",
@@ -209,6 +280,10 @@ def folder(tmp_path_factory):
     sources = {
         "right": SETUP + "".join(f"assert_type({call}, {kind})\n" for call, kind in RIGHT.items()),
         "wrong": SETUP + "\n".join(WRONG) + "\n",
+        "misspelt": SETUP
+        + "fit(Team.runs, on=[Team.ops], data=clubs, weight=Team.games)\n"
+        + "fit('y', on=['x'], data=rows, weight='w')\n"
+        + "fit(Team.runs, on=[Team.ops], weight=Team.games)\n",
         "public": "import frozenrope\n"
         + "".join(f"reveal_type(frozenrope.{name})\n" for name in dir(frozenrope)),
         "readme": "".join(blocks((ROOT / "README.md").read_text("utf-8"), "python")),
@@ -245,7 +320,7 @@ def test_right_calls_and_examples_are_clean(report):
     assert [
         line
         for line in report.splitlines()
-        if ": error:" in line and not line.startswith("wrong.py")
+        if ": error:" in line and not line.startswith(("wrong.py", "misspelt.py"))
     ] == []
 
 
@@ -264,3 +339,9 @@ def test_no_public_function_mentions_any(report):
     assert [
         each for each in ours if re.search(r"\bAny\b", each.replace("tuple[Any, ...]", ""))
     ] == []
+
+
+def test_a_misspelt_option_is_named_in_a_few_lines(report):
+    lines = [line for line in report.splitlines() if line.startswith("misspelt.py")]
+    assert len([line for line in lines if 'error: Argument "weight" to "fit"' in line]) == 3
+    assert len("".join(lines)) < 2_000

@@ -46,8 +46,11 @@ from .core import (
     FitError as FitError,
     FrozenropeError as FrozenropeError,
     compose as compose,
+    fst as fst,
     last as last,
     pipe as pipe,
+    snd as snd,
+    uncurry as uncurry,
 )
 from .families import (
     ChanceCrossValidation as ChanceCrossValidation,
@@ -124,6 +127,7 @@ from .tables.rows import Pair as Pair, Row as Row, SetAside as SetAside
 from .tables.stats import (
     Column as Column,
     Condition as Condition,
+    DateStat as DateStat,
     Fold as Fold,
     Label as Label,
     Record as Record,
@@ -153,6 +157,7 @@ from .tables.verbs import (
     describe as describe,
     find as find,
     group_by as group_by,
+    into as into,
     join as join,
     lookup as lookup,
     pivot as pivot,

@@ -1,7 +1,7 @@
 """The functions of the Haskell chapter, each built on the others as the book's are.
 
 `exactly` checks the samples, sums them once and rounds the answer once. Nothing is rounded in
-between, so each formula can be written just as it is defined.
+between, so each formula can be written just as it is defined. `curried` lets `xs` be given alone.
 """
 
 import math
@@ -11,6 +11,7 @@ from frozenrope.numeric import (
     Sample,
     Vector,
     at_least,
+    curried,
     dot,
     exactly,
     finite_vector,
@@ -33,6 +34,7 @@ def average(xs: Sample) -> float:
     return total(xs) / length(xs)
 
 
+@curried
 @exactly(at_least(1, "A covariance"))
 def covariance(xs: Sample, ys: Sample, *, ddof: int = 1) -> float:
     """How two samples vary together, over n − 1; `ddof=0` divides by n.
@@ -63,6 +65,7 @@ def standard_deviation(xs: Sample, *, ddof: int = 1) -> float:
     return root(variance(xs, ddof=ddof))
 
 
+@curried
 @exactly(at_least(2, "A correlation"), is_unitless=True)
 def pearson_r(xs: Sample, ys: Sample) -> float:
     """The correlation, from −1 to 1; NaN if either sample is constant.
@@ -73,6 +76,7 @@ def pearson_r(xs: Sample, ys: Sample) -> float:
     return covariance(xs, ys) / (standard_deviation(xs) * standard_deviation(ys))
 
 
+@curried
 @exactly(at_least(2, "A correlation"), is_unitless=True)
 def r_squared(xs: Sample, ys: Sample) -> float:
     """The share of the variance of `ys` that a line on `xs` explains.
@@ -84,6 +88,7 @@ def r_squared(xs: Sample, ys: Sample) -> float:
     return r * r
 
 
+@curried
 @exactly(require_varying)
 def linear_regression(xs: Sample, ys: Sample) -> Line:
     """The least-squares line, as (gradient, intercept).

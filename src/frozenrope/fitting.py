@@ -4,20 +4,21 @@
 # Every term that goes with data allows a function. That makes mypy take the record from the data
 # first, and so report a stat of another record even inside a comprehension or a lambda.
 # mypy: disable-error-code="overload-overlap"
-
 from collections.abc import Callable, Iterable
 from typing import (
     Any,
     Generic,
     Literal,
     Never,
+    Protocol,
     Required,
     TypeAlias,
     TypedDict,
-    TypeVar,
     Unpack,
     overload,
 )
+
+from typing_extensions import TypeVar
 
 from frozenrope.baseball import EXPORTS
 from frozenrope.core import pending
@@ -36,6 +37,7 @@ from frozenrope.families import (
 from frozenrope.models import (
     CrossValidation,
     Errors,
+    Fitted,
     Named,
     NamedNumber,
     NamedTerms,
@@ -63,10 +65,18 @@ from frozenrope.tables.stats import (
 from frozenrope.tables.verbs import Table
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 R = TypeVar("R")
+S = TypeVar("S", default=Row)  # of a step, whose terms may all be names
 
 Terms: TypeAlias = Term[R] | Callable[[R], Cell] | Several[TermLike[R]]
 """A term, or a list of them."""
+
+
+class NoSuchOption(Protocol[T_co]):
+    """What no value is. mypy finds any value near enough to it to name the option at fault."""
+
+    def __repr__(self) -> T_co: ...  # type: ignore[override]  # every object has one, of another type
 
 
 class Common(TypedDict, Generic[T], total=False):
@@ -209,52 +219,81 @@ def fit(
 ) -> ShrunkChanceModel[Row]: ...
 @overload
 def fit(
-    y: Condition[R], on: Columns[R], **options: Unpack[OfChance[Term[R] | str]]
-) -> Callable[[Source[R]], ChanceModel[R]]: ...
+    y: Condition[S], on: Columns[S], **options: Unpack[OfChance[Term[S] | str]]
+) -> Callable[[Source[S]], ChanceModel[S]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Columns[R], **options: Unpack[OfLine[Term[R] | str]]
-) -> Callable[[Source[R]], Model[R]]: ...
+    y: Quantity[S] | str, on: Columns[S], **options: Unpack[OfLine[Term[S] | str]]
+) -> Callable[[Source[S]], Model[S]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Columns[R], **options: Unpack[OfCount[Term[R] | str]]
-) -> Callable[[Source[R]], CountModel[R]]: ...
+    y: Quantity[S] | str, on: Columns[S], **options: Unpack[OfCount[Term[S] | str]]
+) -> Callable[[Source[S]], CountModel[S]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str, on: Columns[R], **options: Unpack[OfChance[Term[R] | str]]
-) -> Callable[[Source[R]], ChanceModel[R]]: ...
+    y: Quantity[S] | str, on: Columns[S], **options: Unpack[OfChance[Term[S] | str]]
+) -> Callable[[Source[S]], ChanceModel[S]]: ...
 @overload
 def fit(
-    y: Condition[R],
-    on: Columns[R],
+    y: Condition[S],
+    on: Columns[S],
     *,
-    shrink: Columns[R],
-    **options: Unpack[OfChance[Term[R] | str]],
-) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
+    shrink: Columns[S],
+    **options: Unpack[OfChance[Term[S] | str]],
+) -> Callable[[Source[S]], ShrunkChanceModel[S]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str,
-    on: Columns[R],
+    y: Quantity[S] | str,
+    on: Columns[S],
     *,
-    shrink: Columns[R],
-    **options: Unpack[OfLine[Term[R] | str]],
-) -> Callable[[Source[R]], ShrunkModel[R]]: ...
+    shrink: Columns[S],
+    **options: Unpack[OfLine[Term[S] | str]],
+) -> Callable[[Source[S]], ShrunkModel[S]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str,
-    on: Columns[R],
+    y: Quantity[S] | str,
+    on: Columns[S],
     *,
-    shrink: Columns[R],
-    **options: Unpack[OfCount[Term[R] | str]],
-) -> Callable[[Source[R]], ShrunkCountModel[R]]: ...
+    shrink: Columns[S],
+    **options: Unpack[OfCount[Term[S] | str]],
+) -> Callable[[Source[S]], ShrunkCountModel[S]]: ...
 @overload
 def fit(
-    y: Quantity[R] | str,
-    on: Columns[R],
+    y: Quantity[S] | str,
+    on: Columns[S],
     *,
-    shrink: Columns[R],
-    **options: Unpack[OfChance[Term[R] | str]],
-) -> Callable[[Source[R]], ShrunkChanceModel[R]]: ...
+    shrink: Columns[S],
+    **options: Unpack[OfChance[Term[S] | str]],
+) -> Callable[[Source[S]], ShrunkChanceModel[S]]: ...
+# These last two add no right call. They turn a misspelt option into one short error.
+@overload
+def fit(
+    y: Quantity[R],
+    on: Terms[R],
+    data: Source[R] = ...,
+    *,
+    family: Literal["normal", "binomial", "poisson"] = ...,
+    intercept: bool = ...,
+    errors: Errors | None = ...,
+    weights: TermLike[R] | Sample | None = ...,
+    clusters: TermLike[R] | None = ...,
+    shrink: Terms[R] = ...,
+    **unknown: NoSuchOption[Never],
+) -> Fitted[R]: ...
+@overload
+def fit(
+    y: Quantity[Row] | str,
+    on: NamedTerms,
+    data: Untyped = ...,
+    *,
+    family: Literal["normal", "binomial", "poisson"] = ...,
+    intercept: bool = ...,
+    errors: Errors | None = ...,
+    weights: Named | Sample | None = ...,
+    clusters: Named | None = ...,
+    shrink: NamedTerms = ...,
+    **unknown: NoSuchOption[Never],
+) -> Fitted[Row]: ...
 def fit(y: object, on: object, data: object = None, **options: object) -> object:
     """A regression of `y` on some terms. Incomplete rows are left out and counted.
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 import datetime as dt
+import enum
 import pickle
+from decimal import Decimal
 from typing import NamedTuple
 
 import attrs
@@ -210,3 +212,32 @@ def test_innings_declared_as_plain_floats_stay_so_with_a_note(saved):
     table = read_table(saved("Name,IP\nAl,6.1\nBo,5.2\n"), record=Starter)
     assert [each.ip for each in table] == [6.1, 5.2]
     assert "heading('IP', innings=True)" in table.notes[0]
+
+
+class Hand(enum.Enum):
+    L, R = "left", "right"
+
+
+def test_records_come_back_as_they_were_or_are_refused():
+    @attrs.frozen
+    class Hitter:
+        hand: Hand | None
+        hits: int
+
+    hitters = [Hitter(Hand.L, 1), Hitter(None, 2), Hitter(Hand.R, 3)]
+    assert list(fr.from_records(hitters).where(lambda r: r.hand is not Hand.R)) == hitters[:2]
+
+    @dataclasses.dataclass
+    class Derived:
+        hits: int
+
+        def __post_init__(self):
+            self.twice = 2 * self.hits
+
+    @attrs.frozen(cache_hash=True)
+    class Hashed:
+        hits: int
+
+    for record in Derived(1), Hashed(1), Hitter(None, Decimal("0.1")):
+        with pytest.raises(fr.FrozenropeError, match="a table"):
+            fr.from_records([record])

@@ -72,7 +72,7 @@ def test_options(say):
         (":tpye 1", "Did you mean ':type'"),
         ("Team.wins.mean()", "Did you mean 'average'"),
         ("Team.season > 2023", "A label has no order"),
-        ("fold(linear_regression, Team.runs, Team.wins)(teams(2014))", "must give one number"),
+        ("fold(linear_regression, Team.runs, Team.wins)(teams(2014))", "Line(gradient=0.07005"),
         ("bins(Team.wins, [70, 90])", "one number above 0"),
         ("write_table(teams(2014), 'nowhere/t.csv')", "there is no folder"),
         ("batters(2016).find('Melvin Upton')", "'B. J. Upton'"),
@@ -179,3 +179,27 @@ def test_fits_type_is_short_and_its_options_show(say):
 
 def test_doc_reaches_the_formula(say):
     assert "intercept = y_average - gradient * x_average" in say(":doc linear_regression")
+
+
+def test_types_and_classes_that_are_reloaded(say, tmp_path):
+    (file := tmp_path / "Own.py").write_text(
+        "from typing import TypeVar\nA = TypeVar('A')\nRuns = list[int]\n"
+        "def same(a: A) -> A: return a\ndef most(runs: Runs) -> int: return max(runs)\n"
+        "class Club(Record):\n    runs: Column[int]\n"
+    )
+    printed = say(
+        f":load {file}\nold = from_records([Club(1)])\n:set +check\n:reload\n:unset +check\n"
+        ":t same\n:t most\n:i Club\nClub.runs(old)"
+    )
+    assert "same :: a -> a" in printed and "most :: [int] -> int" in printed
+    assert "ill-typed" not in printed and "Club was reloaded" in printed
+    assert "runs :: Column[int]" in printed and "frozen attrs class" not in printed
+
+
+def test_arrows_are_only_for_what_can_be_given_in_turn(say):
+    assert say(":t linear_regression\n:t pearson_r([1])\n:t f_test\n:t fst").splitlines() == [
+        "linear_regression :: Sample -> Sample -> Line",
+        "pearson_r([1]) :: Sample -> float",
+        "f_test :: (Model r, Model r) -> FTest",
+        "fst :: ((a, object)) -> a",
+    ]

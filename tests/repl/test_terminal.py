@@ -59,7 +59,7 @@ def test_a_whole_visit(tmp_path, work):
     terminal.type("let (m, c) = linear_regression(runs_per_game, win_percentage)\r", r"age\)\nλ>$")
     terminal.type("def at(x: float) -> float:\rreturn m * x + c\r\r", r"\+ c\n(.*\n)?λ>$")
     terminal.type("round(at(4), 4)\r", r"^0.4954\nλ>$")
-    terminal.type(":{\rdef one() -> int:\r\r    return 1\r:}\r", r":}\n(.*\n)?λ>$")
+    terminal.type(":{\rdef one() -> int:\rreturn 1\r:}\r", r":}\n(.*\n)?λ>$")
     terminal.type("one() + 41\r", r"^42\nλ>$")
     terminal.type("1 +\r", r"Syntax Error")
     terminal.type(" 1\r", r"^2\nλ>$")

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from frozenrope.baseball.records import BatterSeason, Game, PitcherSeason, TeamGame, TeamSeason
 from frozenrope.core import Block, FrozenMapping, Grid, Style, Value
 from frozenrope.tables.expressions import AsWritten, column_node, renamed
-from frozenrope.tables.stats import Condition, Described, Label, Stat, Term, column
+from frozenrope.tables.stats import Condition, DateStat, Described, Label, Stat, Term, column
 
 R = TypeVar("R")
 K = TypeVar("K")
@@ -48,6 +48,11 @@ class _Stat(Stat[object]):
 
     def __get__(self, namespace: Namespace[R], owner: object = None) -> Stat[R]:
         return self if namespace is None else Stat(*namespace._own(self))
+
+
+class _Date(DateStat[object]):
+    def __get__(self, namespace: Namespace[R], owner: object = None) -> DateStat[R]:
+        return self if namespace is None else DateStat(*namespace._own(self))
 
 
 class _Label(Label[object, K]):
@@ -237,7 +242,7 @@ class TeamGameStats(Club[R]):
 
     __slots__ = ()
 
-    date = _count("date")
+    date = _Date(column_node("date"), None, "date")
     game_number = _count("game_number")
     opponent = _label("opponent")
     at_home = _condition("at_home")
@@ -316,7 +321,7 @@ class GameStats(Namespace[R]):
 
     home = SideStats(Game, "home.")
     visitor = SideStats(Game, "visitor.")
-    date = _count("date")
+    date = _Date(column_node("date"), None, "date")
     year = _count("year")
     month = _count("month")
     attendance = _count("attendance")

@@ -9,8 +9,20 @@ from attrs import evolve
 
 from frozenrope.core import FrozenropeError, counted
 from frozenrope.numeric import Array
-from frozenrope.reading import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS
-from frozenrope.tables.rows import OWNER, YEARS, Parts, RowSet, among, as_strings, numbers_of
+from frozenrope.reading import LEAGUES, RANKS
+from frozenrope.tables.rows import (
+    IDS,
+    OWNER,
+    PERSONS,
+    PLAYER_HEADINGS,
+    TEAM_HEADINGS,
+    YEARS,
+    Parts,
+    RowSet,
+    among,
+    as_strings,
+    numbers_of,
+)
 
 # Baseball-Reference lists the stints under such a row. The other marks usually stand alone.
 ABOVE_STINTS = r"(?i)^(TOT|\d+TM)$"

@@ -22,7 +22,7 @@ from frozenrope.core.errors import (
     listed,
     nearest,
 )
-from frozenrope.core.functional import compose, last, pipe, uncurry
+from frozenrope.core.functional import compose, fst, last, pipe, snd, uncurry
 from frozenrope.core.saving import PathLike, save, suffix_of
 from frozenrope.core.steps import pending
 from frozenrope.core.value import FrozenMapping, Value
@@ -44,6 +44,7 @@ __all__ = [
     "compose",
     "counted",
     "encodable",
+    "fst",
     "inert",
     "last",
     "listed",
@@ -53,6 +54,7 @@ __all__ = [
     "printable",
     "save",
     "show",
+    "snd",
     "suffix_of",
     "terminal_width",
     "uncurry",

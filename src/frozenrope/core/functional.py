@@ -4,9 +4,10 @@ There is no catch-all overload: a chain whose links don't fit is a mypy error, n
 """
 
 from collections.abc import Callable, Iterable
-from typing import Never, ParamSpec, TypeVar, TypeVarTuple, overload
+from typing import Generic, Never, ParamSpec, TypeVar, TypeVarTuple, overload
 
 import toolz
+from attrs import frozen
 
 P = ParamSpec("P")
 A = TypeVar("A")
@@ -20,6 +21,55 @@ H = TypeVar("H")
 Ts = TypeVarTuple("Ts")
 
 
+# mypy can't tell what a last step of `list` holds, so the first overloads say.
+@overload
+def pipe(value: A, f1: Callable[[A], Iterable[B]], end: type[list[object]], /) -> list[B]: ...
+@overload
+def pipe(
+    value: A, f1: Callable[[A], B], f2: Callable[[B], Iterable[C]], end: type[list[object]], /
+) -> list[C]: ...
+@overload
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], Iterable[D]],
+    end: type[list[object]],
+    /,
+) -> list[D]: ...
+@overload
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], Iterable[E]],
+    end: type[list[object]],
+    /,
+) -> list[E]: ...
+@overload
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], E],
+    f5: Callable[[E], Iterable[F]],
+    end: type[list[object]],
+    /,
+) -> list[F]: ...
+@overload
+def pipe(
+    value: A,
+    f1: Callable[[A], B],
+    f2: Callable[[B], C],
+    f3: Callable[[C], D],
+    f4: Callable[[D], E],
+    f5: Callable[[E], F],
+    f6: Callable[[F], Iterable[G]],
+    end: type[list[object]],
+    /,
+) -> list[G]: ...
 @overload
 def pipe(value: A, f1: Callable[[A], B], /) -> B: ...
 @overload
@@ -126,6 +176,38 @@ def last(items: Iterable[A]) -> A:
     return toolz.last(items)
 
 
+def fst(pair: tuple[A, object]) -> A:
+    """The first of a pair.
+
+    >>> fst(linear_regression([1, 2, 3], [12, 11, 10]))
+    -1.0
+    """
+    first, _ = pair
+    return first
+
+
+def snd(pair: tuple[object, B]) -> B:
+    """The second of a pair.
+
+    >>> snd(linear_regression([1, 2, 3], [12, 11, 10]))
+    13.0
+    """
+    _, second = pair
+    return second
+
+
 def uncurry(function: Callable[[*Ts], A]) -> Callable[[tuple[*Ts]], A]:
-    """Haskell's: a function of several arguments, as a function of one tuple."""
-    return lambda arguments: function(*arguments)
+    """A function of several arguments, as a function of one tuple.
+
+    >>> uncurry(covariance)(([1, 2, 3], [2, 4, 6]))
+    2.0
+    """
+    return Uncurried(function)
+
+
+@frozen
+class Uncurried(Generic[A]):
+    function: Callable[..., A]
+
+    def __call__(self, arguments: tuple[object, ...], /) -> A:
+        return self.function(*arguments)

@@ -1,4 +1,4 @@
-"""A call that waits for its table, as a value."""
+"""A call that waits for its data, as a value."""
 
 from collections.abc import (
     Callable,
@@ -85,6 +85,8 @@ def _names(values: Sequence[object]) -> Iterator[str]:
 
 
 def _written(value: object) -> str:
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        return _written(tuple(value[: LONGEST_LIST + 1].tolist()))
     if isinstance(value, tuple):
         more = ["…"] * (len(value) > LONGEST_LIST)
         return f"[{', '.join([*map(_written, value[:LONGEST_LIST]), *more])}]"

@@ -2,7 +2,6 @@
 
 # The overloads overlap only for a model of `object`, to which a whole table is also one record.
 # mypy: disable-error-code="overload-overlap"
-
 from collections.abc import Iterable, Sequence
 from typing import TypeVar, overload
 
@@ -15,6 +14,7 @@ from frozenrope.models import (
     Errors,
     Family,
     Fitted,
+    Input,
     LabelledValues,
     Number,
     Score,
@@ -44,7 +44,7 @@ from frozenrope.numeric import (
 from frozenrope.reading import Frame
 from frozenrope.tables.expressions import column_names, constant
 from frozenrope.tables.rows import Key, Pair, Row
-from frozenrope.tables.stats import Quantity, Source, Stat, Term, Values
+from frozenrope.tables.stats import Source, Stat, Term, Values
 from frozenrope.tables.verbs import Scan
 
 R = TypeVar("R")
@@ -87,7 +87,7 @@ class GaussianModel(Fitted[R]):
     @overload
     def prediction_interval(
         self,
-        at: Values[Quantity[R], Number] | R,
+        at: Values[Input[R], Number] | R,
         level: float = 0.95,
         *,
         weight: float | None = None,
@@ -99,7 +99,7 @@ class GaussianModel(Fitted[R]):
     @overload
     def prediction_interval(
         self,
-        at: Values[Quantity[R], Sample | Number],
+        at: Values[Input[R], Sample | Number],
         level: float = 0.95,
         *,
         weight: float | None = None,

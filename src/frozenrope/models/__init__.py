@@ -22,7 +22,7 @@ from frozenrope.models.family import Errors, Family
 from frozenrope.models.fit import fitted
 from frozenrope.models.formula import factors_of, ridge, smooth, spline
 from frozenrope.models.groups import coefficients_by_group
-from frozenrope.models.predict import LabelledValues, Number
+from frozenrope.models.predict import Input, LabelledValues, Number
 from frozenrope.models.resampling import Bootstrap, bootstrap
 from frozenrope.models.results import Fitted, require_models
 from frozenrope.models.scores import Residual, Score, dropped_line, residual_table, score_of
@@ -37,6 +37,7 @@ __all__ = [
     "Errors",
     "Family",
     "Fitted",
+    "Input",
     "LabelledValues",
     "Named",
     "NamedNumber",

@@ -17,6 +17,7 @@ from frozenrope.tables.folds import with_stored, with_windows_stored
 from frozenrope.tables.rows import Cell, Row, Subject, finite, numbered, resolve, subject_name
 from frozenrope.tables.stats import (
     Condition,
+    DateStat,
     Interaction,
     Label,
     Quantity,
@@ -152,7 +153,7 @@ def term_for(given: object, subject: Subject) -> AnyTerm:
 
 def number_for(given: object, subject: Subject, role: str) -> AnyTerm:
     term = term_for(given, subject)
-    if not isinstance(term, Quantity):
+    if not isinstance(term, Quantity | DateStat):
         raise FrozenropeError(f"{role} must be a number for each row, and {term.name} is a label.")
     return term
 

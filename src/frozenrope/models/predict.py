@@ -40,7 +40,7 @@ from frozenrope.tables.rows import (
     subject_name,
     subject_of,
 )
-from frozenrope.tables.stats import Label, Stat, Term
+from frozenrope.tables.stats import Dates, Label, Quantity, Stat, Term
 from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in
 
 NO_LEVEL = "\x00"  # stands for a shrunk label that is not given
@@ -48,6 +48,7 @@ V_co = TypeVar("V_co", covariant=True)
 K_contra = TypeVar("K_contra", contravariant=True)
 R = TypeVar("R")
 Number: TypeAlias = float | date | time
+Input: TypeAlias = Quantity[R] | Dates[R]
 
 
 @frozen(eq=False, repr=False)

@@ -2,7 +2,6 @@
 
 # The overloads overlap only for a `Fitted[object]`, to which a whole table is also one record.
 # mypy: disable-error-code="overload-overlap"
-
 import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
@@ -29,6 +28,7 @@ from frozenrope.models.family import Family
 from frozenrope.models.formula import Formula, Spline
 from frozenrope.models.predict import (
     AsFitted,
+    Input,
     LabelledValues,
     NewRows,
     Number,
@@ -64,7 +64,7 @@ from frozenrope.reading import Conventions, Frame
 from frozenrope.tables.expressions import Member, Node, Scope, constant, named, unnamed, walk
 from frozenrope.tables.folds import off_side
 from frozenrope.tables.rows import Cell, Key, Pair, PairOf, Provenance, Row, SetAside
-from frozenrope.tables.stats import Quantity, Source, Stat, Term, TermLike, Values
+from frozenrope.tables.stats import Source, Stat, Term, TermLike, Values
 from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in, rows_table, taken
 
 R = TypeVar("R")
@@ -161,11 +161,11 @@ class Fitted(Inference, Generic[R]):
     @overload
     def predict(self: "Fitted[Row]", at: Scan | Frame) -> Vector: ...
     @overload
-    def predict(self, at: Values[Quantity[R], Number] | R) -> float: ...
+    def predict(self, at: Values[Input[R], Number] | R) -> float: ...
     @overload
     def predict(self, at: LabelledValues[R, K, Key]) -> float: ...
     @overload
-    def predict(self, at: Values[Quantity[R], Sample | Number]) -> Vector: ...
+    def predict(self, at: Values[Input[R], Sample | Number]) -> Vector: ...
     @overload
     def predict(
         self,
@@ -191,7 +191,7 @@ class Fitted(Inference, Generic[R]):
     ) -> Interval[Vector]: ...
     @overload
     def confidence_interval(
-        self, at: Values[Quantity[R], Number] | R, level: float = 0.95
+        self, at: Values[Input[R], Number] | R, level: float = 0.95
     ) -> Interval[float]: ...
     @overload
     def confidence_interval(
@@ -199,7 +199,7 @@ class Fitted(Inference, Generic[R]):
     ) -> Interval[float]: ...
     @overload
     def confidence_interval(
-        self, at: Values[Quantity[R], Sample | Number], level: float = 0.95
+        self, at: Values[Input[R], Sample | Number], level: float = 0.95
     ) -> Interval[Vector]: ...
     @overload
     def confidence_interval(

@@ -1,5 +1,6 @@
 """Arrays only: the summary, the solver and the estimators."""
 
+from frozenrope.numeric.currying import curried
 from frozenrope.numeric.descent import Step, cost, gradient_descent
 from frozenrope.numeric.design import (
     BASELINE,
@@ -131,6 +132,7 @@ __all__ = [
     "cost",
     "critical_value",
     "critical_values",
+    "curried",
     "diagnostics",
     "dot",
     "enum_from_then_to",

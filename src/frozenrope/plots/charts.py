@@ -1,7 +1,6 @@
 """A table's stats as points, lines, bars and histograms."""
 
 # mypy: disable-error-code="overload-overlap"
-
 from collections.abc import Sequence
 from typing import Never, TypeVar, overload
 
@@ -45,6 +44,7 @@ from frozenrope.tables.folds import with_windows_stored
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import (
     Condition,
+    Dates,
     Expression,
     Fold,
     NumberLike,
@@ -64,7 +64,7 @@ LARGEST_RATE = 1.5
 
 @overload
 def scatter(
-    x: NumberLike[R],
+    x: NumberLike[R] | Dates[R],
     y: NumberLike[R],
     data: Source[R],
     *,
@@ -132,7 +132,7 @@ def lines(xs: Pairs, *, title: str = "", colour: str | None = None) -> Plot: ...
 def lines(xs: Sample, ys: Sample, *, title: str = "", colour: str | None = None) -> Plot: ...
 @overload
 def lines(
-    xs: NumberLike[R],
+    xs: NumberLike[R] | Dates[R],
     ys: NumberLike[R],
     data: Source[R],
     *,

@@ -12,7 +12,7 @@ from frozenrope.reading.frames import (
     series_of,
 )
 from frozenrope.reading.header import count_numbers
-from frozenrope.reading.headings import IDS, LEAGUES, PERSONS, PLAYER_HEADINGS, RANKS, TEAM_HEADINGS
+from frozenrope.reading.headings import LEAGUES, RANKS
 from frozenrope.reading.infer import Notation
 from frozenrope.reading.layout import Options
 from frozenrope.reading.records import frame_of_records, records_table
@@ -22,13 +22,9 @@ from frozenrope.reading.tidying import Conventions
 from frozenrope.reading.write import write_file
 
 __all__ = [
-    "IDS",
     "LEAGUES",
     "NO_NUMBER",
-    "PERSONS",
-    "PLAYER_HEADINGS",
     "RANKS",
-    "TEAM_HEADINGS",
     "Conventions",
     "DecimalMark",
     "Frame",

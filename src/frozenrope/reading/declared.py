@@ -16,8 +16,8 @@ from frozenrope.tables.rows import among, as_strings, finite, normalised_name, r
 from frozenrope.tables.stats import Declared, declared_fields
 
 TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "1"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "0"], False),
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
 }
 CLOCK_FORMATS = ("%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p")
 CALLED: Mapping[type, str] = {

@@ -1,22 +1,11 @@
 """What a column's name says of it, and the words that rows of totals go by."""
 
 import re
-from collections.abc import Sequence
 
-from frozenrope.tables.rows import YEARS, Names, Roles, among, normalised_name
+from frozenrope.tables.rows import normalised_name
 
-PLAYER_HEADINGS = (
-    *("name", "player", "player_name", "player name", "playername", "full_name", "fullname"),
-    "last_name, first_name",
-)
-TEAM_HEADINGS = ("team", "tm", "team_name", "team name", "teamid", "club")
 LEAGUES = ("lg", "league", "lgid")
 RANKS = ("rk", "rank", "#")
-PERSONS = (
-    *("player_id", "playerid", "player-additional", "name-additional", "-9999", "bbref_id"),
-    *("mlbamid", "mlb_id", "idfg"),
-)
-IDS = (*PERSONS, "team_id", "id")
 INNINGS = re.compile(
     r"(^|[^a-z/])(ip|inn|inns|innings|entradas|episodios|이닝|(投球)?(回数?|イニング|局[数數]))"
     r"([ _.]?(pitched|lanzad[ao]s|\(\d\)|[xy]|\d{4})|\.\d)?$"
@@ -41,21 +30,6 @@ DOUBTFUL = (
 OF_A_FIT = r"(?i)^(r ?\^?[2²]|r.?squared|rsq|correl(ation)?|slope|intercept)$"
 OTHER_SUMMARY = r"^([Mm](in|ax)|(?i:minimum|maximum|median|count|std|st(an)?d?\w*\.? ?dev\w*))\.?$"
 SUMMING_UP = rf"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})|(?:{OF_A_FIT})|^R\d$"
-
-
-def roles_of(names: Sequence[str], rule: Names) -> Roles:
-    return Roles(
-        names=rule,
-        name=next(iter(naming_columns(names)), None),
-        ids=tuple(among(IDS, names)),
-        person=next(iter(among(PERSONS, names)), None),
-        year=next(iter(among(YEARS, names)), None),
-    )
-
-
-def naming_columns(names: Sequence[str]) -> list[str]:
-    """The columns whose names say that they tell whose row it is, best first."""
-    return among(PLAYER_HEADINGS + TEAM_HEADINGS, names)
 
 
 def is_innings(name: str) -> bool:

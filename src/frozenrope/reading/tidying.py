@@ -15,7 +15,7 @@ from frozenrope.reading.cells import DecimalMark, with_plain_numbers
 from frozenrope.reading.convert import converted, faults_of
 from frozenrope.reading.declared import as_declared, declared_columns, require_filled
 from frozenrope.reading.evidence import Evidence, Sign, surveyed
-from frozenrope.reading.headings import is_innings, roles_of
+from frozenrope.reading.headings import is_innings
 from frozenrope.reading.infer import Content, Reading, needs_other_columns, reading_of, usual_marks
 from frozenrope.reading.layout import Options
 from frozenrope.reading.records import declared_table
@@ -28,7 +28,17 @@ from frozenrope.reading.totals import (
     repeated_headers,
     that_add_up,
 )
-from frozenrope.tables.rows import EMPTY, ROWS, Names, Provenance, Row, RowSet, SetAside, resolve
+from frozenrope.tables.rows import (
+    EMPTY,
+    ROWS,
+    Names,
+    Provenance,
+    Row,
+    RowSet,
+    SetAside,
+    resolve,
+    roles_of,
+)
 from frozenrope.tables.stats import Declared
 from frozenrope.tables.verbs import Table, rows_in, stacked, with_rows
 

@@ -27,9 +27,8 @@ from frozenrope.reading.headings import (
     SUMMING_UP,
     SURE,
     SURE_ANYWHERE,
-    naming_columns,
 )
-from frozenrope.tables.rows import YEARS, SetAside, among, as_strings
+from frozenrope.tables.rows import YEARS, SetAside, among, as_strings, naming_columns
 
 Place: TypeAlias = tuple[Path | None, int]
 

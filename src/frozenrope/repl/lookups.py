@@ -113,7 +113,7 @@ def info(session: Session, name: str) -> str:
     return "\n".join(
         [
             f"class {name}, defined in {value.__module__}",
-            summary,
+            *([summary] if value.__doc__ else []),  # and not one that it inherits
             *(f"  {field} :: {_annotation(annotation)}" for field, annotation in fields.items()),
             *([as_text([f"Also: {listed(members, most=60)}"])] if members else []),
         ]
@@ -197,7 +197,7 @@ def _topic(name: str) -> str:
     value = getattr(frozenrope, name)
     module = getattr(value, "__module__", "").replace("baseball.exports", "reading")
     package = module.split(".")[1] if module.startswith("frozenrope.") else "numeric"
-    return TOPICS["models" if package == "fitting" else package]
+    return TOPICS["models" if package in ("fitting", "families") else package]
 
 
 def _is_type(value: object) -> bool:

@@ -9,6 +9,10 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 # The ways to bind a name. An import's way is the dotted name of what it imports.
 VARIABLE, DEFINED, DELETED = "<variable>", "<defined>", "<deleted>"
+TYPE_MAKERS = (
+    *("TypeVar", "ParamSpec", "TypeVarTuple", "NewType"),
+    *("NamedTuple", "namedtuple", "TypedDict", "Enum"),
+)
 
 
 def bindings(statement: ast.stmt) -> dict[str, str]:
@@ -16,6 +20,8 @@ def bindings(statement: ast.stmt) -> dict[str, str]:
     found: dict[str, str] = {}
     for node in _own_scope(statement):
         match node:
+            case ast.Assign([ast.Name(name)], value) if _is_a_type(name, value):
+                found[name] = DEFINED
             case ast.AnnAssign(ast.Name(name)):
                 found[name] = DEFINED
             case _ if isinstance(node, Definition):
@@ -48,6 +54,15 @@ def reads(statement: ast.stmt, source: str) -> frozenset[str]:
 def is_redefinition(earlier: str | None, way: str) -> bool:
     """Whether mypy objects. It lets only a plain variable be bound again, or an import repeat."""
     return earlier is not None and (earlier != way or way == DEFINED)
+
+
+def _is_a_type(name: str, value: ast.expr) -> bool:
+    """Whether an assignment makes a type, which mypy would not let be one if it were a variable."""
+    if isinstance(value, ast.Call):
+        return getattr(value.func, "attr", getattr(value.func, "id", "")) in TYPE_MAKERS
+    is_a_union = isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr)
+    is_in_cap_words = name[0].isupper() and not name.isupper()
+    return is_in_cap_words and (is_a_union or isinstance(value, ast.Subscript | ast.Name))
 
 
 def _globals(scope: symtable.SymbolTable) -> Iterator[str]:

@@ -9,6 +9,7 @@ from mypy import nodes, types
 from mypy.subtypes import find_member
 
 OUR_PACKAGE = "frozenrope."
+CURRIED = "frozenrope.numeric.currying.Curried"  # whose last case says it all
 MOST_CASES = 7
 
 
@@ -43,11 +44,12 @@ def _is_private_callable(instance: types.Instance) -> bool:
 
 def _summed_up(cases: Sequence[types.CallableType]) -> list[str]:
     """A line for each kind of data, with the widest arguments and the plainest result."""
+    cases = [case for case in cases if not case.with_unpacked_kwargs().is_kw_arg] or cases
     keywords = sorted({name for case in cases for name in _keywords(case)})
     if not keywords:
         return list(dict.fromkeys(map(_text, cases)))
     lines = [
-        " -> ".join([*_positional(alike[-1]), "{options}", _text(_plainest(alike))])
+        f"{_parameters(alike[-1], ['options'])} -> {_text(_plainest(alike))}"
         for alike in toolz.groupby(lambda case: tuple(_positional(case)[1:]), cases).values()
     ]
     results = dict.fromkeys(_text(case.ret_type).split(" -> ")[-1].split()[0] for case in cases)
@@ -78,8 +80,15 @@ def _notation(given: types.Type) -> Written:
         return _applied(given.alias.name, given.args)
     match proper := types.get_proper_type(given):
         case types.CallableType():
-            arrows = " -> ".join([*_parameters(proper), _text(proper.ret_type)])
-            return Written(arrows, Tightness.FUNCTION)
+            arrow = f"{_parameters(proper, _keywords(proper))} -> {_text(proper.ret_type)}"
+            return Written(arrow, Tightness.FUNCTION)
+        case types.Instance() if proper.type.fullname.startswith(CURRIED):
+            cases = types.get_proper_type(find_member("__call__", proper, proper))
+            return (
+                _notation(cases.items[-1])
+                if isinstance(cases, types.Overloaded)
+                else _instance(proper)
+            )
         case types.Overloaded():
             return _notation(proper.items[0])
         case types.TupleType() if proper.partial_fallback.type.fullname == "builtins.tuple":
@@ -90,6 +99,8 @@ def _notation(given: types.Type) -> Written:
             return _union(proper.items)
         case types.Instance():
             return _instance(proper)
+        case types.UnpackType():
+            return Written(f"*{_text(proper.type)}")
         case types.TypeVarLikeType():
             return Written(proper.name.strip("_").partition("_")[0].lower())
         case types.TypeType():
@@ -123,6 +134,8 @@ def _instance(instance: types.Instance) -> Written:
             return Written("Vector") if is_vector else Written(f"Array {cells}", Tightness.APPLIED)
         case "numpy.float64", _:
             return Written("float64")
+        case name, [subject, result] if name.endswith(".Fold") and _text(result) == "float":
+            return _applied("Fold", [subject])  # as it is written in Python
     return _applied(instance.type.name, instance.args)
 
 
@@ -138,16 +151,21 @@ def _applied(name: str, arguments: Sequence[types.Type]) -> Written:
     return Written(" ".join(words), Tightness.APPLIED)
 
 
-def _parameters(function: types.CallableType) -> list[str]:
-    """`?a` may be left out, `*a` may be repeated, and `{name}` is given by keyword."""
-    keywords = [f"{{{', '.join(names)}}}"] if (names := _keywords(function)) else []
-    return [*_positional(function), *keywords] or ["()"]
+def _parameters(function: types.CallableType, keywords: Sequence[str]) -> str:
+    """Arguments that must be given together are a tuple, as they would be in Haskell.
+
+    `?a` may be left out, `*a` may be repeated, and `{name}` is given by keyword.
+    """
+    each = [*_positional(function), *([f"{{{', '.join(keywords)}}}"] if keywords else [])]
+    if function.arg_kinds == [nodes.ARG_POS] and not each[0].startswith("("):
+        return _text(function.arg_types[0], Tightness.APPLIED)
+    return f"({', '.join(each)})"
 
 
 def _positional(function: types.CallableType) -> list[str]:
     prefixes = {nodes.ARG_POS: "", nodes.ARG_OPT: "?", nodes.ARG_STAR: "*"}
     return [
-        prefixes[kind] + _text(given, Tightness.APPLIED)
+        prefixes[kind] + _text(given, Tightness.APPLIED if prefixes[kind] else Tightness.FUNCTION)
         for kind, given in zip(function.arg_kinds, function.arg_types, strict=True)
         if kind in prefixes
     ]

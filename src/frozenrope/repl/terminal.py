@@ -10,6 +10,7 @@ from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import AnyFormattedText
 from prompt_toolkit.key_binding import KeyPressEvent
 from prompt_toolkit.validation import ConditionalValidator
+from ptpython.key_bindings import auto_newline
 from ptpython.prompt_style import ClassicPrompt
 from ptpython.python_input import PythonInput
 from ptpython.validator import PythonValidator
@@ -99,12 +100,12 @@ def interact(session: Session) -> None:
 
 
 def _continue_block(event: KeyPressEvent) -> None:
-    """Between :{ and :}, Enter only starts a new line."""
+    """Between :{ and :}, Enter starts a new line, indented as Python needs."""
     buffer = event.current_buffer
     if buffer.text.split()[-1] == CLOSE_BLOCK:
         buffer.validate_and_handle()
     else:
-        buffer.insert_text("\n")
+        auto_newline(buffer)
 
 
 def _history_file() -> str | None:

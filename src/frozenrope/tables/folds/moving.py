@@ -100,7 +100,10 @@ class Moving(Ordered):
         if isinstance(reducer, Lifted):
             copies = _copied_windows(frame, rows.series, width)
             states = (each.group_by("window", maintain_order=True).agg(named) for each in copies)
-            return pl.concat(reducer.result(each.get_columns()[1:]) for each in states)
+            parts = [reducer.result(each.get_columns()[1:]) for each in states]
+            if all(part.dtype == pl.Float64 for part in parts):
+                return pl.concat(parts)
+            return pl.Series([result for part in parts for result in part], dtype=pl.Object)
         figures = reducer.result(_in_windows(frame, named, rows.series, width).get_columns())
         if self.width is None or not isinstance(reducer, Total | Average):
             return figures

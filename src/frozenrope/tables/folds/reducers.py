@@ -4,16 +4,18 @@ Most do it by way of a small state, and two states merge into that of both sets 
 """
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from statistics import StatisticsError
-from typing import ClassVar, Literal, SupportsFloat
+from typing import ClassVar, Literal
 
 import numpy as np
 import polars as pl
 from attrs import frozen
 
 from frozenrope.core import FrozenropeError
-from frozenrope.numeric import Array, in_groups, read_only, require_no_negative
+from frozenrope.numeric import Array, Vector, in_groups, read_only, require_no_negative
 from frozenrope.tables.expressions import (
     ColumnNode,
     Node,
@@ -23,9 +25,11 @@ from frozenrope.tables.expressions import (
     key_cells,
     order_key,
 )
+from frozenrope.tables.folds.results import Refused
 from frozenrope.tables.rows import numbers_of
 
 ALWAYS = constant(1)
+NO_KNOWN_ROW = FrozenropeError("The fold has no row whose values are all known.")
 FEW_GROUPS = 200  # beyond which the chapter's functions are run on all of them at once
 
 
@@ -232,34 +236,59 @@ class AtEnd(Reducer):
 
 @frozen(eq=False, repr=False)
 class Lifted(Reducer):
-    """Any function of samples. It is unknown for a group that the function refuses."""
+    """Any function of samples. A number is unknown for a group that the function refuses."""
 
-    function: Callable[..., SupportsFloat]
-
+    function: Callable[..., object]
     merges = False
 
+    def samples(self, scope: Scope) -> tuple[list[pl.Series], int]:
+        """The last says which rows may belong, since to have none differs from knowing none."""
+        samples, unknown = super().samples(scope)
+        return [*samples, pl.Series(scope.numbers(self.operands[0]) != 0)], unknown
+
     def state(self, samples: Sequence[pl.Expr]) -> list[pl.Expr]:
-        return [each.cast(pl.Float64).drop_nulls().implode() for each in samples]
+        *values, may_belong = samples
+        return [*(x.cast(pl.Float64).drop_nulls().implode() for x in values), may_belong.any()]
 
     def result(self, state: Sequence[pl.Series]) -> pl.Series:
-        sizes = state[0].list.len().to_numpy().astype(np.intp)
-        figures, is_left = np.full(len(sizes), math.nan), sizes > 0
+        *samples, has_rows = state
+        sizes = samples[0].list.len().to_numpy().astype(np.intp)
+        figures, is_left = np.full(len(sizes), math.nan, object), sizes > 0
         if is_left.sum() > FEW_GROUPS:
-            columns = [each.explode().drop_nulls().to_numpy() for each in state]
+            columns = [each.explode().drop_nulls().to_numpy() for each in samples]
             if found := in_groups(self.function, columns, sizes[is_left]):
                 figures[is_left], is_left[is_left] = found[0], ~found[1]
-        groups = zip(*(each.filter(is_left) for each in state), strict=True)
-        figures[is_left] = [self._of(group) for group in groups]
-        return pl.Series(figures)
+        groups = zip(*(each.filter(is_left) for each in samples), strict=True)
+        for at, group in zip(np.flatnonzero(is_left).tolist(), groups, strict=True):
+            figures[at] = self._of([read_only(each.to_numpy()) for each in group])
+        is_empty = ~has_rows.to_numpy()
+        for at in np.flatnonzero(sizes == 0).tolist():
+            figures[at] = self._of_no_rows if is_empty[at] else self._refused(NO_KNOWN_ROW)
+        are_numbers = set(map(type, figures)) <= {float}
+        return pl.Series(figures.tolist(), dtype=pl.Float64 if are_numbers else pl.Object)
 
-    def _of(self, samples: Sequence[pl.Series]) -> float:
+    def _of(self, samples: Sequence[Vector]) -> object:
         try:
-            figure = self.function(*(read_only(each.to_numpy()) for each in samples))
-        except (FrozenropeError, StatisticsError):  # too few rows or too flat
-            return math.nan
-        if not hasattr(figure, "__float__") or getattr(figure, "size", 1) != 1:
-            raise FrozenropeError(f"A fold's function must give one number, not {figure!r:.60}.")
-        return float(figure)
+            figure = self.function(*samples)
+        except (FrozenropeError, StatisticsError) as error:  # too few rows or too flat
+            return self._refused(error)
+        if hasattr(figure, "__float__") and getattr(figure, "size", 1) != 1:
+            raise FrozenropeError(f"A fold's function must give one value, not {figure!r:.60}.")
+        return float(figure) if hasattr(figure, "__float__") else figure
+
+    @cached_property
+    def _of_no_rows(self) -> object:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return self._of([read_only(np.zeros(0))] * len(self.operands[1:]))
+        except (ArithmeticError, LookupError, ValueError):
+            return self._refused(NO_KNOWN_ROW)
+
+    def _refused(self, error: Exception) -> object:
+        """NaN, unless the function says that it gives something other than a number."""
+        gives = getattr(self.function, "__annotations__", {}).get("return", float)
+        is_a_number = gives in ("float", "int", "bool") or hasattr(gives, "__float__")
+        return math.nan if is_a_number else Refused(error)
 
 
 def _sample(node: Node, scope: Scope) -> pl.Series:

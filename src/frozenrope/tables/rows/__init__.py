@@ -30,6 +30,14 @@ from frozenrope.tables.rows.cells import (
 )
 from frozenrope.tables.rows.equality import hash_of_rows, same_rows
 from frozenrope.tables.rows.grouping import Grouping, grouping_of, one_group, positions_in, ranges
+from frozenrope.tables.rows.headings import (
+    IDS,
+    PERSONS,
+    PLAYER_HEADINGS,
+    TEAM_HEADINGS,
+    naming_columns,
+    roles_of,
+)
 from frozenrope.tables.rows.names import NameColumn, Names
 from frozenrope.tables.rows.provenance import Provenance, SetAside, set_aside_lines
 from frozenrope.tables.rows.records import (
@@ -80,10 +88,14 @@ __all__ = [
     "DTYPES",
     "EMPTY",
     "GONE",
+    "IDS",
     "JOINER",
     "OWNER",
     "PATTERN",
+    "PERSONS",
+    "PLAYER_HEADINGS",
     "ROWS",
+    "TEAM_HEADINGS",
     "YEARS",
     "BadCell",
     "Cell",
@@ -129,6 +141,7 @@ __all__ = [
     "is_among",
     "is_crossed",
     "is_of_counts",
+    "naming_columns",
     "normalised_name",
     "numbered",
     "numbers_of",
@@ -140,6 +153,7 @@ __all__ = [
     "ranges",
     "require_no_gap",
     "resolve",
+    "roles_of",
     "same_rows",
     "series_of_cells",
     "series_of_keys",

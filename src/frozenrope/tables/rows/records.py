@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from types import MemberDescriptorType
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
@@ -143,6 +143,7 @@ class Shape:
 
     record: type
     fields: tuple[tuple[str, "Shape | None"], ...]
+    enums: tuple[tuple[str, Callable[[Any], Any]], ...] = ()  # the columns that hold their values
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -154,6 +155,10 @@ class Shape:
 
     def __call__(self, chunk: Chunk) -> list[Any]:  # of `record`
         """Records with these cells. No constructor is run: it may change them, and is slow."""
+        members = {
+            n: [x if x is None else enum(x) for x in chunk.cells[n]] for n, enum in self.enums
+        }
+        chunk = chunk._replace(cells={**chunk.cells, **members})
         columns = {
             n: inner(chunk.under(n)) if inner else chunk.cells[n] for n, inner in self.fields
         }

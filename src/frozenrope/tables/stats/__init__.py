@@ -1,5 +1,6 @@
 """The typed values that users write formulas with: stats, labels, conditions and folds."""
 
+from frozenrope.tables.stats.dates import Dates, DateStat
 from frozenrope.tables.stats.declared import Column, Declared, Record, declared_fields, heading
 from frozenrope.tables.stats.functions import (
     atan2,
@@ -56,6 +57,8 @@ __all__ = [
     "Condition",
     "ConditionLike",
     "Crossed",
+    "DateStat",
+    "Dates",
     "Declared",
     "Described",
     "Expression",

@@ -2,12 +2,18 @@
 
 import inspect
 from collections.abc import Mapping
+from datetime import date, datetime, time
 from types import NoneType, UnionType
 from typing import (
     TYPE_CHECKING,
+    Any,
     ClassVar,
     Generic,
     NamedTuple,
+    Never,
+    Protocol,
+    Self,
+    TypeAlias,
     TypeVar,
     Union,
     dataclass_transform,
@@ -23,10 +29,21 @@ import toolz
 from frozenrope.core import FrozenropeError, Style
 from frozenrope.tables.expressions import Node, column_node
 from frozenrope.tables.rows import DTYPES
+from frozenrope.tables.stats.dates import DateStat
 from frozenrope.tables.stats.stats import Condition, Label, Stat, Term
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+AnyField: TypeAlias = "attrs.Attribute[Any]"
+TERMS: Mapping[type, type[Term[object]]] = {bool: Condition, str: Label, int: Stat, float: Stat}
+
+
+class ClassOf(Protocol[R]):
+    """A record's class. `type[R]` is covariant, and would let one record pass for another."""
+
+    def _itself(self, record: R, /) -> R: ...
 
 
 class Column(Generic[T]):
@@ -38,21 +55,49 @@ class Column(Generic[T]):
     if TYPE_CHECKING:  # at run time the class holds the stat itself, and an instance its value
 
         @overload
-        def __get__(self: "Column[bool]", record: None, of: type[R]) -> Condition[R]: ...
+        def __get__(self: "Column[bool]", record: None, of: ClassOf[R]) -> Condition[R]: ...
         @overload
-        def __get__(self: "Column[bool | None]", record: None, of: type[R]) -> Condition[R]: ...
+        def __get__(self: "Column[bool | None]", record: None, of: ClassOf[R]) -> Condition[R]: ...
         @overload
-        def __get__(self: "Column[str]", record: None, of: type[R]) -> Label[R, str]: ...
+        def __get__(self: "Column[str]", record: None, of: ClassOf[R]) -> Label[R, str]: ...
         @overload
         def __get__(
-            self: "Column[str | None]", record: None, of: type[R]
+            self: "Column[str | None]", record: None, of: ClassOf[R]
         ) -> Label[R, str | None]: ...
         @overload
-        def __get__(self, record: None, of: type[R]) -> Stat[R]: ...
+        def __get__(self: "Column[date]", record: None, of: ClassOf[R]) -> DateStat[R, date]: ...
+        @overload
+        def __get__(
+            self: "Column[date | None]", record: None, of: ClassOf[R]
+        ) -> DateStat[R, date]: ...
+        @overload
+        def __get__(
+            self: "Column[datetime]", record: None, of: ClassOf[R]
+        ) -> DateStat[R, datetime]: ...
+        @overload
+        def __get__(
+            self: "Column[datetime | None]", record: None, of: ClassOf[R]
+        ) -> DateStat[R, datetime]: ...
+        @overload
+        def __get__(self: "Column[time]", record: None, of: ClassOf[R]) -> DateStat[R, time]: ...
+        @overload
+        def __get__(
+            self: "Column[time | None]", record: None, of: ClassOf[R]
+        ) -> DateStat[R, time]: ...
+        @overload
+        def __get__(self, record: None, of: ClassOf[R]) -> Stat[R]: ...
         @overload
         def __get__(self, record: "Record", of: type[object]) -> T: ...
         def __get__(self, record: object, of: object) -> object: ...
-        def __set__(self, record: "Record", value: T) -> None: ...
+        # This gives the constructor its types, and allows no assignment. To declare the fields
+        # frozen would make mypy forget, in a subclass, that they are stats.
+        def __set__(self, record: Never, value: T) -> None: ...
+
+    else:
+
+        def __or__(self, other: object) -> object:
+            """In `date: Column[date | None] = heading(...)`, the name already means the heading."""
+            return Union[self, other]  # noqa: UP007
 
 
 def heading(name: str, *, innings: bool = False) -> Column[T]:
@@ -79,8 +124,8 @@ class Declared(NamedTuple):
     is_innings: bool
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(heading,))
-@attrs.frozen(slots=False)
+@dataclass_transform(eq_default=False, field_specifiers=(heading,))
+@attrs.define(slots=False, eq=False)  # each subclass is frozen as it is made
 class Record:
     """The base of a frozen attrs class whose fields are also its stats.
 
@@ -96,6 +141,10 @@ class Record:
     _declared: ClassVar[tuple[Declared, ...]] = ()
     _formulas: ClassVar[Mapping[str, Node]] = {}
 
+    @classmethod
+    def _itself(cls, record: Self, /) -> Self:
+        return record
+
     def __init_subclass__(cls) -> None:
         if "__attrs_attrs__" in vars(cls):
             raise FrozenropeError(f"{cls.__name__} is frozen already; leave out the decorator.")
@@ -109,12 +158,17 @@ class Record:
             name: attrs.field(default=attrs.NOTHING if isinstance(given, Column) else given)
             for name, given in own.items()
         }
-        attrs.frozen(cls, these=fields, slots=False)
         found = {
             e.name: e for base in reversed(cls.__mro__) for e in vars(base).get("_declared", ())
         }
         found |= {name: _declared(cls, name, hints[name], given) for name, given in own.items()}
-        cls._declared = tuple(found[each.name] for each in attrs.fields(cls))
+        cls._declared, order = tuple(found.values()), list(found)
+
+        def in_order(_: type, fields: list[AnyField]) -> list[AnyField]:
+            """A field that is declared again keeps its place, where attrs would move it last."""
+            return sorted(fields, key=lambda field: order.index(field.name))
+
+        attrs.frozen(cls, these=fields, slots=False, field_transformer=in_order)
         for shared, alike in toolz.groupby(lambda each: each.heading, cls._declared).items():
             if len(alike) > 1:
                 raise FrozenropeError(f"Two fields of {cls.__name__} have the heading {shared!r}.")
@@ -131,6 +185,10 @@ def declared_fields(record: object) -> tuple[Declared, ...]:
 def _declared(record: type, name: str, hint: object, given: object) -> Declared:
     (inner,) = get_args(hint) if get_origin(hint) is Column else (None,)
     types = set(get_args(inner) if get_origin(inner) in (Union, UnionType) else [inner])
+    if (
+        isinstance(given, Column) and given in types
+    ):  # the field has the name of its type, which its heading has hidden
+        types = types - {given} | {kind for kind in DTYPES if kind.__name__ == name}
     kind, *others = types - {NoneType} or {None}
     if others or kind is None or kind not in DTYPES:
         raise FrozenropeError(
@@ -144,6 +202,6 @@ def _declared(record: type, name: str, hint: object, given: object) -> Declared:
 
 
 def _term(record: type, field: Declared) -> Term[object]:
-    term = Condition if field.type is bool else Label if field.type is str else Stat
+    term = TERMS.get(field.type, DateStat)
     style: Style = "innings" if field.is_innings else "general"
     return term(column_node(field.name), record, field.name, style=style)

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterable
+from datetime import date, time
 from numbers import Real
 from typing import Protocol, SupportsFloat, TypeVar, overload
 
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric import Vector
 from frozenrope.tables.expressions import Apply, Choice, constant
-from frozenrope.tables.folds import ALWAYS, Count, Lifted, Position, RowNumber
+from frozenrope.tables.folds import ALWAYS, Count, Lifted, Position, RowNumber, Stored
+from frozenrope.tables.stats.dates import DateStat
 from frozenrope.tables.stats.stats import (
     Columns,
     Condition,
@@ -24,10 +26,13 @@ from frozenrope.tables.stats.stats import (
 from frozenrope.tables.stats.terms import of_constant, of_window, shared_subject, unary
 
 R = TypeVar("R")
+A = TypeVar("A")
+D = TypeVar("D", bound=date | time)
+A_co = TypeVar("A_co", covariant=True)
 
 
-class OfManySamples(Protocol):
-    def __call__(self, w: Vector, x: Vector, y: Vector, z: Vector, /) -> SupportsFloat: ...
+class OfManySamples(Protocol[A_co]):
+    def __call__(self, w: Vector, x: Vector, y: Vector, z: Vector, /) -> A_co: ...
 
 
 @overload
@@ -67,6 +72,10 @@ def when(condition: Condition[R], a: Quantity[R] | float, b: Quantity[R] | float
 def when(
     condition: Condition[R], a: Label[R, object] | str, b: Label[R, object] | str
 ) -> Label[R]: ...
+@overload
+def when(
+    condition: Condition[R], a: DateStat[R, D] | D, b: DateStat[R, D] | D
+) -> DateStat[R, D]: ...
 def when(condition: Condition[R], a: object, b: object) -> Term[R]:
     """`a` where a condition holds, `b` where it doesn't, and missing where that is unknown.
 
@@ -79,6 +88,8 @@ def when(condition: Condition[R], a: object, b: object) -> Term[R]:
     name = f"when({condition.name}, {yes.name}, {no.name})"
     if isinstance(a, Label | str) or isinstance(b, Label | str):
         return Label(node, subject, name)
+    if any(isinstance(each, DateStat | date | time) for each in (a, b)):
+        return DateStat(node, subject, name)
     return Stat(node, subject, name, style=yes.style if yes.style == no.style else "general")
 
 
@@ -126,7 +137,7 @@ def fold(
 ) -> Fold[R]: ...
 @overload
 def fold(
-    function: OfManySamples,
+    function: OfManySamples[SupportsFloat],
     w: Quantity[R] | str,
     x: Quantity[R] | str,
     y: Quantity[R] | str,
@@ -134,18 +145,44 @@ def fold(
     /,
     *more: Quantity[R] | str,
 ) -> Fold[R]: ...
-def fold(function: Callable[..., SupportsFloat], /, *stats: Quantity[R] | str) -> Fold[R]:
+@overload
+def fold(function: Callable[[Vector], A], x: Quantity[R] | str, /) -> Fold[R, A]: ...
+@overload
+def fold(
+    function: Callable[[Vector, Vector], A], x: Quantity[R] | str, y: Quantity[R] | str, /
+) -> Fold[R, A]: ...
+@overload
+def fold(
+    function: Callable[[Vector, Vector, Vector], A],
+    x: Quantity[R] | str,
+    y: Quantity[R] | str,
+    z: Quantity[R] | str,
+    /,
+) -> Fold[R, A]: ...
+@overload
+def fold(
+    function: OfManySamples[A],
+    w: Quantity[R] | str,
+    x: Quantity[R] | str,
+    y: Quantity[R] | str,
+    z: Quantity[R] | str,
+    /,
+    *more: Quantity[R] | str,
+) -> Fold[R, A]: ...
+def fold(function: Callable[..., object], /, *stats: Quantity[R] | str) -> Fold[R, object]:
     """Any pure function of samples as a fold, on the rows where every one of the stats is known.
 
     >>> round(fold(pearson_r, Team.runs_per_game, Team.win_percentage)(teams(2014)), 6)
     0.410464
+    >>> round(fold(linear_regression, Team.ops, Team.runs)(teams(2014)).gradient)
+    1690
     """
     if not callable(function) or isinstance(function, Term) or not stats:
         raise FrozenropeError("fold takes a function and then stats, as in fold(average, stat).")
     terms = terms_of(stats)
     name = f"{getattr(function, '__name__', 'fold')}({', '.join(term.name for term in terms)})"
     node = Lifted((ALWAYS, *(term.node for term in terms)), function)
-    return Fold(node, shared_subject(*terms), name)
+    return Fold(Stored((node,)), shared_subject(*terms), name)
 
 
 @overload

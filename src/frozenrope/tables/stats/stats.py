@@ -3,13 +3,13 @@
 # Overloads here overlap only for what applies to any record, such as a `column`. Called, it must
 # prefer a table to a record; combined, it takes on the type of what it is combined with.
 # mypy: disable-error-code="overload-overlap"
-
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, time
 from functools import partial
 from typing import (
+    TYPE_CHECKING,
     Generic,
     Never,
     NoReturn,
@@ -49,6 +49,7 @@ from frozenrope.tables.expressions import (
 )
 from frozenrope.tables.folds import (
     ALWAYS,
+    Applied,
     AtEnd,
     Average,
     Count,
@@ -58,12 +59,16 @@ from frozenrope.tables.folds import (
     Gaps,
     Lag,
     Moving,
+    OfLabel,
     Over,
     Quantile,
     Rank,
+    Refused,
     Total,
+    pair,
     pooled,
     restricted,
+    results_of,
 )
 from frozenrope.tables.rows import (
     BadCell,
@@ -95,11 +100,16 @@ from frozenrope.tables.stats.terms import (
     unary,
 )
 
+if TYPE_CHECKING:
+    from frozenrope.tables.stats.dates import DateStat
+
 R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
 T_co = TypeVar("T_co", covariant=True)
 V_co = TypeVar("V_co", covariant=True)
 K_co = TypeVar("K_co", covariant=True, default=Cell)
+A_co = TypeVar("A_co", covariant=True, default=float)
+B = TypeVar("B")
 
 
 class Several(Protocol[T_co]):
@@ -136,17 +146,13 @@ class Term(Expression[R_contra]):
         """How many different values the known rows have."""
         return Fold(Distinct((ALWAYS, self.node)), self.subject, f"distinct {bracketed(self)}")
 
-    def first(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra]":
-        """The first known value, in an order or else in the table's."""
-        return self._at_end("first", terms_of(order))
-
-    def last(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra]":
-        """The last known value, in an order or else in the table's."""
-        return self._at_end("last", terms_of(order))
-
-    def _at_end(self, end: str, order: Sequence[AnyExpression]) -> "Fold[R_contra]":
-        node = AtEnd((ALWAYS, self.node, *(each.node for each in order)), end == "last")
-        return Fold(node, shared_subject(self, *order), f"{end} {bracketed(self)}", "", self.style)
+    def _at_end(self, end: str, order: "Keys[R_contra]") -> Described:
+        keys = terms_of(order)
+        node = AtEnd((ALWAYS, self.node, *(key.node for key in keys)), end == "last")
+        name, subject = f"{end} {bracketed(self)}", shared_subject(self, *keys)
+        return Described(
+            node if isinstance(self, Quantity) else OfLabel((node,)), subject, name, "", self.style
+        )
 
     def _tested(self, node: Node, words: str) -> "Condition[R_contra]":
         return Condition(node, self.subject, f"{self.name} {words}", tightness=COMPARISON)
@@ -208,14 +214,22 @@ class Valued(Term[R_contra]):
 
 
 @frozen(repr=False, order=False)
-class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[R_contra]"]):
+class Quantity(
+    Valued[R_contra],
+    Arithmetic["Quantity[R_contra] | float", "Stat[R_contra]"],
+):
     """A number for each record: a stat, or a condition as 1 and 0."""
 
     def _operated(self, sign: str, left: object, right: object) -> "Stat[R_contra]":
         if sign == "*" and isinstance(right, Factor):
             return NotImplemented  # type: ignore[no-any-return]  # on to `Factor.__rmul__`
-        operand = _compared if sign == "-" else _operand
+        operand = comparand if sign == "-" else _operand
         return Stat(*binary(sign, operand(left), operand(right)))
+
+    if TYPE_CHECKING:
+
+        @property
+        def _example(self) -> float: ...
 
     def __neg__(self) -> "Stat[R_contra]":
         return Stat(*unary("negate", self))
@@ -225,9 +239,7 @@ class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[
     @overload
     def eq(self: "Quantity[object]", value: Key) -> "Condition[object]": ...
     @overload
-    def eq(
-        self, value: "Operand[R_contra] | date | time | Valued[R_contra]"
-    ) -> "Condition[R_contra]": ...
+    def eq(self, value: "Operand[R_contra] | Valued[R_contra]") -> "Condition[R_contra]": ...
     def eq(self, value: object) -> "Condition[Never]":
         """Whether it equals a value. (`==` compares formulas, so that stats can be keys.)"""
         return self._equals(value)
@@ -235,7 +247,7 @@ class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[
     @overload
     def is_in(self: "Quantity[object]", values: Iterable[Key]) -> "Condition[object]": ...
     @overload
-    def is_in(self, values: Iterable[float | date | time]) -> "Condition[R_contra]": ...
+    def is_in(self, values: Iterable[float]) -> "Condition[R_contra]": ...
     def is_in(self, values: Iterable[Key]) -> "Condition[R_contra]":
         """Whether it is one of these values."""
         return self._is_among(values)
@@ -243,6 +255,14 @@ class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[
     def total(self) -> "Fold[R_contra]":
         """The sum, which is unknown if any row's value is."""
         return self._folded(Total((ALWAYS, self.node)), "total")
+
+    def first(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra]":
+        """The first known value, in an order or else in the table's."""
+        return Fold(*self._at_end("first", order))
+
+    def last(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra]":
+        """The last known value, in an order or else in the table's."""
+        return Fold(*self._at_end("last", order))
 
     @overload
     def average(self: "Quantity[object]", weights: "Quantity[R]") -> "Fold[R]": ...
@@ -256,7 +276,7 @@ class Quantity(Valued[R_contra], Arithmetic["Quantity[R_contra] | float", "Stat[
         return Fold(node, shared_subject(self, *by), name, style=self._averaged_style)
 
     def cumulative(
-        self, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
+        self, *, by: "Along[R_contra]" = None, order: "Along[R_contra]" = None
     ) -> "Stat[R_contra]":
         """The running total. On a table of your own, say whose rows follow which."""
         return self.total().running(by=by, order=order).named(f"cumulative {bracketed(self)}")
@@ -294,8 +314,8 @@ class Stat(Quantity[R_contra]):
         self,
         n: int = 1,
         *,
-        by: "Keys[R_contra] | None" = None,
-        order: "Keys[R_contra] | None" = None,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
         gaps: Gaps | None = None,
     ) -> "Stat[R_contra]":
         """The value n seasons before, or missing if there is none.
@@ -308,10 +328,12 @@ class Stat(Quantity[R_contra]):
     @overload
     def or_else(self: "Stat[object]", default: Quantity[R]) -> "Stat[R]": ...
     @overload
-    def or_else(self, default: "Operand[R_contra] | date | time") -> "Stat[R_contra]": ...
+    def or_else(self, default: "Operand[R_contra]") -> "Stat[R_contra]": ...
+    @overload
+    def or_else(self: "Stat[object]", default: date | time) -> "Stat[object]": ...
     def or_else(self, default: "Operand[Never] | date | time") -> "Stat[Never]":
         """Its value, or the default where it is missing."""
-        return Stat(*defaulted(self, _compared(default)))
+        return Stat(*defaulted(self, comparand(default)))
 
     def clip(
         self, low: "Operand[R_contra] | None" = None, high: "Operand[R_contra] | None" = None
@@ -327,27 +349,36 @@ class Stat(Quantity[R_contra]):
         name = ", ".join([self.name, *(f"{word} {each.name}" for word, each in limits.items())])
         return Stat(node, shared_subject(self, *limits.values()), name, "", self.style, COMPARISON)
 
+    @overload
     def between(
-        self, low: "Operand[R_contra] | date | time", high: "Operand[R_contra] | date | time"
-    ) -> "Condition[R_contra]":
+        self, low: "Operand[R_contra]", high: "Operand[R_contra]"
+    ) -> "Condition[R_contra]": ...
+    @overload
+    def between(
+        self: "Stat[object]", low: date | time, high: date | time
+    ) -> "Condition[object]": ...
+    def between(self, low: object, high: object) -> "Condition[R_contra]":
         """Whether it is from `low` to `high`, both included."""
-        both = (self >= low) & (self <= high)
-        name = f"{self.name} is between {_compared(low).name} and {_compared(high).name}"
+        least, most = comparand(low), comparand(high)
+        both = Condition[R_contra](*binary(">=", self, least)) & Condition(
+            *binary("<=", self, most)
+        )
+        name = f"{self.name} is between {least.name} and {most.name}"
         return Condition(both.node, both.subject, name, tightness=COMPARISON)
 
     @property
-    def month(self) -> "Stat[R_contra]":
-        """Of a date: its month, from 1 to 12."""
+    def month(self: "Stat[object]") -> "Stat[object]":
+        """Of a column of dates: its month, from 1 to 12."""
         return Stat(OfDate((self.node,), "month"), self.subject, "month")
 
     @property
-    def year(self) -> "Stat[R_contra]":
-        """Of a date: its year."""
+    def year(self: "Stat[object]") -> "Stat[object]":
+        """Of a column of dates: its year."""
         return Stat(OfDate((self.node,), "year"), self.subject, "year")
 
     @property
-    def weekday(self) -> "Stat[R_contra]":
-        """Of a date: 0 for Monday, to 6 for Sunday."""
+    def weekday(self: "Stat[object]") -> "Stat[object]":
+        """Of a column of dates: 0 for Monday, to 6 for Sunday."""
         return Stat(OfDate((self.node,), "weekday"), self.subject, "weekday")
 
     def rank(self, *, by: "Keys[R_contra]" = (), descending: bool = True) -> "Stat[R_contra]":
@@ -368,11 +399,18 @@ class Stat(Quantity[R_contra]):
         name = f"{bracketed(self)} {word}{within}"
         return Stat(*of_window(node, shared_subject(self, *keys), name))
 
-    def __sub__(self, other: "Operand[R_contra] | date | time") -> "Stat[R_contra]":
-        """Of dates, the days between them."""
+    @overload
+    def __sub__(self, other: "Operand[R_contra]") -> "Stat[R_contra]": ...
+    @overload
+    def __sub__(self: "Stat[object]", other: date | time) -> "Stat[object]": ...
+    def __sub__(self, other: object) -> "Stat[R_contra]":
         return self._operated("-", self, other)
 
-    def __rsub__(self, other: "Operand[R_contra] | date | time") -> "Stat[R_contra]":
+    @overload
+    def __rsub__(self, other: "Operand[R_contra]") -> "Stat[R_contra]": ...
+    @overload
+    def __rsub__(self: "Stat[object]", other: date | time) -> "Stat[object]": ...
+    def __rsub__(self, other: object) -> "Stat[R_contra]":
         return self._operated("-", other, self)
 
     def pooled(self) -> "Fold[R_contra]":
@@ -409,17 +447,33 @@ class Stat(Quantity[R_contra]):
     def __round__(self, ndigits: int = 0) -> "Stat[R_contra]":
         return Stat(*rounded_to(self, ndigits))
 
-    def __lt__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
-        return Condition(*binary("<", self, _compared(other)))
+    @overload
+    def __lt__(self, other: "Operand[R_contra]") -> "Condition[R_contra]": ...
+    @overload
+    def __lt__(self: "Stat[object]", other: date | time) -> "Condition[object]": ...
+    def __lt__(self, other: object) -> "Condition[R_contra]":
+        return Condition(*binary("<", self, comparand(other)))
 
-    def __le__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
-        return Condition(*binary("<=", self, _compared(other)))
+    @overload
+    def __le__(self, other: "Operand[R_contra]") -> "Condition[R_contra]": ...
+    @overload
+    def __le__(self: "Stat[object]", other: date | time) -> "Condition[object]": ...
+    def __le__(self, other: object) -> "Condition[R_contra]":
+        return Condition(*binary("<=", self, comparand(other)))
 
-    def __gt__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
-        return Condition(*binary(">", self, _compared(other)))
+    @overload
+    def __gt__(self, other: "Operand[R_contra]") -> "Condition[R_contra]": ...
+    @overload
+    def __gt__(self: "Stat[object]", other: date | time) -> "Condition[object]": ...
+    def __gt__(self, other: object) -> "Condition[R_contra]":
+        return Condition(*binary(">", self, comparand(other)))
 
-    def __ge__(self, other: "Operand[R_contra] | date | time") -> "Condition[R_contra]":
-        return Condition(*binary(">=", self, _compared(other)))
+    @overload
+    def __ge__(self, other: "Operand[R_contra]") -> "Condition[R_contra]": ...
+    @overload
+    def __ge__(self: "Stat[object]", other: date | time) -> "Condition[object]": ...
+    def __ge__(self, other: object) -> "Condition[R_contra]":
+        return Condition(*binary(">=", self, comparand(other)))
 
     def __and__(self, other: Never) -> NoReturn:
         raise FrozenropeError("& and | bind before < and >, so write (a > 1) & (b > 2).")
@@ -455,8 +509,8 @@ class Condition(Quantity[R_contra]):
         self,
         n: int = 1,
         *,
-        by: "Keys[R_contra] | None" = None,
-        order: "Keys[R_contra] | None" = None,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
         gaps: Gaps | None = None,
     ) -> "Condition[R_contra]":
         """Whether it held n seasons before, as for a stat."""
@@ -543,8 +597,8 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         self,
         n: int = 1,
         *,
-        by: "Keys[R_contra] | None" = None,
-        order: "Keys[R_contra] | None" = None,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
         gaps: Gaps | None = None,
     ) -> "Label[R_contra, K_co | None]":
         """Its value n seasons before, as for a stat."""
@@ -565,6 +619,14 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     def includes(self, part: str) -> Condition[R_contra]:
         """Whether it is this value or, like OAK/BOS, has it as one part."""
         return self._tested(Includes((self.node,), str(part)), f"includes {part}")
+
+    def first(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra, K_co | None]":
+        """The first known value, in an order or else in the table's."""
+        return Fold(*self._at_end("first", order), kind=Label)
+
+    def last(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra, K_co | None]":
+        """The last known value, in an order or else in the table's."""
+        return Fold(*self._at_end("last", order), kind=Label)
 
     @overload
     def __mul__(self, other: "Label[R_contra, object]") -> "Crossed[R_contra]": ...
@@ -589,59 +651,139 @@ class Crossed(Label[R_contra, str | None], Interaction[R_contra]):
 
 
 @frozen(repr=False, order=False)
-class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_contra]"]):
-    """One number for a set of rows. Folds combine with arithmetic, and `over` makes a stat."""
+class Fold(
+    Expression[R_contra],
+    Arithmetic["Fold[R_contra, float] | float", "Fold[R_contra, float]"],
+    Generic[R_contra, A_co],
+):
+    """One result for a set of rows: a number, unless its type says otherwise.
 
-    def __call__(self, data: Source[R_contra], /) -> float:
+    Folds combine with `map` and `zip`, and folds of numbers with arithmetic. `over` makes a stat.
+    """
+
+    kind: type[Term[Never]] = field(default=Stat, eq=False, kw_only=True)  # of what `over` makes
+
+    def __call__(self, data: Source[R_contra], /) -> A_co:
         if not isinstance(data, Source):
             raise FrozenropeError(
                 f"A fold is called on a table or a scan, not a {type(data).__name__}; "
                 "for a frame, use from_frame."
             )
         self.require_subject(data.subject)
-        figure = data._grouped([], [self.node]).figures.cells(self.node)[0]
-        if isinstance(figure, str | date | time):
-            return cast(
-                "float", figure
-            )  # only of dates or labels, which no fold's type tells apart
-        return math.nan if figure is None else float(figure)
+        (result,) = results_of(self.node, data._grouped([], [self.node]).figures)
+        if isinstance(result, Refused):
+            raise FrozenropeError(f"{self.name} has no result here. {result.error}")
+        return cast("A_co", result)  # whatever made the fold gave it this type
+
+    def map(self, function: Callable[[A_co], B]) -> "Fold[R_contra, B]":
+        """The fold whose result is a function of this one's."""
+        if not callable(function):
+            raise FrozenropeError(f"A fold's map takes a function, not {function!r:.40}.")
+        return Fold(
+            Applied((self.node,), function), self.subject, f"{name_of(function)}({self.name})"
+        )
 
     @overload
-    def where(self: "Fold[object]", condition: Condition[R]) -> "Fold[R]": ...
+    def zip(self: "Fold[object, A_co]", other: "Fold[R, B]") -> "Fold[R, tuple[A_co, B]]": ...
     @overload
-    def where(self, condition: "ConditionLike[R_contra]") -> "Fold[R_contra]": ...
-    def where(self, condition: "ConditionLike[Never]") -> "Fold[Never]":
+    def zip(self, other: "Fold[R_contra, B]") -> "Fold[R_contra, tuple[A_co, B]]": ...
+    def zip(self, other: "Fold[Never, B]") -> "Fold[Never, tuple[A_co, B]]":
+        """The fold whose result is the pair of this one's and another's, from one pass."""
+        if not isinstance(other, Fold):
+            raise FrozenropeError(f"A fold is zipped with another fold, not {other!r:.40}.")
+        node, name = Applied((self.node, other.node), pair), f"({self.name}, {other.name})"
+        return Fold(node, shared_subject(self, other), name)
+
+    @overload
+    def where(self: "Fold[object, A_co]", condition: Condition[R]) -> "Fold[R, A_co]": ...
+    @overload
+    def where(self, condition: "ConditionLike[R_contra]") -> "Fold[R_contra, A_co]": ...
+    def where(self, condition: "ConditionLike[Never]") -> "Fold[Never, A_co]":
         """The same fold, of only the rows that meet a condition."""
         condition = condition_of(condition)
         node, name = restricted(self.node, condition.node), f"{self.name} where {condition.name}"
-        return Fold(node, shared_subject(self, condition), name, "", self.style, COMPARISON)
+        subject = shared_subject(self, condition)
+        return Fold(node, subject, name, "", self.style, COMPARISON, kind=self.kind)
 
     @overload
-    def over(self, *keys: str) -> Stat[R_contra]: ...
+    def over(self: "Fold[R_contra, float]", *keys: str) -> Stat[R_contra]: ...
     @overload
-    def over(self: "Fold[object]", *keys: Term[R] | str) -> Stat[R]: ...
+    def over(self: "Fold[object, float]", *keys: Term[R] | str) -> Stat[R]: ...
     @overload
-    def over(self, *keys: "Keys[R_contra]") -> Stat[R_contra]: ...
-    def over(self, *keys: "Keys[Never]") -> Stat[Never]:
+    def over(self: "Fold[R_contra, float]", *keys: "Keys[R_contra]") -> Stat[R_contra]: ...
+    @overload
+    def over(
+        self: "Fold[R_contra, date | None]", *keys: "Keys[R_contra]"
+    ) -> "DateStat[R_contra]": ...
+    @overload
+    def over(
+        self: "Fold[R_contra, str | float | None]", *keys: "Keys[R_contra]"
+    ) -> Label[R_contra]: ...
+    def over(self, *keys: "Keys[Never]") -> Term[Never]:
         """A stat: on each row, the figure of the rows that share its keys, or else of all."""
         terms = [term for each in keys for term in terms_of(each)]
         node = Over((self.node, *(term.node for term in terms)))
         name = f"{bracketed(self)} over {listed(term.name for term in terms) or 'all rows'}"
-        return Stat(*of_window(node, shared_subject(self, *terms), name, self.style))
+        return self.kind(*of_window(node, shared_subject(self, *terms), name, self.style))
 
+    @overload
     def rolling(
-        self, n: int, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
-    ) -> Stat[R_contra]:
+        self: "Fold[R_contra, float]",
+        n: int,
+        *,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
+    ) -> Stat[R_contra]: ...
+    @overload
+    def rolling(
+        self: "Fold[R_contra, date | None]",
+        n: int,
+        *,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
+    ) -> "DateStat[R_contra]": ...
+    @overload
+    def rolling(
+        self: "Fold[R_contra, str | float | None]",
+        n: int,
+        *,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
+    ) -> Label[R_contra]: ...
+    def rolling(
+        self, n: int, *, by: "Along[R_contra]" = None, order: "Along[R_contra]" = None
+    ) -> Term[Never]:
         """A stat: the figure of each row and the n − 1 before it, unknown until there are n."""
         window = partial(Moving, width=whole_number(n, "n", 1))
-        return Stat(*_ordered(window, self, by, order, f"{bracketed(self)} in last {n}"))
+        return self.kind(*_ordered(window, self, by, order, f"{bracketed(self)} in last {n}"))
 
+    @overload
     def running(
-        self, *, by: "Keys[R_contra] | None" = None, order: "Keys[R_contra] | None" = None
-    ) -> Stat[R_contra]:
+        self: "Fold[R_contra, float]",
+        *,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
+    ) -> Stat[R_contra]: ...
+    @overload
+    def running(
+        self: "Fold[R_contra, date | None]",
+        *,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
+    ) -> "DateStat[R_contra]": ...
+    @overload
+    def running(
+        self: "Fold[R_contra, str | float | None]",
+        *,
+        by: "Along[R_contra]" = None,
+        order: "Along[R_contra]" = None,
+    ) -> Label[R_contra]: ...
+    def running(
+        self, *, by: "Along[R_contra]" = None, order: "Along[R_contra]" = None
+    ) -> Term[Never]:
         """A stat: the figure of all the rows so far. Rows that tie in the order share one."""
         window = partial(Moving, width=None)
-        return Stat(*_ordered(window, self, by, order, f"{bracketed(self)} so far"))
+        return self.kind(*_ordered(window, self, by, order, f"{bracketed(self)} so far"))
 
     def _operated(self, sign: str, left: object, right: object) -> "Fold[R_contra]":
         if isinstance(left, Term) or isinstance(right, Term):
@@ -649,13 +791,18 @@ class Fold(Expression[R_contra], Arithmetic["Fold[R_contra] | float", "Fold[R_co
         a, b = (each if isinstance(each, Fold) else _operand(each) for each in (left, right))
         return Fold(*binary(sign, a, b))
 
-    def __neg__(self) -> "Fold[R_contra]":
+    if TYPE_CHECKING:
+
+        @property
+        def _example(self) -> A_co: ...
+
+    def __neg__(self: "Fold[R_contra]") -> "Fold[R_contra]":
         return Fold(*unary("negate", self))
 
-    def __abs__(self) -> "Fold[R_contra]":
+    def __abs__(self: "Fold[R_contra]") -> "Fold[R_contra]":
         return Fold(*unary("abs", self))
 
-    def __round__(self, ndigits: int = 0) -> "Fold[R_contra]":
+    def __round__(self: "Fold[R_contra]", ndigits: int = 0) -> "Fold[R_contra]":
         return Fold(*rounded_to(self, ndigits))
 
 
@@ -670,6 +817,8 @@ Columns: TypeAlias = Term[R] | str | Several[Term[R] | str]
 # Spelled out, since mypy types a lambda only from a function that is at the top of a union.
 Keys: TypeAlias = Term[R] | Callable[[R], Cell] | str | Several[TermLike[R] | str]
 """A stat, a label, a condition, a function of a record or a column's name; or a list of those."""
+Along: TypeAlias = Keys[R] | None
+"""The keys or the order of a series. None means the table's usual ones."""
 
 
 def column(name: str) -> Stat[object]:
@@ -731,9 +880,7 @@ def require_condition(condition: object) -> None:
         )
 
 
-def _lagged(
-    term: Term[R], n: int, by: Keys[R] | None, order: Keys[R] | None, gaps: Gaps | None
-) -> Described:
+def _lagged(term: Term[R], n: int, by: Along[R], order: Along[R], gaps: Gaps | None) -> Described:
     if isinstance(n, bool) or not isinstance(steps := as_key(n), int):
         raise FrozenropeError(f"lag takes a whole number of steps, not {n!r}.")
     if gaps not in (None, *get_args(Gaps)):
@@ -745,8 +892,8 @@ def _lagged(
 def _ordered(
     window: Callable[[tuple[Node, ...], int, bool], Node],
     of: Expression[R],
-    by: Keys[R] | None,
-    order: Keys[R] | None,
+    by: Along[R],
+    order: Along[R],
     name: str,
 ) -> Described:
     ranks, keys = ([] if each is None else terms_of(each) for each in (order, by))
@@ -767,7 +914,9 @@ def _operand(value: object) -> AnyExpression:
     return of_constant(value)
 
 
-def _compared(value: object) -> AnyExpression:
+def comparand(value: object) -> AnyExpression:
+    if isinstance(value, Valued) and not isinstance(value, Label):  # numbers or dates
+        return value
     return of_constant(value) if isinstance(value, date | time) else _operand(value)
 
 

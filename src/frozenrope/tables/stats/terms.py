@@ -1,8 +1,10 @@
 """What stats, labels, conditions and folds share: a formula, its kind of record, and its name."""
 
+# An operator's `self` is a protocol, which pyright can't match if it says what the result is.
+# mypy: disable-error-code="no-any-return"
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Generic, NamedTuple, Never, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Never, Protocol, Self, TypeVar
 
 from attrs import evolve, field, frozen
 
@@ -135,6 +137,11 @@ class Expression(Generic[R_contra]):
                 hint = f"write column({self.name!r}), or use the stat before select or summarise"
             if self.subject == PairOf(subject):
                 hint = "pair them with .consecutive(), or use a model's .forecast"
+            if subject_name(self.subject) == subject_name(subject):
+                raise FrozenropeError(
+                    f"The class {subject_name(subject)} was reloaded or defined again, and "
+                    f"{self.name} is of one version and the rows of another; make both again."
+                )
             raise FrozenropeError(
                 f"{self.name} is a stat of {subject_name(self.subject)}, "
                 f"but the rows are {subject_name(subject)}; {hint}."
@@ -145,6 +152,14 @@ class Expression(Generic[R_contra]):
         return printable(f"<{type(self).__name__} {of}: {self.name}>")
 
 
+class OfNumbers(Protocol):
+    """What the operators apply to. A fold of anything but numbers is not one."""
+
+    def _operated(self, sign: str, left: object, right: object) -> Any: ...
+    @property
+    def _example(self) -> float: ...
+
+
 class Arithmetic(ABC, Generic[Other_contra, Result_co]):
     """The operators, for stats and for folds."""
 
@@ -153,46 +168,46 @@ class Arithmetic(ABC, Generic[Other_contra, Result_co]):
     @abstractmethod
     def _operated(self, sign: str, left: object, right: object) -> Result_co: ...
 
-    def __add__(self, other: Other_contra) -> Result_co:
+    def __add__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("+", self, other)
 
-    def __radd__(self, other: Other_contra) -> Result_co:
+    def __radd__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("+", other, self)
 
-    def __sub__(self, other: Other_contra) -> Result_co:
+    def __sub__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("-", self, other)
 
-    def __rsub__(self, other: Other_contra) -> Result_co:
+    def __rsub__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("-", other, self)
 
-    def __mul__(self, other: Other_contra) -> Result_co:
+    def __mul__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("*", self, other)
 
-    def __rmul__(self, other: Other_contra) -> Result_co:
+    def __rmul__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("*", other, self)
 
-    def __truediv__(self, other: Other_contra) -> Result_co:
+    def __truediv__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("/", self, other)
 
-    def __rtruediv__(self, other: Other_contra) -> Result_co:
+    def __rtruediv__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("/", other, self)
 
-    def __floordiv__(self, other: Other_contra) -> Result_co:
+    def __floordiv__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("//", self, other)
 
-    def __rfloordiv__(self, other: Other_contra) -> Result_co:
+    def __rfloordiv__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("//", other, self)
 
-    def __mod__(self, other: Other_contra) -> Result_co:
+    def __mod__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("%", self, other)
 
-    def __rmod__(self, other: Other_contra) -> Result_co:
+    def __rmod__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("%", other, self)
 
-    def __pow__(self, other: Other_contra) -> Result_co:
+    def __pow__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("**", self, other)
 
-    def __rpow__(self, other: Other_contra) -> Result_co:
+    def __rpow__(self: OfNumbers, other: Other_contra) -> Result_co:
         return self._operated("**", other, self)
 
 
@@ -203,6 +218,10 @@ def of_constant(value: object) -> AnyExpression:
     key = as_key(value)
     is_negative = isinstance(key, int | float) and key < 0
     return Expression(constant(key), None, show(key), tightness=PREFIX if is_negative else ATOM)
+
+
+def described(of: AnyExpression) -> Described:
+    return Described(of.node, of.subject, of.name, of.heading, of.style, of.tightness)
 
 
 def of_column(name: str) -> Described:

@@ -18,6 +18,7 @@ from frozenrope.tables.verbs.steps import (
     describe,
     find,
     group_by,
+    into,
     join,
     lookup,
     pivot,
@@ -33,8 +34,9 @@ from frozenrope.tables.verbs.steps import (
     with_columns,
 )
 from frozenrope.tables.verbs.summaries import names_of
-from frozenrope.tables.verbs.table import Table, rows_table, stacked
+from frozenrope.tables.verbs.table import Table, rows_table, stacked, table_of_records
 from frozenrope.tables.verbs.totals import summed
+from frozenrope.tables.verbs.typed import kind_of, of_record
 
 __all__ = [
     "Scan",
@@ -47,9 +49,12 @@ __all__ = [
     "find",
     "group_by",
     "in_memory",
+    "into",
     "join",
+    "kind_of",
     "lookup",
     "names_of",
+    "of_record",
     "pivot",
     "rows_in",
     "rows_table",
@@ -62,6 +67,7 @@ __all__ = [
     "stacked",
     "summarise",
     "summed",
+    "table_of_records",
     "taken",
     "top",
     "total_by",

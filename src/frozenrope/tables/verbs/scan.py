@@ -16,9 +16,10 @@ from frozenrope.tables.expressions import (
     has_windows,
     needs_other_rows,
 )
-from frozenrope.tables.rows import Provenance, Row, Subject, resolve
+from frozenrope.tables.rows import Cell, Provenance, Row, Subject, resolve
 from frozenrope.tables.stats import Condition, ConditionLike, Fold, Keys, Source, condition_of
 from frozenrope.tables.verbs.selection import unknown_note
+from frozenrope.tables.verbs.summaries import with_names
 from frozenrope.tables.verbs.table import Table, checked_terms, pivot_table, stacked, summary_table
 
 R = TypeVar("R", default=Row)
@@ -60,12 +61,14 @@ class Scan(Source[R]):
         self._names([condition.node])
         return evolve(self, conditions=(*self.conditions, condition))
 
-    def summarise(self, *folds: Fold[R], by: "Keys[R]" = ()) -> Table[Row]:
+    def summarise(
+        self, /, *folds: Fold[R, Cell], by: "Keys[R]" = (), **named: Fold[R, Cell]
+    ) -> Table[Row]:
         """As for a table. Only quantiles and `fold` need their columns in memory."""
         keys = checked_terms(by, self, least=0)
-        return summary_table(self, folds, keys)
+        return summary_table(self, with_names(folds, named), keys)
 
-    def pivot(self, fold: Fold[R], *, rows: "Keys[R]", columns: "Keys[R]") -> Table[Row]:
+    def pivot(self, fold: Fold[R, Cell], *, rows: "Keys[R]", columns: "Keys[R]") -> Table[Row]:
         """As for a table."""
         return pivot_table(self, fold, checked_terms(rows, self), checked_terms(columns, self))
 

@@ -3,7 +3,6 @@
 # Each verb's first overload is for what applies to any record, and must win where both match.
 # Stats and functions have overloads of their own, since mypy can't infer a record from their union.
 # mypy: disable-error-code="overload-overlap"
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
@@ -15,11 +14,13 @@ from frozenrope.tables.stats import (
     Columns,
     Condition,
     ConditionLike,
+    Dates,
     Fold,
     Keys,
     Label,
     NumberLike,
     Quantity,
+    Record,
     Source,
     Term,
     TermLike,
@@ -30,6 +31,7 @@ from frozenrope.tables.verbs.table import Table
 R = TypeVar("R")
 S = TypeVar("S")
 K = TypeVar("K")
+D = TypeVar("D", bound=Record)
 TableOrScan = TypeVar("TableOrScan", bound=Source[object])
 
 Verb: TypeAlias = Callable[[Table[R]], Table[R]]
@@ -87,13 +89,13 @@ def sort_by(key: "Keys[R]", *more: TermLike[R] | str, descending: bool = False) 
 def top(count: int, by: Quantity[object] | str, *, per: Columns[object] = ()) -> TableStep: ...
 @overload
 def top(
-    count: int, by: Quantity[R] | str, *, per: Columns[R] = ()
+    count: int, by: Quantity[R] | Dates[R] | str, *, per: Columns[R] = ()
 ) -> Callable[[Table[R]], Table[R]]: ...
 @overload
 def top(
-    count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()
+    count: int, by: NumberLike[R] | Dates[R] | str, *, per: Keys[R] = ()
 ) -> Callable[[Table[R]], Table[R]]: ...
-def top(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
+def top(count: int, by: NumberLike[R] | Dates[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
     """The rows with the highest values of a stat.
 
     >>> pipe(batters(1927), top(2, Batter.home_runs), Batter.name)
@@ -106,13 +108,13 @@ def top(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
 def bottom(count: int, by: Quantity[object] | str, *, per: Columns[object] = ()) -> TableStep: ...
 @overload
 def bottom(
-    count: int, by: Quantity[R] | str, *, per: Columns[R] = ()
+    count: int, by: Quantity[R] | Dates[R] | str, *, per: Columns[R] = ()
 ) -> Callable[[Table[R]], Table[R]]: ...
 @overload
 def bottom(
-    count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()
+    count: int, by: NumberLike[R] | Dates[R] | str, *, per: Keys[R] = ()
 ) -> Callable[[Table[R]], Table[R]]: ...
-def bottom(count: int, by: NumberLike[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
+def bottom(count: int, by: NumberLike[R] | Dates[R] | str, *, per: Keys[R] = ()) -> Verb[R]:
     """The rows with the lowest values of a stat.
 
     >>> pipe(teams(1962), bottom(1, Team.wins), Team.name)
@@ -163,10 +165,16 @@ def total_by(key: "Keys[R]", *more: TermLike[R] | str) -> Callable[[Table[R]], T
 
 
 @overload
-def summarise(*folds: Fold[R], by: Columns[R] = ()) -> Callable[[Source[R]], Table[Row]]: ...
+def summarise(
+    *folds: Fold[R, Cell], by: Columns[R] = (), **named: Fold[R, Cell]
+) -> Callable[[Source[R]], Table[Row]]: ...
 @overload
-def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]: ...
-def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Table[Row]]:
+def summarise(
+    *folds: Fold[R, Cell], by: "Keys[R]" = (), **named: Fold[R, Cell]
+) -> Callable[[Source[R]], Table[Row]]: ...
+def summarise(
+    *folds: Fold[R, Cell], by: "Keys[R]" = (), **named: Fold[R, Cell]
+) -> Callable[[Source[R]], Table[Row]]:
     """A row for each group, in order of its keys, with a column for each fold.
 
     >>> pipe(teams(2014), summarise(Team.ops.pooled(), count(), by=Team.league))
@@ -175,7 +183,7 @@ def summarise(*folds: Fold[R], by: "Keys[R]" = ()) -> Callable[[Source[R]], Tabl
     AL            .706     15
     NL            .694     15
     """
-    return _step("summarise", *folds, by=by)
+    return _step("summarise", *folds, by=by, **named)
 
 
 @overload
@@ -199,16 +207,32 @@ def with_columns(*stats: TermLike[R], **named: TermLike[R] | Iterable[Cell]) -> 
 
 
 @overload
-def select(*terms: Term[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
+def select(*terms: Term[R] | str, **named: Term[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
 @overload
-def select(*terms: TermLike[R] | str) -> Callable[[Table[R]], Table[Row]]: ...
-def select(*terms: TermLike[R] | str) -> Callable[[Table[R]], Table[Row]]:
+def select(
+    *terms: TermLike[R] | str, **named: TermLike[R] | str
+) -> Callable[[Table[R]], Table[Row]]: ...
+def select(
+    *terms: TermLike[R] | str, **named: TermLike[R] | str
+) -> Callable[[Table[R]], Table[Row]]:
     """A table of just these stats, under their names.
 
     >>> pipe(teams(2014), select(Team.name, Team.ops)).columns
     ('name', 'OPS')
     """
-    return _step("select", *terms)
+    return _step("select", *terms, **named)
+
+
+def into(record: type[D]) -> Callable[[Table[object]], Table[D]]:
+    """The rows as a `Record` of yours, which brings the types back.
+
+    >>> class League(Record):
+    ...     league: Column[str]
+    ...     runs: Column[int]
+    >>> pipe(teams(2014), summarise(runs=Team.runs.total(), by=Team.league), into(League))[0]
+    League(league='AL', runs=10161)
+    """
+    return _step("into", record)
 
 
 @overload
@@ -262,7 +286,7 @@ def stack(other: Table[R]) -> Callable[[Table[R]], Table[R]]:
 
 
 def pivot(
-    fold: Fold[R], *, rows: Columns[R], columns: Columns[R]
+    fold: Fold[R, Cell], *, rows: Columns[R], columns: Columns[R]
 ) -> Callable[[Source[R]], Table[Row]]:
     """A fold for each value of one key by each of another.
 

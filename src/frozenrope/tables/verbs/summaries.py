@@ -1,6 +1,6 @@
 """Folds by group, as columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Never, TypeVar
 
 import polars as pl
@@ -8,14 +8,17 @@ import polars as pl
 from frozenrope.core import FrozenropeError, counted, listed
 from frozenrope.tables.expressions import column_node
 from frozenrope.tables.folds import Groups, Total, reducers_of
-from frozenrope.tables.rows import Provenance, RowSet, as_labels, as_strings
+from frozenrope.tables.rows import Cell, Provenance, RowSet, as_labels, as_strings
 from frozenrope.tables.stats import Condition, Fold, Held, Source, Term
 
 R = TypeVar("R")
 
 
 def summarised(
-    source: Source[R], folds: Sequence[Fold[R]], keys: Sequence[Term[R]], named: int | None = None
+    source: Source[R],
+    folds: Sequence[Fold[R, Cell]],
+    keys: Sequence[Term[R]],
+    named: int | None = None,
 ) -> tuple[dict[str, pl.Series], Provenance]:
     """A column for each key and each fold, and notes of what the folds could not use.
 
@@ -38,6 +41,13 @@ def summarised(
     return columns, groups.provenance.noting(_unknown_note(folds, groups))
 
 
+def with_names(
+    folds: Sequence[Fold[R, Cell]], named: Mapping[str, Fold[R, Cell]]
+) -> list[Fold[R, Cell]]:
+    _require_folds([*folds, *named.values()])
+    return [*folds, *(fold.named(name) for name, fold in named.items())]
+
+
 def _require_folds(folds: Sequence[object]) -> None:
     if not folds or not all(isinstance(each, Fold) for each in folds):
         raise FrozenropeError(
@@ -45,7 +55,7 @@ def _require_folds(folds: Sequence[object]) -> None:
         )
 
 
-def _unknown_note(folds: Sequence[Fold[R]], groups: Groups) -> list[str]:
+def _unknown_note(folds: Sequence[Fold[R, Cell]], groups: Groups) -> list[str]:
     counts = {
         f.name: max((groups.unknown[r] for r in reducers_of(f.node)), default=0) for f in folds
     }

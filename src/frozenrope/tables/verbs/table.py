@@ -59,12 +59,15 @@ from frozenrope.tables.stats import (
     Condition,
     ConditionLike,
     Crossed,
+    Dates,
+    DateStat,
     Fold,
     Held,
     Keys,
     Label,
     NumberLike,
     Quantity,
+    Record,
     Source,
     Stat,
     Term,
@@ -94,8 +97,9 @@ from frozenrope.tables.verbs.selection import (
     unknown_note,
     with_values,
 )
-from frozenrope.tables.verbs.summaries import summarised
+from frozenrope.tables.verbs.summaries import summarised, with_names
 from frozenrope.tables.verbs.totals import totals_by
+from frozenrope.tables.verbs.typed import as_records
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,6 +107,7 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 S = TypeVar("S")
 K = TypeVar("K")
+D = TypeVar("D", bound=Record)
 
 ALWAYS_SHOWN = 2  # of a kind's usual columns, when those that were asked for need the room
 
@@ -191,13 +196,13 @@ class Table(Held[R_co]):
         return evolve(self, rows=ordered)._featuring(terms)
 
     def top(
-        self, count: int, by: NumberLike[R_co] | str, *, per: "Keys[R_co]" = ()
+        self, count: int, by: NumberLike[R_co] | Dates[R_co] | str, *, per: "Keys[R_co]" = ()
     ) -> "Table[R_co]":
         """The rows with the highest values of a stat, highest first; or of each group, by `per`."""
         return self._ranked(count, by, per, "highest")
 
     def bottom(
-        self, count: int, by: NumberLike[R_co] | str, *, per: "Keys[R_co]" = ()
+        self, count: int, by: NumberLike[R_co] | Dates[R_co] | str, *, per: "Keys[R_co]" = ()
     ) -> "Table[R_co]":
         """The rows with the lowest values of a stat, lowest first; or of each group, by `per`."""
         return self._ranked(count, by, per, "lowest")
@@ -249,11 +254,18 @@ class Table(Held[R_co]):
         keys = (e for e in terms if isinstance(e.node, ColumnNode) and e.node.name in unshown)
         return evolve(table, featured=(*keys, *(column(name).named("to") for name in ends)))
 
-    def summarise(self, *folds: Fold[R_co], by: "Keys[R_co]" = ()) -> "Table[Row]":
-        """A row for each group, in order of its keys, with a column for each fold."""
-        return summary_table(self, folds, self._terms(by, least=0))
+    def summarise(
+        self, /, *folds: Fold[R_co, Cell], by: "Keys[R_co]" = (), **named: Fold[R_co, Cell]
+    ) -> "Table[Row]":
+        """A row for each group, in order of its keys, with a column for each fold.
 
-    def pivot(self, fold: Fold[R_co], *, rows: "Keys[R_co]", columns: "Keys[R_co]") -> "Table[Row]":
+        A keyword names a fold.
+        """
+        return summary_table(self, with_names(folds, named), self._terms(by, least=0))
+
+    def pivot(
+        self, fold: Fold[R_co, Cell], *, rows: "Keys[R_co]", columns: "Keys[R_co]"
+    ) -> "Table[Row]":
         """A fold for each value of one key by each of another.
 
         Where no row has both values, a count is 0 and any other fold is unknown.
@@ -323,7 +335,7 @@ class Table(Held[R_co]):
         note = (
             f"Left out {counted(shared, 'row')} that have another of their series in the same year."
         )
-        shown = [term for term in self._usual if isinstance(term, Stat | Label)]
+        shown = [term for term in self._usual if isinstance(term, Stat | Label | DateStat)]
         rates = [term for term in shown if term.style not in ("general", "whole")][-3:]
         columns = (*(t.now for t in shown[:2]), *(side for t in rates for side in (t.now, t.next)))
         return Table(pairs, columns, provenance=self.provenance.noting([note] if shared else []))
@@ -346,9 +358,12 @@ class Table(Held[R_co]):
         shown = [as_column(term) for term in terms]
         return evolve(self, rows=rows, featured=(*self.featured, *shown))
 
-    def select(self, *terms: TermLike[R_co] | str) -> "Table[Row]":
-        """A table of just these stats, under their names, to print or to export."""
-        chosen = distinctly_named(self._terms(terms, least=0))
+    def select(
+        self, /, *terms: TermLike[R_co] | str, **named: TermLike[R_co] | str
+    ) -> "Table[Row]":
+        """A table of just these stats, under their names. A keyword names a stat."""
+        renamed = (self._term(term).named(name) for name, term in named.items())
+        chosen = distinctly_named([*self._terms(terms, least=0), *renamed])
         styles = {term.node: term.style for term in self.featured}
         styled = (
             t if t.style != "general" else evolve(t, style=styles.get(t.node, t.style))
@@ -356,6 +371,10 @@ class Table(Held[R_co]):
         )
         featured = tuple(map(as_column, styled))
         return Table(only(self._rows, chosen), (), featured, provenance=self.provenance)
+
+    def into(self, record: type[D]) -> "Table[D]":
+        """The rows as a `Record` of yours. A field takes the column of its heading or name."""
+        return table_of_records(as_records(self._rows, record), self.provenance)
 
     def lookup(
         self, other: "Table[S]", on: "Keys[R_co]", right_on: "Keys[S] | None" = None
@@ -428,7 +447,7 @@ class Table(Held[R_co]):
         return evolve(self, rows=rows, provenance=self.provenance.narrowed(how).noting(notes))
 
     def _ranked(
-        self, count: int, by: NumberLike[R_co] | str, per: "Keys[R_co]", end: str
+        self, count: int, by: NumberLike[R_co] | Dates[R_co] | str, per: "Keys[R_co]", end: str
     ) -> "Table[R_co]":
         stat, keys, count = (
             self._term(by),
@@ -517,8 +536,13 @@ def rows_table(
     return Table(rows, (), tuple(featured), provenance=provenance or Provenance())
 
 
+def table_of_records(rows: RowSet, provenance: Provenance) -> Table[Any]:
+    stats = tuple(getattr(rows.kind.subject, field) for field in rows.kind.fields)
+    return Table(rows, stats, provenance=provenance)
+
+
 def summary_table(
-    source: Source[R], folds: Sequence[Fold[R]], keys: Sequence[Term[R]]
+    source: Source[R], folds: Sequence[Fold[R, Cell]], keys: Sequence[Term[R]]
 ) -> Table[Row]:
     columns, provenance = summarised(source, folds, keys)
     by = f"by {listed(key.name for key in keys)}" if keys else "summarised"
@@ -529,7 +553,7 @@ def summary_table(
 
 
 def pivot_table(
-    source: Source[R], fold: Fold[R], rows: Sequence[Term[R]], across: Sequence[Term[R]]
+    source: Source[R], fold: Fold[R, Cell], rows: Sequence[Term[R]], across: Sequence[Term[R]]
 ) -> Table[Row]:
     summary, provenance = summarised(source, [fold], [*rows, *across], named=len(rows))
     cells = widened(summary, len(rows), len(across), isinstance(fold.node, Count | Distinct))
