@@ -162,6 +162,7 @@ def test_one_command_redraws_the_manuals_pictures(tmp_path):
     run("scripts/draw_pictures.py", tmp_path)
     assert {p.name for p in tmp_path.iterdir()} == {p.name for p in ROOT.glob("docs/pictures/*")}
 
+
 def test_the_typed_analysis_finds_a_planted_effect(saved):
     random = np.random.default_rng(0)
     (x, z), pitcher = random.uniform(-1.5, 1.5, (2, 12_000)), np.arange(12_000) % 20

@@ -51,7 +51,8 @@ def test_tangos_own_marcels(reference):
 @each_method
 def test_lines_are_whole_and_agree(method):
     bats, arms = projected_batters(2026, method=method), projected_pitchers(2026, method=method)
-    assert set(Batter.player(bats)) == set(Batter.player(fr.batters(2023, 2025)))
+    left_out = set(Batter.player(fr.batters(2023, 2025))) - set(Batter.player(bats))
+    assert left_out <= (set(Pitcher.player(arms)) if method == "marcel" else set())
     assert set(Pitcher.player(arms)) == set(Pitcher.player(fr.pitchers(2023, 2025)))
     for stat in (
         Batter.woba,

@@ -142,8 +142,9 @@ def test_files_of_two_locales_settle_nothing_for_each_other(saved, ours, theirs)
 
 
 def test_a_table_is_predicted_as_the_fitted_rows_were_read():
-    decimals = fit("SO", ["IP"], {"IP": [5.5, 6.1, 7.4, 3.3], "SO": [55, 61, 74, 33]})
-    assert decimals.predict(from_frame({"IP": [6.1, 5.2]})) == pytest.approx([61, 52])
+    outings = from_frame({"IP": [5.5, 6.1, 7.4, 3.3], "SO": [55, 61, 74, 33]}, innings=[])
+    decimals = fit("SO", ["IP"], outings)
+    assert decimals.predict({"IP": [6.1, 5.2]}) == pytest.approx([61, 52])
     commas = fit("y", ["x"], {"x": ["0,5", "1,5"], "y": [1, 3]})
     with pytest.raises(FrozenropeError, match="decimal mark"):
         commas.predict(from_frame({"x": ["1,234"]}))

@@ -90,7 +90,7 @@ def test_nothing_is_guessed():
         label: Column[str]
 
     frame = {"IP": [6.1, 5.2], "label": [1, 2]}
-    assert list(fr.from_frame(frame, record=Dose)) == [Dose(6.1, "1"), Dose(5.2, "2")]
+    assert list(fr.from_frame(frame, record=Dose, innings=[])) == [Dose(6.1, "1"), Dose(5.2, "2")]
 
 
 class Awkward(Record):
@@ -105,7 +105,7 @@ class Awkward(Record):
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
 def test_what_is_written_reads_back_equal(tmp_path, suffix):
     records = [
-        Awkward("NA", "true", 6.1, 6.1, dt.time(19, 5), dt.datetime(2024, 7, 1)),
+        Awkward("NA", "true", 19 / 3, 6.1, dt.time(19, 5), dt.datetime(2024, 7, 1)),
         Awkward(None, "", 20 / 3, 5.2, dt.time(1, 2, 3), None),
         Awkward("=1", "Totals", 6.5, 7.0, dt.time(0), dt.datetime(2024, 7, 1, 2, 3)),
     ]
@@ -203,15 +203,6 @@ def test_the_chapter_for_any_league():
     league = [fr.TeamSeason(**{f: getattr(team, f) for f in fields}) for team in fr.teams(2014)]
     assert fr.season_of(league).line == fr.season(2014).line
     assert "Washington Nationals" in str(fr.season_of(league))
-
-
-def test_innings_declared_as_plain_floats_stay_so_with_a_note(saved):
-    class Starter(Record):
-        ip: Column[float]
-
-    table = read_table(saved("Name,IP\nAl,6.1\nBo,5.2\n"), record=Starter)
-    assert [each.ip for each in table] == [6.1, 5.2]
-    assert "heading('IP', innings=True)" in table.notes[0]
 
 
 class Hand(enum.Enum):

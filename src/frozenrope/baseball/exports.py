@@ -34,6 +34,7 @@ class OfFrames(TypedDict, total=False):
     tidy: bool
     stints: bool
     innings: Collection[str] | None
+    missing: Collection[str | float]
 
 
 class OfFiles(OfFrames, total=False):
@@ -56,6 +57,7 @@ def read_table(
     Titles, footers, totals and repeated headers are set aside and listed, unless `tidy=False`.
     A traded player's season is one row, or with `stints=True` a row for each of his teams.
     `innings` lists the columns in which .1 and .2 are thirds, if their names don't say.
+    `missing` lists further words that mean unknown, and `header=0` says that there is no header.
     The other options are only for what a file can't say of itself.
 
     >>> _ = Path("runs.csv").write_text("Tm;R;OPS\\nCOL;755;0,772\\nLgAvg;659;0,700\\n")

@@ -6,6 +6,7 @@ from frozenrope.baseball import counts
 from frozenrope.baseball.fields import fields_of, shape_of
 from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
+from frozenrope.baseball.players import left_joined
 from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
@@ -59,6 +60,7 @@ def game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]
     """Games from their dates, their `visitor.…` and `home.…` counts and any `ruling`."""
     day = pl.col("date").dt
     dated = frame.with_columns(year=day.year().cast(pl.Int64), month=day.month().cast(pl.Int64))
+    dated = dated.with_columns(_lahman_id(dated, f"{side}.team", database) for side in OPPONENT)
     parts = [
         cells.alias(f"{side}.{cells.name}")
         for side in OPPONENT
@@ -80,6 +82,14 @@ def game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]
         SHOWN,
         provenance=Provenance((title,), (note,) if unplayed else ()),
     )
+
+
+def _lahman_id(games: pl.DataFrame, name: str, database: Lahman) -> pl.Series:
+    """Retrosheet calls a few teams by other ids, such as ANA for LAA."""
+    known = database.table("Teams").select("year", "team_id", team="retrosheet_id")
+    ours = games.select(pl.col("year").clip(upper_bound=database.years[-1]), team=name)
+    found = left_joined(ours, known.unique(ours.columns, keep="first"), ours.columns)
+    return found["team_id"].fill_null(games[name]).alias(name)
 
 
 def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[TeamGame]:
@@ -168,7 +178,7 @@ def _named(lines: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     """With Lahman's names and codes for that year, or for its last year if the games are newer."""
     names, keys = ["name", "team_id", "franchise"], ["listed_in", "team"]
     known = database.table("Teams").select(
-        *names, "division", "park_factor", listed_in="year", team="retrosheet_id"
+        *names, "division", "park_factor", listed_in="year", team="team_id"
     )
     dated = lines.with_columns(listed_in=pl.col("year").clip(upper_bound=database.years[-1]))
     joined = dated.join(

@@ -84,8 +84,10 @@ def _with_parts(rows: RowSet, is_traded: pl.Series, trades: Sequence[Trade]) -> 
         return rows
     names = among(TEAM_HEADINGS, rows.names)[:1] + among(LEAGUES, rows.names)[:1]
     places = tuple(cells.name for cells in rows.frame[names] if cells.dtype == pl.String)
-    owners = pl.Series(OWNER, [trade.total for trade in trades for _ in trade.stints], pl.UInt32)
-    at = pl.Series([at for trade in trades for at in trade.stints], dtype=pl.UInt32)
+    owners = pl.Series(
+        OWNER, [trade.total for trade in trades for _ in trade.stints], pl.get_index_type()
+    )
+    at = pl.Series([at for trade in trades for at in trade.stints], dtype=pl.get_index_type())
     ids = rows.positions.set(~rows.positions.is_in(owners.implode()), None)
     return evolve(
         rows,

@@ -15,12 +15,13 @@ from frozenrope.models.arguments import term_for
 from frozenrope.models.basis import Basis, RandomEffect
 from frozenrope.models.formula import Smooth, factors_of
 from frozenrope.numeric import BASELINE, Array, Design, Estimate, finite_vector, vector
-from frozenrope.reading import in_notations, is_column, rows_as_before, series_of
+from frozenrope.reading import as_remembered, in_notations, is_column, rows_as_before, series_of
 from frozenrope.tables.expressions import (
     ColumnNode,
     Node,
     Scope,
     column_names,
+    column_node,
     columns_read,
     renamed,
     require_unambiguous,
@@ -33,6 +34,7 @@ from frozenrope.tables.rows import (
     Pair,
     Row,
     Subject,
+    as_innings,
     as_key,
     as_strings,
     normalised_name,
@@ -247,6 +249,7 @@ def _given(
                 if is_number
                 else series_of_keys([as_key(value)])
             )
+        fixed[node] = _as_written(fixed[node], term, node, predictor)
     lengths = {len(fixed[k]) for k, v in zip(fixed, given.values(), strict=False) if is_column(v)}
     if len(lengths) > 1:
         raise FrozenropeError(f"The lists of values differ in length: {listed(sorted(lengths))}.")
@@ -272,6 +275,18 @@ def _given(
     height = next(iter(lengths), 1)
     values = {k: v if len(v) == height else v.new_from_index(0, height) for k, v in fixed.items()}
     return NewRows(predictor.as_fitted(Scope(height, values)), bool(lengths))
+
+
+def _as_written(
+    values: pl.Series, term: Term[Never], node: Node, predictor: Predictor
+) -> pl.Series:
+    """Given innings, read as the fitted column was; or for a stat, only if they are clear."""
+    if not values.dtype.is_float():
+        return values
+    for notation in predictor.basis.notations:
+        if node == column_node(notation.column):
+            return as_remembered(values, notation)
+    return pl.Series(list(map(as_innings, values))) if term.style == "innings" else values
 
 
 def _key_name(term: Term[Never]) -> str:

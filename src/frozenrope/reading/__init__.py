@@ -1,7 +1,7 @@
 """Files and frames to tables, and back. All of the guessing is here."""
 
 from frozenrope.reading.cells import NO_NUMBER, DecimalMark, as_number, tidied
-from frozenrope.reading.convert import in_notations, notations_of
+from frozenrope.reading.convert import as_remembered, in_notations, notations_of
 from frozenrope.reading.files import file_scan, file_table, title_of
 from frozenrope.reading.frames import (
     Frame,
@@ -32,6 +32,7 @@ __all__ = [
     "Options",
     "Paths",
     "as_number",
+    "as_remembered",
     "count_numbers",
     "file_scan",
     "file_table",

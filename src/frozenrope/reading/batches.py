@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from attrs import evolve, field, frozen
 
+from frozenrope.reading.cells import tidied
 from frozenrope.tables.rows import Provenance
 
 ROW = "\x00row"  # no file has a column of this name
@@ -27,6 +28,7 @@ class Batch:
     was_text: bool = False  # so any numbers here were parsed by us, and their spelling is lost
     writes_points: bool = False
     provenance: Provenance = field(factory=Provenance)
+    may_be_stored: bool = False  # by `write_table`, whose files must always open as they did
     is_grid: bool = False  # of a workbook or a page, whose points no other column can overrule
 
     @property
@@ -100,6 +102,24 @@ def in_larger_batches(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
         yield _joined(waiting)
 
 
+def without_missing(batch: Batch, missing: Collection[str | float]) -> Batch:
+    """The batch with a blank for each cell that is one of these words or numbers."""
+    words = pl.Series([str(word).strip() for word in missing], dtype=pl.String)
+    numbers = words.cast(pl.Float64, strict=False).drop_nulls().implode()
+
+    def blanked(cells: pl.Series) -> pl.Series:
+        if not (cells.dtype.is_numeric() or cells.dtype == pl.String):
+            return cells
+        own = tidied(cells) if cells.dtype == pl.String else cells
+        is_missing = own.cast(pl.Float64, strict=False).is_in(numbers).fill_null(False)
+        if cells.dtype == pl.String:
+            is_missing |= own.is_in(words.implode()).fill_null(False)
+        return cells.set(is_missing, None)
+
+    columns = map(blanked, batch.columns)
+    return evolve(batch, frame=batch.frame.with_columns(columns)) if missing else batch
+
+
 def _joined(batches: Sequence[Batch]) -> Batch:
     frames = [batch.frame for batch in batches if batch.frame.height] or [batches[0].frame]
     frame = pl.concat(frames, rechunk=False)
@@ -131,6 +151,10 @@ class Raw(Protocol):
     @property
     def are_exact(self) -> bool:
         """Whether no cell needs reading."""
+
+    @property
+    def orders(self) -> Mapping[str, pl.Enum]:
+        """The columns whose values have an order of their own. In a batch, they are text."""
 
     def batches(self, wanted: Sequence[str], as_text: Collection[str] = ()) -> Iterator[Batch]:
         """The wanted columns, in one batch or more."""

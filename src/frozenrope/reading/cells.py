@@ -20,16 +20,16 @@ NO_NUMBER = [
     *(sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity", "∞", "inf%")),
     *("nan%", "na%", *map(str.lower, ERRORS)),
 ]
-SYMBOL = r"^[^\w\s'$€£⅓⅔]$"
+SYMBOL = r"^[^\w\s'$€£⅓⅔½¼¾]$"
 UNTIDY = r"[^ -~À-ɏ]|^ | $"  # tidying changes no other text
-FIGURE = r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔$€£][^a-df-zA-DF-SU-Y]*$"  # its letters may be e, E, T and Z
+FIGURE = r"^[^a-df-zA-DF-SU-Y]*[\d⅓⅔½¼¾$€£][^a-df-zA-DF-SU-Y]*$"  # its letters may be e, E, T and Z
 FORMULA = r"^(\s*[-=+@]|[\t\r])"
 NOUGHT = r"^([$€£] *-|- *€)$"  # in Excel's accounting format
 # A heading that would pass for a formula or a figure, or whose spaces would be tidied.
 ODD_NAME = r"[-=+@\s]|[\d.,$€£%() ]+$|.*(\s\s|\s$|[^\S ])"
 DAY = r"^\d{4}-\d\d-\d\d$"
 MOMENT = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?$"
-ZONED = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:?\d\d)$"
+ZONED = r"^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|[-+][01]\d:?[0-5]\d)$"
 CLOCK = r"^\d\d:\d\d:\d\d\.\d{9}$"
 DRESSINGS = (  # minus signs, accountants' brackets and currencies, and what each comes to
     ("^[−–—‐‑ー－]", "-"),
@@ -37,7 +37,18 @@ DRESSINGS = (  # minus signs, accountants' brackets and currencies, and what eac
     (r"^([-+]?)[$€£] *", "$1"),
     (r" ?€$", ""),
 )
-THIRDS = {"1/3": "3" * 20, "⅓": "3" * 20, "2/3": "6" * 20, "⅔": "6" * 20}
+FRACTIONS = {
+    "1/3": "3" * 20,
+    "⅓": "3" * 20,
+    "2/3": "6" * 20,
+    "⅔": "6" * 20,
+    "1/2": "5",
+    "½": "5",
+    "1/4": "25",
+    "¼": "25",
+    "3/4": "75",
+    "¾": "75",
+}
 LONGEST_NUMBER = 18  # characters; a longer one is looked at more closely
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"  # or a decimal, as only other cells can show
 HEAD = 500  # cells, which show most columns not to be plain numbers
@@ -97,16 +108,14 @@ def as_number(tidy: pl.Series, mark: DecimalMark) -> pl.Series:
     return figures.set(~bare.str.contains(grammar).fill_null(False), None)
 
 
-def thirds_as_decimals(tidy: pl.Series) -> pl.Series:
-    """Each cell such as 5 1/3 as a decimal, or else null."""
-    if not tidy.str.contains("/3|⅓|⅔").any():
+def fractions_as_decimals(tidy: pl.Series) -> pl.Series:
+    """Each cell such as 5 1/3 or 7½ as a decimal, or else null. Alone, 1/2 may be a date."""
+    if not tidy.str.contains("/3| [13]/[24]|[⅓⅔½¼¾]").any():
         return tidy.clear(len(tidy))
-    batches = tidy.str.extract_groups(r"^(?:(\d+)[ -]+|(\d*))([12]/3|[⅓⅔])$").struct.unnest()
-    spaced, joined, third = batches.get_columns()
-    whole = spaced.fill_null(
-        joined.set((third.str.contains("/") & (joined != "")).fill_null(False), None)
-    )
-    return whole.replace("", "0") + "." + third.replace(THIRDS)
+    pattern = r"^([-+]?)(?:(\d+)[ -]+([12]/3|1/2|[13]/4)|(\d*)[ -]*([⅓⅔½¼¾])|([12]/3))$"
+    sign, spaced, written, joined, drawn, alone = tidy.str.extract_groups(pattern).struct.unnest()
+    fraction = written.fill_null(drawn).fill_null(alone).replace(FRACTIONS)
+    return sign + spaced.fill_null(joined).replace("", "0").fill_null("0") + "." + fraction
 
 
 def is_guarded(text: pl.Series) -> pl.Series:
@@ -126,7 +135,7 @@ def could_be_misread(text: pl.Series) -> pl.Series:
         | text.str.contains("|".join(f"(?:{each})" for each in patterns))
         | as_number(tidy, ".")
         .fill_null(as_number(tidy, ","))
-        .fill_null(thirds_as_decimals(tidy))
+        .fill_null(fractions_as_decimals(tidy))
         .is_not_null()
     )
 

@@ -13,13 +13,13 @@ from frozenrope.reading.cells import (
     NOUGHT,
     as_days,
     as_number,
+    fractions_as_decimals,
     is_guarded,
-    thirds_as_decimals,
     tidied,
 )
 from frozenrope.reading.evidence import Evidence, Sign, ends_in_a_third
 from frozenrope.reading.infer import TIMES, Notation, Reading
-from frozenrope.tables.rows import Fault, RowSet, as_strings, finite, normalised_name
+from frozenrope.tables.rows import Fault, RowSet, as_strings, finite, normalised_name, zone_for
 from frozenrope.tables.verbs import Table, rows_in
 
 
@@ -50,6 +50,20 @@ def converted(cells: pl.Series, reading: Reading) -> pl.Series:
             return words.fill_null("") if reading.is_a_flag else words
 
 
+def as_ordered(batch: Batch, name: str, order: pl.Enum) -> pl.Series:
+    """A column of values that have an order of their own."""
+    cells = batch.frame[name].cast(pl.String)
+    cells = unguarded(cells, cells) if batch.was_text else cells
+    ordered = cells.cast(order, strict=False)
+    if ordered.count() < cells.count():
+        at = (ordered.is_null() & cells.is_not_null()).arg_true()[0]
+        raise FileError(
+            f"{batch.place(at)}, column {name!r}: {cells[at]!r:.60} is not among its ordered "
+            "values; correct it, or delete the column that lists them."
+        )
+    return ordered
+
+
 def faults_of(cells: pl.Series, batch: Batch, reading: Reading) -> Fault | None:
     """For a column that stayed text but holds numbers, why some cells can't be used as those."""
     evidence = reading.evidence
@@ -75,12 +89,15 @@ def faults_of(cells: pl.Series, batch: Batch, reading: Reading) -> Fault | None:
         cell = f"{first.place}, column {cells.name!r}: {first.text!r}"
         why = f"{cell} is neither true nor false; {hint}, or use .eq(True)."
         return Fault(pl.repeat(why, len(cells), eager=True).set(cells.is_null(), None), error)
-    words = batch.places() + f", column {cells.name!r}: '" + cells.str.head(60)
-    return Fault((words + f"' is not a number; {hint}.").set(~is_bad, None), error)
+    word = cells.str.head(60)
+    whys = batch.places() + f", column {cells.name!r}: '" + word + "' is not a number; "
+    whys += "correct the cell, or if it means unknown pass missing=['" + word + "']."
+    return Fault(whys.set(~is_bad, None), error)
 
 
 def as_remembered(cells: pl.Series, notation: Notation) -> pl.Series:
     """A new column of numbers, read as an earlier one of its name was."""
+    notation = evolve(notation, in_thirds=notation.in_thirds or notation.is_of_innings)
     if cells.dtype != pl.String:
         return _innings(finite(cells), notation)
     figures = _figures(cells, notation, Evidence())
@@ -148,7 +165,7 @@ def _figures(text: pl.Series, notation: Notation, evidence: Evidence) -> pl.Seri
     is_nought = tidy.str.contains(NOUGHT)
     if evidence[Sign.NUMBER] and not evidence[Sign.UNPADDED]:
         is_nought |= raw.str.contains(r"^ *- {2,}$")
-    read = plain.fill_null(thirds_as_decimals(tidy)).fill_null(unguarded(raw, tidy))
+    read = plain.fill_null(fractions_as_decimals(tidy)).fill_null(unguarded(raw, tidy))
     read = read.set(tidy.str.to_lowercase().is_in(NO_NUMBER), None).set(is_nought, "0")
     return replaced(text, raw, read)
 
@@ -196,13 +213,9 @@ def _times(text: pl.Series, evidence: Evidence) -> pl.Series:
     if evidence[Sign.CLOCK]:
         return text.str.to_time("%H:%M:%S%.f", strict=False)
     if evidence[Sign.ZONED]:
-        # A column has one zone. It is the westernmost, in which no night game moves to the next
-        # day, unless that would move an early hour to the day before.
-        own, least = zip(*evidence.offsets, strict=True)
-        west = max(min(own), *least)
-        spaced = text.str.replace("T", " ")
+        spaced = text.str.replace("T", " ").str.replace(r"^(.{16})([-+Z])", "$1:00$2")
         moments = spaced.str.to_datetime("%F %T%.f%#z", time_unit="us", strict=False)
-        return moments.dt.convert_time_zone(f"Etc/GMT{-west:+}" if west else "UTC")
+        return moments.dt.convert_time_zone(zone_for(evidence.offsets))
     if evidence[Sign.MOMENT]:
         timed = text.str.replace("T", " ").str.replace(r"^(.{10})$", "$1 00:00")
         in_full = timed.str.replace(r"^(.{16})$", "$1:00")

@@ -76,7 +76,8 @@ def as_declared(
         raise _error(
             batch,
             f"{batch.place(at)}, column {name!r}: {cells[at]!r:.60} is not {CALLED[field.type]}, "
-            f"as the field {field.name} must be.",
+            f"as the field {field.name} must be. If it means unknown, pass "
+            f"missing=[{cells[at]!r:.60}].",
         )
     return finite(typed)
 

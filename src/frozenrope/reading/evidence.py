@@ -1,9 +1,8 @@
 """What a column's cells show of it. Evidence adds up, so batches and files change no verdict."""
 
-import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from enum import Enum, auto
 
 import numpy as np
@@ -27,11 +26,11 @@ from frozenrope.reading.cells import (
     DecimalMark,
     as_days,
     as_number,
-    thirds_as_decimals,
+    fractions_as_decimals,
     tidied,
 )
 from frozenrope.reading.layout import Options
-from frozenrope.tables.rows import grouping_of
+from frozenrope.tables.rows import grouping_of, offsets_of
 
 ENOUGH_THIRDS = 8  # different values, which chance would give once in 100,000 columns
 MOST_EXCEPTIONS = 3
@@ -98,6 +97,7 @@ class Evidence:
     dtypes: frozenset[pl.DataType] = frozenset()
     # Of each time, in hours east of UTC: its offset, and the least one that keeps its day.
     offsets: frozenset[tuple[int, int]] = frozenset()
+    is_stored: bool = False  # some of it may have been, by `write_table`
 
     def __add__(self, other: "Evidence") -> "Evidence":
         seen = {**other.seen, **self.seen}
@@ -109,6 +109,7 @@ class Evidence:
             self.symbols | other.symbols,
             self.dtypes | other.dtypes,
             self.offsets | other.offsets,
+            self.is_stored or other.is_stored,
         )
 
     def __getitem__(self, sign: Sign) -> int:
@@ -161,10 +162,9 @@ def surveyed(batch: Batch, names: Sequence[str], options: Options) -> dict[str, 
     for name, evidence in _of_texts(texts, batch, options.decimal) if texts else ():
         found[name] += evidence
     for name, cells in filled.items():
-        own = (
-            found[name] if name in telling else _of_alike(cells, batch, options.says_innings(name))
-        )
-        found[name] = own + Evidence(dtypes=frozenset([cells.dtype]))
+        may_be_innings = options.says_innings(name) or name in options.doubtful
+        own = found[name] if name in telling else _of_alike(cells, batch, may_be_innings)
+        found[name] = own + Evidence(dtypes=frozenset([cells.dtype]), is_stored=batch.may_be_stored)
     return {name: found[name] for name in names}
 
 
@@ -300,10 +300,7 @@ def _by_column(
 
 
 def _offsets(moment: str) -> tuple[int, int]:
-    hours = int(moment[11:13]) + int(moment[14:16]) / 60
-    zone = re.search(r"([-+]\d\d):?(\d\d)$", moment)
-    offset = 0 if zone is None else int(zone[1]) + math.copysign(int(zone[2]) / 60, float(zone[1]))
-    return math.floor(offset), math.ceil(offset - hours)
+    return offsets_of(datetime.fromisoformat(moment))
 
 
 def _signs_of_figures(
@@ -311,7 +308,7 @@ def _signs_of_figures(
 ) -> tuple[dict[Sign, pl.Series], pl.Series]:
     """The signs that each cell with a digit in it shows, and its value if that may be innings."""
     point, comma = as_number(tidy, mark or "."), as_number(tidy, mark or ",")
-    plain = point.fill_null(comma).fill_null(thirds_as_decimals(tidy))
+    plain = point.fill_null(comma).fill_null(fractions_as_decimals(tidy))
     values, is_number = plain.cast(pl.Float64), plain.is_not_null()
     is_either, is_percent = (point != comma).fill_null(False), is_number & tidy.str.contains("%")
     shows_point = point.is_not_null() & comma.is_null()

@@ -12,12 +12,13 @@ import toolz
 from attrs import evolve, frozen
 
 from frozenrope.core import FileError, listed
-from frozenrope.reading.batches import ROW, Batch, in_larger_batches
+from frozenrope.reading.batches import ROW, Batch, in_larger_batches, without_missing
 from frozenrope.reading.cells import NO_NUMBER, may_be_thousands, with_plain_numbers
 from frozenrope.reading.declared import declared_columns
-from frozenrope.reading.frames import without_categories
-from frozenrope.reading.header import EXACT, UNTIDIED, count_numbers
+from frozenrope.reading.frames import plain_cells
+from frozenrope.reading.header import EXACT, UNTIDIED, count_numbers, marked_order, names_of_header
 from frozenrope.reading.layout import Layout, Options, Text, layout_of
+from frozenrope.reading.parquet import parquet_rows
 from frozenrope.reading.sources import Paths, errors_naming, format_of, paths_of
 from frozenrope.reading.text_rows import split_rows, without_non_data_rows
 from frozenrope.reading.tidying import Conventions, read_rows
@@ -42,6 +43,7 @@ class File:
     stamp: tuple[int, int]
     is_exact: bool = False
     is_untidied: bool = False
+    orders: tuple[tuple[str, pl.Enum], ...] = ()
 
     def batches(
         self, wanted: Sequence[str], as_text: Collection[str], options: Options, cells: int
@@ -57,7 +59,7 @@ class File:
                 else self._of_parquet(wanted, size)
             ):
                 rows += batch.frame.height
-                yield batch
+                yield without_missing(batch, options.missing)
         if rows in SAVANT_LIMITS and set(self.names) >= SAVANT_COLUMNS:
             note = (
                 f"{self.path.name} has exactly {rows:,} rows, where Savant cuts an export; "
@@ -78,7 +80,7 @@ class File:
         thirds = {
             name: third for name, third in layout.thirds.items() if name in wanted and options.tidy
         }
-        early = [name for name in wanted if name not in (*as_text, *thirds)]
+        early = [name for name in wanted if name not in (*as_text, *thirds, *dict(self.orders))]
         frames = split_rows(layout, [*wanted, *thirds.values()], early if is_plain else ())
         joined = [_with_thirds(pl.col(whole), pl.col(third)) for whole, third in thirds.items()]
         blocks = (
@@ -88,6 +90,7 @@ class File:
                 True,
                 layout.writes_points,
                 Provenance((), layout.notes, non_data_rows),
+                may_be_stored=layout.is_ours,
                 is_grid=not isinstance(layout.cells, Text),
             )
             for frame, non_data_rows in without_non_data_rows(frames, layout, options.tidy)
@@ -101,12 +104,13 @@ class File:
             yield evolve(batch, frame=typed.with_columns(doubtful))
 
     def _of_parquet(self, wanted: Sequence[str], size: int) -> Iterator[Batch]:
+        whole = parquet_rows(self.path)
         chosen = [pl.nth(self.names.index(name)).alias(name) for name in wanted]
-        whole = pl.scan_parquet(self.path, glob=False)
         for start in range(0, max(whole.select(pl.len()).collect().item(), 1), size):
-            frame = whole.select(chosen).slice(start, size).collect()
-            cells = pl.DataFrame([without_categories(cells) for cells in frame])
-            yield Batch(cells.with_row_index(ROW, start + 1), self.path)
+            cells = pl.DataFrame(
+                list(map(plain_cells, whole.select(chosen).slice(start, size).collect()))
+            )
+            yield Batch(cells.with_row_index(ROW, start + 1), self.path, may_be_stored=True)
 
 
 @frozen
@@ -157,6 +161,12 @@ class Files:
     def kept_whole(self) -> set[Path]:
         return {file.path for file in self.files if file.is_exact}
 
+    @cached_property
+    def orders(self) -> dict[str, pl.Enum]:
+        """Those on which the files agree."""
+        first, *others = (dict(file.orders) for file in self.files)
+        return {n: order for n, order in first.items() if all(o.get(n) == order for o in others)}
+
     @property
     def gaps(self) -> tuple[str, ...]:
         """A note for each file that lacks columns which another has."""
@@ -197,14 +207,7 @@ class Files:
 def file_of(path: Path, options: Options) -> File:
     with errors_naming(path):
         if format_of(path) == "parquet":
-            schema = pl.scan_parquet(path, glob=False).collect_schema()
-            names = numbered(schema.names())
-            kinds = zip(names, schema.dtypes(), strict=True)
-            texts = (name for name, dtype in kinds if dtype in (pl.String, pl.Categorical, pl.Enum))
-            own = tuple(name for name in names if name not in (EXACT, UNTIDIED))
-            return File(
-                path, own, tuple(texts), None, _stamp(path), EXACT in names, UNTIDIED in names
-            )
+            return _parquet_file(path)
         layout = layout_of(path, options)
         rows = [row for row in layout.sample if len(row) >= len(layout.names)]
 
@@ -213,10 +216,24 @@ def file_of(path: Path, options: Options) -> File:
             return count_numbers([*cells]) < len(cells)
 
         texts = (name for at, name in enumerate(layout.names) if has_words(at))
-        unread = (EXACT, UNTIDIED, *(layout.thirds.values() if options.tidy else ()))
+        orders = {name: order for name in layout.header if (order := marked_order(name))}
+        unread = {EXACT, UNTIDIED, *(layout.thirds.values() if options.tidy else ())}
+        unread |= set(names_of_header(list(orders)))
         own = tuple(name for name in layout.names if name not in unread)
         marks = EXACT in layout.names, UNTIDIED in layout.names
-        return File(path, own, tuple(texts), layout, _stamp(path), *marks)
+        return File(path, own, tuple(texts), layout, _stamp(path), *marks, tuple(orders.values()))
+
+
+def _parquet_file(path: Path) -> File:
+    schema = parquet_rows(path).collect_schema()
+    dtypes = dict(zip(numbered(schema.names()), schema.dtypes(), strict=True))
+    texts = (
+        name for name, dtype in dtypes.items() if dtype in (pl.String, pl.Categorical, pl.Enum)
+    )
+    orders = ((name, dtype) for name, dtype in dtypes.items() if isinstance(dtype, pl.Enum))
+    own = tuple(name for name in dtypes if name not in (EXACT, UNTIDIED))
+    marks = EXACT in dtypes, UNTIDIED in dtypes
+    return File(path, own, tuple(texts), None, _stamp(path), *marks, tuple(orders))
 
 
 def _with_thirds(whole: pl.Expr, third: pl.Expr) -> pl.Expr:

@@ -1,9 +1,13 @@
 """Finding the header among a file's first rows."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median_high
+
+import polars as pl
 
 from frozenrope.core import FileError
 from frozenrope.reading.cells import NO_NUMBER, unguarded_name
@@ -14,6 +18,8 @@ NUMBER = re.compile(r"[-+−–ー－(]?[$€£]?[-−]?[.,]?[0-9][0-9.,\s]*([eE
 PLACEHOLDER = re.compile(r"(?i)(v|x|col(umn)?[ _]?)?(\d+)")
 EXACT = "as written by frozenrope"  # an empty last column, in a file that tidying would alter
 UNTIDIED = "as written, with TOT as a team"  # one more, if no row was known for a traded season
+DEFINITION = re.compile(r"[^=]{1,24}=\s*\S*[^\W\d]")
+ORDER = "as ordered by frozenrope "
 FULL = 0.75
 YEAR = re.compile(r"(18|19|20)\d\d$")
 
@@ -22,12 +28,21 @@ def count_numbers(row: Sequence[str]) -> int:
     return sum(map(bool, map(NUMBER.match, map(str.strip, row))))
 
 
-def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -> int:
-    """The first full row of distinct words above the figures, or else the row that is given."""
+def is_a_glossary(words: Sequence[str]) -> bool:
+    """Whether most of a row's cells define a heading, as GP=Games played does."""
+    return 2 * sum(bool(DEFINITION.match(word)) for word in words) > max(len(words), 2)
+
+
+def require_a_grid(path: Path, rows: Sequence[Sequence[str]]) -> None:
     if max(map(len, rows), default=0) > MOST_COLUMNS:
         raise FileError(f"{path} has over {MOST_COLUMNS:,} columns, which is the limit.")
     if not any(map(any, rows)):
         raise FileError(f"{path} is empty.")
+
+
+def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -> int:
+    """The first full row of distinct words above the figures, or else the row that is given."""
+    require_a_grid(path, rows)
     if given is not None:
         if not (0 < given <= len(rows) and any(rows[given - 1])):
             raise FileError(f"{path} has no header in row {given}; rows count from 1.")
@@ -50,15 +65,18 @@ def header_index(path: Path, rows: Sequence[Sequence[str]], given: int | None) -
     }
     if not distinct:
         raise FileError(
-            f"{path} has no row of column names above its figures. If the names are numbers, "
-            "pass header=1; for a Retrosheet game log, use read_game_log."
+            f"{path} has no row of column names above its figures. If it has no header, pass "
+            "header=0; if the names are numbers, header=1; "
+            "for a Retrosheet game log, use read_game_log."
         )
-    last_gap = max((i for i in range(first_data or 0) if not filled[i]), default=-1)
+    if first_data is None:  # with no figures to go by, a later row is no more like a header
+        return next((i for i, count in distinct.items() if count > 1), min(distinct))
+    last_gap = max((i for i in range(first_data) if not filled[i]), default=-1)
     fullest = max(distinct.values())
-    of_figures = [j for j, cell in enumerate(rows[first_data or 0]) if j and count_numbers([cell])]
+    of_figures = [j for j, cell in enumerate(rows[first_data]) if j and count_numbers([cell])]
 
     def likeness(i: int) -> tuple[bool, ...]:
-        is_caption = first_data is not None and any(": " in cell for cell in rows[i])
+        is_caption = any(": " in cell for cell in rows[i])
         lacks_figures = any(
             cell.lower() in NO_NUMBER for j, cell in enumerate(rows[i]) if j in of_figures
         )
@@ -83,3 +101,18 @@ def names_of_header(header: Sequence[str]) -> tuple[str, ...]:
     """A distinct name for each column."""
     tidy = list(map(unguarded_name, header))
     return numbered([name or f"column {i + 1}" for i, name in enumerate(tidy)])
+
+
+def order_mark(name: str, order: pl.Enum) -> str:
+    """The heading of an empty column, by which a text file keeps the order of another's values."""
+    return ORDER + json.dumps([name, *order.categories], separators=(",", ":")).replace(
+        " ", r"\u0020"
+    )
+
+
+def marked_order(heading: str) -> tuple[str, pl.Enum] | None:
+    if heading.startswith(ORDER):
+        with suppress(ValueError, TypeError):
+            name, *values = json.loads(heading.removeprefix(ORDER))
+            return name, pl.Enum(values)
+    return None

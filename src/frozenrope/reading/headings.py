@@ -6,10 +6,6 @@ from frozenrope.tables.rows import normalised_name
 
 LEAGUES = ("lg", "league", "lgid")
 RANKS = ("rk", "rank", "#")
-INNINGS = re.compile(
-    r"(^|[^a-z/])(ip|inn|inns|innings|entradas|episodios|이닝|(投球)?(回数?|イニング|局[数數]))"
-    r"([ _.]?(pitched|lanzad[ao]s|\(\d\)|[xy]|\d{4})|\.\d)?$"
-)
 
 # In the column that names the rows, these leave no doubt.
 SURE = (
@@ -30,13 +26,6 @@ DOUBTFUL = (
 OF_A_FIT = r"(?i)^(r ?\^?[2²]|r.?squared|rsq|correl(ation)?|slope|intercept)$"
 OTHER_SUMMARY = r"^([Mm](in|ax)|(?i:minimum|maximum|median|count|std|st(an)?d?\w*\.? ?dev\w*))\.?$"
 SUMMING_UP = rf"(?:{SURE})|(?:{DOUBTFUL})|(?:{OTHER_SUMMARY})|(?:{OF_A_FIT})|^R\d$"
-
-
-def is_innings(name: str) -> bool:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
-    return bool(INNINGS.search(normalised_name(spaced))) and not re.search(
-        r"(?i)per|/|avg|average|mean", name
-    )
 
 
 def is_league(name: str) -> bool:

@@ -11,6 +11,7 @@ from frozenrope.reading.cells import DecimalMark
 from frozenrope.reading.evidence import ENOUGH_THIRDS, MOST_EXCEPTIONS, Evidence, Sign
 from frozenrope.reading.headings import is_league
 from frozenrope.reading.layout import Options
+from frozenrope.tables.rows import is_innings
 
 # "figures" are numbers with a stray word among them. They stay text, written as Python would.
 Content: TypeAlias = Literal["as it is", "whole", "numbers", "figures", "truths", "times", "words"]
@@ -27,6 +28,7 @@ class Notation:
     decimal_mark: Literal[".", ","] = "."
     in_thirds: bool = False
     has_tenths: bool = False  # fractions such as .5, which show that .1 is no third
+    is_of_innings: bool = False  # by its name, even if it has had no thirds so far
     is_mark_assumed: bool = False  # its cells, such as 1,234, could have been read with the other
 
 
@@ -83,6 +85,7 @@ def reading_of(
         mark,
         in_thirds=in_thirds,
         has_tenths=bool(evidence[Sign.NO_THIRD]) and not in_thirds,
+        is_of_innings=options.says_innings(name) and not evidence[Sign.NO_THIRD],
         is_mark_assumed=needs_other_columns(evidence),
     )
     refusal = _two_scales(name, evidence) or exception
@@ -97,7 +100,10 @@ def reading_of(
     content = "words" if refusal else _content(name, evidence)
     if content == "words" and not refusal and (in_thirds or evidence[Sign.NOT_PLAIN]):
         word = next((sign for sign in (Sign.WORD, Sign.TRUTH, *TIMES) if evidence[sign]), None)
-        refusal = word and f"{_named(name, evidence, word)} is not a number, nor are most cells."
+        refusal = word and (
+            f"{_named(name, evidence, word)} is not a number, nor are most cells; if such words "
+            f"mean unknown, list them, as in missing=[{evidence.seen[word].text!r:.60}]."
+        )
     if (word_seen := evidence.seen.get(Sign.WORD)) and re.fullmatch(r"\d+:\d\d", word_seen.text):
         hint = "write it as one number, such as 178 for 2:58"
         refusal = f"{_named(name, evidence, Sign.WORD)} is a time or a length of time; {hint}."
@@ -148,14 +154,21 @@ def _has_leagues(name: str, evidence: Evidence) -> bool:
 def _thirds(name: str, evidence: Evidence, options: Options) -> tuple[bool, str | None]:
     """Whether .1 and .2 are thirds, or else a refusal if that is unclear."""
     thirds, exceptions = evidence[Sign.THIRD], evidence[Sign.NO_THIRD]
+    # Where over a fifth of the fractions are others, our own files have always held decimals.
+    is_decimal = evidence.is_stored and (thirds < 4 * exceptions or not is_innings(name))
+    if name in options.doubtful and thirds and not is_decimal:
+        return False, (
+            f"{_named(name, evidence, Sign.THIRD, quoted=False)} may be innings; declare it with "
+            "heading(..., innings=True) if it is, or innings=False if not."
+        )
     if options.says_innings(name):
-        are_few = options.innings is not None or thirds >= 4 * exceptions
-        if not (exceptions and are_few):
+        is_told = options.innings is not None
+        if not exceptions or not (is_told or (thirds and not is_decimal)):
             return bool(thirds) and not exceptions, None
         cell = _named(name, evidence, Sign.NO_THIRD, quoted=False)
-        return (
-            False,
-            f"{cell} is no number of innings; correct it, or say with innings= that it holds none.",
+        return False, (
+            f"{cell} is no number of innings, where .1 and .2 are thirds; correct it, or pass "
+            "innings=[] if the column holds decimals."
         )
     has_both = len({round(10 * (each % 1)) for each in evidence.thirds}) == 2
     is_long = len(evidence.thirds) >= ENOUGH_THIRDS or (

@@ -1,18 +1,26 @@
 """Where the table is in a text file, a workbook or a web page, and how its cells are divided."""
 
+import codecs
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
+from statistics import median_high
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.core import FileError, listed, nearest
 from frozenrope.reading.cells import DecimalMark
-from frozenrope.reading.header import EXACT, NUMBER, count_numbers, header_index, names_of_header
-from frozenrope.reading.headings import is_innings
+from frozenrope.reading.header import (
+    EXACT,
+    NUMBER,
+    count_numbers,
+    header_index,
+    names_of_header,
+    require_a_grid,
+)
 from frozenrope.reading.sources import (
     BLOCK_SIZE,
     LONGEST_LINE,
@@ -25,7 +33,7 @@ from frozenrope.reading.sources import (
     unpacked,
 )
 from frozenrope.reading.workbooks import Sheet, html_tables, worksheets
-from frozenrope.tables.rows import among, normalised_name
+from frozenrope.tables.rows import among, is_innings, normalised_name
 from frozenrope.tables.stats import Record
 
 SAMPLE_ROWS = 100
@@ -38,6 +46,13 @@ HTML = re.compile(
     r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body|title|meta|style|link|script|h\d|div|p\b|table)",
     re.I,
 )
+AS_BROWSERS_READ = {
+    **dict.fromkeys(["ascii", "iso8859-1"], "cp1252"),
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "big5": "cp950",
+}
 WHOLLY_QUOTED = re.compile(r'"((?:[^"]|"")*)";*\s*')
 
 
@@ -53,6 +68,8 @@ class Options:
     tidy: bool = True
     innings: Collection[str] | None = field(default=None, hash=False)
     record: type[Record] | None = None
+    missing: Collection[str | float] = field(default=(), hash=False)
+    doubtful: tuple[str, ...] = ()  # columns that may be innings, though no one has said so
 
     def says_innings(self, name: str) -> bool:
         """Whether a column is listed as innings or, if there is no list, is named so."""
@@ -63,10 +80,10 @@ class Options:
         )
 
     def __attrs_post_init__(self) -> None:
-        if self.record is not None and self.innings is not None:
-            raise FileError("A record declares its own innings, with heading(name, innings=True).")
-        if isinstance(self.innings, str):
-            raise FileError(f"innings takes a list of columns; write innings=[{self.innings!r}].")
+        for name, given in (("innings", self.innings), ("missing", self.missing)):
+            if isinstance(given, str | int | float):
+                raise FileError(f"{name} takes a list; write {name}=[{given!r}].")
+            object.__setattr__(self, name, given if given is None else tuple(given))
         if self.decimal not in (None, ".", ","):
             raise FileError(f"decimal is '.' or ',', not {self.decimal!r}.")
         if self.separator is not None and (
@@ -99,6 +116,7 @@ class Layout:
     sample: tuple[tuple[str, ...], ...]  # the first rows under the header
     cells: Text | tuple[tuple[str, ...], ...]  # how to read the rows, or all of them
     notes: tuple[str, ...] = ()
+    has_header: bool = True
     format: str = ""  # the name of one that has no header, and says what the columns are
 
     @cached_property
@@ -121,7 +139,7 @@ class Layout:
 
     @property
     def header_row(self) -> int:
-        return 0 if self.format else len(self.above) + 1
+        return len(self.above) + 1 if self.has_header else 0
 
     @property
     def is_ours(self) -> bool:
@@ -140,10 +158,12 @@ def layout_of(path: Path, options: Options) -> Layout:
     require_text(path, data)
     encoding = options.encoding or encoding_of(data)
     if HTML.match(decoded(data, encoding).read(200).lstrip("\ufeff")):
-        return _of_page(path, encoding, options)
+        return _of_page(path, options.encoding or _declared_charset(data, encoding), options)
     text = text_format(path, data, encoding, options.separator)
     records = text.records(path, decoded(data, encoding))
     rows = [[_stripped(cell) for cell in row] for row in islice(records, SAMPLE_ROWS)]
+    if options.header == 0:
+        return _headless(path, rows, text)
     at = _header_at(path, rows, options)
     header, body = rows[at], [row for row in rows[at + 1 :] if any(row)]
     row_names = [row[0] for row in body if len(row) == len(header) + 1 and row[-1]]
@@ -177,11 +197,23 @@ def _of_page(path: Path, encoding: str, options: Options) -> Layout:
     with unpacked(path) as file:
         tables = html_tables(decoded(file.read(), encoding).read())
     of_figures = {title: rows for title, rows in tables.items() if _holds_figures(rows)}
-    if not any(
+    if not (options.header == 0 and of_figures) and not any(
         len(row) > 1 and not count_numbers(row) for rows in of_figures.values() for row in rows[:3]
     ):
         raise error_page(path)
     return _of_grids(path, of_figures, options)
+
+
+def _declared_charset(page: bytes, detected: str) -> str:
+    """A page that was saved again as Unicode may still have its old declaration."""
+    declared = re.search(rb"(?i)<meta[^>]*charset\s*=\s*[\"']?([\w-]+)", page[:SNIFFED])
+    if not declared or detected.startswith(("utf", "ascii")):
+        return detected
+    try:
+        name = codecs.lookup(declared[1].decode()).name
+    except LookupError:
+        return detected
+    return detected if name.startswith("utf") else AS_BROWSERS_READ.get(name, name)
 
 
 def _of_grids(path: Path, grids: Mapping[str, Sheet], options: Options) -> Layout:
@@ -191,18 +223,28 @@ def _of_grids(path: Path, grids: Mapping[str, Sheet], options: Options) -> Layou
         raise FileError(f"{path} has no sheet {options.sheet!r}. {advice}")
     title = options.sheet or max(grids, key=lambda title: _holds_a_table(path, grids[title]))
     rows, others = grids[title], [each for each in grids if each != title and not options.sheet]
+    note = f"Read sheet {title!r} of {path.name}; for {listed(map(repr, others))}, pass sheet=."
+    notes = (note,) if others else ()
+    if options.header == 0:
+        return evolve(_headless(path, rows[:SAMPLE_ROWS], _frozen(rows)), notes=notes)
     try:
         at = _header_at(path, rows[:SAMPLE_ROWS], options)
     except FileError as error:
         raise FileError(f"{error} That is in sheet {title!r}; sheet= chooses another.") from None
-    note = f"Read sheet {title!r} of {path.name}; for {listed(map(repr, others))}, pass sheet=."
-    sample, notes = _frozen(rows[at + 1 : SAMPLE_ROWS]), (note,) if others else ()
+    sample = _frozen(rows[at + 1 : SAMPLE_ROWS])
     return Layout(path, _frozen(rows[:at]), tuple(rows[at]), sample, _frozen(rows), notes)
 
 
 def _header_at(path: Path, rows: Sheet, options: Options) -> int:
     first = next((i for i, row in enumerate(rows, 1) if any(row)), None)
     return header_index(path, rows, options.header if options.tidy else options.header or first)
+
+
+def _headless(path: Path, rows: Sheet, cells: Text | tuple[tuple[str, ...], ...]) -> Layout:
+    require_a_grid(path, rows)
+    filled = [row for row in rows if any(row)]
+    names = names_of_header([""] * median_high(map(len, filled)))
+    return Layout(path, (), names, _frozen(filled), cells, has_header=False)
 
 
 def _holds_a_table(path: Path, rows: Sheet) -> tuple[bool, bool]:

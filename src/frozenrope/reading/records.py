@@ -21,6 +21,7 @@ from frozenrope.tables.rows import (
     Provenance,
     RowSet,
     Shape,
+    as_innings,
     roles_of,
     series_of_cells,
 )
@@ -150,4 +151,6 @@ def _declared_cells(records: Sequence[object], field: Declared) -> pl.Series:
             f"The {field.name} of record {at} is {getattr(records[at], field.name)!r:.40}, "
             f"and must be {field.type.__name__}{' or None' * field.is_optional}."
         )
+    if field.is_innings and cells.dtype.is_float():
+        cells = cells.replace({x: as_innings(x) for x in cells.drop_nulls().unique()})
     return cells if cells.dtype == dtype else cells.cast(dtype)

@@ -27,9 +27,13 @@ Format: TypeAlias = Literal["text", "gzip", "zip", "parquet", "workbook"]
 
 LONGEST_LINE, MOST_COLUMNS = 100_000, 2_000
 BLOCK_SIZE = 2**23  # bytes
-# The detector names the web's encodings, which are these of Python's.
-CODECS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030", "Big5": "cp950"}
+ENCODINGS = ("utf-8", "cp1252", "cp932", "euc_jp", "cp949", "gb18030", "big5")
+CODECS = {"big5hkscs": "cp950"}  # as Windows writes it
+# The detector knows languages, not tables, and takes a lone Ibáñez for Chinese. These words
+# settle a near thing for Spanish, which is by far the likeliest.
+SPANISH = b"el nombre del jugador y su equipo"
 MOST_DETECTED = 2_000  # lines
+POLARS_ERRORS = pl.exceptions.PolarsError, pl.exceptions.PanicException
 OTHER_FORMATS = {
     rb"SQLite format 3": "a SQLite database; query it with sqlite3 or Polars, and use from_frame",
     rb"RD[ABX]\d\n|X\n\0\0": "an R data file; save it from R with write.csv",
@@ -66,7 +70,7 @@ def errors_naming(path: Path) -> Iterator[None]:
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "the encoding given")
         raise FileError(f"{path} is not all text in {encoding}; name its encoding=.") from None
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, *POLARS_ERRORS) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
         raise FileError(f"{path} can't be read: {cause.rstrip('.')}.") from None
 
@@ -104,7 +108,7 @@ def unpacked(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
 
 
 def encoding_of(data: bytes) -> str:
-    from chardetng_py import detect
+    from chardet import detect
 
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
@@ -112,8 +116,10 @@ def encoding_of(data: bytes) -> str:
         return "ascii"
     lines = data.splitlines()[: -1 if len(data) == BLOCK_SIZE else None]  # a cut may split a letter
     telling = islice((line for line in lines if not line.isascii()), MOST_DETECTED)
-    found = detect(b"\n".join([*telling, b""]), allow_utf8=True)
-    return CODECS.get(found, found.replace("windows-", "cp"))
+    words = (w for w in re.findall(rb'[^,;"\s]+', b" ".join(telling)) if not w.isascii())
+    sample = b" ".join([SPANISH, *words, b""])
+    found = str(detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"])
+    return CODECS.get(found, found)
 
 
 def require_text(path: Path, data: bytes) -> None:

@@ -20,7 +20,7 @@ import polars as pl
 from frozenrope.core import FileError
 from frozenrope.reading.batches import ROW
 from frozenrope.reading.cells import may_be_thousands
-from frozenrope.reading.header import YEAR, count_numbers
+from frozenrope.reading.header import YEAR, count_numbers, is_a_glossary
 from frozenrope.reading.layout import Layout, Text, text_format
 from frozenrope.reading.sources import (
     Fetch,
@@ -70,7 +70,7 @@ def headless_rows(
         text = text_format(path, data, encoding_of(data))
         names = {at: name for name, at in positions.items()}
         header = tuple(names.get(at, f"field {at}") for at in range(1, width + 1))
-        layout = Layout(path, (), header, (), text, format=format)
+        layout = Layout(path, (), header, (), text, has_header=False, format=format)
         frames = (each[[ROW, *positions]] for each in split_rows(layout, list(positions)))
         return pl.concat(frames).rename({ROW: "row"}), text.separator
 
@@ -209,7 +209,10 @@ def _fitted(layout: Layout, number: int, row: list[str]) -> list[str | None]:
         len(row) < width and all(map(YEAR.match, figures)) and PROSE.search("".join(row[:1]))
     )
     is_a_title = number <= layout.header_row or (layout.format and len(figures) < 2)
-    if figures and not (is_a_title or is_dated_note):
+    words = [cell.strip() for cell in row if cell]
+    is_a_row = len(words) > 2 and not PROSE.search(words[0]) and 2 * len(row) >= width
+    is_a_row &= sum(" " in word for word in words) < len(words) / 2 and not is_a_glossary(words)
+    if (figures or is_a_row) and not (is_a_title or is_dated_note):
         hint = "correct the row, or quote the cell that holds a separator"
         raise FileError(
             f"{layout.path}, row {number} has {len(row)} cells and {layout.format or 'the header'} "
@@ -239,7 +242,7 @@ def without_non_data_rows(
 ) -> Iterator[tuple[pl.DataFrame, tuple[SetAside, ...]]]:
     """The rows that may be data, and the others but the blank ones. There is always a frame."""
     provenance = tuple(_note(", ".join(filter(None, row))) for row in layout.above if any(row))
-    held = pl.DataFrame(schema={ROW: pl.UInt32, **dict.fromkeys([*layout.names, NOTE], pl.String)})
+    held = pl.DataFrame(schema=dict.fromkeys([*layout.names, NOTE], pl.String)).with_row_index(ROW)
     keeps_all = layout.is_ours or not is_tidied
     for frame in frames:
         if NOTE not in frame.columns:
@@ -268,7 +271,8 @@ def without_non_data_rows(
 
 def may_be_a_footer(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells if cell]
-    return not count_numbers(filled) and len(filled) <= min(2, len(cells) - 1)
+    is_short = len(filled) <= min(2, len(cells) - 1)
+    return not count_numbers(filled) and (is_short or is_a_glossary(filled))
 
 
 def _data(frame: pl.DataFrame, keeps_blanks: bool) -> tuple[pl.DataFrame, tuple[SetAside, ...]]:
@@ -298,6 +302,6 @@ def _footer(frame: pl.DataFrame, names: Sequence[str]) -> dict[int, SetAside]:
         elif words:
             found[row[ROW]] = _note(", ".join(words))
             # Beside another cell, four words may be a name, such as Elly De La Cruz.
-            if (PROSE if len(words) == 1 else REMARK).search(cells[0]):
+            if (PROSE if len(words) == 1 else REMARK).search(cells[0]) or is_a_glossary(words):
                 prose[row[ROW]] = found[row[ROW]]
     return prose

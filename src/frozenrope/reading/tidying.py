@@ -12,10 +12,9 @@ from attrs import evolve, frozen
 
 from frozenrope.reading.batches import ROW, Batch, BatchCache, Raw
 from frozenrope.reading.cells import DecimalMark, with_plain_numbers
-from frozenrope.reading.convert import converted, faults_of
+from frozenrope.reading.convert import as_ordered, converted, faults_of
 from frozenrope.reading.declared import as_declared, declared_columns, require_filled
 from frozenrope.reading.evidence import Evidence, Sign, surveyed
-from frozenrope.reading.headings import is_innings
 from frozenrope.reading.infer import Content, Reading, needs_other_columns, reading_of, usual_marks
 from frozenrope.reading.layout import Options
 from frozenrope.reading.records import declared_table
@@ -65,6 +64,7 @@ class Tables:
     names: Names
     declared: Mapping[str, Declared] = EMPTY
     is_exact: Callable[[Batch], bool] = lambda _: False
+    orders: Mapping[str, pl.Enum] = EMPTY
 
     def __iter__(self) -> Iterator[Table[Row]]:
         provenance = self.provenance
@@ -75,13 +75,15 @@ class Tables:
 
     def _rows_of(self, batch: Batch) -> RowSet:
         readings = self.readings or {}
-        inferred = toolz.dissoc(readings, *self.declared).items()
+        inferred = toolz.dissoc(readings, *self.declared, *self.orders).items()
         read = {name: converted(batch.frame[name], each) for name, each in inferred}
         for name, field in self.declared.items():
             read[name] = as_declared(batch, name, readings[name], field, self.is_exact(batch))
-        frame = pl.DataFrame(
-            batch.columns if self.readings is None else {n: read[n] for n in readings}
-        )
+        for name in (cells.name for cells in batch.columns if cells.name in self.orders):
+            if name not in self.declared or self.declared[name].type is str:
+                read[name] = as_ordered(batch, name, self.orders[name])
+        names = [cells.name for cells in batch.columns] if self.readings is None else readings
+        frame = pl.DataFrame({n: read[n] if n in read else batch.frame[n] for n in names})
         faults = {
             name: why for name, each in inferred if (why := faults_of(frame[name], batch, each))
         }
@@ -136,9 +138,12 @@ def read_rows(
             return marked(tidied_rows(raw, needed, conventions, options, is_bounded)[0])
         return marked(untidied_rows(raw, needed, conventions.names, is_bounded))
     declared = declared_columns(options.record, raw.names, "The frame")
-    plain = evolve(
-        options, record=None, innings=[n for n, each in declared.items() if each.is_innings]
-    )
+    plain = evolve(options, record=None, innings=[])
+    if options.innings is None:  # a plain float whose heading or name says innings is in doubt
+        doubtful = (n for n, each in declared.items() if each.may_be_innings(n))
+        plain = evolve(plain, doubtful=tuple(doubtful))
+    in_thirds = (n for n, each in declared.items() if each.is_innings)
+    plain = evolve(plain, innings=[*in_thirds, *(options.innings or ())])
     tables, paths = tidied_rows(raw, list(declared), conventions, plain, is_bounded, declared)
     return Records(marked(tables), paths, options.record, declared)
 
@@ -185,12 +190,14 @@ def tidied_rows(
     idle = set(raw.unnamed) - set(needed or ())
     readings = {n: each for n, each in readings.items() if each.evidence.seen or n not in idle}
     in_order = (set_aside[place] for place in sorted(set_aside, key=lambda p: (str(p[0]), p[1])))
-    provenance = Provenance((), _notes(readings, declared), tuple(in_order))
+    provenance = Provenance((), _notes(readings), tuple(in_order))
 
     def is_exact(batch: Batch) -> bool:
         return not batch.was_text and (batch.path in raw.kept_whole or not options.tidy)
 
-    tables = Tables(batches, readings, dropped, provenance, conventions.names, declared, is_exact)
+    tables = Tables(
+        batches, readings, dropped, provenance, conventions.names, declared, is_exact, raw.orders
+    )
     if not has_parts:
         return tables, batches.paths
     whole = stacked(list(tables))
@@ -199,23 +206,13 @@ def tidied_rows(
     return [Table(rows, provenance=whole.provenance.noting(more))], [path]
 
 
-def _notes(readings: Mapping[str, Reading], declared: Mapping[str, Declared]) -> tuple[str, ...]:
+def _notes(readings: Mapping[str, Reading]) -> tuple[str, ...]:
     notations = [each.notation for each in readings.values()]
     in_thirds = (each.column for each in notations if each.in_thirds)
     by_others = (
         each.column for each in notations if each.is_mark_assumed and each.decimal_mark == ","
     )
-    as_decimals = (
-        name
-        for name, field in declared.items()
-        if field.type is float and not field.is_innings and is_innings(name)
-        if readings[name].evidence[Sign.THIRD] and not readings[name].evidence[Sign.NO_THIRD]
-    )
     return (
-        *(
-            f"{name} is read as decimals; for thirds, declare heading({name!r}, innings=True)."
-            for name in as_decimals
-        ),
         *(f"{name} is read as innings: .1 and .2 are thirds." for name in in_thirds),
         *(f"{name} is read with a decimal comma, as other columns show." for name in by_others),
     )
@@ -238,13 +235,13 @@ def untidied_rows(
     dtypes = {
         name: pl.Float64 if pl.Float64 in each else pl.Int64
         for name, each in kinds.items()
-        if pl.String not in each
+        if pl.String not in each and name not in raw.orders
     }
     typed = (
         evolve(batch, frame=batch.frame.with_columns(pl.col(n).cast(t) for n, t in dtypes.items()))
         for batch in batches
     )
-    return Tables(BatchCache(typed, is_bounded), None, {}, Provenance(), names)
+    return Tables(BatchCache(typed, is_bounded), None, {}, Provenance(), names, orders=raw.orders)
 
 
 def _not_data(

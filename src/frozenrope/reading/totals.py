@@ -34,6 +34,8 @@ Place: TypeAlias = tuple[Path | None, int]
 
 MOST_MARKED = 2_000  # if more rows than this share a mark, it doesn't mark them out
 FIRST_COLUMNS = 3
+DASHES = r" *[-–—=_][-–—=_ ]*"
+STRAY, STRAY_FROM, MOST_STRAYS = "one cell, and no name", 4, 5  # columns; rows
 MOSTLY_DISTINCT = 0.75
 FILE, IS_MARKED = "\x00file", "\x00marked"
 # How unlikely a match must be by chance, for a row with a word such as AVG and for one without.
@@ -72,6 +74,7 @@ def marked_rows(batches: Iterable[Batch], raw: Raw) -> Marked:
             bare |= dict.fromkeys((batch.path, row) for row in _bare_rows(batch, raw))
         repeats |= {(batch.path, row) for row in _repeated_headings(batch, raw.headings)}
         repeats |= {(batch.path, row) for row in _doubled(batch, raw)}
+        repeats |= {(batch.path, row) for row in _dashed(batch)}
 
     worded = valmap(_without_lone_extremes, worded)
     sure = {
@@ -128,19 +131,38 @@ def other_summaries(
 def repeated_headers(
     batches: Iterable[Batch], raw: Raw, repeats: set[Place]
 ) -> dict[Place, SetAside]:
-    """The rows that mostly repeat the header, or the row of groups above it.
+    """Rows that mostly repeat the header or the groups above it, and banners, rules and strays.
 
     A header in another order stays, to be refused when its columns are used.
     """
     headings = [valmap(str.casefold, each) for each in raw.headings]
-    return {
-        (batch.path, row[ROW]): SetAside(
-            f"row {row[ROW]}", "a banner" if _is_banner(row) else "the header again"
-        )
+    names = naming_columns(raw.names)
+
+    def reason(row: Mapping[str, object]) -> str | None:
+        cells = [cell for cell in dissoc(row, ROW).values() if cell is not None]
+        if len(cells) > 1 and all(re.fullmatch(DASHES, str(cell)) for cell in cells):
+            return "a row of dashes"
+        if names and len(cells) == 1 and len(row) > STRAY_FROM and row[names[0]] is None:
+            return STRAY
+        if _is_banner(row):
+            return "a banner"
+        return "the header again" if any(_is_heading(row, each) for each in headings) else None
+
+    found = {
+        (batch.path, row[ROW]): SetAside(f"row {row[ROW]}", why)
         for batch in batches
         for row in batch.frame.filter(batch.is_numbered(rows_among(batch, repeats))).to_dicts()
-        if _is_banner(row) or any(_is_heading(row, heading) for heading in headings)
+        if (why := reason(row))
     }
+    strays = [place for place, row in found.items() if row.reason == STRAY]
+    return found if len(strays) <= MOST_STRAYS else dissoc(found, *strays)
+
+
+def _dashed(batch: Batch) -> Iterator[int]:
+    for name, dashes in batch.words_where(
+        lambda w: w.str.contains(f"^{DASHES}$"), list(batch.words)[:1]
+    ).items():
+        yield from batch.frame[ROW].filter(batch.frame[name].is_in(dashes.implode()))[:MOST_MARKED]
 
 
 def _is_banner(row: Mapping[str, object]) -> bool:

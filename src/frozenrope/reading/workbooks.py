@@ -77,10 +77,17 @@ def html_tables(page: str) -> dict[str, Sheet]:
     document = LexborHTMLParser(
         re.sub(r"(?s)<!--(.*?)-->", lambda c: c[1] if "<table" in c[1] else "", page)
     )
-    for node in reversed(document.css("br, sup, td [style], th [style], td [hidden], .sortkey")):
+    parts = "br, sup, td [style], th [style], td [hidden], th [hidden], .sortkey"
+    for node in reversed(
+        document.css(
+            f"{parts}, tr[style], tr[hidden], tbody[style], tbody[hidden], style, script, template"
+        )
+    ):
         style = (node.attributes.get("style") or "").replace(" ", "").lower()
-        if node.tag == "br" or re.fullmatch("[12][/⁄]3", node.text().strip()):
+        is_hidden = "hidden" in node.attributes or "display:none" in style
+        is_a_row = node.tag in ("tr", "tbody")
+        if node.tag == "br" or (not is_a_row and re.fullmatch("[12][/⁄]3", node.text().strip())):
             node.replace_with(" " + node.text().strip().replace("⁄", "/"))
-        elif node.tag == "sup" or not style or "display:none" in style:  # a footnote or a sort key
+        elif node.tag == "sup" or not style or is_hidden:  # a footnote, a sort key or a script
             node.decompose()
     return {f"table {i}": grid(table) for i, table in enumerate(document.css("table"), 1)}

@@ -1,7 +1,8 @@
 """Tables back out to files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -18,11 +19,12 @@ from frozenrope.reading.batches import ROW, Batch
 from frozenrope.reading.cells import FORMULA, ODD_NAME, could_be_misread, is_guarded
 from frozenrope.reading.convert import converted
 from frozenrope.reading.evidence import Evidence, surveyed
-from frozenrope.reading.frames import frame_table, without_categories
-from frozenrope.reading.header import EXACT, UNTIDIED, header_index
+from frozenrope.reading.frames import frame_table, plain_cells
+from frozenrope.reading.header import EXACT, UNTIDIED, header_index, order_mark
 from frozenrope.reading.headings import SUMMING_UP
 from frozenrope.reading.infer import reading_of
 from frozenrope.reading.layout import SAMPLE_ROWS, WRITTEN, Options
+from frozenrope.reading.sources import POLARS_ERRORS
 from frozenrope.reading.tidying import Conventions
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import declared_fields
@@ -43,17 +45,16 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
     if len({headings.get(name, name) for name in frame.columns}) < frame.width:
         raise FileError("A column has the name of a field's heading; give it another with named.")
     frame = frame.rename(headings)
-    innings = [each.heading for each in fields if each.is_innings]
-    for name in (c.name for c in frame if c.dtype.is_nested() and suffix != ".parquet"):
-        raise FileError(f"Column {name!r} holds lists or records; write .parquet, or leave it out.")
+    innings = [f.heading for f in fields if f.is_innings or f.may_be_innings(f.heading)]
+    _require_writable(frame, suffix)
     rows = rows_in(table)
     is_untidied = table.subject is Row and conventions.marked(rows).roles != rows.roles
     marks = [EXACT, UNTIDIED] if is_untidied else [EXACT]
     if suffix == ".parquet":
         is_tidy = not (innings or is_untidied) and _is_tidy(frame, conventions)
-        return save(path, (frame if is_tidy else _marked(frame, marks)).write_parquet)
+        return _save(path, (frame if is_tidy else _marked(frame, marks)).write_parquet)
     names = pl.Series(frame.columns, dtype=pl.String).str.replace(f"^({ODD_NAME})", "'$1")
-    plain = pl.DataFrame([without_categories(cells) for cells in frame])
+    plain = pl.DataFrame([plain_cells(cells) for cells in frame])
     batch = Batch(plain.with_row_index(ROW), was_text=True, writes_points=True)
     evidence = surveyed(batch, plain.columns, Options())
     guarded = (_guarded(batch, n, evidence[n], n in innings) for n in plain.columns)
@@ -61,8 +62,43 @@ def write_file(table: Table[object], path: PathLike, conventions: Conventions) -
     has_blank_rows = frame.width == 1 and frame.null_count().item()
     if is_untidied or has_blank_rows or not _keeps_its_rows(safe, Path(path), conventions):
         safe = _marked(safe, marks)
+    orders = (
+        order_mark(n, dtype) for n, dtype in frame.schema.items() if isinstance(dtype, pl.Enum)
+    )
+    if order_marks := list(orders):
+        safe = _marked(safe, [EXACT, *order_marks])
     # Excel needs the byte-order mark to show accents.
-    return save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
+    return _save(path, lambda to: safe.write_csv(to, separator=WRITTEN[suffix], include_bom=True))
+
+
+def _require_writable(frame: pl.DataFrame, suffix: str) -> None:
+    for cells in frame:
+        if cells.dtype == pl.Object:
+            raise FileError(f"Column {cells.name!r} holds Python objects; leave it out.")
+        is_text = cells.dtype in (pl.String, pl.Enum)
+        unwritable = {
+            "lists or records": cells.dtype.is_nested(),
+            "lengths of time": cells.dtype == pl.Duration,
+            "bytes": cells.dtype == pl.Binary,
+            "a NUL character": is_text
+            and cells.cast(pl.String).str.contains("\0", literal=True).any(),
+        }
+        what = next((what for what, holds in unwritable.items() if holds), None)
+        if what and suffix != ".parquet":
+            raise FileError(f"Column {cells.name!r} holds {what}; write .parquet, or leave it out.")
+
+
+def _save(path: PathLike, write: Callable[[BinaryIO], object]) -> None:
+    """Polars gets an open file, or after Ctrl-C its threads could still make one of the name."""
+
+    def write_to(draft: Path) -> None:
+        with draft.open("wb") as file:
+            try:
+                write(file)
+            except POLARS_ERRORS as error:
+                raise OSError(str(error)) from None
+
+    save(path, write_to)
 
 
 def _for_readers(table: Table[object], suffix: str) -> str:

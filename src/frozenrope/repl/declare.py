@@ -12,6 +12,7 @@ import polars as pl
 import frozenrope
 from frozenrope.core import FrozenropeError
 from frozenrope.reading import Notation
+from frozenrope.tables.rows import is_innings
 from frozenrope.tables.verbs import rows_in
 
 TYPES: Mapping[type[pl.DataType], str] = {
@@ -87,9 +88,9 @@ def _quoted(text: str) -> str:
 
 
 def _line(field: str, cells: pl.Series, notation: object, may_be_blank: bool) -> str:
-    is_innings = isinstance(notation, Notation) and notation.in_thirds and cells.dtype.is_float()
     blank = " | None" if may_be_blank or cells.has_nulls() else ""
     line = f"    {field}: Column[{_type_of(cells.dtype)}{blank}]"
-    if is_innings:
-        return f"{line} = heading({_quoted(cells.name)}, innings=True)"
+    in_thirds = isinstance(notation, Notation) and (notation.in_thirds or notation.is_of_innings)
+    if cells.dtype.is_float() and (in_thirds or is_innings(cells.name) or is_innings(field)):
+        return f"{line} = heading({_quoted(cells.name)}, innings={in_thirds})"
     return line if field == cells.name else f"{line} = heading({_quoted(cells.name)})"

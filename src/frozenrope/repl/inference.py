@@ -33,7 +33,7 @@ FLAGS = [
 ]
 # These packages take mypy seconds to read, and none of the library's signatures mentions them.
 SKIPPED_PACKAGES = (
-    *("scipy", "python_calamine", "selectolax", "uniplot", "chardetng_py", "psutil", "clevercsv"),
+    *("scipy", "python_calamine", "selectolax", "uniplot", "chardet", "psutil", "clevercsv"),
     *("plotly", "mypy", "wcwidth", "narwhals", "dask", "IPython", "hypothesis", "great_tables"),
 )
 

@@ -14,7 +14,7 @@ from frozenrope.baseball.projecting.history import (
     surplus,
 )
 from frozenrope.tables.rows import Row
-from frozenrope.tables.stats import Fold, Stat, column, when
+from frozenrope.tables.stats import Condition, Fold, Stat, column, when
 from frozenrope.tables.verbs import Table
 
 PEAK = 29
@@ -28,7 +28,8 @@ class Marcel:
     least_time: Stat[Row] | float
     good: Collection[str]  # the events that youth brings more of
     bad: Collection[str]
-    extras: Sequence[Fold[Row]] = ()
+    extras: Sequence[Fold[Row]]
+    is_projected: Condition[Row] = TARGET > 0
 
     def rates(self, stints: Table[Row], events: Sequence[str], year: int) -> Table[Row]:
         """Each player's playing time, and his rate of each event."""
@@ -46,7 +47,7 @@ class Marcel:
         past = looking_back(stints, self.weights, *map(rate, events), *self.extras).where(
             TARGET.eq(year)
         )
-        return past.select(PLAYER, time.named("time"), *map(aged, events))
+        return past.where(self.is_projected).select(PLAYER, time.named("time"), *map(aged, events))
 
 
 FOR_BATTERS = Marcel(
@@ -58,6 +59,8 @@ FOR_BATTERS = Marcel(
         *("hit_by_pitch", "stolen_bases", "driven in", "others batted in"),
     },
     bad={"strikeouts", "caught_stealing", "grounded_into_double_plays"},
+    extras=[column("in his job").average(weights=WEIGHT * (TIME + 1)).named("in his job")],
+    is_projected=column("in his job").or_else(0) >= 0.5,  # a pitcher would hit like anyone
 )
 
 _starts, _reliefs = ((WEIGHT * column(name)).total() for name in ("games_started", "reliefs"))

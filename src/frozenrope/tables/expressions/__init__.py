@@ -45,6 +45,7 @@ from frozenrope.tables.expressions.operators import (
     Member,
     Missing,
     Product,
+    in_innings,
     is_temporal,
 )
 
@@ -76,6 +77,7 @@ __all__ = [
     "columns_read",
     "constant",
     "has_windows",
+    "in_innings",
     "is_temporal",
     "key_cells",
     "key_frame",

@@ -18,7 +18,7 @@ UNCLEAR_DATE = rf"^(\d\d?([-/. ]\w+[-/. ]\d+|/\d\d?$|[- ]{MONTH})|([A-Za-z]+,? )
 
 def sortable(key: Node, scope: Scope, is_a_label: bool = False) -> pl.Series:
     """A column that holds numbers or dates as text sorts as numbers, or else names its bad cell."""
-    values = scope.cells(key)
+    values = scope.keys(key)
     if values.dtype != pl.String or not isinstance(key, ColumnNode):
         return values
     if long_ids := orderable(values, values):
@@ -70,7 +70,7 @@ def key_cells(key: Node, scope: Scope) -> pl.Series:
     roles = scope.rows.roles if scope.has_rows else Roles()
     name, person = roles.name, roles.person
     if not (name and person and person == roles.identity and key == column_node(name)):
-        return scope.cells(key)
+        return scope.keys(key)
     is_shared = pl.col(person).n_unique().over(name) > 1
     apart = pl.when(is_shared).then(pl.format("{} ({})", name, person)).otherwise(name)
     return scope.rows.frame.select(apart).to_series()
@@ -78,6 +78,8 @@ def key_cells(key: Node, scope: Scope) -> pl.Series:
 
 def to_rank(stat: Node, scope: Scope) -> pl.Series:
     """Dates and whole numbers as they are, and anything else as numbers."""
-    cells = scope.cells(stat)
+    cells = scope.keys(stat)
+    if cells.dtype == pl.Enum:
+        return cells.to_physical()
     is_exact = cells.dtype.is_temporal() or cells.dtype.is_numeric()
     return cells if is_exact else pl.Series(scope.numbers(stat), nan_to_null=True)

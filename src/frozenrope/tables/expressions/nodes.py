@@ -5,6 +5,7 @@ A condition is a number too: 1, 0, or NaN where it can't be known.
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cache, cached_property, partial
 from typing import ClassVar, Protocol, Self
 
@@ -30,6 +31,7 @@ from frozenrope.tables.rows import (
     field_of,
     finite,
     numbers_of,
+    series_of_cells,
     series_of_keys,
     spelling,
 )
@@ -133,6 +135,7 @@ class Scope:
         self.given, self.windows = given, windows
         self._numbers: dict[Node, Array] = {}
         self._cells: dict[Node, pl.Series] = {}
+        self._ordered: dict[Node, pl.Series] = {}
 
     @property
     def has_rows(self) -> bool:
@@ -158,18 +161,25 @@ class Scope:
         if node not in self._cells:
             found = self._known(node)
             found = node.cells(self) if found is None else found
+            if found.dtype == pl.Enum:
+                self._ordered[node] = found
             is_coded = found.dtype in (pl.Categorical, pl.Enum)
             self._cells[node] = found.cast(pl.String) if is_coded else finite(found)
         return self._cells[node]
 
+    def keys(self, node: Node) -> pl.Series:
+        """The same, but values that have an order of their own keep it."""
+        cells = self.cells(node)
+        return self._ordered.get(node, cells)
+
     def labels(self, node: Node) -> pl.Series:
         """The formula's value on each row, as a category."""
-        return as_labels(self.cells(node))
+        return as_labels(self.keys(node))
 
     def afresh(self, node: Node) -> pl.Series:
         """The formula's value on the rows at hand, even if a column holds it."""
         if self.column_of(node) is None:
-            return self.cells(node)
+            return self.keys(node)
         found = self._found(node)
         return node.cells(self) if found is None else found
 
@@ -368,7 +378,12 @@ def renamed(node: Node, rename: Callable[[str], str]) -> Node:
 def rows_of_record(record: object, *nodes: Node) -> RowSet:
     """The fields of a record that some formulas use, as one row."""
     names = column_names(*nodes)
-    frame = pl.DataFrame([pl.Series(name, [field_of(record, name)]) for name in names])
+
+    def cell(name: str) -> pl.Series:
+        value = field_of(record, name)
+        return series_of_cells([value]) if isinstance(value, datetime) else pl.Series([value])
+
+    frame = pl.DataFrame({name: cell(name) for name in names})
     faults = {name: Fault(pl.Series([why])) for name in names if (why := fault_of(record, name))}
     return RowSet(frame, 1, evolve(ONE_RECORD, build=lambda _: [record]), faults=faults)
 

@@ -48,13 +48,13 @@ class Mapped(Node):
 
     def cells(self, scope: Scope) -> pl.Series:
         cells, values = scope.cells(self.operands[0]), series_of_cells(self.values)
-        at = pl.repeat(None, scope.height, dtype=pl.UInt32, eager=True)
+        at = pl.repeat(None, scope.height, dtype=pl.get_index_type(), eager=True)
         for alike in toolz.groupby(
             lambda i: type(self.keys[i]).__name__, range(len(self.keys))
         ).values():
             keys = series_of_keys([self.keys[i] for i in alike]).to_frame("key")
             found = positions_in(keys, cells.to_frame("key"))
-            at = at.fill_null(pl.Series(alike, dtype=pl.UInt32)[found])
+            at = at.fill_null(pl.Series(alike, dtype=pl.get_index_type())[found])
         return values[at]
 
 
@@ -99,4 +99,6 @@ def listed_node(name: str, values: object, height: int) -> Listed:
         raise FrozenropeError(
             f"{name} has {counted(len(cells), 'value')} for {counted(height, 'row')}."
         )
-    return Listed((), Unshared(cells))
+    return Listed(
+        (), Unshared(cells.cast(pl.String).cast(pl.Float64) if cells.dtype == pl.Float32 else cells)
+    )

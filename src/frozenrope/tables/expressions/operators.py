@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -11,22 +12,34 @@ from attrs import frozen
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric import Array
 from frozenrope.tables.expressions.keys import key_cells
-from frozenrope.tables.expressions.nodes import Node, Scope, mixed_keys
+from frozenrope.tables.expressions.nodes import (
+    ColumnNode,
+    Constant,
+    Node,
+    Scope,
+    constant,
+    mixed_keys,
+)
+from frozenrope.tables.expressions.ratios import N, combined, is_exact
 from frozenrope.tables.rows import (
     JOINER,
     OWNER,
     Key,
     RowSet,
+    as_innings,
     as_strings,
     crossed,
     days_between,
     fits_a_float,
+    holds_thirds,
     is_among,
     numbers_of,
     orderable,
     require_no_gap,
     spanned,
 )
+
+DEEPEST_RATIO = 5  # with more steps, the parts of a fraction soon outgrow a float
 
 
 @frozen(eq=False, repr=False)
@@ -41,7 +54,29 @@ class Apply(Node):
             return days_between(*(scope.cells(each) for each in self.operands))
         operands = [scope.numbers(each) for each in self.operands]
         with np.errstate(all="ignore"):
-            return OPERATORS[self.operator](*operands)
+            values = OPERATORS[self.operator](*operands)
+            if not self._has_inner_ratio:
+                return values
+            top, bottom = self._fraction(scope.numbers, scope.given, np.ones(1))
+            return np.where(is_exact(top, bottom) & np.isfinite(values), top / bottom, values)
+
+    @cached_property
+    def _depth(self) -> int:
+        """How many steps of plain arithmetic lead down to a division, at most; 0 if none does."""
+        below = max((part._depth for part in self.operands if isinstance(part, Apply)), default=0)
+        return below + bool(below or self.operator == "/") if self.operator in PLAIN else 0
+
+    @property
+    def _has_inner_ratio(self) -> bool:
+        return 1 < self._depth <= DEEPEST_RATIO
+
+    def _fraction(self, value: Callable[[Node], N], given: Container[Node], one: N) -> tuple[N, N]:
+        def fraction(part: Node) -> tuple[N, N]:
+            if isinstance(part, Apply) and part._depth and part not in given:
+                return part._fraction(value, given, one)
+            return value(part), one
+
+        return combined(self.operator, *map(fraction, self.operands))
 
     def of_record(self, record: object) -> float:
         if self.operator not in PLAIN:
@@ -52,6 +87,10 @@ class Apply(Node):
         except FrozenropeError:  # dates subtract, and anything else is refused there too
             return super().of_record(record)
         is_known = math.isfinite(a) and math.isfinite(b) and (b or self.operator != "/")
+        if is_known and self._has_inner_ratio:
+            top, bottom = self._fraction(lambda part: part.of_record(record), (), 1.0)
+            if is_exact(top, bottom):
+                return top / bottom
         return PLAIN[self.operator](a, b) if is_known else math.nan
 
 
@@ -63,6 +102,8 @@ class Comparison(Node):
 
     def numbers(self, scope: Scope) -> Array:
         test, (left, right) = COMPARISONS[self.sign], self.operands
+        if _are_innings(left, scope) or _are_innings(right, scope):
+            left, right = in_innings(left), in_innings(right)
         if not any(isinstance(each, Apply) for each in self.operands):
             a, b = scope.cells(left), scope.cells(right)
             both = (a, b) if self.sign == "=" and a.dtype == b.dtype == pl.String else None
@@ -79,7 +120,10 @@ class Member(Node):
     is_a_test = True
 
     def cells(self, scope: Scope) -> pl.Series:
-        return is_among(scope.cells(self.operands[0]), self.keys)
+        keys = self.keys
+        if _are_innings(self.operands[0], scope):
+            keys = tuple(as_innings(key) if isinstance(key, float) else key for key in keys)
+        return is_among(scope.cells(self.operands[0]), keys)
 
     def takes_whole_row(self, rows: RowSet) -> bool:
         return _is_a_mark([key for key in self.keys if isinstance(key, str)], rows)
@@ -238,3 +282,12 @@ COMPARISONS = {
 
 def is_temporal(node: Node, scope: Scope) -> bool:
     return not isinstance(node, Apply) and scope.cells(node).dtype.is_temporal()
+
+
+def in_innings(node: Node) -> Node:
+    is_a_float = isinstance(node, Constant) and isinstance(node.value, float)
+    return constant(as_innings(node.of_record(None))) if is_a_float else node
+
+
+def _are_innings(node: Node, scope: Scope) -> bool:
+    return isinstance(node, ColumnNode) and holds_thirds(scope.cells(node))

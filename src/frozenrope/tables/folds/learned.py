@@ -124,5 +124,5 @@ def _nearest(fitted: pl.DataFrame, given: pl.DataFrame) -> pl.Series:
         strategy="nearest",
         check_sortedness=False,
     )
-    unknown = pl.repeat(None, given.height, dtype=pl.UInt32, eager=True)
+    unknown = pl.repeat(None, given.height, dtype=pl.get_index_type(), eager=True)
     return unknown.scatter(near["row"], near["at"])

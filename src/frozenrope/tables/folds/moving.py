@@ -136,7 +136,7 @@ def _without_residue(
 def _at_end(end: AtEnd, samples: Sequence[pl.Series], series: Grouping, width: int) -> pl.Series:
     """The value is that of the known row which ranks lowest, or highest."""
     values, *order = samples
-    at = pl.int_range(len(values), dtype=pl.UInt32, eager=True)
+    at = pl.int_range(len(values), dtype=pl.get_index_type(), eager=True)
     at = pl.select(pl.lit(at).sort_by(order, maintain_order=True)).to_series() if order else at
     ranks = at.arg_sort().set(values.is_null(), None).to_frame("rank")
     best = pl.max("rank") if end.is_last else pl.min("rank")

@@ -171,7 +171,7 @@ def also_in(rows: RowSet, other: RowSet) -> pl.Series:
     named = filter(None, (roles.identity, roles.order, roles.year, roles.weight, *roles.places))
     keys = [column_node(name) for name in dict.fromkeys(named)]
     ours, theirs = split(Scope(rows), keys), split(Scope(other), keys)
-    a, b = (pl.DataFrame(map(as_strings, each.scope.rows.frame)) for each in (ours, theirs))
+    a, b = (pl.DataFrame([*map(as_strings, side.scope.rows.frame)]) for side in (ours, theirs))
     both = a.with_columns(ours.owners.alias(OWNER)).join(b, b.columns, "semi", nulls_equal=True)
     return rows.positions.is_in(both[OWNER].implode())
 

@@ -139,8 +139,8 @@ class Lag(Ordered):
     gaps: Gaps | None
 
     def cells(self, scope: Scope) -> pl.Series:
-        earlier = pl.Series(self._earlier(scope)).cast(pl.UInt32, strict=False)
-        return scope.cells(self.operands[0])[earlier]
+        earlier = pl.Series(self._earlier(scope)).cast(pl.get_index_type(), strict=False)
+        return scope.keys(self.operands[0])[earlier]
 
     def numbers(self, scope: Scope) -> Array:
         return np.append(scope.numbers(self.operands[0]), np.nan)[self._earlier(scope)]

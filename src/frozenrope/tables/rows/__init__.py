@@ -2,6 +2,7 @@
 
 from frozenrope.tables.rows.cells import (
     DTYPES,
+    EXACT,
     JOINER,
     PATTERN,
     BadCell,
@@ -35,9 +36,11 @@ from frozenrope.tables.rows.headings import (
     PERSONS,
     PLAYER_HEADINGS,
     TEAM_HEADINGS,
+    is_innings,
     naming_columns,
     roles_of,
 )
+from frozenrope.tables.rows.innings import as_innings, holds_thirds
 from frozenrope.tables.rows.names import NameColumn, Names
 from frozenrope.tables.rows.provenance import Provenance, SetAside, set_aside_lines
 from frozenrope.tables.rows.records import (
@@ -82,11 +85,13 @@ from frozenrope.tables.rows.spans import (
     spanned,
 )
 from frozenrope.tables.rows.stacking import end_to_end, with_spans_of
+from frozenrope.tables.rows.zones import offsets_of, zone_for
 
 __all__ = [
     "BEFORE_TOTALS",
     "DTYPES",
     "EMPTY",
+    "EXACT",
     "GONE",
     "IDS",
     "JOINER",
@@ -125,6 +130,7 @@ __all__ = [
     "ambiguous",
     "among",
     "applies_to",
+    "as_innings",
     "as_key",
     "as_labels",
     "as_strings",
@@ -138,13 +144,16 @@ __all__ = [
     "fits_a_float",
     "grouping_of",
     "hash_of_rows",
+    "holds_thirds",
     "is_among",
     "is_crossed",
+    "is_innings",
     "is_of_counts",
     "naming_columns",
     "normalised_name",
     "numbered",
     "numbers_of",
+    "offsets_of",
     "one_group",
     "orderable",
     "parts_with_owners",
@@ -165,4 +174,5 @@ __all__ = [
     "subject_of",
     "under",
     "with_spans_of",
+    "zone_for",
 ]

@@ -10,13 +10,14 @@ from datetime import date, datetime, time
 from functools import lru_cache
 from itertools import count
 from numbers import Integral
-from typing import SupportsFloat, TypeAlias
+from typing import SupportsFloat, TypeAlias, cast
 
 import numpy as np
 import polars as pl
 
 from frozenrope.core import FrozenropeError, listed, nearest, show
 from frozenrope.numeric import Array
+from frozenrope.tables.rows.zones import zoned
 
 Key: TypeAlias = str | float | date | time
 """A value that rows can be grouped by, or compared with."""
@@ -106,7 +107,7 @@ def as_key(value: object) -> Key:
 
 def as_labels(cells: pl.Series) -> pl.Series:
     """Cells as categories, in which 2014.0 is 2014, midnight is a date and NaN is missing."""
-    if cells.dtype in (pl.Categorical, pl.Enum) or is_crossed(cells):
+    if cells.dtype == pl.Categorical or is_crossed(cells):
         return as_strings(cells)
     if _is_naive(cells) and (cells.dt.truncate("1d") == cells).all():
         return cells.dt.date()
@@ -211,8 +212,6 @@ def _is_among_alike(cells: pl.Series, keys: Sequence[Key]) -> pl.Series:
         cells = cells.cast(pl.Float64, strict=False)
     elif wanted.dtype == pl.String and {*wanted.str.to_lowercase()} <= {"true", "false"}:
         cells, wanted = _truths(cells), _truths(wanted)
-    elif cells.dtype == pl.Float32 and wanted.dtype.is_float():
-        wanted = wanted.cast(pl.Float32)  # so that 0.3 is the 0.3 that the column can hold
     else:
         cells, wanted = comparable(cells, wanted)
     return cells.is_in(wanted.implode()).fill_null(False)
@@ -308,13 +307,30 @@ def series_of_cells(values: Sequence[object]) -> pl.Series:
         first = next(each for each in values if each is not None)
         at = next(i for i, e in enumerate(values) if not (e is None or type(e) is type(first)))
         raise BadCell(at, values[at], f"which is not of the same kind as {first!r:.40}")
-    return finite(pl.Series(values, dtype=pl.Float64 if float in kinds else None, strict=False))
+    if datetime in kinds:
+        return _series_of_moments(cast("Sequence[datetime | None]", values))  # as was just seen
+    cells = pl.Series(values, dtype=pl.Float64 if float in kinds else None, strict=False)
+    if int in kinds and float not in kinds and (cells.dtype != pl.Int64 or cells.has_nulls()):
+        for at, value in enumerate(values):
+            if isinstance(value, int) and not -(2**63) <= value < 2**63:
+                raise BadCell(at, value, "which is too long for a whole number; give it as text")
+    return finite(cells)
+
+
+def _series_of_moments(values: Sequence[datetime | None]) -> pl.Series:
+    has_zone = {value.tzinfo is not None: at for at, value in enumerate(values) if value}
+    if len(has_zone) > 1:
+        at = has_zone[False]
+        raise BadCell(at, values[at], "which has no time zone, where others have one")
+    return zoned(values) if True in has_zone else pl.Series(values)
 
 
 def python_value(value: object) -> object:
     """NumPy's scalar as Python's, and NumPy's or pandas' mark of a missing value as None."""
     if value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if isinstance(value, np.float32 | np.float16):
+        return float(str(value))  # as it was written
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -34,7 +34,15 @@ def _meaning(rows: RowSet) -> Hashable:
         for name, fault in rows.faults.items()
         if fault.reasons.count() and _are_numerals(rows.frame[name])
     )
-    return roles.series, roles.order, roles.absent, _mixed_keys(rows), frozenset(unclear)
+    orders = {name: dtype for name, dtype in rows.frame.schema.items() if dtype == pl.Enum}
+    return (
+        tuple(orders.items()),
+        roles.series,
+        roles.order,
+        roles.absent,
+        _mixed_keys(rows),
+        frozenset(unclear),
+    )
 
 
 def _are_numerals(cells: pl.Series) -> bool:

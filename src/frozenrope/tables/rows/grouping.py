@@ -67,7 +67,9 @@ def grouping_of(keys: Iterable[pl.Series]) -> Grouping:
     """
     frame = pl.DataFrame([cells.alias(str(i)) for i, cells in enumerate(keys)])
     found = _by_codes(frame.hash_rows().to_numpy())
-    firsts, numbers = (pl.Series(each.astype(np.uint32)) for each in (found.firsts, found.numbers))
+    firsts, numbers = (
+        pl.Series(at).cast(pl.get_index_type()) for at in (found.firsts, found.numbers)
+    )
     if all(cells[firsts][numbers].equals(cells) for cells in frame):
         return found
     codes = frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from functools import cached_property
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
-import numpy as np
 import polars as pl
 from attrs import evolve, field, frozen
 
@@ -141,7 +140,7 @@ class RowSet:
 
     @cached_property
     def positions(self) -> pl.Series:
-        return pl.Series(np.arange(self.height, dtype=np.uint32))
+        return pl.int_range(self.height, dtype=pl.get_index_type(), eager=True)
 
     def column(self, name: str) -> pl.Series:
         if hint := dict(self.roles.absent).get(name):
@@ -246,7 +245,8 @@ class RowSet:
         if len(words := text.filter(numbers.is_null()).drop_nulls()):
             raise FrozenropeError(
                 f"Column {text.name!r} holds {words[0]!r:.60}, which is not a number; "
-                f"to fit its values as categories, write category({text.name!r})."
+                f"to fit its values as categories, write category({text.name!r}), or if it means "
+                f"unknown, read the rows with missing=[{words[0]!r:.60}]."
             )
         return numbers
 

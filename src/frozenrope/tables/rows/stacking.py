@@ -51,6 +51,11 @@ def end_to_end(sets: Sequence[RowSet]) -> RowSet:
 
 
 def _stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    dtypes = toolz.merge_with(set, *(dict(frame.schema) for frame in frames))
+    clashes = {name for name, own in dtypes.items() if sum(d == pl.Enum for d in own) > 1}
+    frames = [
+        f.cast(dict.fromkeys(clashes & set(f.columns), pl.String)) if clashes else f for f in frames
+    ]
     try:
         return pl.concat(frames, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:

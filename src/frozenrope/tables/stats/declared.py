@@ -28,7 +28,7 @@ import toolz
 
 from frozenrope.core import FrozenropeError, Style
 from frozenrope.tables.expressions import Node, column_node
-from frozenrope.tables.rows import DTYPES
+from frozenrope.tables.rows import DTYPES, is_innings
 from frozenrope.tables.stats.dates import DateStat
 from frozenrope.tables.stats.stats import Condition, Label, Stat, Term
 
@@ -49,7 +49,7 @@ class ClassOf(Protocol[R]):
 class Column(Generic[T]):
     """A field of a `Record`. On an instance it is a `T`, and on the class a stat of that record."""
 
-    def __init__(self, name: str, is_innings: bool) -> None:
+    def __init__(self, name: str, is_innings: bool | None) -> None:
         self._name, self._is_innings = name, is_innings
 
     if TYPE_CHECKING:  # at run time the class holds the stat itself, and an instance its value
@@ -100,8 +100,8 @@ class Column(Generic[T]):
             return Union[self, other]  # noqa: UP007
 
 
-def heading(name: str, *, innings: bool = False) -> Column[T]:
-    """What a field's column is called in a file. With `innings=True`, .1 and .2 are thirds there.
+def heading(name: str, *, innings: bool | None = None) -> Column[T]:
+    """What a field's column is called in a file. `innings` says whether .1 and .2 are thirds there.
 
     >>> class Starter(Record):
     ...     name: Column[str] = heading("Player")
@@ -121,7 +121,11 @@ class Declared(NamedTuple):
     heading: str
     type: type
     is_optional: bool
-    is_innings: bool
+    is_innings: bool | None  # None where the record doesn't say
+
+    def may_be_innings(self, column: str) -> bool:
+        is_unsaid = self.type is float and self.is_innings is None
+        return is_unsaid and (is_innings(column) or is_innings(self.name))
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(heading,))
@@ -195,7 +199,7 @@ def _declared(record: type, name: str, hint: object, given: object) -> Declared:
             f"{record.__name__}.{name} must be a Column of int, float, str, bool, date, datetime "
             "or time, as in Column[int] or Column[int | None]."
         )
-    column = given if isinstance(given, Column) else Column[object](name, False)
+    column = given if isinstance(given, Column) else Column[object](name, None)
     if column._is_innings and kind is not float:
         raise FrozenropeError(f"{record.__name__}.{name} holds innings, so it is a Column[float].")
     return Declared(name, column._name, kind, NoneType in types, column._is_innings)

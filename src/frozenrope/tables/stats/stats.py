@@ -75,6 +75,7 @@ from frozenrope.tables.rows import (
     Cell,
     Key,
     Pair,
+    as_innings,
     as_key,
     is_of_counts,
     series_of_cells,
@@ -174,7 +175,8 @@ class Valued(Term[R_contra]):
         is_a_word = isinstance(value, str) and not re.match(r"(?i)[-+.\d]|true$|false$", value)
         if is_a_word and isinstance(self, Quantity) and self.subject is not None:
             raise FrozenropeError(f"{self.name} is a number, so it is never {value!r:.40}.")
-        return as_key(value)
+        key = as_key(value)
+        return as_innings(key) if self.style == "innings" and isinstance(key, float) else key
 
     def _equals(self, value: object) -> "Condition[Never]":
         if isinstance(value, Term):

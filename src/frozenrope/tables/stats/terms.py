@@ -20,6 +20,7 @@ from frozenrope.tables.expressions import (
     column_names,
     column_node,
     constant,
+    in_innings,
     named,
     rewritten,
 )
@@ -250,6 +251,8 @@ def shared_subject(*expressions: AnyExpression) -> Subject | None:
 def binary(sign: str, left: AnyExpression, right: AnyExpression) -> Described:
     """Two expressions and the sign between them."""
     tightness, operands = TIGHTNESS.get(sign, COMPARISON), (left.node, right.node)
+    if "innings" in (left.style, right.style) and sign in ("+", "-", *COMPARISONS):
+        operands = in_innings(left.node), in_innings(right.node)
     if sign == "**":
         name = f"{bracketed(left)}^{bracketed(right)}"
     else:

@@ -76,6 +76,7 @@ from frozenrope.tables.stats import (
     condition_of,
     terms_of,
 )
+from frozenrope.tables.verbs.exporting import pandas_frame
 from frozenrope.tables.verbs.joins import (
     Keyed,
     beside,
@@ -210,7 +211,9 @@ class Table(Held[R_co]):
     def find(self, name: str) -> "Table[R_co]":
         """The rows of one person or club, by name, part of it, or id, however it is written."""
         found = rows_named(self._rows, str(name), self.provenance)
-        return self._narrowed(self._rows.take(found), str(name))
+        notes = (note for note in self.notes if note != self.provenance.elsewhere)
+        own = evolve(self, provenance=evolve(self.provenance, notes=tuple(notes)))
+        return own._narrowed(self._rows.take(found), str(name))
 
     @overload
     def group_by(self, key: Label[R_co, K]) -> "Mapping[K, Table[R_co]]": ...  # type: ignore[overload-overlap]  # a label's own type of key must win
@@ -224,7 +227,7 @@ class Table(Held[R_co]):
         """A table for each value of a key, or each tuple of several, in order of appearance."""
         terms = self._terms([*terms_of(key), *more])
         scope, nodes = Scope(self._rows), [term.node for term in terms]
-        keys = pl.DataFrame(map(as_labels, key_frame(nodes, scope)))
+        keys = pl.DataFrame(list(map(as_labels, key_frame(nodes, scope))))
         groups = grouping_of(keys).by_appearance()
         is_single = not (more or isinstance(key, list | tuple))
         cells = (
@@ -303,7 +306,8 @@ class Table(Held[R_co]):
         covers = Provenance(self.provenance.covers).narrowed(
             f"the columns of {counted(len(self), self._rows.kind.noun)}"
         )
-        return rows_table(description(self._rows.frame), provenance=covers)
+        kept: dict[str, Style] = dict.fromkeys(["unknown", "min", "max", "values"], "general")
+        return rows_table(description(self._rows.frame), kept, covers)  # quartiles give way first
 
     def sample(self, count: int, *, seed: int = 0) -> "Table[R_co]":
         """Some different rows at random, in the table's order. One seed always gives the same."""
@@ -427,11 +431,7 @@ class Table(Held[R_co]):
 
     def to_pandas(self) -> "pd.DataFrame":
         """The same, for pandas, which must be installed."""
-        try:
-            import pandas as pd
-        except ImportError:
-            raise FrozenropeError("to_pandas needs pandas: pip install pandas") from None
-        return pd.DataFrame({cells.name: cells.to_numpy() for cells in self._rows.frame})
+        return pandas_frame(self._rows.frame)
 
     def _term(self, term: TermLike[R_co] | str) -> Term[R_co]:
         (checked,) = self._terms(term)

@@ -72,7 +72,7 @@ def summed(
     """A row for each value of the keys. A label that `parts` has is chosen among those."""
     groups, rules = grouping_of(keys).by_appearance(), dict(roles.sums)
     numbers, firsts = groups.numbers, groups.firsts
-    leaders = pl.Series(firsts[numbers], dtype=pl.UInt32)
+    leaders = pl.Series(firsts[numbers], dtype=pl.get_index_type())
 
     def sums(values: pl.Series) -> pl.Series:
         totals = np.bincount(numbers, numbers_of(values), len(firsts))
@@ -82,7 +82,7 @@ def summed(
         differs = reduce(or_, (e.ne_missing(e[leaders]) for e in (cells, *others)))
         is_mixed = np.zeros(len(firsts), bool)
         is_mixed[numbers[differs.to_numpy()]] = True
-        return cells[pl.Series(firsts, dtype=pl.UInt32).set(pl.Series(is_mixed), None)]
+        return cells[pl.Series(firsts, dtype=pl.get_index_type()).set(pl.Series(is_mixed), None)]
 
     def combined(cells: pl.Series) -> pl.Series:
         match how := rules.get(cells.name, "same"):
