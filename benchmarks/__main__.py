@@ -15,6 +15,7 @@ from benchmarks import (
     folds,
     models,
     prompt,
+    questions,
     sweep,
 )
 
@@ -34,6 +35,7 @@ JOBS = {
     "players": models.player_terms,
     "shrinkage": models.shrinkage,
     "penalties": models.penalties,
+    "estimates": questions.estimates,
     "season": files.one_season,
     "seasons": files.ten_seasons,
     "packed": files.packed,

@@ -169,6 +169,52 @@ def of_ridge(random, n, stats):
     return np.transpose([list(ends) for ends in model.confidence_intervals()[1:]]), truth
 
 
+def two_ways(random, rows, columns):
+    g, h = np.divmod(np.arange(rows * columns), columns)
+    x, noise = (
+        random.normal(size=rows)[g] + random.normal(size=columns)[h] + random.normal(size=len(g))
+        for _ in range(2)
+    )
+    return slope(fit("y", "x", {"x": x, "y": 0.5 * x + noise, "g": g, "h": h}, clusters=["g", "h"]))
+
+
+def of_marginal_effect(random, n):
+    model = chances(random, n)
+    x = model.rows["x"]
+    return model.marginal_effect(X).interval(), np.mean(expit(0.5 * x) - expit(0.5 * x - 0.5))
+
+
+def of_total_count(random, n):
+    x = random.uniform(-1, 1, n)
+    rates = 10 * np.exp(0.5 * x)
+    rows = {"x": x, "y": random.poisson(rates * random.gamma(2, 1 / 2, n))}
+    total = fit("y", "x", rows, family="poisson").predicted.total().where(X > 0)
+    return fr.estimate(total, rows).interval(), rates[x > 0].sum()
+
+
+def of_framing(random, groups):
+    g, effects, _ = in_groups(random, groups, 60)
+    x = random.uniform(size=len(g))
+    chance, usual = expit(np.sin(6 * x) + effects[g] / 2), expit(np.sin(6 * x))
+    rows = {"x": x, "g": g, "y": random.binomial(1, chance)}
+    model = fit("y", fr.smooth("x"), rows, family="binomial", shrink="g")
+    found = fr.estimate((model.predicted - model.predicted_without(G)).total(), rows, by=G)
+    return (found["low"], found["high"]), np.bincount(g, chance - usual)
+
+
+def of_curves_rise(random, n):
+    x = random.uniform(size=n)
+    model = fit("y", fr.smooth("x"), {"x": x, "y": np.sin(6 * x) + random.normal(0, 0.5, n)})
+    return model.contrast("x", 0.4, 0.1).interval(), np.sin(2.4) - np.sin(0.6)
+
+
+def of_clustered_average(random, groups):
+    g, effects, noise = in_groups(random, groups)
+    x = random.normal(size=len(g))
+    model = fit("y", "x", {"x": x, "y": 0.5 * x + effects[g] + noise, "g": g}, clusters="g")
+    return fr.estimate(model.predicted.average(), model.rows).interval(), 0.5 * x.mean()
+
+
 def resampled(random, n, noise=normal):
     model = fit("y", "x", line(random, n, noise))
     return fr.bootstrap(model, resamples=2_000, seed=int(random.integers(2**31)))["x"], 0.5
@@ -208,6 +254,12 @@ DESIGNS = {
     "a smooth chance, 500 rows": partial(of_curve, n=500, is_a_chance=True),
     "a ridge, 20 stats on 100 rows": partial(of_ridge, n=100, stats=20),
     "a ridge, 100 stats on 30 rows": partial(of_ridge, n=30, stats=100),
+    "two ways, 30 by 10 clusters": partial(two_ways, rows=30, columns=10),
+    "a marginal effect, 200 rows": partial(of_marginal_effect, n=200),
+    "a total of scattered counts, 100 rows": partial(of_total_count, n=100),
+    "levels' totals beside a smooth, 20 groups": partial(of_framing, groups=20),
+    "a smooth's rise, 200 rows": partial(of_curves_rise, n=200),
+    "an average, 8 clusters": partial(of_clustered_average, groups=8),
     "the bootstrap, 15 rows": partial(resampled, n=15),
     "the bootstrap, 30 rows": partial(resampled, n=30),
     "the bootstrap, 100 skewed rows": partial(resampled, n=100, noise=skewed),

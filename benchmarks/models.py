@@ -1,24 +1,15 @@
-"""Chances, a term for every player, and shrinkage. R takes part only if it is found, with lme4."""
+"""Chances, a term for every player, and shrinkage."""
 
-import shutil
-import subprocess
 import tracemalloc
-from statistics import median
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 import statsmodels.api as sm
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.timing import duration, race, reference, seconds
+from benchmarks.in_r import against_r
+from benchmarks.timing import race, reference
 from frozenrope import Batter, batters, category, column, fit, from_frame, read_table, smooth
-
-LME4 = """
-suppressMessages({{library(lme4); library(mgcv)}}); rows <- read.csv("{path}")
-taken <- system.time(model <- {call})[["elapsed"]]
-cat(taken, if (inherits(model, "merMod")) fixef(model))
-"""
 
 
 def logistic():
@@ -91,7 +82,7 @@ def shrinkage():
     speeds = pitches.where(~column("release_speed").is_missing()).select(
         "release_speed", "pitcher", "batter"
     )
-    _against_r(
+    against_r(
         "Release speed, with pitchers and batters shrunk",
         lambda: fit("release_speed", [], speeds, shrink=["pitcher", "batter"]),
         speeds,
@@ -102,7 +93,7 @@ def shrinkage():
         strike, x.named("x"), z.named("z"), "fielder_2_1"
     )
     on = [column("x") ** 2, "z", column("z") ** 2]
-    _against_r(
+    against_r(
         "Called strikes, with the catcher shrunk",
         lambda: fit("strike", on, near, family="binomial", shrink=["fielder_2_1"]),
         near,
@@ -116,7 +107,7 @@ def penalties():
         Batter.woba, a.named("a"), Batter.player, Batter.plate_appearances.named("pa")
     )
     a, player = column("a"), category("player")
-    _against_r(
+    against_r(
         "Each player's slope on age",
         lambda: fit("wOBA", [a, a**2], rows, weights="pa", shrink=[player, player * a]),
         rows,
@@ -151,25 +142,5 @@ def penalties():
 def _surface(title, table, outcome, x, z):
     rows = table.select((1 * outcome).named("y"), x.named("x"), z.named("z"))
     call = "bam(y ~ te(x, z, k = 10), binomial, rows, discrete = TRUE)"
-    _against_r(title, lambda: fit("y", [smooth("x", "z")], rows, family="binomial"), rows, call)
+    against_r(title, lambda: fit("y", [smooth("x", "z")], rows, family="binomial"), rows, call)
     return rows
-
-
-def _against_r(title, ours, table, call):
-    taken = median(seconds(ours) for _ in range(3))
-    print(f"\n{title}, {len(table):,} rows\n  {'frozenrope':<34}{duration(taken):>10}")
-    with TemporaryDirectory() as folder:
-        table.to_polars().write_csv(path := f"{folder}/rows.csv")
-        command = ["Rscript", "-e", LME4.format(path=path, call=call)]
-        done = (
-            subprocess.run(command, capture_output=True, text=True)
-            if shutil.which("Rscript")
-            else None
-        )
-    if done is None or done.returncode:
-        print("  Rscript with lme4 and mgcv was not found")
-        return
-    theirs, *coefficients = map(float, done.stdout.split())
-    if coefficients:  # two smooths have unlike bases; the tests hold ours to its held-out loss
-        np.testing.assert_allclose(ours().coefficients, coefficients, rtol=1e-3)
-    print(f"  {call.partition('(')[0]:<34}{duration(theirs):>10}{theirs / taken:>9.2f}x")

@@ -1,4 +1,4 @@
-"""The strike zone as it is called, and the runs that each catcher's framing saves.
+"""The strike zone as it is called, and the runs that each catcher's framing saves, give or take.
 
 Usage: python framing.py FILE, where the file is a Baseball Savant search of single pitches.
 """
@@ -11,7 +11,7 @@ from frozenrope import (
     bars,
     category,
     column,
-    count,
+    estimate,
     fit,
     heat_map,
     panels,
@@ -34,11 +34,11 @@ def study(path: str) -> Plot:
     model = fit(strike, on=[smooth(x, z)], data=pitches, shrink=[catcher])
     strikes_gained = model.predicted - model.predicted_without(catcher)
     runs = (RUNS_PER_STRIKE * strikes_gained).total().named("runs")
-    catchers = pitches.summarise(runs, count().named("pitches"), by=catcher)
-    best = catchers.top(10, "runs")
+    best = estimate(runs, pitches, by=catcher).top(10, "estimate")
     print(model, best, sep="\n\n", end="\n\n")
     zone = heat_map(model).titled("The chance of a called strike")
-    return panels([zone, bars("catcher", "runs", best).titled("Runs saved by framing")])
+    saved = bars("catcher", column("estimate").named("runs"), best, interval=("low", "high"))
+    return panels([zone, saved.titled("Runs saved by framing, with 95% intervals")])
 
 
 if __name__ == "__main__":

@@ -101,12 +101,12 @@ def test_framing_finds_a_generous_catcher(saved):
     calls = np.where(is_strike, "called_strike", "ball")
     rows = map("{:.3f},{:.3f},{},{}\n".format, x, z + 2.5, catcher, calls)
     path = saved("plate_x,plate_z,fielder_2,description\n" + "".join(rows))
-    assert re.search(r"pitches\n +5 +\d+\.\d", run("examples/framing.py", path))
+    assert re.search(r"p_value\n +5 +\d+\.\d", run("examples/framing.py", path))
 
 
 def test_framing_on_savants_file(reference):
     text = run("examples/framing.py", reference / "savant/taken_pitches_2022.parquet")
-    assert re.search(r"pitches\n +624431", text)
+    assert re.search(r"p_value\n +624431", text)
 
 
 def test_hits_on_savants_file(reference):

@@ -51,6 +51,22 @@ def margin(team: TeamSeason) -> int: return team.wins - team.losses
 point, rates = {Team.ops: 0.781}, [Team.obp, Team.slg]
 """
 RIGHT = {
+    "estimate(model.predicted.total(), clubs)": "Coefficient",
+    "estimate(loose.predicted.total(), {'x': [1]}, by='x')": "Table[Row]",
+    "pipe(clubs, estimate(chance.predicted.average(), by=Team.league))": "Table[Row]",
+    "pipe(clubs, estimate(chance.predicted.average()))": "Coefficient",
+    "model.predicted_at({Team.ops: Team.obp + 1, Team.league: 'AL'})": "Stat[TeamSeason]",
+    "loose.predicted_at({'x': 1})": "Stat[Row]",
+    "model.marginal_effect(Team.ops, step=0.1, data=clubs)": "Coefficient",
+    "loose.marginal_effect('x', by='g')": "Table[Row]",
+    "model.contrast(Team.league, 'AL', 'NL', by=[Team.season])": "Table[Row]",
+    "model.test(Team.ops, spline(Team.obp, 2)).p_value": "float",
+    "fit(Team.runs, Team.league.reference('NL'), clubs, clusters=[Team.name, Team.season])": (
+        "Model[TeamSeason]"
+    ),
+    "side_by_side({'a': model, 'b': chance})": "Table[Row]",
+    "scatter(Team.ops, Team.runs, clubs, interval=model.confidence_interval())": "Plot",
+    "bars('a', 'b', rows, interval=('low', 'high'))": "Plot",
     "linear_regression([1])([2])": "Line",
     "covariance([1], ddof=0)([2]) + covariance(xs=[1], ys=[2], ddof=0)": "float",
     "list(map(pearson_r([1]), [[2]])) + list(map(pearson_r, [[1]], [[2]]))": "list[float]",
@@ -170,6 +186,14 @@ RIGHT = {
     "scatter(Team.obp, Team.slg, clubs, label=Team.wins > 90, colour=Team.league)": "Plot",
 }
 WRONG = [
+    "estimate(model.predicted.total(), hitters)",
+    "estimate(model.predicted, clubs)",
+    "estimate(model.predicted.total(), clubs, by=Batter.league)",
+    "model.predicted_at({Batter.age: 27})",
+    "model.marginal_effect(Team.league)",
+    "model.marginal_effect(Team.ops, data=hitters)",
+    "model.test(Batter.age)",
+    "Team.league.reference(3)",
     "fit(Club.runs, on=[Pitch.speed], data=ours)",
     "fit(Club.runs, on=[Club.era], data=ours, weights=Pitch.speed)",
     "fit(Called.speed, on=[Called.umpire], data=pitches)",

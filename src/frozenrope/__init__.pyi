@@ -58,7 +58,6 @@ from .families import (
     ChanceScore as ChanceScore,
     CountModel as CountModel,
     Fits as Fits,
-    FTest as FTest,
     LikelihoodRatioTest as LikelihoodRatioTest,
     Model as Model,
     ShrunkChanceModel as ShrunkChanceModel,
@@ -82,12 +81,14 @@ from .models import (
     bootstrap as bootstrap,
     compare as compare,
     ridge as ridge,
+    side_by_side as side_by_side,
     smooth as smooth,
     spline as spline,
 )
 from .numeric import (
     Coefficient as Coefficient,
     Fit as Fit,
+    FTest as FTest,
     Interval as Interval,
     Line as Line,
     Moments as Moments,
@@ -123,6 +124,7 @@ from .plots import (
     scatter as scatter,
     vertical as vertical,
 )
+from .questions import estimate as estimate
 from .tables.rows import Pair as Pair, Row as Row, SetAside as SetAside
 from .tables.stats import (
     Column as Column,

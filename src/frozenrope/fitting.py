@@ -83,7 +83,7 @@ class Common(TypedDict, Generic[T], total=False):
     intercept: bool
     weights: T | Sample | None
     errors: Errors | None
-    clusters: T | None
+    clusters: T | Several[T] | None
 
 
 class OfLine(Common[T], total=False):
@@ -276,7 +276,7 @@ def fit(
     intercept: bool = ...,
     errors: Errors | None = ...,
     weights: TermLike[R] | Sample | None = ...,
-    clusters: TermLike[R] | None = ...,
+    clusters: Terms[R] | None = ...,
     shrink: Terms[R] = ...,
     **unknown: NoSuchOption[Never],
 ) -> Fitted[R]: ...
@@ -290,7 +290,7 @@ def fit(
     intercept: bool = ...,
     errors: Errors | None = ...,
     weights: Named | Sample | None = ...,
-    clusters: Named | None = ...,
+    clusters: NamedTerms | None = ...,
     shrink: NamedTerms = ...,
     **unknown: NoSuchOption[Never],
 ) -> Fitted[Row]: ...
@@ -306,7 +306,7 @@ def fit(y: object, on: object, data: object = None, **options: object) -> object
     weights    precision weights
     shrink     labels whose levels each get an effect, pulled toward zero
     errors     "classical", "scaled" (the default for counts), "HC1" or "HC3"
-    clusters   a label within which errors may be related
+    clusters   a label within which errors may be related, or a list of two
     intercept  False for none
 
     >>> data = {"a": [1, 0, 1, 2], "b": [0, 1, 1, 1], "y": [2, 3, 5, 7]}

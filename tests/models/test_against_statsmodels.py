@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
+from scipy.stats import f
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import frozenrope as fr
@@ -57,7 +58,12 @@ def test_inference(formula, errors, weighted):
     close([[*each] for each in ours.confidence_intervals(0.9)], theirs.conf_int(0.1))
     if formula != "runs ~ league + obp - 1":  # statsmodels finds the constant in the levels
         close([ours.r_squared, ours.adjusted_r_squared], [theirs.rsquared, theirs.rsquared_adj])
-        close([ours.f_statistic, ours.f_p_value], [np.squeeze(theirs.fvalue), theirs.f_pvalue])
+        close(ours.f_statistic, np.squeeze(theirs.fvalue))
+        if errors == "clustered" and (tested := len(ours.predictors)) > 10:  # Hotelling's test
+            left = theirs.df_resid_inference - tested + 1
+            close(ours.f_p_value, f.sf(ours.f_statistic * left / (left + tested - 1), tested, left))
+        else:
+            close(ours.f_p_value, theirs.f_pvalue)
     prediction = theirs.get_prediction(
         FRAME[::9], weights=FRAME.wins[::9].to_numpy() if weighted else 1
     )

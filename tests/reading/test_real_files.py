@@ -100,6 +100,20 @@ def test_what_the_second_release_stored(reference, suffix):
     ]
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet"])
+def test_what_the_third_release_stored(reference, suffix):
+    outings = read_table(reference / f"stored/0.3/outings.{suffix}")
+    assert [row.cells[0] for row in outings] == ["007", "=A1", "Total"]
+    assert outings["IP"].sum() == pytest.approx(19)
+
+
+@pytest.mark.parametrize(("folder", "figure"), [("0.2", "237.0"), ("0.3", "753")])
+def test_scripts_that_were_saved(reference, folder, figure):
+    script = reference / "stored" / folder / "saved.py"
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert figure in done.stdout and "0.67" in done.stdout
+
+
 REAL_EXPORTS = [
     ("savant/pitches.csv", "launch_speed", "bat_speed", 34, (21.2896353358, 0.8305539469)),
     (

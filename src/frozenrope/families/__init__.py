@@ -9,7 +9,7 @@ from frozenrope.families.binomial import (
 from frozenrope.families.counting import LikelihoodRatioTest, likelihood_ratio_test
 from frozenrope.families.fits import Fits, fitted_each
 from frozenrope.families.known import FAMILIES
-from frozenrope.families.normal import FTest, Model, ShrunkModel, f_test
+from frozenrope.families.normal import Model, ShrunkModel, f_test
 from frozenrope.families.poisson import CountModel, ShrunkCountModel
 
 __all__ = [
@@ -18,7 +18,6 @@ __all__ = [
     "ChanceModel",
     "ChanceScore",
     "CountModel",
-    "FTest",
     "Fits",
     "LikelihoodRatioTest",
     "Model",

@@ -8,7 +8,7 @@ from typing import TypeVar, overload
 import numpy as np
 from attrs import frozen
 
-from frozenrope.core import Block, FrozenropeError, Value, show
+from frozenrope.core import Block, FrozenropeError, show
 from frozenrope.models import (
     CrossValidation,
     Errors,
@@ -28,6 +28,7 @@ from frozenrope.numeric import (
     Effects,
     Estimate,
     Fit,
+    FTest,
     Gaussian,
     Interval,
     Observations,
@@ -202,22 +203,6 @@ class Normal(Gaussian, Family):
     def measures(self, estimate: Estimate) -> list[float]:
         explained = [] if estimate.shrunk else [float(estimate.solution.r_squared)]
         return [*explained, estimate.scale]
-
-
-@frozen(eq=False, repr=False)
-class FTest(Value):
-    """Whether a larger model's extra terms explain more than chance would."""
-
-    f_statistic: float
-    p_value: float
-    extra_terms: int
-    degrees_of_freedom: int
-
-    def _blocks(self) -> Sequence[Block]:
-        return [
-            f"F {show(self.f_statistic)} on {self.extra_terms} and {self.degrees_of_freedom:,} "
-            f"degrees of freedom, p {show(self.p_value, 'p')}"
-        ]
 
 
 def f_test(smaller: Model[R], larger: Model[R]) -> FTest:

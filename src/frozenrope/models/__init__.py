@@ -18,11 +18,13 @@ from frozenrope.models.arguments import (
 )
 from frozenrope.models.comparison import compare, dispersion_of, nested
 from frozenrope.models.correlations import correlation_table
+from frozenrope.models.estimates import estimated_fold, predictions_in
 from frozenrope.models.family import Errors, Family
 from frozenrope.models.fit import fitted
 from frozenrope.models.formula import factors_of, ridge, smooth, spline
 from frozenrope.models.groups import coefficients_by_group
 from frozenrope.models.predict import Input, LabelledValues, Number
+from frozenrope.models.reports import side_by_side
 from frozenrope.models.resampling import Bootstrap, bootstrap
 from frozenrope.models.results import Fitted, require_models
 from frozenrope.models.scores import Residual, Score, dropped_line, residual_table, score_of
@@ -55,15 +57,18 @@ __all__ = [
     "cross_validated",
     "dispersion_of",
     "dropped_line",
+    "estimated_fold",
     "factors_of",
     "fitted",
     "nested",
     "number_for",
+    "predictions_in",
     "problem_of",
     "require_models",
     "residual_table",
     "ridge",
     "score_of",
+    "side_by_side",
     "smooth",
     "source_of",
     "spelled",

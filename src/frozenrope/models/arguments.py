@@ -197,7 +197,7 @@ def _formula(
         _errors(given, bool(shrink)),
         number("weights"),
         number(family.size_option or ""),
-        term_for(given["clusters"], subject) if "clusters" in given else None,
+        tuple(dict.fromkeys(several(given.get("clusters", ()), "clusters"))),
         shrink,
         several(by, "by"),
     )
@@ -257,7 +257,7 @@ def _spelled_formula(formula: AnyFormula, names: Sequence[str]) -> AnyFormula:
         by=tuple(map(one, formula.by)),
         weights=optional(formula.weights),
         sizes=optional(formula.sizes),
-        clusters=optional(formula.clusters),
+        clusters=tuple(map(one, formula.clusters)),
     )
 
 

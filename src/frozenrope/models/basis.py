@@ -14,7 +14,15 @@ from attrs import evolve, frozen
 from frozenrope.core import FitError, FrozenropeError, Value
 from frozenrope.models.arguments import AnyFormula, AnyTerm
 from frozenrope.models.complete_cases import Gathered
-from frozenrope.models.formula import Ridge, Smooth, Spline, factors_of, random_terms
+from frozenrope.models.formula import (
+    Ridge,
+    Smooth,
+    Spline,
+    factors_of,
+    has_reference,
+    parts_of,
+    random_terms,
+)
 from frozenrope.models.levels import LevelSet, levels_of
 from frozenrope.numeric import (
     BASELINE,
@@ -187,7 +195,8 @@ def basis_of(rows: Gathered) -> Basis:
     formula, batches = rows.formula, rows.batches
     labels = [each for each in formula.factors if isinstance(each, Label)]
     levels: dict[AnyTerm, LevelSet] = {
-        each: _varying(levels_of([each], batches)) for each in labels
+        label: _varying(levels_of([label], batches)).reference_first(_chosen(label, labels))
+        for label in labels
     }
 
     def values(term: AnyTerm) -> Array:
@@ -242,6 +251,8 @@ def _curves(
     """With the straight parts of the smooth that the plain terms don't have already."""
     factors = factors_of(term)
     others = [each for each in factors if isinstance(each, Label | Quantity)]
+    if any(map(has_reference, others)):
+        raise FrozenropeError(f"{term.name} has a curve for every level, so it takes no reference.")
     smooth, *rest = (each for each in factors if each not in others)
     if rest or not isinstance(smooth, Smooth):
         raise FrozenropeError(
@@ -268,8 +279,8 @@ def _curves(
     # Beside another label's lines, this one's are differences from a line that both share.
     crossed = [set(factors_of(each)) for each in plain if len(factors_of(each)) > 1]
     parts += [[e] for e in lines if labels and any(e in f and f != {*others, e} for f in crossed)]
-    have = {frozenset(factors_of(each)) for each in plain}
-    straight = (reduce(mul, each) for each in parts if frozenset(each) not in have)
+    have = set(map(parts_of, plain))
+    straight = (reduce(mul, part) for part in parts if parts_of(*part) not in have)
     averages = spline_averages(margins, list(map(values, smooth.stats)))
     return Curves(
         term, margins, averages, cells, tuple(each for each in straight if each not in plain)
@@ -290,16 +301,28 @@ def design_of(formula: AnyFormula, basis: Basis, rows: Scope) -> Design:
     )
 
 
+def _chosen(label: Label[Never], labels: Sequence[Label[Never]]) -> Label[Never]:
+    """The label with the reference that it is given anywhere in the model."""
+    chosen = [other for other in labels if other.node == label.node and has_reference(other)]
+    if len(chosen) > 1:
+        raise FrozenropeError(f"{label.name} is given two references; choose one.")
+    return next(iter(chosen), label)
+
+
 def _expansions(
     formula: AnyFormula, levels: Mapping[AnyTerm, LevelSet], rows: Gathered
 ) -> tuple[tuple[Expansion, ...], list[LevelSet]]:
-    """A label's first level is its baseline, and has no term, when the model spans it already."""
-    spanned = {frozenset(factors_of(term)) for term in formula.on}
+    """A label's first level is its reference, and has no term if the model spans it already."""
+    spanned = set(map(parts_of, formula.on))
     has_constant, expansions, crossed = formula.intercept, [], []
     for term in formula.on:
         factors = factors_of(term)
         labels = [each for each in factors if isinstance(each, Label)]
-        has_baseline = [frozenset(factors) - {label} in spanned for label in labels]
+        has_baseline = [
+            parts_of(term) - parts_of(label) in spanned
+            or (len(factors) > 1 and has_reference(label))
+            for label in labels
+        ]
         if not labels:
             expansions.append(Expansion(term))
         elif any(has_baseline):

@@ -32,6 +32,14 @@ class Family(Likelihood):
         """What it asks of a response, each with the rows that don't meet it."""
         return {}
 
+    def average(self, eta: Array) -> Array:
+        """Each row's prediction, for one unit of any exposure."""
+        return self.link.average(eta)
+
+    def slopes(self, eta: Array) -> Array:
+        """Of that in eta: a row of them for each linear predictor."""
+        return self.link.slope(eta)[None]
+
     @abstractmethod
     def estimate(self, rows: Observations, errors: Errors | None) -> Estimate:
         """With the family's usual errors, unless others were asked for."""

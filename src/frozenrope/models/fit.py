@@ -5,7 +5,7 @@ from typing import Any
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.models.arguments import AnyFormula, Problem
+from frozenrope.models.arguments import AnyFormula, AnyTerm, Problem
 from frozenrope.models.basis import Basis, basis_of, design_of
 from frozenrope.models.complete_cases import Gathered, Streamed, gathered
 from frozenrope.models.formula import factors_of
@@ -107,8 +107,11 @@ def estimated(step: Designed) -> Estimated:
 
 
 def _sandwich(formula: AnyFormula, design: Design, estimate: Estimate, values: Scope) -> Sandwich:
+    def clusters(term: AnyTerm) -> Levels:
+        cells = levels_of(factors_of(term), [values])
+        return Levels(term.name, cells.codes(values), len(cells))
+
     rows = influence_of(design, estimate)
-    if formula.clusters is None:
-        return hc1(rows) if formula.errors == "HC1" else hc3(rows)
-    cells = levels_of(factors_of(formula.clusters), [values])
-    return clustered(rows, Levels(formula.clusters.name, cells.codes(values), len(cells)))
+    if formula.clusters:
+        return clustered(rows, list(map(clusters, formula.clusters)))
+    return hc1(rows) if formula.errors == "HC1" else hc3(rows)

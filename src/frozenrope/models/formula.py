@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
 from operator import mul
-from typing import Any, Generic, NamedTuple, TypeVar, overload
+from typing import Any, Generic, NamedTuple, Never, TypeVar, overload
 
 import toolz
 from attrs import field, frozen
@@ -19,6 +19,7 @@ from frozenrope.tables.expressions import (
     constant,
     has_windows,
     rewritten,
+    unnamed,
 )
 from frozenrope.tables.stats import (
     Factor,
@@ -161,6 +162,8 @@ def random_terms(shrink: Sequence[Term[R]]) -> list[RandomTerm[R]]:
             raise FrozenropeError(
                 f"shrink takes labels, alone or times a plain stat, not {term.name}."
             )
+        if any(map(has_reference, factors)):
+            raise FrozenropeError(f"Every {term.name} is shrunk alike, so it takes no reference.")
         if isinstance(term.node, Apply) and term.node.operator == "*" and len(factors) == 1:
             raise FrozenropeError(
                 f"{term.name} is a number; for a slope at each level, write category(...) * stat."
@@ -193,7 +196,7 @@ class Formula(Generic[R]):
     errors: Errors | None = field(default=None, eq=False)  # None for the usual; see the estimate
     weights: Term[R] | None = None
     sizes: Term[R] | None = None  # the trials or the exposure
-    clusters: Term[R] | None = None
+    clusters: tuple[Term[R], ...] = ()
     shrink: tuple[Term[R], ...] = ()
     by: tuple[Term[R], ...] = ()  # the keys of groups, each of which is fitted or held out
 
@@ -220,8 +223,13 @@ class Formula(Generic[R]):
         return None if self.family.predicts_shares else self.sizes
 
     @property
+    def settings(self) -> tuple[Node, ...]:
+        """What is known of a row before its response is, besides its terms."""
+        return tuple(term.node for term in (self.weights, self.sizes) if term is not None)
+
+    @property
     def is_robust(self) -> bool:
-        return self.clusters is not None or self.errors in ("HC1", "HC3")
+        return bool(self.clusters) or self.errors in ("HC1", "HC3")
 
     @property
     def figures(self) -> list[Term[R]]:
@@ -234,9 +242,8 @@ class Formula(Generic[R]):
     def keys(self) -> list[Term[R]]:
         """Everything by which the fit tells rows apart."""
         labels = [each for each in self.factors if isinstance(each, Label)]
-        clusters = [] if self.clusters is None else [self.clusters]
         shrunk = toolz.unique(label for each in random_terms(self.shrink) for label in each.labels)
-        return [*labels, *shrunk, *factors_of(*clusters), *self.by]
+        return [*labels, *shrunk, *factors_of(*self.clusters), *self.by]
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -277,3 +284,14 @@ def factors_of(*terms: Term[R]) -> list[Term[R]]:
         return term.factors if isinstance(term, Interaction) else [term]
 
     return list(toolz.unique(factor for term in terms for factor in own(term)))
+
+
+def parts_of(*terms: Term[Never]) -> frozenset[tuple[Node, bool]]:
+    """The factors of some terms, whatever their references."""
+    return frozenset(
+        (unnamed(factor.node), isinstance(factor, Label)) for factor in factors_of(*terms)
+    )
+
+
+def has_reference(term: Term[Never]) -> bool:
+    return isinstance(term, Label) and term._reference is not None

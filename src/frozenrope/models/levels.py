@@ -5,13 +5,13 @@ from typing import Never
 
 import numpy as np
 import polars as pl
-from attrs import frozen
+from attrs import evolve, frozen
 
-from frozenrope.core import FrozenropeError, Value, listed, show
+from frozenrope.core import FitError, FrozenropeError, Value, listed, nearest, show
 from frozenrope.numeric import BASELINE, Indices, Mask
 from frozenrope.tables.expressions import Scope, key_frame
-from frozenrope.tables.rows import as_labels, as_strings, positions_in
-from frozenrope.tables.stats import Term
+from frozenrope.tables.rows import as_labels, as_strings, is_among, positions_in
+from frozenrope.tables.stats import Label, Term
 from frozenrope.tables.verbs import Table, names_of, rows_in
 
 
@@ -51,6 +51,18 @@ class LevelSet(Value):
         keys = self.keys.to_series(label)
         short = [show(key) for key in keys] if keys.dtype != pl.String else keys.to_list()
         return short if len(set(short)) == keys.n_unique() else as_strings(keys).to_list()
+
+    def reference_first(self, label: Label[Never]) -> "LevelSet":
+        """One label's levels, starting from the one that it names, if it does."""
+        if label._reference is None:
+            return self
+        is_first = is_among(self.keys.to_series(), [label._reference])
+        if not is_first.any():
+            raise FitError(
+                f"The reference {show(label._reference)} is no {label.name} of the fitted rows. "
+                f"{nearest(show(label._reference), self.words(0))}"
+            )
+        return evolve(self, keys=self.keys.filter(is_first).vstack(self.keys.filter(~is_first)))
 
 
 def levels_of(labels: Sequence[Term[Never]], batches: Iterable[Scope]) -> LevelSet:

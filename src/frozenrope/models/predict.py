@@ -13,8 +13,10 @@ from attrs import frozen
 from frozenrope.core import FrozenropeError, Value, listed
 from frozenrope.models.arguments import term_for
 from frozenrope.models.basis import Basis, RandomEffect
+from frozenrope.models.family import Family
 from frozenrope.models.formula import Smooth, factors_of
-from frozenrope.numeric import BASELINE, Array, Design, Estimate, finite_vector, vector
+from frozenrope.models.levels import levels_of
+from frozenrope.numeric import BASELINE, Array, Design, Estimate, Levels, finite_vector, vector
 from frozenrope.reading import as_remembered, in_notations, is_column, rows_as_before, series_of
 from frozenrope.tables.expressions import (
     ColumnNode,
@@ -59,8 +61,10 @@ class Predictor(Value):
 
     basis: Basis
     estimate: Estimate
+    family: Family
     exposure: Term[Never] | None
     response: Node
+    settings: tuple[Node, ...]  # its weights, and its trials or exposure
 
     @property
     def keys(self) -> list[Term[Never]]:
@@ -79,6 +83,10 @@ class Predictor(Value):
         exposure = [] if self.exposure is None else [self.exposure]
         return list(dict.fromkeys([*factors, *self.keys, *exposure]))
 
+    def is_of_model(self, other: "Predictor") -> bool:
+        """Whether both are of one fit, whatever each leaves out."""
+        return self.estimate is other.estimate or self.estimate == other.estimate
+
     @property
     def _effects(self) -> list[RandomEffect]:
         return [each for each in self.basis.shrunk if not each.is_left_out]
@@ -90,36 +98,37 @@ class Predictor(Value):
         return self.basis.effects(rows).added_to(self.basis.design(rows))
 
     def averages(self, rows: Scope) -> Array:
-        return self.on_scale(self.estimate.solution.fitted(self.design(rows)), rows)
+        return self.on_scale(self.estimate.etas(self.design(rows)), rows)
 
     def on_scale(self, eta: Array, rows: Scope) -> Array:
-        """Scores as averages of the response; NaN for a row that lacks a level."""
-        averages = self.estimate.family.link.average(eta)
-        if self.exposure is not None:
-            averages = averages * rows.numbers(self.exposure.node)
-        return np.where(self.basis.have_levels(rows), averages, np.nan)
+        """Etas as averages of the response."""
+        return self.family.average(eta) * self.multiples(rows)
+
+    def multiples(self, rows: Scope) -> Array:
+        """Each row's exposure, or 1; and NaN for a row that lacks a level."""
+        sizes = 1.0 if self.exposure is None else rows.numbers(self.exposure.node)
+        return np.where(self.basis.have_levels(rows), sizes, np.nan)
+
+    @property
+    def labels(self) -> list[tuple[RandomEffect, ...]]:
+        """Each shrunk label's intercept and slopes."""
+        return list(toolz.partitionby(lambda effect: effect.levels.labels, self.basis.shrunk))
 
     def unseen_spread(self, rows: Scope, of_one_row: bool, estimate: Estimate) -> Array:
-        """How far each row's score may be off because a shrunk level of it is new.
+        """How far each row's eta may be off because a shrunk level of it is new.
 
         With no level given, one row is a new level's, but the average is of all the levels.
         """
         variance = np.zeros(rows.height)
-        both = zip(self.basis.shrunk, estimate.shrunk, strict=True)
-        for group in toolz.partitionby(lambda each: each[0].levels.labels, both):
-            levels = group[0][0].levels
-            values = [
-                np.ones(rows.height) if e.slope is None else rows.numbers(e.slope.node)
-                for e, _ in group
-            ]
-            spreads = np.transpose(values) * [each.spread for _, each in group]
-            correlations = np.nan_to_num([each.correlations for _, each in group])
+        for effects, root in zip(self.labels, estimate.effect_roots, strict=True):
+            levels, ones = effects[0].levels, np.ones(rows.height)
+            values = [ones if e.slope is None else rows.numbers(e.slope.node) for e in effects]
             is_new = levels.codes(rows) == BASELINE
             if not of_one_row:
                 is_new &= (
                     as_strings(rows.cells(levels.labels[0].node)).ne_missing(NO_LEVEL).to_numpy()
                 )
-            variance += np.where(is_new, abs(np.vecdot(spreads @ correlations, spreads)), 0)
+            variance += np.where(is_new, np.square(np.transpose(values) @ root).sum(axis=1), 0)
         return np.asarray(np.sqrt(variance))
 
     def as_fitted(self, scope: Scope) -> Scope:
@@ -159,6 +168,7 @@ class Prediction(Node):
         return self.predictor.averages(self.inputs(scope))
 
     def inputs(self, scope: Scope) -> Scope:
+        """The predictor's inputs on these rows."""
         rows, keys = self.predictor.as_fitted(scope), self.predictor.keys
         require_unambiguous(rows, *self.operands)
         values = {
@@ -249,7 +259,7 @@ def _given(
                 if is_number
                 else series_of_keys([as_key(value)])
             )
-        fixed[node] = _as_written(fixed[node], term, node, predictor)
+        fixed[node] = as_written(fixed[node], term, node, predictor)
     lengths = {len(fixed[k]) for k, v in zip(fixed, given.values(), strict=False) if is_column(v)}
     if len(lengths) > 1:
         raise FrozenropeError(f"The lists of values differ in length: {listed(sorted(lengths))}.")
@@ -277,9 +287,7 @@ def _given(
     return NewRows(predictor.as_fitted(Scope(height, values)), bool(lengths))
 
 
-def _as_written(
-    values: pl.Series, term: Term[Never], node: Node, predictor: Predictor
-) -> pl.Series:
+def as_written(values: pl.Series, term: Term[Never], node: Node, predictor: Predictor) -> pl.Series:
     """Given innings, read as the fitted column was; or for a stat, only if they are clear."""
     if not values.dtype.is_float():
         return values
@@ -312,3 +320,27 @@ def _is_determined(node: Node, given: Collection[Node], predictor: Predictor) ->
     return all(
         _is_determined(each, given, predictor) for each in node.operands[isinstance(node, Over) :]
     )
+
+
+def unseen_levels(asked: Sequence[tuple[Predictor, Scope]]) -> list[list[list[Levels]]]:
+    """For each of a model's predictions of some rows, each shrunk label's columns for new levels.
+
+    A new level has one effect, wherever it occurs.
+    """
+
+    def columns(at: int) -> list[list[Levels]]:
+        own = [(predictor.labels[at], rows) for predictor, rows in asked]
+        levels = own[0][0][0].levels
+        used = [rows for effects, rows in own if not effects[0].is_left_out]
+        new = [rows.take(levels.are_unseen(rows)) for rows in used]
+        found = levels_of(levels.labels, new) if any(rows.height for rows in new) else None
+
+        def column(effect: RandomEffect, rows: Scope) -> Levels:
+            if found is None or effect.is_left_out:
+                return Levels("", np.full(rows.height, BASELINE), len(found or ()))
+            return Levels("", found.codes(rows), len(found), effect.values(rows))
+
+        return [[column(effect, rows) for effect in effects] for effects, rows in own]
+
+    by_label = [columns(at) for at in range(len(asked[0][0].labels))]
+    return [[label[i] for label in by_label] for i in range(len(asked))]

@@ -88,7 +88,7 @@ def bootstrap(
     """
     require_models("bootstrap", model)
     formula = model._formula
-    if formula.clusters is not None or formula.shrink:
+    if formula.clusters or formula.shrink:
         ignored = "the levels that shrink= groups them in" if formula.shrink else "the clusters"
         raise FrozenropeError(f"The bootstrap draws single rows, which would ignore {ignored}.")
     for term in formula.bundles:

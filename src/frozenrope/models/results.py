@@ -1,31 +1,18 @@
-"""What every kind of model does: predict, score, and say what it was fitted on."""
+"""What a model predicts: for rows, as stats, and at inputs that the rows did not have."""
 
 # The overloads overlap only for a `Fitted[object]`, to which a whole table is also one record.
 # mypy: disable-error-code="overload-overlap"
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Generic, Never, TypeVar, overload
+from typing import Any, Never, TypeAlias, TypeVar, overload
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import evolve, frozen
 
-from frozenrope.core import (
-    Block,
-    FileError,
-    FrozenropeError,
-    NotApplicable,
-    Style,
-    counted,
-    listed,
-    nearest,
-    show,
-)
-from frozenrope.models.arguments import spelled, term_for
-from frozenrope.models.basis import Basis, design_of
-from frozenrope.models.complete_cases import complete_rows
-from frozenrope.models.family import Family
-from frozenrope.models.formula import Formula, Spline
+from frozenrope.core import FrozenropeError, NotApplicable, Style, listed, show
+from frozenrope.models.counterfactuals import described_values, prediction_at, require_level
+from frozenrope.models.estimates import estimated_fold
 from frozenrope.models.predict import (
     AsFitted,
     Input,
@@ -36,42 +23,35 @@ from frozenrope.models.predict import (
     Predictor,
     points_at,
 )
-from frozenrope.models.scores import (
-    Residual,
-    Score,
-    actual_of,
-    dropped_line,
-    residual_table,
-    score_of,
-)
+from frozenrope.models.scores import Residual, Score, actual_of, residual_table, score_of
+from frozenrope.models.table_model import TableModel
 from frozenrope.numeric import (
     Array,
     Coefficient,
-    Design,
     Estimate,
-    Inference,
     Interval,
-    Mask,
     Sample,
     Vector,
     critical_value,
     diagnostics,
+    finite_vector,
     influence_of,
     largest_pulls,
     read_only,
 )
-from frozenrope.reading import Conventions, Frame
-from frozenrope.tables.expressions import Member, Node, Scope, constant, named, unnamed, walk
+from frozenrope.reading import Frame
+from frozenrope.tables.expressions import Node, Scope, constant, named
 from frozenrope.tables.folds import off_side
-from frozenrope.tables.rows import Cell, Key, Pair, PairOf, Provenance, Row, SetAside
-from frozenrope.tables.stats import Source, Stat, Term, TermLike, Values
-from frozenrope.tables.verbs import Scan, Table, in_memory, rows_in, rows_table, taken
+from frozenrope.tables.rows import Key, Pair, PairOf, Row
+from frozenrope.tables.stats import Keys, Label, Source, Stat, Term, Values, terms_of
+from frozenrope.tables.verbs import Scan, Table, rows_in, taken
 
 R = TypeVar("R")
 K = TypeVar("K")
 S = TypeVar("S")
 
-MOST_LEVELS_SHOWN = 32
+Data: TypeAlias = Source[R] | Frame
+
 MOST_READ_AGAIN = 1_000_000  # rows of a scan, to find those that pull hardest
 
 
@@ -94,21 +74,8 @@ class Limit(Prediction):
 
 
 @frozen(eq=False, repr=False, kw_only=True)
-class Fitted(Inference, Generic[R]):
-    """A model of any kind, on records of type R. It holds its estimate and what it learned."""
-
-    _formula: Formula[R]
-    _basis: Basis
-    _data: Table[R] | Scan
-    _conventions: Conventions
-    _is_complete: Mask | None
-    _provenance: Provenance = field(eq=False)
-    rows_dropped: int
-
-    @property
-    def title(self) -> str:
-        """What is fitted on what, in words."""
-        return self._formula.title
+class Fitted(TableModel[R]):
+    """A model that predicts one number for each record of type R."""
 
     @property
     def response(self) -> Stat[R]:
@@ -116,43 +83,9 @@ class Fitted(Inference, Generic[R]):
         return actual_of(self._formula)
 
     @property
-    def variables(self) -> tuple[Term[R], ...]:
-        """What the terms are made from: of age and age², only age."""
-        exposure = self._formula.exposure
-        return (*self._formula.variables, *([] if exposure is None else [exposure]))
-
-    @property
     def shrunk_terms(self) -> tuple[Term[R], ...]:
         """What was given as `shrink=`."""
         return self._formula.shrink
-
-    @property
-    def smooth_terms(self) -> tuple[str, ...]:
-        """Those of the terms that are only a smooth's straight parts, and mean nothing alone."""
-        return self._basis.smooth_terms
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self._provenance.notes
-
-    @property
-    def set_aside(self) -> tuple[SetAside, ...]:
-        return self._provenance.set_aside
-
-    def __getitem__(self, term: TermLike[R] | str) -> Coefficient:
-        """A coefficient by its stat or its name. A label's level is `label.eq(level)`."""
-        if isinstance(term, str):
-            return super().__getitem__(term)
-        term = term_for(term, self._data.subject)
-        node = unnamed(spelled(term, self._data.columns).node)
-        for each in self._basis.expansions:
-            if unnamed(each.term.node) == node and each.cells is None and len(each.names()) == 1:
-                return super().__getitem__(each.names()[0])
-            if isinstance(node, Member) and node.operands == (each.term.node,):
-                return super().__getitem__(f"{each.term.name} = {show(node.keys[0])}")
-        if any(isinstance(each, Member) for each in walk(node)):
-            return super().__getitem__(term.name)
-        raise FrozenropeError(f"There is no term {term.name!r}. {nearest(term.name, self.terms)}")
 
     @overload
     def predict(self, at: Source[R]) -> Vector: ...
@@ -220,6 +153,101 @@ class Fitted(Inference, Generic[R]):
         node = Prediction(tuple(term.node for term in self._predictor.inputs), self._predictor)
         return Stat(named(node, name), self._subject, name, style=self._style)
 
+    def predicted_at(self, values: Values[Term[R] | str, Key | Term[R]]) -> Stat[R]:
+        """The prediction as a stat, with some inputs replaced by values or by other stats.
+
+        >>> model = fit(Team.runs, on=[Team.ops, Team.league], data=teams(2010, 2019))
+        >>> round(model.predicted_at({Team.league: "AL"})(teams(2014).find("Rockies")[0]))
+        802
+        """
+        given = {self._term(key): value for key, value in values.items()}
+        for term, value in given.items():
+            is_a_key = any(term.node == key.node for key in self._predictor.keys)
+            if (is_a_key or isinstance(term, Label)) and not isinstance(value, Term):
+                require_level(term, value, self.rows)
+        stand_ins = {t: self._term(v) if isinstance(v, Term) else v for t, v in given.items()}
+        name = f"{self.predicted.name} at {described_values(stand_ins)}"
+        node = prediction_at(self._predictor, stand_ins)
+        return Stat(named(node, name), self._subject, name, style=self._style)
+
+    @overload
+    def marginal_effect(
+        self, stat: Stat[R] | str, step: float = 1, *, data: Data[R] | None = None
+    ) -> Coefficient: ...
+    @overload
+    def marginal_effect(
+        self,
+        stat: Stat[R] | str,
+        step: float = 1,
+        *,
+        by: "Keys[R]",
+        data: Data[R] | None = None,
+        level: float = 0.95,
+    ) -> Table[Row]: ...
+    def marginal_effect(
+        self,
+        stat: Stat[R] | str,
+        step: float = 1,
+        *,
+        by: "Keys[R] | None" = None,
+        data: Data[R] | None = None,
+        level: float = 0.95,
+    ) -> Coefficient | Table[Row]:
+        """The average change in the prediction when a stat is raised by `step`.
+
+        >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
+        >>> round(playoffs.marginal_effect(Team.wins).estimate, 3)
+        0.028
+        """
+        term = self._term(stat)
+        if not isinstance(term, Stat):
+            raise FrozenropeError(f"{term.name} has levels and can't be raised; use contrast.")
+        raised = term + finite_vector([step], "step").item()
+        change = self.predicted_at({term: raised}) - self.predicted
+        return self._averaged(change, raised.name, by, data, level)
+
+    @overload
+    def contrast(
+        self, label: Term[R] | str, a: Key, b: Key, *, data: Data[R] | None = None
+    ) -> Coefficient: ...
+    @overload
+    def contrast(
+        self,
+        label: Term[R] | str,
+        a: Key,
+        b: Key,
+        *,
+        by: "Keys[R]",
+        data: Data[R] | None = None,
+        level: float = 0.95,
+    ) -> Table[Row]: ...
+    def contrast(
+        self,
+        label: Term[R] | str,
+        a: Key,
+        b: Key,
+        *,
+        by: "Keys[R] | None" = None,
+        data: Data[R] | None = None,
+        level: float = 0.95,
+    ) -> Coefficient | Table[Row]:
+        """The average prediction if every row had the value `a`, less that if it had `b`.
+
+        >>> model = fit(Team.runs, on=[Team.ops, Team.league], data=teams(2010, 2019))
+        >>> round(model.contrast(Team.league, "NL", "AL").estimate, 2)
+        -6.93
+        """
+        change = self.predicted_at({label: a}) - self.predicted_at({label: b})
+        name = f"{self._term(label).name}: {show(a)} against {show(b)}"
+        return self._averaged(change, name, by, data, level)
+
+    def _averaged(
+        self, change: Stat[R], name: str, by: "Keys[R] | None", data: object, level: float
+    ) -> Coefficient | Table[Row]:
+        fold = change.average().named(name)
+        rows = self._complete(terms_of(() if by is None else by)) if data is None else data
+        return estimated_fold(fold, rows, by, level, self._conventions)
+
     @property
     def residual(self) -> Stat[R]:
         """The response less the prediction, as a stat."""
@@ -253,18 +281,6 @@ class Fitted(Inference, Generic[R]):
         return score_of(self._formula, self._predictor, data, self._conventions)
 
     @cached_property
-    def rows(self) -> Table[R]:
-        """The rows that were fitted. Of a scan, the columns used are read again, into memory."""
-        if isinstance(self._data, Table) and self._is_complete is not None:
-            return taken(self._data, self._is_complete)
-        rows: Table[R] = complete_rows(
-            self._formula, in_memory(self._data, self._formula.nodes)
-        ).rows
-        if len(rows) != self.n:
-            raise FileError("The files have changed since the model was fitted; fit it again.")
-        return rows
-
-    @cached_property
     def residuals(self) -> Table[Residual]:
         """Each row's label, residual, leverage, standardised residual and Cook's distance."""
         scope, estimate = Scope(rows_in(self.rows)), self._estimate
@@ -277,41 +293,21 @@ class Fitted(Inference, Generic[R]):
             **diagnostics(influence_of(design, estimate), estimate.scale),
         )
 
-    def coefficient_table(self, level: float = 0.95) -> Table[Row]:
-        """The coefficients with their tests, intervals and VIF, to export."""
-        low, high = zip(*self.confidence_intervals(level), strict=True)
-        statistic = "z" if (self._freedoms == math.inf).all() else "t"
-        cells: dict[str, Sequence[Cell]] = {
-            "term": self.terms,
-            "estimate": self.coefficients,
-            "standard_error": self.standard_errors,
-            statistic: self.t_values,
-            "p_value": self.p_values,
-            "low": low,
-            "high": high,
-            "vif": (math.nan, *self.vif) if self.has_intercept else self.vif,
-        }
-        return rows_table(cells, {statistic: "decimal", "p_value": "p", "vif": "decimal"})
-
     @cached_property
     def _predictor(self) -> Predictor:
         formula = self._formula
-        return Predictor(self._basis, self._estimate, formula.exposure, formula.response.node)
-
-    @property
-    def _family(self) -> Family:
-        return self._formula.family
-
-    @property
-    def _subject(self) -> type | PairOf | None:
-        return None if self._data.subject in (Row, PairOf(Row)) else self._data.subject
+        return Predictor(
+            self._basis,
+            self._estimate,
+            self._family,
+            formula.exposure,
+            formula.response.node,
+            formula.settings,
+        )
 
     @property
     def _style(self) -> Style:
         return "rate" if self._family.predicts_shares else self.response._averaged_style
-
-    def _design(self) -> Design:
-        return design_of(self._formula, self._basis, Scope(rows_in(self.rows)))
 
     def _points(self, at: object, *more: Term[Never]) -> NewRows:
         return points_at(at, self._predictor, self._data.subject, [*self._predictor.inputs, *more])
@@ -343,54 +339,7 @@ class Fitted(Inference, Generic[R]):
             return Interval(read_only(low), read_only(high))
         return Interval(float(low[0]), float(high[0]))
 
-    def _heading(self) -> Sequence[Block]:
-        weights, provenance = self._formula.weights, self._provenance
-        if weights is not None:
-            provenance = provenance.narrowed(f"weighted by {weights.name}")
-        return [self.title, provenance.headline(counted(self.n, "row"))]
-
-    def _unshown(self) -> dict[str, range]:
-        """The labels that have too many levels to print, with where their coefficients are."""
-        start, found = 1 if self.has_intercept else 0, {}
-        for each in self._basis.expansions:
-            places = range(start, start + len(each.names()))
-            if each.cells is not None and len(places) > MOST_LEVELS_SHOWN:
-                found[each.term.name] = places
-            start = places.stop
-        return found
-
-    def _shown(self) -> Sequence[int]:
-        straight = self.smooth_terms
-        hidden = {i for i, name in enumerate(self.terms) if name in straight}.union(
-            *self._unshown().values()
-        )
-        return [i for i in range(len(self.terms)) if i not in hidden]
-
-    def _curved_terms(self) -> Collection[str]:
-        curves = (
-            e for e in self._basis.expansions if any(isinstance(f, Spline) for f in e.factors)
-        )
-        return {name for expansion in curves for name in expansion.names()}
-
-    def _compared_by(self) -> Sequence[str]:
-        """The attributes that `compare` shows, if every model has them."""
-        return ["aic", "bic"]
-
-    def _penalties(self) -> Sequence[Block]:
-        """A line for each ridge and smooth, with how much of it is in play."""
-        basis, sizes = self._basis, self._estimate.penalised
-        names = [*(each.name for each in basis.ridges), *(each.term.name for each in basis.smooths)]
-        straight = [0] * len(basis.ridges) + [len(basis.straight_names(e)) for e in basis.smooths]
-        lines = [
-            f"{name}: {size + more:.2f} effective degrees of freedom"
-            for name, size, more in zip(names, sizes, straight, strict=True)
-        ]
-        in_all = f"{self.effective_terms:.2f} effective terms in all"
-        if self.n - self.effective_terms < 1:
-            in_all += ". That is one for each row, so judge the model only on other rows."
-        return [*lines, in_all] if lines else []
-
-    def _influential_rows(self) -> list[str]:
+    def _warnings(self) -> list[str]:
         if isinstance(self._data, Scan) and self.n > MOST_READ_AGAIN:
             return []
         scope, estimate = Scope(rows_in(self.rows)), self._estimate
@@ -404,19 +353,6 @@ class Fitted(Inference, Generic[R]):
             f"One row moves a coefficient by several standard errors: {listed(labels, most=4)}."
         )
         return [warning] if pulls else []
-
-    def _blocks(self) -> Sequence[Block]:
-        unshown = self._unshown().items()
-        return [
-            *super()._blocks(),
-            *(
-                f"The {len(at):,} terms of {name} are in .coefficient_table()."
-                for name, at in unshown
-            ),
-            *self._influential_rows(),
-            *dropped_line(self.rows_dropped),
-            *self._provenance.lines(),
-        ]
 
 
 def require_models(function: str, *models: object) -> None:

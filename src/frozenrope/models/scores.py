@@ -156,7 +156,7 @@ def actual_of(formula: Formula[R]) -> Stat[R]:
 def score_of(
     formula: AnyFormula, predictor: Predictor, data: object, conventions: Conventions
 ) -> Score:
-    scored = evolve(formula, clusters=None, by=())
+    scored = evolve(formula, clusters=(), by=())
     if formula.weights is not None and isinstance(formula.weights.node, GivenWeights):
         # Weights that came as a list are known only for the rows that they came with.
         has_them = isinstance(data, Table) and Scope(rows_in(data)).column_of(formula.weights.node)

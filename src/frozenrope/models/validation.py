@@ -35,7 +35,7 @@ class CrossValidation(Score):
 def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
     formula = problem.formula  # robust errors change no prediction, but scaled ones may
     formula = evolve(
-        formula, by=(), errors=None if formula.is_robust else formula.errors, clusters=None
+        formula, by=(), errors=None if formula.is_robust else formula.errors, clusters=()
     )
     model = fitted(evolve(problem, formula=formula, data=training))
     is_fitted = model._basis.have_levels(Scope(rows_in(held_out)))

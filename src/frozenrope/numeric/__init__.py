@@ -1,6 +1,8 @@
 """Arrays only: the summary, the solver and the estimators."""
 
+from frozenrope.numeric.covariance import Mixes, norm, ratio, scaled_columns
 from frozenrope.numeric.currying import curried
+from frozenrope.numeric.delta import Dependence, delta_errors
 from frozenrope.numeric.descent import Step, cost, gradient_descent
 from frozenrope.numeric.design import (
     BASELINE,
@@ -15,22 +17,17 @@ from frozenrope.numeric.design import (
 )
 from frozenrope.numeric.glm import fit_glm, maximum_likelihood
 from frozenrope.numeric.inference import (
+    MOST_COVARIED,
     Coefficient,
     Inference,
     Interval,
     critical_value,
     critical_values,
     index_of_term,
+    p_value_of,
     tail_of,
 )
-from frozenrope.numeric.influence import (
-    clustered,
-    diagnostics,
-    hc1,
-    hc3,
-    influence_of,
-    largest_pulls,
-)
+from frozenrope.numeric.influence import diagnostics, influence_of, largest_pulls
 from frozenrope.numeric.inputs import (
     Array,
     DataFrame,
@@ -84,10 +81,12 @@ from frozenrope.numeric.samples import (
     root,
     total,
 )
+from frozenrope.numeric.sandwich import clustered, hc1, hc3
 from frozenrope.numeric.smooths import Bands, Margin, bands_of, margin_of, spline_averages
-from frozenrope.numeric.solution import Estimate, Sandwich, norm, ratio
+from frozenrope.numeric.solution import Estimate, Sandwich
 from frozenrope.numeric.splines import knots_of, natural_basis
 from frozenrope.numeric.threads import on_one_thread
+from frozenrope.numeric.wald import FTest, wald_test
 from frozenrope.numeric.working import fit_by_steps
 
 __all__ = [
@@ -95,15 +94,18 @@ __all__ = [
     "INTERCEPT",
     "LOG",
     "LOGIT",
+    "MOST_COVARIED",
     "MOST_EXPANDED",
     "Array",
     "Bands",
     "Coefficient",
     "DataFrame",
+    "Dependence",
     "Design",
     "Discrete",
     "Effects",
     "Estimate",
+    "FTest",
     "Fit",
     "Gaussian",
     "Indices",
@@ -114,6 +116,7 @@ __all__ = [
     "Line",
     "Margin",
     "Mask",
+    "Mixes",
     "Moments",
     "Observations",
     "Polynomial",
@@ -133,6 +136,7 @@ __all__ = [
     "critical_value",
     "critical_values",
     "curried",
+    "delta_errors",
     "diagnostics",
     "dot",
     "enum_from_then_to",
@@ -163,6 +167,7 @@ __all__ = [
     "natural_basis",
     "norm",
     "on_one_thread",
+    "p_value_of",
     "paired",
     "polynomial_regression",
     "ratio",
@@ -173,6 +178,7 @@ __all__ = [
     "require_varying",
     "resampled_coefficients",
     "root",
+    "scaled_columns",
     "scatter_at",
     "sizes_of",
     "solve",
@@ -181,5 +187,6 @@ __all__ = [
     "tail_of",
     "total",
     "vector",
+    "wald_test",
     "whole_number",
 ]

@@ -7,6 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from frozenrope.core import Block, FitError, FrozenropeError, Value, counted, show
+from frozenrope.numeric.covariance import triangle_of
 from frozenrope.numeric.design import Design, checked_design, require_enough
 from frozenrope.numeric.inputs import (
     Array,
@@ -20,7 +21,6 @@ from frozenrope.numeric.inputs import (
 from frozenrope.numeric.line import Line
 from frozenrope.numeric.precision import solve
 from frozenrope.numeric.samples import dot, exact_samples, minus, root, rounded, total
-from frozenrope.numeric.solution import triangle_of
 
 LEVEL = 1e-13  # a slope of the standardised cost that counts as the bottom
 ARRIVED = 1e-6  # how near the standardised coefficients must then be to the lowest point

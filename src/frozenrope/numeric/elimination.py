@@ -12,11 +12,12 @@ import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import FitError
+from frozenrope.numeric.covariance import Covariance, norm
 from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.exact import Dyadic, exact_products
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.smooths import Bands
-from frozenrope.numeric.solution import Covariance, Solution, norm
+from frozenrope.numeric.solution import Solution
 from frozenrope.numeric.summary import Summary, compensated_sum, float_products, rounding_of
 
 if TYPE_CHECKING:
@@ -196,8 +197,8 @@ def _crossed(down: Sequence[Sparse], across: Sequence[Sparse], weights: Array) -
     def block(a: Sparse, b: Sparse) -> Array:
         match a, b:
             case Levels(), Levels():
-                weighted = sparse_columns([evolve(a, values=a.scaled(weights))])
-                return (weighted.T @ sparse_columns([b])).toarray()
+                weighted = sparse_columns(evolve(a, values=a.scaled(weights)))
+                return (weighted.T @ sparse_columns(b)).toarray()
             case Bands(), Bands() if a is b:
                 return a.products(weights)
             case Bands(), Bands():
@@ -212,17 +213,13 @@ def _crossed(down: Sequence[Sparse], across: Sequence[Sparse], weights: Array) -
     return np.block([[block(a, b) for b in across] for a in down])
 
 
-def sparse_columns(labels: list[Levels]) -> "csr_array[np.float64]":
-    """Labels side by side, as one sparse matrix."""
-    from scipy.sparse import csr_array, hstack
+def sparse_columns(label: Levels) -> "csr_array[np.float64]":
+    from scipy.sparse import csr_array
 
-    def matrix(label: Levels) -> "csr_array[np.float64]":
-        has_column = label.codes >= 0
-        values = label.scaled(np.ones(len(has_column)))[has_column]
-        starts = np.append(0, np.cumsum(has_column))
-        return csr_array((values, label.codes[has_column], starts), (len(has_column), label.count))
-
-    return csr_array(hstack([matrix(label) for label in labels], format="csr"))
+    has_column = label.codes >= 0
+    values = label.scaled(np.ones(len(has_column)))[has_column]
+    starts = np.append(0, np.cumsum(has_column))
+    return csr_array((values, label.codes[has_column], starts), (len(has_column), label.count))
 
 
 def _others(design: Design, without: slice, origin: Array, rows: slice) -> Design:

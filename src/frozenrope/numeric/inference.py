@@ -9,14 +9,16 @@ import numpy as np
 from attrs import frozen
 
 from frozenrope.core import Block, FrozenropeError, Grid, Value, counted, listed, nearest, show
+from frozenrope.numeric.covariance import ratio
 from frozenrope.numeric.design import Design
-from frozenrope.numeric.influence import VANISHED
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.solution import Estimate, ratio
+from frozenrope.numeric.sandwich import VANISHED
+from frozenrope.numeric.solution import Estimate
 
 N = TypeVar("N", covariant=True)
 
 HIGH_VIF = 100
+MOST_COVARIED = 5_000
 
 
 @frozen(eq=False, repr=False)
@@ -112,6 +114,19 @@ class Inference(Value):
         return tuple(self._defined(errors, solution.unit_errors)[: len(self.terms)].tolist())
 
     @cached_property
+    def covariance(self) -> Array:
+        """The coefficients' covariance matrix, in the order of `terms`."""
+        if len(self.terms) > MOST_COVARIED:
+            raise FrozenropeError(
+                f"The covariance of {len(self.terms):,} terms is too large to hold; use estimate."
+            )
+        matrix = self._estimate.covariance.among(self._estimate.term_mixes(range(len(self.terms))))
+        is_defined = ~np.isnan(self.standard_errors)
+        matrix[~np.outer(is_defined, is_defined)] = np.nan
+        matrix.flags.writeable = False
+        return matrix
+
+    @cached_property
     def t_values(self) -> tuple[float, ...]:
         """Each coefficient over its standard error; undefined when y is constant."""
         if not self._estimate.scale and math.isnan(self._estimate.solution.r_squared):
@@ -123,17 +138,9 @@ class Inference(Value):
         """Two-sided."""
         return tuple(p_value_of(np.array(self.t_values), self._freedoms).tolist())
 
-    @cached_property
+    @property
     def _freedoms(self) -> Array:
-        """Of each coefficient's test."""
-        if (sandwich := self._estimate.sandwich) and sandwich.freedoms is not None:
-            return sandwich.freedoms
-
-        def figures(estimate: Estimate) -> tuple[Array, Array]:
-            errors = estimate.covariance.of_terms(estimate.solution.origin[:-1])[: len(self.terms)]
-            return 0 * errors, errors
-
-        return np.broadcast_to(self._estimate.spread_of(figures)[1], len(self.terms))
+        return self._estimate.term_freedoms
 
     @property
     def estimates(self) -> tuple[Coefficient, ...]:
@@ -202,7 +209,12 @@ class Inference(Value):
         def figures(estimate: Estimate) -> tuple[Array, Array]:
             errors = estimate.covariance.of_rows(rows, origin)
             if estimate.sandwich:
-                errors = self._defined(errors, estimate.solution.whitener.of_rows(rows, origin))
+                unit_errors = estimate.solution.whitener.of_rows(rows, origin)
+                if (
+                    estimate.sandwich.absorbed
+                ):  # only the classical error has the level's own height
+                    errors = np.maximum(errors, estimate.scale * unit_errors)
+                errors = self._defined(errors, unit_errors)
             return estimate.solution.fitted(rows), np.hypot(errors, scatter(estimate))
 
         errors, freedom = self._estimate.spread_of(figures)

@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from attrs import evolve, frozen
 
+from frozenrope.numeric.covariance import BlockCovariance, triangle_of
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.inputs import Array, Mask
 from frozenrope.numeric.likelihoods import Discrete
@@ -25,7 +26,7 @@ from frozenrope.numeric.shrinkage import (
     with_variance_error,
 )
 from frozenrope.numeric.smooths import Bands
-from frozenrope.numeric.solution import BlockCovariance, Estimate, triangle_of
+from frozenrope.numeric.solution import Estimate
 from frozenrope.numeric.working import (
     penalised_optimum,
     plain_start,

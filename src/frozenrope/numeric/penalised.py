@@ -11,11 +11,11 @@ from itertools import pairwise
 import numpy as np
 from attrs import evolve, frozen
 
+from frozenrope.numeric.covariance import BlockCovariance, norm
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import Elimination, eliminate
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalties import Penalty
-from frozenrope.numeric.solution import BlockCovariance, norm
 
 MOST_LEVELS = 150
 NO_SPREAD = 1e-13  # of a stat within a level, as a share of its size

@@ -12,10 +12,10 @@ from itertools import islice
 import numpy as np
 from attrs import evolve, field, frozen
 
+from frozenrope.numeric.covariance import norm
 from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.smooths import Bands
-from frozenrope.numeric.solution import norm
 from frozenrope.numeric.summary import EPSILON
 
 LARGEST_GROWTH = 25.0  # a log: beyond it the rows have no scatter left, to float64

@@ -18,6 +18,7 @@ from frozenrope.core import (
     listed,
     show,
 )
+from frozenrope.numeric.covariance import ratio
 from frozenrope.numeric.design import Design, Observations, checked_design, require_enough
 from frozenrope.numeric.exact import Dyadic, Integers, exact_products, powers
 from frozenrope.numeric.inference import Inference, Interval
@@ -37,8 +38,9 @@ from frozenrope.numeric.inputs import (
 )
 from frozenrope.numeric.line import Line, at_each
 from frozenrope.numeric.precision import solve, solve_exactly
-from frozenrope.numeric.solution import Estimate, normal_estimate, ratio
+from frozenrope.numeric.solution import Estimate, normal_estimate
 from frozenrope.numeric.summary import Summary, as_fraction, exact_summary
+from frozenrope.numeric.wald import FTest, f_test_of
 
 
 @frozen(eq=False, repr=False, kw_only=True)
@@ -83,23 +85,23 @@ class Fit(Inference):
 
     @property
     def f_p_value(self) -> float:
-        from scipy.special import fdtrc
+        return self._overall_test.p_value
 
-        return float(fdtrc(self._tested, self._estimate.test_freedom, self.f_statistic))
+    @property
+    def _overall_test(self) -> FTest:
+        tested = range(len(self.terms) - self._tested, len(self.terms))
+        return f_test_of(self.f_statistic, self._estimate, tested)
 
     @property
     def _tested(self) -> int:
         return len(self.terms) - 1 if self._estimate.solution.constant.any() else len(self.terms)
 
     def _measures(self) -> Sequence[Block]:
-        test = (
-            f"F {show(self.f_statistic)} on {self._tested:,} and {self._estimate.test_freedom:,} "
-            f"degrees of freedom, p {show(self.f_p_value, 'p')}; "
-        )
+        test = "" if self._is_penalised else f"{self._overall_test._blocks()[0]}; "
         return [
             f"R² {show(self.r_squared)}, adjusted {show(self.adjusted_r_squared)}; "
             f"residual standard error {show(self.residual_standard_error)}",
-            f"{'' if self._is_penalised else test}AIC {show(self.aic)}, BIC {show(self.bic)}",
+            f"{test}AIC {show(self.aic)}, BIC {show(self.bic)}",
         ]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from attrs import evolve
 
 from frozenrope.core import FitError
+from frozenrope.numeric.covariance import BlockCovariance, Covariance, norm, ratio
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import solution_on_rows
 from frozenrope.numeric.inputs import Array
@@ -22,16 +23,7 @@ from frozenrope.numeric.penalised import (
 )
 from frozenrope.numeric.penalties import Effects, penalties_of
 from frozenrope.numeric.precision import solve
-from frozenrope.numeric.solution import (
-    BlockCovariance,
-    Covariance,
-    Estimate,
-    Shrinkage,
-    Solution,
-    VarianceError,
-    norm,
-    ratio,
-)
+from frozenrope.numeric.solution import Estimate, Shrinkage, Solution, VarianceError
 
 Criterion: TypeAlias = Callable[[Array], tuple[float, Array]]
 """What a search lowers, with its slopes."""

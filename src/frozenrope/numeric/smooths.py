@@ -11,9 +11,9 @@ import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import FitError, Value
+from frozenrope.numeric.covariance import triangle_of
 from frozenrope.numeric.design import BLOCK_CELLS, Levels, Sparse
 from frozenrope.numeric.inputs import Array, Indices
-from frozenrope.numeric.solution import triangle_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -1,90 +1,21 @@
 """What the solver gives, and what an estimator makes of it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
 
 import attrs
 import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import Value
-from frozenrope.numeric.design import Design, Sparse
-from frozenrope.numeric.inputs import Array, Mask
+from frozenrope.numeric.covariance import Covariance, Mixes, norm, ratio
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.few_clusters import FewClusters
+from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.likelihoods import GAUSSIAN, Likelihood
 
 FEWEST_DEGREES = 2.0  # of freedom; with fewer, Satterthwaite's intervals are far too wide
-
-
-@frozen(eq=False, repr=False)
-class Covariance(Value):
-    """factor·factorᵀ + diag(own²), with a row for each term.
-
-    Only the levels of a large label have an `own` part, which spares them a column each.
-    """
-
-    factor: Array
-    own: Array
-
-    def scaled(self, by: float) -> "Covariance":
-        return Covariance(self.factor * by, self.own * by)
-
-    def times(self, vector: Array) -> Array:
-        """The matrix times a vector, or times each column of a matrix."""
-        return np.asarray(self.factor @ (self.factor.T @ vector) + (self.own**2 * vector.T).T)
-
-    def of_terms(self, origin: Array) -> Array:
-        """Each coefficient's standard error. An intercept's is the error of the height at zero."""
-        factor = self.factor.copy()
-        factor[..., 0, :] -= np.einsum("...i,...ij->...j", origin, self.factor)
-        return np.hypot(norm(factor), self.own)
-
-    def of_rows(self, design: Design, origin: Array) -> Array:
-        """The standard error of each row's fitted value."""
-        blocks = (design.take(rows) for rows in design.slices(self.factor.shape[1] + 1))
-        shared = np.concatenate([norm(block.times(self.factor, origin)) for block in blocks])
-        if not self.own.any():
-            return shared
-        own = np.sqrt(design.each_entry(np.square).times(self.own**2))
-        return np.asarray(np.hypot(shared, own))
-
-
-@frozen(eq=False, repr=False)
-class BlockCovariance(Covariance):
-    """With a small block for each level of a large label, among its intercept and slopes."""
-
-    roots: Array  # each level's block is root·rootᵀ
-    from_end: int  # how far from the last term the label's first is
-
-    @property
-    def place(self) -> slice:
-        start = len(self.own) - self.from_end
-        return slice(start, start + self.roots.shape[0] * self.roots.shape[1])
-
-    def scaled(self, by: float) -> "BlockCovariance":
-        return evolve(self, factor=self.factor * by, roots=self.roots * by)
-
-    def times(self, vector: Array) -> Array:
-        product, (levels, width, _) = super().times(vector), self.roots.shape
-        own = vector[self.place].reshape(width, levels, vector[0].size).swapaxes(0, 1)
-        moved = (self.roots @ (self.roots.mT @ own)).swapaxes(0, 1)
-        product[self.place] += moved.reshape(vector[self.place].shape)
-        return product
-
-    def of_terms(self, origin: Array) -> Array:
-        errors = super().of_terms(origin)
-        errors[self.place] = np.hypot(errors[self.place], norm(self.roots).T.ravel())
-        return errors
-
-    def of_rows(self, design: Design, origin: Array) -> Array:
-        return np.asarray(np.hypot(super().of_rows(design, origin), self.own_errors(design)))
-
-    def own_errors(self, design: Design) -> Array:
-        """The part of each row's error that its level's block gives."""
-        inside = range(len(self.own))[self.place]
-        columns = [p for p, at in design.places() if at.start in inside and isinstance(p, Sparse)]
-        return norm(
-            sum((p.times(self.roots[:, i]) for i, p in enumerate(columns)), np.zeros((design.n, 1)))
-        )
 
 
 @frozen(eq=False, repr=False)
@@ -133,26 +64,22 @@ class Solution(Value):
         return evolve(self, coefficients=plain, centred=centred, origin=both)
 
 
-@np.errstate(all="ignore")
-def norm(values: Array) -> Array:
-    """Euclidean length along the last axis, even where the squares are out of a float's range."""
-    lengths = np.sqrt(np.vecdot(values, values))
-    if ((lengths > 1e-140) & (lengths < 1e140)).all():
-        return np.asarray(lengths)
-    largest = abs(values).max(axis=-1, initial=0.0, keepdims=True)
-    scaled = values / np.where(largest > 0, largest, 1)
-    return np.asarray(largest[..., 0] * np.sqrt(np.vecdot(scaled, scaled)))
+@frozen(eq=False, repr=False)
+class Absorbed(Value):
+    """A label whose levels lie within clusters. No residuals are left to measure their heights."""
 
+    name: str
+    start: int  # among the terms
+    sizes: Array  # the information in the reference level's rows, and then in each other level's
 
-def triangle_of(columns: Array) -> Array:
-    """A triangular matrix with the same cross-products as these columns."""
-    return np.asarray(np.linalg.qr(columns, mode="r"))
-
-
-@np.errstate(all="ignore")
-def ratio(top: Array | float, bottom: Array | float) -> Array:
-    """Division in which 0 / 0 is quietly NaN."""
-    return np.asarray(np.divide(top, bottom))
+    def unmeasured(self, mixes: Mixes, has_intercept: bool) -> Array:
+        """The variance that the levels' heights give each mix, if the rows' variance were 1."""
+        own = mixes[:, self.start : self.start + len(self.sizes) - 1]
+        of_levels = (own * own) @ (1 / self.sizes[1:])
+        if not (has_intercept and self.sizes[0]):
+            return np.asarray(of_levels)
+        of_reference = mixes[:, :1].toarray()[:, 0] - own @ np.ones(own.shape[1])
+        return np.asarray(of_levels + of_reference**2 / self.sizes[0])
 
 
 @frozen(eq=False, repr=False)
@@ -163,12 +90,14 @@ class Sandwich(Value):
     covariance: Covariance
     degrees_of_freedom: int
     f_statistic: float
-    freedoms: Array | None = None  # each term's own, where some may have fewer
+    few: tuple[FewClusters, ...] = ()
+    absorbed: tuple[Absorbed, ...] = ()
 
-    @property
-    def typical_freedom(self) -> float:
-        """That of a mix of the terms, such as a prediction."""
-        return self.degrees_of_freedom if self.freedoms is None else float(np.median(self.freedoms))
+    def freedoms(self, whitened: Array) -> Array:
+        """Of some mixes of the terms, each as a row of its slopes in orthonormal ones."""
+        usual = np.full(len(whitened), float(self.degrees_of_freedom))
+        own = (np.array([clusters.freedom(mix) for mix in whitened]) for clusters in self.few)
+        return reduce(np.minimum, own, usual)
 
 
 @frozen(eq=False, repr=False)
@@ -205,6 +134,7 @@ class Estimate(Value):
     sandwich: Sandwich | None = None
     shrunk: tuple[Shrinkage, ...] = ()
     penalised: tuple[float, ...] = ()  # the effective degrees of freedom of each ridge and smooth
+    places: Indices | None = None  # with several linear predictors, each column's coefficients
     effective_terms: float = attrs.Factory(lambda self: float(len(self.terms)), takes_self=True)
 
     @property
@@ -214,8 +144,52 @@ class Estimate(Value):
         return self.solution.whitener.scaled(self.scale)
 
     @property
+    def effect_roots(self) -> list[Array]:
+        """For each shrunk label, a root of the covariance of a new level's intercept and slopes."""
+        roots, left = [], self.shrunk
+        while left:
+            own, left = left[: len(left[0].correlations)], left[len(left[0].correlations) :]
+            sizes, axes = np.linalg.eigh(np.nan_to_num([effect.correlations for effect in own]))
+            roots.append(np.array([[effect.spread] for effect in own]) * axes * np.sqrt(abs(sizes)))
+        return roots
+
+    def etas(self, rows: Design) -> Array:
+        """Each row's linear predictor, or a row of them."""
+        if self.places is None:
+            return self.solution.fitted(rows)
+        return rows.times(self.solution.centred[self.places])
+
+    @property
     def test_freedom(self) -> float:
         return (self.sandwich or self).degrees_of_freedom
+
+    @cached_property
+    def term_freedoms(self) -> Array:
+        """Of each coefficient's test."""
+        whitener, origin = self.solution.whitener, self.solution.origin[:-1]
+        if self.sandwich and self.sandwich.few:
+            factor = whitener.factor
+            terms, is_shared = (
+                np.vstack([factor[0] - origin @ factor, factor[1:]]),
+                whitener.own == 0,
+            )
+            freedoms = np.full(len(terms), float(self.test_freedom))
+            freedoms[is_shared] = self.sandwich.freedoms(terms[is_shared])
+            return freedoms
+
+        def figures(estimate: Estimate) -> tuple[Array, Array]:
+            errors = estimate.covariance.of_terms(origin)[: len(self.terms)]
+            return 0 * errors, errors
+
+        return np.broadcast_to(self.spread_of(figures)[1], len(self.terms))
+
+    def term_mixes(self, terms: Sequence[int]) -> Mixes:
+        """Some coefficients, as mixes of the centred ones."""
+        from scipy.sparse import csr_array
+
+        origin, count = self.solution.origin[:-1], len(terms)
+        own = csr_array((np.ones(count), (np.arange(count), terms)), (count, len(origin)))
+        return csr_array(own - own[:, [0]] @ csr_array(origin[None]))
 
     def scaled_log_likelihood(self, dispersion: float) -> float:
         """The log likelihood, if the rows vary so many times more than the family allows."""
@@ -231,7 +205,8 @@ class Estimate(Value):
         """
         _, errors = figures(self)
         if self.variances is None:
-            return errors, self.sandwich.typical_freedom if self.sandwich else self.test_freedom
+            are_few = self.sandwich and self.sandwich.few  # then a mix is taken for a typical term
+            return errors, float(np.median(self.term_freedoms)) if are_few else self.test_freedom
         moved, freedom = self.variances.effects_on(figures, self.degrees_of_freedom)
         return np.hypot(errors, moved), freedom
 

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from frozenrope.core import FitError, listed
+from frozenrope.numeric.covariance import Covariance, norm, ratio
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.exact import Dyadic
 from frozenrope.numeric.inputs import Array, Mask
-from frozenrope.numeric.solution import Covariance, Solution, norm, ratio
+from frozenrope.numeric.solution import Solution
 from frozenrope.numeric.summary import EPSILON, Summary
 
 WIDE = decimal.Context(prec=120, traps=[], Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)

@@ -35,6 +35,7 @@ def natural_basis(values: Array, knots: tuple[float, ...]) -> list[Array]:
     bends = BSpline(padded, pieces, DEGREE)([low, high], 2)
     unbent = np.linalg.qr(bends.T, mode="complete")[0][:, 2:]
     basis, inside = BSpline(padded, pieces @ unbent, DEGREE), np.clip(values, low, high)
-    slopes = basis(np.array([low, high]), 1)[(values > high).astype(int)]
-    columns = basis(inside) + (values - inside)[:, None] * slopes
-    return list(np.ascontiguousarray(columns.T))
+    columns, beyond = np.ascontiguousarray(basis(inside).T), np.flatnonzero(values != inside)
+    slopes = basis(np.array([low, high]), 1)[(values[beyond] > high).astype(int)]
+    columns[:, beyond] += (values - inside)[beyond] * slopes.T
+    return list(columns)

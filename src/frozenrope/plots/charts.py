@@ -2,7 +2,7 @@
 
 # mypy: disable-error-code="overload-overlap"
 from collections.abc import Sequence
-from typing import Never, TypeVar, overload
+from typing import Any, Never, TypeAlias, TypeVar, overload
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,7 @@ from frozenrope.models import (
     term_for,
     with_functions_called,
 )
-from frozenrope.numeric import Array, Indices, Sample, finite_vector, whole_number
+from frozenrope.numeric import Array, Indices, Interval, Sample, finite_vector, whole_number
 from frozenrope.plots.basic import Pairs, own_pair
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import (
@@ -38,10 +38,11 @@ from frozenrope.plots.spec import (
     Ranking,
     Series,
     Tally,
+    Whiskers,
 )
 from frozenrope.tables.expressions import Scope, require_unambiguous
 from frozenrope.tables.folds import with_windows_stored
-from frozenrope.tables.rows import Row
+from frozenrope.tables.rows import Row, Subject
 from frozenrope.tables.stats import (
     Condition,
     Dates,
@@ -56,6 +57,8 @@ from frozenrope.tables.stats import (
 from frozenrope.tables.verbs import Table, in_memory, names_of, rows_in, values_of, with_rows
 
 R = TypeVar("R")
+E = TypeVar("E")
+Ends: TypeAlias = tuple[E, E] | Interval[E]
 
 MOST_COLOURS = len(PALETTE) + len(MORE_COLOURS)
 MOST_BARS = 100
@@ -71,6 +74,7 @@ def scatter(
     shade: NumberLike[R] | None = None,
     colour: TermLike[R] | None = None,
     label: TermLike[R] | bool = False,
+    interval: Ends[NumberLike[R]] | None = None,
 ) -> Plot: ...
 @overload
 def scatter(
@@ -81,6 +85,7 @@ def scatter(
     shade: NamedNumber | None = None,
     colour: Named | None = None,
     label: Named | bool = False,
+    interval: Ends[NamedNumber] | None = None,
 ) -> Plot: ...
 def scatter(
     x: object,
@@ -90,11 +95,13 @@ def scatter(
     shade: object = None,
     colour: object = None,
     label: object = False,
+    interval: object = None,
 ) -> Plot:
     """One stat against another, on the rows that have both.
 
     `colour` is a label, with a legend, and `shade` a third stat. `label` names the points: True
-    for all, a condition for those that meet it, or a label for the words to write.
+    for all, a condition for those that meet it, or a label for the words to write. `interval` is
+    the low and the high of each point's error bar.
 
     >>> best = Team.wins >= 95
     >>> scatter(Team.ops, Team.runs, teams(2014), colour=Team.league, label=best).save("ops.png")
@@ -110,7 +117,8 @@ def scatter(
     ]
     keys = [] if colour is None else [term_for(colour, subject)]
     naming = [] if isinstance(label, bool) or label is None else [term_for(label, subject)]
-    table = drawn_rows(data, figures, [*keys, *naming])
+    ends = _ends(interval, subject)
+    table = drawn_rows(data, figures, [*keys, *naming, *ends])
     across, xs = _along(figures[0], table)
     ys, *third = (figures_of(term, table) for term in figures[1:])
     layers: list[Series] = [
@@ -120,6 +128,10 @@ def scatter(
         layers = [
             Points(xs[at], ys[at], name) for name, at in _groups(table, keys[0], MOST_COLOURS)
         ]
+    if ends:
+        lows, highs = _limits(ends, table)
+        if (at := ~np.isnan(lows + highs)).any():
+            layers.insert(0, Whiskers(xs[at], lows[at], "", "grey", highs=highs[at]))
     if naming or label is True:
         layers.append(_callouts(xs, ys, table, naming[0] if naming else None))
     up = axis_of(figures[1], ys, table)
@@ -198,11 +210,25 @@ def lines(
 
 
 @overload
-def bars(label: TermLike[R], stat: NumberLike[R] | Fold[R], data: Source[R]) -> Plot: ...
+def bars(
+    label: TermLike[R],
+    stat: NumberLike[R] | Fold[R],
+    data: Source[R],
+    *,
+    interval: Ends[NumberLike[R] | Fold[R]] | None = None,
+) -> Plot: ...
 @overload
-def bars(label: Named, stat: NamedNumber | Fold[Row], data: Untyped) -> Plot: ...
-def bars(label: object, stat: object, data: object) -> Plot:
+def bars(
+    label: Named,
+    stat: NamedNumber | Fold[Row],
+    data: Untyped,
+    *,
+    interval: Ends[NamedNumber | Fold[Row]] | None = None,
+) -> Plot: ...
+def bars(label: object, stat: object, data: object, *, interval: object = None) -> Plot:
     """A bar for each row, in the table's order; or, of a fold, for each value of the label.
+
+    `interval` is the low and the high of each one's error bar.
 
     >>> bars(Team.name, Team.home_runs, teams(2014).top(3, Team.home_runs))
     home runs by name
@@ -214,10 +240,9 @@ def bars(label: object, stat: object, data: object) -> Plot:
     subject = subject_of_data(data)
     key = term_for(label, subject)
     if isinstance(stat, Fold):
-        summary = source_of(data, [key.node, stat.node], EXPORTS).summarise(stat, by=key)
-        return bars(key.name, stat.name, summary)
-    value = number_for(stat, subject, "What is drawn")
-    table = drawn_rows(data, [value], others=[key])
+        return _bars_of_folds(key, stat, data, interval)
+    value, ends = number_for(stat, subject, "What is drawn"), _ends(interval, subject)
+    table = drawn_rows(data, [value], others=[key, *ends])
     names = [show(each) for each in values_of(key, Scope(rows_in(table)))]
     names = names if len(set(names)) == len(names) else list(table.labels)
     if len(table) > MOST_BARS or (len(set(names)) < len(names)):
@@ -226,9 +251,42 @@ def bars(label: object, stat: object, data: object) -> Plot:
             "choose some with top, or give a fold such as stat.total()."
         )
     values, title = figures_of(value, table), f"{value.name} by {key.name}"
-    return Plot(
-        (Ranking(tuple(names), values, None, title, axis_of(value, values, table), Axis(key.name)),)
-    )
+    across, limits = axis_of(value, values, table), _limits(ends, table) if ends else None
+    return Plot((Ranking(tuple(names), values, limits, title, across, Axis(key.name), True),))
+
+
+def _bars_of_folds(key: AnyTerm, fold: Fold[Any], data: object, interval: object) -> Plot:
+    given = () if interval is None else _pair(interval)
+    if len(folds := [end for end in given if isinstance(end, Fold)]) < len(given):
+        raise FrozenropeError("The bars are of a fold, so the ends of interval= must be folds too.")
+    ends = [
+        end.named(f"{word} of {fold.name}")
+        for word, end in zip(("low", "high"), folds, strict=False)
+    ]
+    source = source_of(data, [term.node for term in (key, fold, *ends)], EXPORTS)
+    names = (ends[0].name, ends[1].name) if ends else None
+    return bars(key.name, fold.name, source.summarise(fold, *ends, by=key), interval=names)
+
+
+def _pair(interval: object) -> Sequence[object]:
+    if not isinstance(interval, Interval | tuple | list) or len(ends := list(interval)) != 2:
+        raise FrozenropeError(f"interval is a pair, (low, high), not {interval!r:.60}.")
+    return ends
+
+
+def _ends(interval: object, subject: Subject) -> list[AnyTerm]:
+    given = () if interval is None else _pair(interval)
+    return [number_for(end, subject, "An end of the interval") for end in given]
+
+
+def _limits(ends: Sequence[AnyTerm], table: AnyTable) -> Array:
+    limits = np.array([figures_of(end, table) for end in ends])
+    if len(wrong := np.flatnonzero(limits[0] > limits[1])):
+        raise FrozenropeError(
+            f"interval is (low, high), and {table.labels[wrong[0]]} has {ends[0].name} above "
+            f"{ends[1].name}."
+        )
+    return limits
 
 
 def _groups(table: AnyTable, key: AnyTerm, most: int | None) -> list[tuple[str, Indices]]:

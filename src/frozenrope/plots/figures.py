@@ -39,6 +39,7 @@ from frozenrope.plots.spec import (
     Rule,
     Series,
     Space,
+    Whiskers,
     extent,
 )
 from frozenrope.plots.ticks import bar_labels, tick_labels
@@ -167,22 +168,23 @@ def _matrix(axes: Axes, matrix: Matrix) -> str:
 
 
 def _ranking(axes: Axes, ranking: Ranking) -> None:
-    rows, blue = np.arange(len(ranking.names)), PALETTE["blue"]
-    if ranking.intervals is None:
+    rows, values, blue = np.arange(len(ranking.names)), ranking.values, PALETTE["blue"]
+    if ranking.has_bars:
         drawn = axes.barh(
-            rows,
-            ranking.values,
-            0.7,
-            color=np.where(ranking.values < 0, PALETTE["red"], blue).tolist(),
+            rows, values, 0.7, color=np.where(values < 0, PALETTE["red"], blue).tolist()
         )
-        texts = bar_labels(ranking.values.tolist(), ranking.x.style)
-        axes.bar_label(drawn, texts, padding=3, fontsize=8.5)
-        axes.margins(x=0.2 if ranking.values.min() < 0 else 0.12)
         axes.axvline(0, color=PALETTE["black"], linewidth=0.8)
+        if ranking.intervals is None:
+            axes.bar_label(
+                drawn, bar_labels(values.tolist(), ranking.x.style), padding=3, fontsize=8.5
+            )
+            axes.margins(x=0.2 if values.min() < 0 else 0.12)
     else:
         axes.axvline(0, color=PALETTE["grey"], linestyle="--", linewidth=1)
-        axes.hlines(rows, ranking.intervals[0], ranking.intervals[1], color=blue, linewidth=2)
-        axes.plot(ranking.values, rows, "o", color=blue)
+        axes.plot(values, rows, "o", color=blue)
+    if ranking.intervals is not None:
+        colour = PALETTE["black"] if ranking.has_bars else blue
+        axes.hlines(rows, ranking.intervals[0], ranking.intervals[1], color=colour, linewidth=2)
     axes.grid(axis="y", visible=False)
     axes.set_yticks(rows, list(map(inert, ranking.names)), fontsize=9, **AS_WRITTEN)
     axes.set_ylim(len(rows) - 0.4, -0.6)
@@ -248,6 +250,8 @@ def _layer(axes: Axes, layer: Series, chart: Chart) -> Artist | None:
             return axes.axline(
                 at, slope=layer.slope, color=colour, linestyle="--", linewidth=1, zorder=1.5
             )
+        case Whiskers():
+            axes.vlines(layer.xs, layer.ys, layer.highs, color=colour, linewidth=1.2, zorder=1.8)
         case Band():
             return axes.fill_between(
                 layer.xs, layer.ys, layer.highs, color=colour, alpha=0.22, linewidth=0

@@ -56,6 +56,11 @@ class Band(Series):
 
 
 @frozen(eq=False, repr=False, kw_only=True)
+class Whiskers(Band):
+    """A stroke from each of `ys` up to its high."""
+
+
+@frozen(eq=False, repr=False, kw_only=True)
 class Tally(Series):
     """A histogram's values, in `xs`. They are binned only when drawn, so overlays share bins."""
 
@@ -129,7 +134,7 @@ class Chart(Value):
 
 @frozen(eq=False, repr=False)
 class Ranking(Value):
-    """Named values, one to a row: as points with their intervals, or as bars if they have none."""
+    """Named values, one to a row: as bars or as points, with any intervals."""
 
     names: tuple[str, ...]
     values: Array
@@ -137,6 +142,7 @@ class Ranking(Value):
     title: str = ""
     x: Axis = PLAIN
     y: Axis = PLAIN
+    has_bars: bool = False
 
 
 @frozen(eq=False, repr=False)

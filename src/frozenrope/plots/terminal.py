@@ -28,6 +28,7 @@ from frozenrope.plots.spec import (
     Rule,
     Series,
     Space,
+    Whiskers,
     extent,
 )
 from frozenrope.plots.ticks import tick_labels
@@ -86,7 +87,7 @@ def _panel(panel: Panel, marks: Marks, tinted: bool) -> str:
 
 def _chart(chart: Chart, marks: Marks, width: int, tinted: bool) -> str:
     supply = {Points: cycle(marks.points), Curve: cycle(marks.curves), Bars: cycle(marks.bars)}
-    across, up = extent([each for each in chart.layers if not isinstance(each, Band)], 0.02)
+    across, up = extent([each for each in chart.layers if type(each) is not Band], 0.02)
     ranges = chart.x.limits or across, chart.y.limits or up
     traces = [t for each in chart.coloured() for t in _traces(each, marks, supply, width, ranges)]
     is_dense = any(len(layer.xs) > DENSE for layer in chart.layers)
@@ -168,6 +169,11 @@ def _traces(
             rounded = cuts.round(1 - math.floor(math.log10(cuts[-1] - cuts[0] or 1)))
             known = ~np.isnan(layer.values)
             return _shaded(xs[known], ys[known], layer.values[known], rounded, layer.title, marks)
+        case Whiskers():
+            ys = np.linspace(layer.ys[:DENSE], layer.highs[:DENSE], 2 * HEIGHT)
+            return [
+                Trace(np.tile(layer.xs[:DENSE], len(ys)), ys.ravel(), "|", "", colour=layer.colour)
+            ]
         case Curve():
             return [Trace(layer.xs, layer.ys, next(supply[Curve]), layer.title, True, layer.colour)]
         case Rule():

@@ -197,7 +197,7 @@ def _topic(name: str) -> str:
     value = getattr(frozenrope, name)
     module = getattr(value, "__module__", "").replace("baseball.exports", "reading")
     package = module.split(".")[1] if module.startswith("frozenrope.") else "numeric"
-    return TOPICS["models" if package in ("fitting", "families") else package]
+    return TOPICS["models" if package in ("fitting", "questions", "families") else package]
 
 
 def _is_type(value: object) -> bool:

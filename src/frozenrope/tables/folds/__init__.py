@@ -1,8 +1,15 @@
 """The nodes that look at many rows: folds, and the window functions made of them."""
 
-from frozenrope.tables.folds.groups import Groups, grouped, merges, reducers_of, restricted
+from frozenrope.tables.folds.groups import (
+    Groups,
+    grouped,
+    merges,
+    reducers_of,
+    restricted,
+    summed_rows,
+)
 from frozenrope.tables.folds.learned import FittedWindows, fitted_windows
-from frozenrope.tables.folds.lineage import may_leak, numerators, of_side
+from frozenrope.tables.folds.lineage import may_leak, numerators, of_side, uses_of
 from frozenrope.tables.folds.moving import Moving, Position, Rank, RowNumber
 from frozenrope.tables.folds.pairs import SIDES, Side, off_side, on_side
 from frozenrope.tables.folds.rates import pooled
@@ -14,8 +21,10 @@ from frozenrope.tables.folds.reducers import (
     Deviation,
     Distinct,
     Extreme,
+    KnownRows,
     Lifted,
     Quantile,
+    Reducer,
     Total,
 )
 from frozenrope.tables.folds.results import Applied, OfLabel, Refused, Stored, pair, results_of
@@ -43,6 +52,7 @@ __all__ = [
     "FittedWindows",
     "Gaps",
     "Groups",
+    "KnownRows",
     "Lag",
     "Lifted",
     "Moving",
@@ -51,6 +61,7 @@ __all__ = [
     "Position",
     "Quantile",
     "Rank",
+    "Reducer",
     "Refused",
     "RowNumber",
     "Side",
@@ -75,6 +86,8 @@ __all__ = [
     "results_of",
     "split",
     "split_keys",
+    "summed_rows",
+    "uses_of",
     "with_part_values",
     "with_stored",
     "with_windows_stored",

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 import toolz
 
+from frozenrope.numeric import Indices
 from frozenrope.tables.expressions import (
     Apply,
     Node,
@@ -26,6 +28,14 @@ class Groups(NamedTuple):
     figures: Scope  # in which a fold's formula gives its value for each group
     unknown: Mapping[Node, int]  # for each reducer, how many of its rows were unknown
     provenance: Provenance
+
+    def numbers(self, rows: pl.DataFrame, height: int) -> Indices:
+        """The group of each of some rows of keys."""
+        if not self.keys.width:
+            return np.zeros(height, np.intp)
+        numbered = self.keys.with_row_index("at")
+        both = rows.join(numbered, rows.columns, "left", nulls_equal=True, maintain_order="left")
+        return both["at"].to_numpy().astype(np.intp)
 
 
 def reducers_of(*folds: Node) -> list[Reducer]:
@@ -57,6 +67,17 @@ def grouped(
         for i, each in enumerate(reducers)
     }
     return Groups(so_far.select(names), Scope(so_far.height, results), unknown, provenance)
+
+
+def summed_rows(
+    scope: Scope, keys: Sequence[Node], reducer: Reducer
+) -> tuple[Indices, Scope, pl.DataFrame]:
+    """The rows, or their stints, that a reducer takes: each one's own row, and its keys."""
+    if not credits_stints(scope, keys, reducer):
+        return np.arange(scope.height), scope, key_frame(keys, scope)
+    stints = split(scope, [*keys, *reducer.operands], in_order=False)
+    owners = stints.owners.to_numpy().astype(np.intp)
+    return owners, stints.scope, split_keys(keys, scope, stints)
 
 
 def _states(

@@ -92,6 +92,7 @@ from frozenrope.tables.stats.terms import (
     binary,
     bracketed,
     defaulted,
+    described,
     of_column,
     of_constant,
     of_pairs,
@@ -556,6 +557,8 @@ class Condition(Quantity[R_contra]):
 class Factor(Term[R_contra]):
     """A model's term that makes several columns: a label, a spline, or a product with one."""
 
+    _reference: Key | None = field(default=None, kw_only=True)  # of a label, if one was chosen
+
     def __mul__(self, other: "Term[R_contra]") -> "Interaction[R_contra]":
         return _interaction(self, other)
 
@@ -567,7 +570,7 @@ class Factor(Term[R_contra]):
 class Interaction(Factor[R_contra]):
     """A product with a label or a spline in it."""
 
-    factors: "tuple[Term[R_contra], ...]" = field(default=(), eq=False)
+    factors: "tuple[Term[R_contra], ...]" = ()
 
 
 @frozen(repr=False, order=False)
@@ -588,12 +591,12 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     @property
     def now(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the first of two consecutive seasons."""
-        return Label(*of_pairs(self, "now"))
+        return Label(*of_pairs(self, "now"), reference=self._reference)
 
     @property
     def next(self) -> "Label[Pair[R_contra], K_co]":
         """Its value in the second of two consecutive seasons."""
-        return Label(*of_pairs(self, "next"))
+        return Label(*of_pairs(self, "next"), reference=self._reference)
 
     def lag(
         self,
@@ -604,7 +607,7 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
         gaps: Gaps | None = None,
     ) -> "Label[R_contra, K_co | None]":
         """Its value n seasons before, as for a stat."""
-        return Label(*_lagged(self, n, by, order, gaps))
+        return Label(*_lagged(self, n, by, order, gaps), reference=self._reference)
 
     @overload
     def eq(self: "Label[object, object]", value: Valued[R]) -> Condition[R]: ...
@@ -621,6 +624,13 @@ class Label(Valued[R_contra], Factor[R_contra], Generic[R_contra, K_co]):
     def includes(self, part: str) -> Condition[R_contra]:
         """Whether it is this value or, like OAK/BOS, has it as one part."""
         return self._tested(Includes((self.node,), str(part)), f"includes {part}")
+
+    def reference(self, level: K_co) -> "Label[R_contra, K_co]":  # type: ignore[misc]  # as for eq
+        """The same label, whose other levels a model measures from this one.
+
+        In a product, this level gets no term.
+        """
+        return Label(*described(self), reference=self._key(level))
 
     def first(self, *, order: "Keys[R_contra]" = ()) -> "Fold[R_contra, K_co | None]":
         """The first known value, in an order or else in the table's."""

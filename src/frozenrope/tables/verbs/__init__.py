@@ -33,8 +33,15 @@ from frozenrope.tables.verbs.steps import (
     where,
     with_columns,
 )
-from frozenrope.tables.verbs.summaries import names_of
-from frozenrope.tables.verbs.table import Table, rows_table, stacked, table_of_records
+from frozenrope.tables.verbs.summaries import names_of, unused_note
+from frozenrope.tables.verbs.table import (
+    Table,
+    checked_terms,
+    keyed_table,
+    rows_table,
+    stacked,
+    table_of_records,
+)
 from frozenrope.tables.verbs.totals import summed
 from frozenrope.tables.verbs.typed import kind_of, of_record
 
@@ -43,6 +50,7 @@ __all__ = [
     "Table",
     "batches_of",
     "bottom",
+    "checked_terms",
     "consecutive",
     "describe",
     "distinctly_named",
@@ -51,6 +59,7 @@ __all__ = [
     "in_memory",
     "into",
     "join",
+    "keyed_table",
     "kind_of",
     "lookup",
     "names_of",
@@ -72,6 +81,7 @@ __all__ = [
     "top",
     "total_by",
     "unpivot",
+    "unused_note",
     "values_of",
     "where",
     "whole_grids",

@@ -1,6 +1,6 @@
 """Folds by group, as columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Never, TypeVar
 
 import polars as pl
@@ -20,42 +20,65 @@ def summarised(
     keys: Sequence[Term[R]],
     named: int | None = None,
 ) -> tuple[dict[str, pl.Series], Provenance]:
-    """A column for each key and each fold, and notes of what the folds could not use.
+    """A column for each key and each fold, and notes of what the folds could not use."""
+    groups, figures, provenance = folded(source, folds, keys)
+    return key_columns(source, keys, groups, figures, named) | figures, provenance
 
-    If a key, among the first `named` or all, says who a row is, a name follows the keys.
-    """
-    _require_folds(folds)
+
+def folded(
+    source: Source[R], folds: Sequence[Fold[R, Cell]], keys: Sequence[Term[R]]
+) -> tuple[pl.DataFrame, dict[str, pl.Series], Provenance]:
+    """Each group's keys, and a column for each fold."""
+    require_folds(folds)
     for fold in folds:
         fold.require_subject(source.subject)
-    names = [each.name for each in (*keys, *folds)]
-    for name in (name for name in names if names.count(name) > 1):
-        raise FrozenropeError(f"Two columns would be called {name!r}; rename one with .named(...).")
+    require_distinct([term.name for term in (*keys, *folds)])
     groups = source._grouped([key.node for key in keys], [fold.node for fold in folds])
+    figures = {fold.name: groups.figures.labels(fold.node) for fold in folds}
+    return groups.keys, figures, groups.provenance.noting(unused_note(folds, groups))
+
+
+def key_columns(
+    source: Source[R],
+    keys: Sequence[Term[R]],
+    groups: pl.DataFrame,
+    others: Collection[str],
+    named: int | None = None,
+) -> dict[str, pl.Series]:
+    """If a key, among the first `named` or all, says who a row is, a name follows the keys."""
+    names = [*(key.name for key in keys), *others]
+    require_distinct(names)
     columns = {
         key.name: cells.cast(pl.Boolean) if isinstance(key, Condition) else as_labels(cells)
-        for key, cells in zip(keys, groups.keys, strict=True)
+        for key, cells in zip(keys, groups, strict=True)
     }
     if isinstance(source, Held) and source._rows.roles.identity and "name" not in names:
-        columns |= names_of(source._rows, keys[:named], groups.keys[:, :named])
-    columns |= {fold.name: groups.figures.labels(fold.node) for fold in folds}
-    return columns, groups.provenance.noting(_unknown_note(folds, groups))
+        columns |= names_of(source._rows, keys[:named], groups[:, :named])
+    return columns
+
+
+def require_distinct(names: Sequence[str]) -> None:
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise FrozenropeError(
+            f"Two columns would be called {twice[0]!r}; rename one with .named(...)."
+        )
 
 
 def with_names(
     folds: Sequence[Fold[R, Cell]], named: Mapping[str, Fold[R, Cell]]
 ) -> list[Fold[R, Cell]]:
-    _require_folds([*folds, *named.values()])
+    require_folds([*folds, *named.values()])
     return [*folds, *(fold.named(name) for name, fold in named.items())]
 
 
-def _require_folds(folds: Sequence[object]) -> None:
+def require_folds(folds: Sequence[object]) -> None:
     if not folds or not all(isinstance(each, Fold) for each in folds):
         raise FrozenropeError(
             "summarise takes folds, such as stat.average() or count(), and then by=."
         )
 
 
-def _unknown_note(folds: Sequence[Fold[R, Cell]], groups: Groups) -> list[str]:
+def unused_note(folds: Sequence[Fold[R, Cell]], groups: Groups) -> list[str]:
     counts = {
         f.name: max((groups.unknown[r] for r in reducers_of(f.node)), default=0) for f in folds
     }

@@ -98,7 +98,7 @@ from frozenrope.tables.verbs.selection import (
     unknown_note,
     with_values,
 )
-from frozenrope.tables.verbs.summaries import summarised, with_names
+from frozenrope.tables.verbs.summaries import folded, key_columns, summarised, with_names
 from frozenrope.tables.verbs.totals import totals_by
 from frozenrope.tables.verbs.typed import as_records
 
@@ -544,12 +544,27 @@ def table_of_records(rows: RowSet, provenance: Provenance) -> Table[Any]:
 def summary_table(
     source: Source[R], folds: Sequence[Fold[R, Cell]], keys: Sequence[Term[R]]
 ) -> Table[Row]:
-    columns, provenance = summarised(source, folds, keys)
+    groups, figures, provenance = folded(source, folds, keys)
+    styles = {fold.name: fold.style for fold in folds}
+    return keyed_table(source, keys, groups, figures, styles, provenance)
+
+
+def keyed_table(
+    source: Source[R],
+    keys: Sequence[Term[R]],
+    groups: pl.DataFrame,
+    figures: Mapping[str, pl.Series],
+    styles: Mapping[str, Style],
+    provenance: Provenance,
+) -> Table[Row]:
+    """Some figures of a source's groups, after their keys."""
+    columns = key_columns(source, keys, groups, figures) | dict(figures)
     by = f"by {listed(key.name for key in keys)}" if keys else "summarised"
-    styles = {each.name: each.style for each in (*keys, *folds) if each.style != "general"}
+    given = {key.name: key.style for key in keys} | dict(styles)
     name = "name" if "name" in columns else None
     roles = Roles(name, source._rows.roles.names) if isinstance(source, Table) else None
-    return rows_table(columns, styles, provenance.narrowed(by), roles)
+    special = {name: style for name, style in given.items() if style != "general"}
+    return rows_table(columns, special, provenance.narrowed(by), roles)
 
 
 def pivot_table(

@@ -1,0 +1,83 @@
+"""A prediction with some of its inputs replaced."""
+
+from collections.abc import Collection, Mapping
+from itertools import starmap
+
+from frozenrope.core import FrozenropeError, listed, nearest, show
+from frozenrope.models.arguments import AnyTable, AnyTerm
+from frozenrope.models.predict import Prediction, Predictor, as_written
+from frozenrope.reading import is_column
+from frozenrope.tables.expressions import Node, Scope, constant, key_frame, rewriting, unnamed, walk
+from frozenrope.tables.folds import Over, Rank
+from frozenrope.tables.rows import Key, as_key, as_labels, is_among, series_of_keys
+from frozenrope.tables.stats import Fold, Term
+from frozenrope.tables.verbs import rows_in
+
+
+def prediction_at(predictor: Predictor, values: Mapping[AnyTerm, Key | AnyTerm]) -> Prediction:
+    """Each value stands in wherever its stat occurs in the row: age gives age² too.
+
+    What a term takes from other rows, such as a lag or a league's average, stays as it is.
+    """
+    inputs = [term.node for term in predictor.inputs]
+    stand_ins = {unnamed(t.node): _stand_in(t, value, predictor) for t, value in values.items()}
+    if not values:
+        raise FrozenropeError("Give a value for one stat or more, as {stat: value}.")
+    for term in values:
+        _require_replaceable(term, predictor, stand_ins)
+
+    def rule(node: Node) -> Node | None:
+        if (found := stand_ins.get(unnamed(node))) is not None:
+            return found
+        return node if node.looks_across_rows else None
+
+    return Prediction(tuple(map(rewriting(rule), inputs)), predictor)
+
+
+def described_values(values: Mapping[AnyTerm, Key | AnyTerm]) -> str:
+    def described(term: AnyTerm, value: Key | AnyTerm) -> str:
+        return f"{term.name} = {value.name if isinstance(value, Term) else show(value)}"
+
+    return listed(starmap(described, values.items()))
+
+
+def require_level(label: AnyTerm, value: object, rows: AnyTable) -> None:
+    """A misspelt level would pass for one that has no effect."""
+    if not set(label.node.columns) <= set(rows.columns):
+        return  # the model doesn't use it, and that is the error to give
+    levels = key_frame([label.node], Scope(rows_in(rows))).to_series().unique().drop_nulls().sort()
+    if not is_among(levels, [as_key(value)]).any():
+        known = map(show, as_labels(levels))
+        raise FrozenropeError(
+            f"No fitted row has {label.name} {show(value)}. {nearest(show(value), known)}"
+        )
+
+
+def _stand_in(term: AnyTerm, value: Key | AnyTerm, predictor: Predictor) -> Node:
+    if isinstance(value, Term):
+        return value.node
+    if value is None or is_column(value) or isinstance(value, Fold) or value != value:
+        raise FrozenropeError(f"{term.name} takes one value or a stat, not {value!r:.40}.")
+    cells = as_written(series_of_keys([as_key(value)]), term, unnamed(term.node), predictor)
+    return constant(cells[0])
+
+
+def _require_replaceable(term: AnyTerm, predictor: Predictor, replaced: Collection[Node]) -> None:
+    node, names = unnamed(term.node), listed(own.name for own in predictor.inputs)
+
+    def in_own_row(*nodes: Node) -> list[Node]:
+        return list(walk(*nodes, stop=lambda part: part.looks_across_rows or part in replaced))
+
+    for own in predictor.inputs:
+        for part in (part for part in in_own_row(own.node) if part not in replaced):
+            # A rank depends on the row's own value, and a group's figure on its keys.
+            read = (
+                part.operands[not isinstance(part, Rank) :] if isinstance(part, Over | Rank) else ()
+            )
+            if (part.reads_the_record and not node.reads_the_record) or node in in_own_row(*read):
+                raise FrozenropeError(
+                    f"{own.name} may depend on {term.name}, and can't be worked out again; "
+                    "give that term a value too, or store it with with_columns and fit its name."
+                )
+    if node not in in_own_row(*(own.node for own in predictor.inputs)):
+        raise FrozenropeError(f"The model does not use {term.name}; it uses {names or 'nothing'}.")

@@ -1,0 +1,198 @@
+"""Errors that are estimated from the residuals: robust, or clustered one way or several."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from frozenrope.core import FitError, listed
+from frozenrope.numeric.covariance import Covariance, ScoreCovariance
+from frozenrope.numeric.design import Levels
+from frozenrope.numeric.elimination import largest_label, sparse_columns
+from frozenrope.numeric.few_clusters import few_clusters
+from frozenrope.numeric.influence import Influence
+from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.solution import Absorbed, Sandwich
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+VANISHED = 1e-7  # a robust error this small beside the classical one is only rounding
+MOST_TESTED = 1_500  # coefficients, in a robust F test
+
+
+class Scores(NamedTuple):
+    """The rows' scores, where the terms are orthonormal, which keeps their digits."""
+
+    shared: Array  # the products among the shared columns
+    crossed: Array  # of a large label's columns with those
+    own: "csr_array[np.float64]"  # the label's scores: a row for each cluster
+    signs: Array  # with which each of those rows counts
+
+
+def hc1(rows: Influence) -> Sandwich:
+    n, freedom = rows.design.n, rows.design.n - len(rows.design.terms)
+    residuals = rows.residuals * math.sqrt(n / freedom if freedom else math.nan)
+    return _sandwich("robust (HC1)", rows, residuals, [], freedom)
+
+
+def hc3(rows: Influence) -> Sandwich:
+    freedom = rows.design.n - len(rows.design.terms)
+    return _sandwich("robust (HC3)", rows, rows.residuals / rows.slack, [], freedom)
+
+
+def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
+    """Errors that allow any correlation between rows that share a cluster, as in fixest."""
+    design, fewest = rows.design, min(ways, key=lambda clusters: clusters.count)
+    n, count = design.n, fewest.count
+    if count < 2:
+        raise FitError(f"Clustered errors take at least 2 clusters, and {fewest.name} has only 1.")
+    nested = [
+        (label, place)
+        for label, place in design.places()
+        if isinstance(label, Levels) and any(_is_nested(label, clusters) for clusters in ways)
+    ]
+    freedom = n - len(design.terms) + sum(_free_terms(label) for label, _ in nested)
+    correction = count / (count - 1) * ((n - 1) / freedom if freedom else math.nan)
+    title = listed(f"{clusters.name} ({clusters.count:,} clusters)" for clusters in ways)
+    residuals = rows.residuals * math.sqrt(correction)
+    sandwich = _sandwich(f"clustered by {title}", rows, residuals, ways, count - 1)
+    whitener, origin = rows.solution.whitener, rows.solution.origin
+    few = (few_clusters(design, whitener, origin, rows.residuals, way, correction) for way in ways)
+
+    def with_reference(label: Levels) -> Levels:
+        return Levels(label.name, label.codes + 1, label.count + 1)
+
+    absorbed = (
+        Absorbed(label.name, place.start, with_reference(label).totals(design.row_weights))
+        for label, place in nested
+        if label.values is None
+    )
+    return evolve(sandwich, few=tuple(filter(None, few)), absorbed=tuple(absorbed))
+
+
+def _is_nested(label: Levels, clusters: Levels) -> bool:
+    """Whether each of a label's levels lies in one cluster. If so it costs no freedom."""
+    a_cluster = np.zeros(label.count + 1, np.intp)  # of each level, and last the reference's
+    a_cluster[label.codes] = clusters.codes
+    return bool((a_cluster[label.codes] == clusters.codes).all())
+
+
+def _free_terms(label: Levels) -> int:
+    is_the_constant = label.values is None and label.codes.min() >= 0
+    return int(label.count - is_the_constant)
+
+
+def _sandwich(
+    name: str, rows: Influence, residuals: Array, ways: Sequence[Levels], freedom: int
+) -> Sandwich:
+    """The covariance of the scores. A direction in which several ways give less than none has 0."""
+    from scipy.sparse import diags_array
+
+    whitener = rows.solution.whitener
+    if not np.isfinite(residuals).all():
+        return Sandwich(name, whitener.scaled(math.nan), freedom, math.nan)
+    unit = float(abs(residuals).max()) or 1.0  # so that no square overflows
+    shared, crossed, own, signs = _scores(rows, residuals / unit, ways)
+    variances, axes = np.linalg.eigh(shared)
+    is_used = variances > 1e-15 * variances.max(initial=0)
+    roots, axes = np.sqrt(variances[is_used]), axes[:, is_used]
+    covariance = Covariance(whitener.factor @ (axes * roots) * unit, whitener.own)
+    if len(levels := np.flatnonzero(whitener.own)):
+        along, left = np.zeros_like(covariance.factor), np.zeros(len(whitener.own))
+        along[levels], sizes = crossed @ axes / roots, whitener.own * unit
+        left[levels] = signs @ (own * own) - np.vecdot(along, along)[levels]
+        along, entries = along * sizes[:, None], own.tocoo()
+        covariance = ScoreCovariance(
+            covariance.factor + along,
+            sizes * np.sqrt(np.maximum(left, 0)),
+            along,
+            np.array([levels[entries.col], entries.row]),
+            entries.data * sizes[levels[entries.col]],
+            signs,
+        )
+    if len(whitener.own) > MOST_TESTED:
+        return Sandwich(name, covariance, freedom, math.nan)
+    among_levels = (own.T @ (diags_array(signs) @ own)).toarray()
+    products = np.block([[shared, crossed.T], [crossed, among_levels]])
+    return Sandwich(name, covariance, freedom, _wald(rows, products, unit))
+
+
+def _scores(rows: Influence, residuals: Array, ways: Sequence[Levels]) -> Scores:
+    """With several ways, the pairs of rows that were counted twice are taken out again."""
+    from scipy.sparse import csr_array, vstack
+
+    if len(ways) < 2:
+        return _scores_within(rows, residuals, next(iter(ways), None))
+    signs, parts = zip(
+        *(
+            (-((-1) ** size), _scores_within(rows, residuals, reduce(_crossed, some)))
+            for size in range(1, len(ways) + 1)
+            for some in combinations(ways, size)
+        ),
+        strict=True,
+    )
+    return Scores(
+        np.tensordot(signs, [part.shared for part in parts], 1),
+        np.tensordot(signs, [part.crossed for part in parts], 1),
+        csr_array(vstack([part.own for part in parts])),
+        np.repeat(np.array(signs, float), [len(part.signs) for part in parts]),
+    )
+
+
+def _crossed(a: Levels, b: Levels) -> Levels:
+    cells, codes = np.unique(a.codes * b.count + b.codes, return_inverse=True)
+    return Levels("", codes, len(cells))
+
+
+def _scores_within(rows: Influence, residuals: Array, clusters: Levels | None) -> Scores:
+    from scipy.sparse import csr_array, diags_array
+
+    design, whitener = rows.design, rows.solution.whitener
+    by_row, width = residuals * rows.roots, whitener.factor.shape[1]
+    largest = largest_label(design) if whitener.own.any() else None
+    own: csr_array[np.float64] = csr_array((design.n, 0))
+    if largest:
+        own = sparse_columns(evolve(largest[0], values=design.times(whitener.own) * by_row))
+
+    def blocks() -> Iterator[tuple[slice, Array]]:
+        for block in design.slices(width + 1):
+            whitened = design.take(block).times(whitener.factor, rows.solution.origin)
+            yield block, whitened * by_row[block, None]
+
+    shared, crossed = np.zeros((width, width)), np.zeros((own.shape[1], width))
+    if clusters is None:
+        for block, scores in blocks():
+            shared += scores.T @ scores
+            crossed += np.asarray(own[block].T @ scores)
+        lengths = np.sqrt((own * own).sum(axis=0))  # no row is in two levels
+        return Scores(shared, crossed, csr_array(diags_array(lengths)), np.ones(len(lengths)))
+    members, totals = sparse_columns(clusters), np.zeros((clusters.count, width))
+    for block, scores in blocks():
+        totals += np.asarray(members[block].T @ scores)
+    own = csr_array(members.T @ own)
+    return Scores(totals.T @ totals, np.asarray(own.T @ totals), own, np.ones(clusters.count))
+
+
+def _wald(rows: Influence, products: Array, unit: float) -> float:
+    """The F statistic of every effect but the constant's."""
+    design, solution = rows.design, rows.solution
+    whitener, weights = solution.whitener, design.row_weights
+
+    def whitened(by_row: Array) -> Array:
+        totals = design.totals(weights * by_row, solution.origin)
+        return np.append(whitener.factor.T @ totals, (whitener.own * totals)[whitener.own > 0])
+
+    fitted, tested = solution.fitted(design), np.eye(len(products))
+    if solution.constant.any():
+        fitted = fitted - fitted @ weights / weights.sum()
+        tested = np.linalg.qr(whitened(np.ones(design.n))[:, None], mode="complete")[0][:, 1:]
+    variances, axes = np.linalg.eigh(tested.T @ products @ tested)
+    typical = np.mean((rows.residuals / unit) ** 2)
+    if not len(variances) or variances.min() <= VANISHED**2 * max(typical, variances.max()):
+        return math.nan
+    return float(np.mean((axes.T @ tested.T @ whitened(fitted) / unit) ** 2 / variances))
