@@ -215,6 +215,35 @@ def of_clustered_average(random, groups):
     return fr.estimate(model.predicted.average(), model.rows).interval(), 0.5 * x.mean()
 
 
+def of_outcomes(random, n):
+    x = random.normal(size=n)
+    kind = (np.outer(x, [0, 0.5, -0.5]) + random.gumbel(size=(n, 3))).argmax(axis=1)
+    return fit(category("y"), "x", {"x": x, "y": kind})[1, "x"].interval(), 0.5
+
+
+def of_new_count(random, n, family):
+    x = random.uniform(-1, 1, n + 50)
+    y = random.poisson(40 * np.exp(0.5 * x) * random.gamma(4, 1 / 4, n + 50))
+    rows = fr.from_frame({"x": x, "y": y})
+    return fit("y", "x", rows[:n], family=family).prediction_interval(rows[n:]), y[n:]
+
+
+def of_new_share(random, n):
+    x, trials = random.normal(size=n + 50), random.integers(300, 600, n + 50)
+    chance = expit(0.5 * x - 1)
+    y = random.binomial(trials, random.beta(80 * chance, 80 * (1 - chance)))
+    rows = fr.from_frame({"x": x, "y": y, "n": trials})
+    return fit("y", "x", rows[:n], trials="n").prediction_interval(rows[n:]), (y / trials)[n:]
+
+
+def of_simulated_total(random, groups):
+    g, effects, noise = in_groups(random, groups)
+    model = fit("y", [], {"y": effects[g] + noise, "g": g}, shrink="g")
+    seed, new = int(random.integers(2**31)), {"g": [-1] * 9}
+    totals = fr.simulate(y=model.simulated.total(), data=new, seed=seed)["y"]
+    return np.quantile(totals, [0.025, 0.975]), np.sqrt(81 + 9) * random.normal(size=50)
+
+
 def resampled(random, n, noise=normal):
     model = fit("y", "x", line(random, n, noise))
     return fr.bootstrap(model, resamples=2_000, seed=int(random.integers(2**31)))["x"], 0.5
@@ -260,6 +289,16 @@ DESIGNS = {
     "levels' totals beside a smooth, 20 groups": partial(of_framing, groups=20),
     "a smooth's rise, 200 rows": partial(of_curves_rise, n=200),
     "an average, 8 clusters": partial(of_clustered_average, groups=8),
+    "several outcomes, 100 rows": partial(of_outcomes, n=100),
+    "a negative binomial, 100 rows": partial(
+        counts, n=100, rate=10, theta=2, family="negative_binomial"
+    ),
+    "a new scattered count, 60 rows": partial(of_new_count, n=60, family="poisson"),
+    "a new negative binomial count, 60 rows": partial(
+        of_new_count, n=60, family="negative_binomial"
+    ),
+    "a new share of trials, 30 rows": partial(of_new_share, n=30),
+    "a new level's simulated total, 8 groups": partial(of_simulated_total, groups=8),
     "the bootstrap, 15 rows": partial(resampled, n=15),
     "the bootstrap, 30 rows": partial(resampled, n=30),
     "the bootstrap, 100 skewed rows": partial(resampled, n=100, noise=skewed),

@@ -60,6 +60,9 @@ from .families import (
     Fits as Fits,
     LikelihoodRatioTest as LikelihoodRatioTest,
     Model as Model,
+    OutcomeCrossValidation as OutcomeCrossValidation,
+    OutcomeModel as OutcomeModel,
+    OutcomeScore as OutcomeScore,
     ShrunkChanceModel as ShrunkChanceModel,
     ShrunkCountModel as ShrunkCountModel,
     ShrunkModel as ShrunkModel,
@@ -84,6 +87,7 @@ from .models import (
     side_by_side as side_by_side,
     smooth as smooth,
     spline as spline,
+    versus as versus,
 )
 from .numeric import (
     Coefficient as Coefficient,
@@ -124,7 +128,7 @@ from .plots import (
     scatter as scatter,
     vertical as vertical,
 )
-from .questions import estimate as estimate
+from .questions import estimate as estimate, simulate as simulate
 from .tables.rows import Pair as Pair, Row as Row, SetAside as SetAside
 from .tables.stats import (
     Column as Column,

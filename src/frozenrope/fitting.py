@@ -29,6 +29,8 @@ from frozenrope.families import (
     CountModel,
     Fits,
     Model,
+    OutcomeCrossValidation,
+    OutcomeModel,
     ShrunkChanceModel,
     ShrunkCountModel,
     ShrunkModel,
@@ -54,6 +56,7 @@ from frozenrope.tables.stats import (
     Columns,
     Condition,
     ConditionLike,
+    Label,
     NumberLike,
     Quantity,
     Several,
@@ -96,12 +99,16 @@ class OfChance(Common[T], total=False):
 
 
 class OfCount(Common[T], total=False):
-    family: Required[Literal["poisson"]]
+    family: Required[Literal["poisson", "negative_binomial"]]
     exposure: T
 
 
+class OfOutcomes(Common[T], total=False):
+    family: Literal["multinomial"]
+
+
 class OfAny(Common[T], total=False):
-    family: Literal["normal", "binomial", "poisson"]
+    family: Literal["normal", "binomial", "poisson", "negative_binomial"]
     trials: T
     exposure: T
 
@@ -265,6 +272,21 @@ def fit(
     shrink: Columns[S],
     **options: Unpack[OfChance[Term[S] | str]],
 ) -> Callable[[Source[S]], ShrunkChanceModel[S]]: ...
+@overload
+def fit(
+    y: Label[R, object] | Callable[[R], str | None],
+    on: Terms[R],
+    data: Source[R],
+    **options: Unpack[OfOutcomes[TermLike[R]]],
+) -> OutcomeModel[R]: ...
+@overload
+def fit(
+    y: Label[Row, object] | str, on: NamedTerms, data: Untyped, **options: Unpack[OfOutcomes[Named]]
+) -> OutcomeModel[Row]: ...
+@overload
+def fit(
+    y: Label[S, object], on: Columns[S], **options: Unpack[OfOutcomes[Term[S] | str]]
+) -> Callable[[Source[S]], OutcomeModel[S]]: ...
 # These last two add no right call. They turn a misspelt option into one short error.
 @overload
 def fit(
@@ -272,7 +294,7 @@ def fit(
     on: Terms[R],
     data: Source[R] = ...,
     *,
-    family: Literal["normal", "binomial", "poisson"] = ...,
+    family: Literal["normal", "binomial", "poisson", "negative_binomial"] = ...,
     intercept: bool = ...,
     errors: Errors | None = ...,
     weights: TermLike[R] | Sample | None = ...,
@@ -286,7 +308,7 @@ def fit(
     on: NamedTerms,
     data: Untyped = ...,
     *,
-    family: Literal["normal", "binomial", "poisson"] = ...,
+    family: Literal["normal", "binomial", "poisson", "negative_binomial"] = ...,
     intercept: bool = ...,
     errors: Errors | None = ...,
     weights: Named | Sample | None = ...,
@@ -300,9 +322,10 @@ def fit(y: object, on: object, data: object = None, **options: object) -> object
     A term is a stat, a condition, a label, a spline, or a product of those. Without `data`,
     this is a step for a `pipe`. The options are:
 
-    family     "normal", "binomial" (the default for a condition, or with trials) or "poisson"
+    family     "normal", "binomial" (the default for a condition, or with trials), "poisson",
+               "negative_binomial" or "multinomial" (the default for a label)
     trials     what a count of successes is out of
-    exposure   what a Poisson count is in proportion to
+    exposure   what a count is in proportion to
     weights    precision weights
     shrink     labels whose levels each get an effect, pulled toward zero
     errors     "classical", "scaled" (the default for counts), "HC1" or "HC3"
@@ -426,6 +449,24 @@ def fit_each(
     shrink: NamedTerms,
     **options: Unpack[OfAny[Named]],
 ) -> Fits[Row, Shrunk[Row]]: ...
+@overload
+def fit_each(
+    y: Label[R, object],
+    on: Terms[R],
+    data: Source[R],
+    *,
+    by: Terms[R],
+    **options: Unpack[OfOutcomes[TermLike[R]]],
+) -> Fits[R, OutcomeModel[R]]: ...
+@overload
+def fit_each(
+    y: Label[Row, object],
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms,
+    **options: Unpack[OfOutcomes[Named]],
+) -> Fits[Row, OutcomeModel[Row]]: ...
 def fit_each(
     y: object, on: object, data: object, *, by: object, **options: object
 ) -> Fits[Any, Any]:
@@ -546,6 +587,28 @@ def cross_validate(
     shrink: NamedTerms = (),
     **options: Unpack[OfChance[Named]],
 ) -> ChanceCrossValidation: ...
+@overload
+def cross_validate(
+    y: Label[R, object],
+    on: Terms[R],
+    data: Source[R],
+    *,
+    by: Terms[R] = (),
+    folds: int | None = None,
+    seed: int = 0,
+    **options: Unpack[OfOutcomes[TermLike[R]]],
+) -> OutcomeCrossValidation: ...
+@overload
+def cross_validate(
+    y: Label[Row, object] | str,
+    on: NamedTerms,
+    data: Untyped,
+    *,
+    by: NamedTerms = (),
+    folds: int | None = None,
+    seed: int = 0,
+    **options: Unpack[OfOutcomes[Named]],
+) -> OutcomeCrossValidation: ...
 def cross_validate(
     y: object,
     on: object,
@@ -555,7 +618,7 @@ def cross_validate(
     folds: int | None = None,
     seed: int = 0,
     **options: object,
-) -> CrossValidation:
+) -> object:
     """Predict each fold of the rows from a fit to all the others.
 
     With `by` alone, each group is a fold. Otherwise the rows are dealt at random into `folds`, or

@@ -1,4 +1,4 @@
-"""`estimate`: a summary of a model's predictions, with how sure it is."""
+"""`estimate` and `simulate`: how sure a summary of a model is, and what might happen."""
 
 from collections.abc import Callable
 
@@ -7,12 +7,12 @@ from typing import Any, TypeVar, overload
 
 from frozenrope.baseball import EXPORTS
 from frozenrope.core import pending
-from frozenrope.models import estimated_fold, predictions_in
+from frozenrope.models import estimated_fold, predictions_in, simulated_folds, simulated_in
 from frozenrope.numeric import Coefficient
 from frozenrope.reading import Frame
-from frozenrope.tables.rows import Row
+from frozenrope.tables.rows import Cell, Row
 from frozenrope.tables.stats import Fold, Keys, Source
-from frozenrope.tables.verbs import Table
+from frozenrope.tables.verbs import Table, with_names
 
 R = TypeVar("R")
 
@@ -58,3 +58,57 @@ def _estimate(
     data: object, /, fold: Fold[Any], by: "Keys[Any] | None" = None, level: float = 0.95
 ) -> object:
     return estimated_fold(fold, data, by, level, EXPORTS)
+
+
+@overload
+def simulate(
+    *folds: Fold[R, Cell],
+    data: Source[R],
+    by: "Keys[R]" = (),
+    draws: int = 1000,
+    seed: int = 0,
+    **named: Fold[R, Cell],
+) -> Table[Row]: ...
+@overload
+def simulate(
+    *folds: Fold[Row, Cell],
+    data: Frame,
+    by: "Keys[Row]" = (),
+    draws: int = 1000,
+    seed: int = 0,
+    **named: Fold[Row, Cell],
+) -> Table[Row]: ...
+@overload
+def simulate(
+    *folds: Fold[R, Cell],
+    by: "Keys[R]" = (),
+    draws: int = 1000,
+    seed: int = 0,
+    **named: Fold[R, Cell],
+) -> Callable[[Source[R]], Table[Row]]: ...
+def simulate(
+    *folds: Fold[Any, Cell],
+    data: object = None,
+    by: "Keys[Any]" = (),
+    draws: int = 1000,
+    seed: int = 0,
+    **named: Fold[Any, Cell],
+) -> object:
+    """`summarise`, once for each draw of `model.simulated`. Without `data`, it fits a `pipe`.
+
+    >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
+    >>> places = simulate(places=playoffs.simulated.total(), data=teams(2024))
+    >>> column("places").median()(places)
+    9.0
+    """
+    simulated_in([*folds, *named.values()])  # so that a wrong fold is refused now
+    every = with_names(folds, named)
+    if data is None:
+        return pending("simulate", _simulate, every, {"by": by, "draws": draws, "seed": seed})
+    return _simulate(data, *every, by=by, draws=draws, seed=seed)
+
+
+def _simulate(
+    data: object, /, *folds: Fold[Any, Cell], by: "Keys[Any]", draws: int, seed: int
+) -> object:
+    return simulated_folds(folds, data, by, draws, seed, EXPORTS)

@@ -19,6 +19,7 @@ ROWS = from_frame(
         "won": 1 * (_random.logistic(size=N) < 2 * _eta + 1),
         "hits": _random.binomial(_size, expit(_eta + np.log(_scatter))),
         "runs": _random.poisson(_size * np.exp(_eta) * _scatter),
+        "kind": (np.outer(_eta, [0, 2, -1]) + _random.gumbel(size=(N, 3))).argmax(axis=1),
     }
 )
 # For each family, its response and options: alone, and with its trials or exposure.
@@ -28,5 +29,7 @@ RESPONSES = {
     "binomial sized": ("hits", {"trials": "size"}),
     "poisson": ("runs", {}),
     "poisson sized": ("runs", {"exposure": "size"}),
+    "negative_binomial": ("runs", {}),
+    "negative_binomial sized": ("runs", {"exposure": "size"}),
 }
 TERMS = {"plain": {"on": "x"}, "shrunk": {"on": "x", "shrink": "g"}, "smooth": {"on": smooth("x")}}

@@ -59,7 +59,7 @@ def test_inference(formula, errors, weighted):
     if formula != "runs ~ league + obp - 1":  # statsmodels finds the constant in the levels
         close([ours.r_squared, ours.adjusted_r_squared], [theirs.rsquared, theirs.rsquared_adj])
         close(ours.f_statistic, np.squeeze(theirs.fvalue))
-        if errors == "clustered" and (tested := len(ours.predictors)) > 10:  # Hotelling's test
+        if errors == "clustered" and (tested := len(ours.predictors)) > 5:  # Hotelling's test
             left = theirs.df_resid_inference - tested + 1
             close(ours.f_p_value, f.sf(ours.f_statistic * left / (left + tested - 1), tested, left))
         else:

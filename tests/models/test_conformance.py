@@ -1,4 +1,4 @@
-"""Every family, in every form, against R's glm, lme4 and mgcv. See scripts/conformance.R."""
+"""Every family, in every form, against R's answers. See scripts/conformance.R."""
 
 import csv
 import math
@@ -8,15 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from attrs import frozen
 from scipy import special, stats
 
 import frozenrope as fr
 from frozenrope.families import FAMILIES
-from frozenrope.families.counting import Counting
-from frozenrope.families.poisson import Poisson
-from frozenrope.numeric import Design
-from frozenrope.numeric.likelihoods import LOG
 from tests.models.conformance_data import RESPONSES, ROWS, TERMS, N
 
 with (Path(__file__).parent / "conformance.csv").open() as file:
@@ -47,7 +42,8 @@ def link_of(form):
 
 
 def test_no_family_is_left_out():
-    assert {name.split()[0] for name in RESPONSES} == {family.name for family in FAMILIES}
+    checked = {"multinomial", *(name.split()[0] for name in RESPONSES)}
+    assert checked == {family.name for family in FAMILIES}
 
 
 @forms("plain", "shrunk")
@@ -59,7 +55,8 @@ def test_coefficients_likelihood_and_predictions(form):
     assert model.standard_errors == pytest.approx(errors, rel=close)
     assert [model.spread("g") for _ in spreads] == pytest.approx(spreads, rel=close)
     assert model.log_likelihood == pytest.approx(likelihood, abs=2e-3)
-    assert model.aic == pytest.approx(2 * (2 + len(spreads)) - 2 * likelihood, abs=4e-3)
+    parameters = 2 + len(spreads) + form[0].startswith("negative")
+    assert model.aic == pytest.approx(2 * parameters - 2 * likelihood, abs=4e-3)
     assert model.predict(at(form)) == pytest.approx(to_mean(a + b / 2), rel=close)
     low, high = map(to_eta, model.confidence_interval(at(form)))
     freedom = math.inf if form[0] != "normal" else 12 if spreads else N - 2
@@ -100,29 +97,56 @@ def test_counts_allow_for_their_dispersion(form):
     assert widths[0] > 1.1 * widths[1] or not is_scaled
 
 
-def test_a_link_need_not_be_canonical():
-    @frozen
-    class Geometric(Poisson):
-        link = LOG
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_several_outcomes(weights):
+    """A weight counts its row so many times."""
+    model = fr.fit(fr.category("kind"), "x", ROWS, weights=weights)
+    times = ROWS["w"].astype(int) if weights else 1
+    x, kind = (np.repeat(ROWS[name], times) for name in ("x", "kind"))
+    theirs = sm.MNLogit(kind, sm.add_constant(x)).fit(disp=False, tol=1e-12)
+    assert model.coefficients == pytest.approx(theirs.params.T.ravel())
+    assert model.covariance == pytest.approx(theirs.cov_params(), rel=1e-5)
+    assert [model.log_likelihood, model.aic] == pytest.approx([theirs.llf, theirs.aic])
+    assert model.null_deviance == pytest.approx(-2 * theirs.llnull)
+    chances = [model.predict({"x": 0.5}, outcome) for outcome in model.outcomes]
+    assert chances == pytest.approx(theirs.predict([[1, 0.5]])[0])
+    assert pickle.loads(pickle.dumps(model)) == model
 
-        def variances(self, expected, rows):
-            return expected + expected**2
 
-        def log_likelihoods(self, eta, rows):
-            return stats.geom.logpmf(rows.response + 1, 1 / (1 + self.expected(eta, rows)))
+def draws_of(simulated, draws):
+    """A row of each row's values for each draw."""
+    rows = ROWS.with_columns(row=range(N))
+    found = fr.simulate(y=simulated.first(), data=rows, by="row", draws=draws)
+    return found["y"].reshape(draws, N)
 
-        def best_log_likelihoods(self, rows):
-            return stats.geom.logpmf(rows.response + 1, 1 / (1 + rows.response))
 
-        def log_arrangements(self, rows):
-            return np.zeros(rows.n)
+@forms("plain", "shrunk", "smooth")
+def test_draws_fall_within_the_prediction_interval(form):
+    model = fitted(form)
+    draws, (low, high) = draws_of(model.simulated, 400), model.prediction_interval(ROWS, 0.8)
+    assert np.mean((low < draws) & (draws < high)) < 0.815
+    assert np.mean((low <= draws) & (draws <= high)) > 0.785
+    assert draws.mean() == pytest.approx(model.predict(ROWS).mean(), abs=0.03 * draws.std())
 
-    x, y, size = ROWS["x"], ROWS["runs"], ROWS["size"]
-    ours = Counting.estimate(Geometric(), Design(("x",), (x,), y, sizes=size), "classical")
-    family = sm.families.NegativeBinomial(alpha=1)
-    theirs = sm.GLM(y, sm.add_constant(x), family, exposure=size).fit(tol=1e-13)
-    assert ours.solution.coefficients == pytest.approx(theirs.params, rel=1e-6)
-    assert ours.solution.unit_errors == pytest.approx(theirs.bse, rel=1e-6)
-    assert [ours.log_likelihood, ours.deviance, ours.null_deviance] == pytest.approx(
-        [theirs.llf, theirs.deviance, theirs.null_deviance]
-    )
+
+@pytest.mark.parametrize("name", [*RESPONSES, "multinomial"])
+def test_simulating_and_refitting_recovers_the_truth(name):
+    """A refit differs by the drawn coefficients' error, and by its own."""
+    y, options = RESPONSES.get(name, ("kind", {}))
+    step = fr.fit(y, "x", family=name.split()[0], **options)
+    model, sizes = step(ROWS), ROWS["size"] if "trials" in options else 1
+    others = {column: ROWS[column] for column in ("x", "size")}
+    refits = [
+        step(fr.from_frame(others | {y: draw if name == "normal" else np.rint(draw * sizes)}))
+        for draw in draws_of(model.simulated, 200)
+    ]
+    gaps = (
+        np.array([own.coefficients for own in refits]) - model.coefficients
+    ) / model.standard_errors
+    assert abs(gaps.mean(axis=0)).max() < 0.35
+    assert gaps.std(axis=0) == pytest.approx(np.full(gaps.shape[1], math.sqrt(2)), rel=0.17)
+    for measure in ["theta"] if "negative" in name else ["dispersion", "residual_standard_error"]:
+        if np.isfinite(truth := getattr(model, measure, math.nan)):
+            assert np.mean([getattr(own, measure) for own in refits]) == pytest.approx(
+                truth, rel=0.06
+            )

@@ -23,6 +23,7 @@ from frozenrope.core.errors import (
     nearest,
 )
 from frozenrope.core.functional import compose, fst, last, pipe, snd, uncurry
+from frozenrope.core.progress import with_progress
 from frozenrope.core.saving import PathLike, save, suffix_of
 from frozenrope.core.steps import pending
 from frozenrope.core.value import FrozenMapping, Value
@@ -58,4 +59,5 @@ __all__ = [
     "suffix_of",
     "terminal_width",
     "uncurry",
+    "with_progress",
 ]

@@ -9,7 +9,9 @@ from frozenrope.families.binomial import (
 from frozenrope.families.counting import LikelihoodRatioTest, likelihood_ratio_test
 from frozenrope.families.fits import Fits, fitted_each
 from frozenrope.families.known import FAMILIES
+from frozenrope.families.multinomial import Outcome, OutcomeModel
 from frozenrope.families.normal import Model, ShrunkModel, f_test
+from frozenrope.families.outcome_scores import OutcomeCrossValidation, OutcomeScore
 from frozenrope.families.poisson import CountModel, ShrunkCountModel
 
 __all__ = [
@@ -21,6 +23,10 @@ __all__ = [
     "Fits",
     "LikelihoodRatioTest",
     "Model",
+    "Outcome",
+    "OutcomeCrossValidation",
+    "OutcomeModel",
+    "OutcomeScore",
     "ShrunkChanceModel",
     "ShrunkCountModel",
     "ShrunkModel",

@@ -7,9 +7,21 @@ from typing import Never, TypeVar, overload
 import numpy as np
 from attrs import frozen
 
-from frozenrope.families.counting import GLM, Counting, exponentials
-from frozenrope.models import CrossValidation, Fitted, Score, Shrunk, score_of
-from frozenrope.numeric import LOGIT, Array, Design, Mask, exponential, sizes_of
+from frozenrope.core import FrozenropeError
+from frozenrope.families.counting import Counting, CountingModel, exponentials
+from frozenrope.models import CrossValidation, Fitted, Score, Shrunk
+from frozenrope.numeric import (
+    LOGIT,
+    Array,
+    Design,
+    Estimate,
+    Mask,
+    drawn_successes,
+    exponential,
+    of_successes,
+    sizes_of,
+    whole_limits,
+)
 from frozenrope.reading import Frame
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import Condition, Term
@@ -66,7 +78,7 @@ class ChanceCrossValidation(CrossValidation, ChanceScore):
 
 
 @frozen(eq=False, repr=False, kw_only=True)
-class ChanceModel(GLM[R]):
+class ChanceModel(CountingModel[R]):
     """A logistic regression. Its predictions and their intervals are probabilities."""
 
     @property
@@ -80,7 +92,7 @@ class ChanceModel(GLM[R]):
     def score(self: "Fitted[Row]", data: Scan | Frame) -> ChanceScore: ...
     def score(self, data: object) -> ChanceScore:
         """Log loss, Brier score and AUC on other rows, such as a later season."""
-        score = score_of(self._formula, self._predictor, data, self._conventions)
+        score = self._score(data)
         assert isinstance(score, ChanceScore)  # as that of every binomial formula is
         return score
 
@@ -151,3 +163,24 @@ class Binomial(Counting):
 
     def sides(self, rows: Design) -> Array:
         return np.select([rows.response == 0, rows.response == sizes_of(rows)], [-1.0, 1.0])
+
+    def drawn(
+        self,
+        eta: Array,
+        rows: Design,
+        estimate: Estimate,
+        random: np.random.Generator,
+        scales: Array,
+    ) -> Array:
+        if rows.sizes is None:  # in one array, since this is all of the work
+            with np.errstate(over="ignore"):
+                tries = np.exp(np.negative(eta, out=eta), out=eta)
+            tries += 1
+            tries *= random.random(eta.shape)
+            return np.less(tries, 1, out=tries)
+        if (rows.sizes % 1).any():
+            raise FrozenropeError("Only a whole number of trials can be simulated; round them.")
+        return drawn_successes(self.link.average(eta), rows.sizes, self.scatter(estimate), random)
+
+    def limits(self, averages: Array, variances: Array, trials: Array, tail: float) -> Array:
+        return whole_limits(of_successes, averages, variances, trials, tail)

@@ -1,14 +1,23 @@
 """What the families of whole numbers share: maximum likelihood, deviance and dispersion."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from frozenrope.core import Block, FrozenropeError, Value, show
-from frozenrope.models import Errors, Family, Fitted, dispersion_of, nested, require_models
+from frozenrope.models import (
+    Errors,
+    Family,
+    Fitted,
+    TableModel,
+    dispersion_of,
+    nested,
+    require_models,
+)
 from frozenrope.numeric import (
     Array,
     Design,
@@ -17,18 +26,24 @@ from frozenrope.numeric import (
     Estimate,
     Mask,
     Observations,
+    critical_value,
     fit_by_steps,
     fit_glm,
     fit_laplace,
     maximum_likelihood,
+    on_one_thread,
+    tail_of,
 )
+from frozenrope.tables.expressions import Scope
 
 R = TypeVar("R")
 
+POINTS = 15  # at which a normal distribution is summed
+
 
 @frozen(eq=False, repr=False, kw_only=True)
-class GLM(Fitted[R]):
-    """A model of whole numbers, fitted by maximum likelihood."""
+class GLM(TableModel[R]):
+    """A model of whole numbers or of outcomes, fitted by maximum likelihood."""
 
     @property
     def z_values(self) -> tuple[float, ...]:
@@ -66,6 +81,32 @@ class GLM(Fitted[R]):
         ]
 
 
+@frozen(eq=False, repr=False, kw_only=True)
+class CountingModel(GLM[R], Fitted[R]):
+    """A model of a count, or of successes."""
+
+    def _limits_at(self, rows: Scope, level: float, sizes: Array | float | None) -> Array:
+        """A new count is taken to have the average and variance that its eta's error gives."""
+        if sizes is None:
+            return super()._limits_at(rows, level, None)
+        predictor, family = self._predictor, self._family
+        assert isinstance(family, Counting)  # as that of every such model is
+        design, trials = predictor.design(rows), np.broadcast_to(sizes, rows.height)
+        low, high = self._band(
+            design, level, lambda near: predictor.unseen_spread(rows, True, near)
+        )
+        points, shares = np.polynomial.hermite_e.hermegauss(POINTS)
+        errors = (high - low) / 2 / critical_value(level, math.inf)
+        etas = (low + high) / 2 + family.tempered(np.outer(points, errors))
+        expected = family.link.average(etas) * predictor.multiples(rows) * trials
+        own = family.scatter(self._estimate) * family.variances(
+            expected, evolve(design, sizes=trials)
+        )
+        averages = np.average(expected, 0, shares)
+        variances = np.average(own + (expected - averages) ** 2, 0, shares)
+        return np.asarray(family.limits(averages, variances, trials, tail_of(level)) / trials)
+
+
 def exponentials(values: Sequence[float]) -> tuple[float, ...]:
     with np.errstate(over="ignore"):
         return tuple(np.exp(values).tolist())
@@ -80,14 +121,24 @@ class Counting(Discrete, Family):
     def broken_rules(self, y: Array, name: str, sizes: Array | None, of: str) -> dict[str, Mask]:
         return {f"{name} must be a whole number, 0 or more": (y < 0) | (y != np.rint(y))}
 
+    @abstractmethod
+    def limits(self, averages: Array, variances: Array, trials: Array, tail: float) -> Array:
+        """Rows of the lows and highs of responses that have these averages and variances."""
+
+    def scatter(self, estimate: Estimate) -> float:
+        """How many times more a row varies than the family allows, if the fit allowed for that."""
+        is_allowed = estimate.is_scaled or (estimate.sandwich and not self.parameters)
+        return estimate.dispersion / estimate.average_weight if is_allowed else 1.0
+
     def estimate(self, rows: Observations, errors: Errors | None) -> Estimate:
         return fit_glm(rows, self, self._is_scaled(rows.head, errors))
 
     def shrunk_estimate(self, rows: Design, effects: Effects, errors: Errors | None) -> Estimate:
         is_scaled = self._is_scaled(rows, errors)
-        if effects.groups:
-            return fit_laplace(rows, effects, self, is_scaled, errors == "classical")
-        return fit_by_steps(rows, effects, self, is_scaled)
+        with on_one_thread():
+            if effects.groups:
+                return fit_laplace(rows, effects, self, is_scaled, errors == "classical")
+            return fit_by_steps(rows, effects, self, is_scaled)
 
     def coefficients(self, rows: Design) -> Array:
         return maximum_likelihood(rows, self).coefficients
@@ -129,7 +180,7 @@ def likelihood_ratio_test(smaller: GLM[R], larger: GLM[R]) -> LikelihoodRatioTes
     """
     from scipy.special import chdtrc
 
-    require_models("likelihood_ratio_test", smaller, larger)
+    require_models("likelihood_ratio_test", smaller, larger, kind=TableModel)
     if not (isinstance(smaller, GLM) and isinstance(larger, GLM)):
         raise FrozenropeError("This test is for chances and counts; for least squares, use f_test.")
     small, large = nested(smaller, larger)

@@ -1,34 +1,60 @@
 """Counts over some exposure: Poisson regression."""
 
+import math
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
 from attrs import frozen
 
-from frozenrope.families.counting import GLM, Counting, exponentials
+from frozenrope.core import Block, show
+from frozenrope.families.counting import Counting, CountingModel, exponentials
 from frozenrope.models import CrossValidation, Score, Shrunk
-from frozenrope.numeric import LOG, Array, Design, Mask, sizes_of
+from frozenrope.numeric import (
+    LOG,
+    Array,
+    Design,
+    Estimate,
+    Mask,
+    drawn_counts,
+    of_counts,
+    sizes_of,
+    whole_limits,
+)
 
 R = TypeVar("R")
 
 
 @frozen(eq=False, repr=False, kw_only=True)
-class CountModel(GLM[R]):
-    """A Poisson regression. It predicts the count for each row's own exposure."""
+class CountModel(CountingModel[R]):
+    """A Poisson or negative binomial regression. It predicts the count for a row's own exposure."""
 
     @property
     def rate_ratios(self) -> tuple[float, ...]:
         """What one unit of each term multiplies the rate by. The intercept's is the rate at 0."""
         return exponentials(self.coefficients)
 
+    @property
+    def theta(self) -> float:
+        """A count's variance is its average, plus its square over this. A Poisson's is inf."""
+        family = self._family
+        assert isinstance(family, Poisson)  # as that of every model of counts is
+        return family.theta
+
+    def _measures(self) -> Sequence[Block]:
+        own = [f"Theta {show(self.theta)}"] if self._family.parameters else []
+        return [*super()._measures(), *own]
+
 
 @frozen(eq=False, repr=False, kw_only=True)
 class ShrunkCountModel(Shrunk[R], CountModel[R]):
-    """A Poisson regression with random effects, by Laplace's method."""
+    """A model of counts with random effects, by Laplace's method."""
 
 
 @frozen
 class Poisson(Counting):
+    theta: float = math.inf
+
     name, link = "poisson", LOG
     size_option, size_word = "exposure", "in"
     plain_model, shrunk_model = CountModel, ShrunkCountModel
@@ -63,3 +89,18 @@ class Poisson(Counting):
 
     def information_slope(self, eta: Array, rows: Design) -> Array:
         return np.ones_like(eta)
+
+    def drawn(
+        self,
+        eta: Array,
+        rows: Design,
+        estimate: Estimate,
+        random: np.random.Generator,
+        scales: Array,
+    ) -> Array:
+        expected = self.expected(eta, rows)
+        growth = 1 if self.theta == math.inf else 1 + expected / self.theta
+        return drawn_counts(expected, self.scatter(estimate) * growth, random)
+
+    def limits(self, averages: Array, variances: Array, trials: Array, tail: float) -> Array:
+        return whole_limits(of_counts, averages, variances, trials * math.inf, tail)

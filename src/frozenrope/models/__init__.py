@@ -18,37 +18,52 @@ from frozenrope.models.arguments import (
 )
 from frozenrope.models.comparison import compare, dispersion_of, nested
 from frozenrope.models.correlations import correlation_table
+from frozenrope.models.draws import simulated_node
 from frozenrope.models.estimates import estimated_fold, predictions_in
 from frozenrope.models.family import Errors, Family
 from frozenrope.models.fit import fitted
-from frozenrope.models.formula import factors_of, ridge, smooth, spline
+from frozenrope.models.formula import factors_of, ridge, smooth, spline, versus
 from frozenrope.models.groups import coefficients_by_group
-from frozenrope.models.predict import Input, LabelledValues, Number
+from frozenrope.models.levels import LevelSet
+from frozenrope.models.predict import Predictor
 from frozenrope.models.reports import side_by_side
 from frozenrope.models.resampling import Bootstrap, bootstrap
-from frozenrope.models.results import Fitted, require_models
-from frozenrope.models.scores import Residual, Score, dropped_line, residual_table, score_of
+from frozenrope.models.results import ByGroup, Data, Fitted, require_models
+from frozenrope.models.scores import (
+    Residual,
+    Score,
+    dropped_line,
+    joined_weights,
+    labelled_residuals,
+    residual_table,
+    score_lines,
+    scored_rows,
+)
 from frozenrope.models.shrunk import Shrunk
+from frozenrope.models.simulation import simulated_folds, simulated_in
+from frozenrope.models.table_model import TableModel
 from frozenrope.models.validation import CrossValidation, cross_validated
 
 __all__ = [
     "AnyTable",
     "AnyTerm",
     "Bootstrap",
+    "ByGroup",
     "CrossValidation",
+    "Data",
     "Errors",
     "Family",
     "Fitted",
-    "Input",
-    "LabelledValues",
+    "LevelSet",
     "Named",
     "NamedNumber",
     "NamedTerms",
-    "Number",
+    "Predictor",
     "Problem",
     "Residual",
     "Score",
     "Shrunk",
+    "TableModel",
     "Untyped",
     "bootstrap",
     "coefficients_by_group",
@@ -60,6 +75,8 @@ __all__ = [
     "estimated_fold",
     "factors_of",
     "fitted",
+    "joined_weights",
+    "labelled_residuals",
     "nested",
     "number_for",
     "predictions_in",
@@ -67,13 +84,18 @@ __all__ = [
     "require_models",
     "residual_table",
     "ridge",
-    "score_of",
+    "score_lines",
+    "scored_rows",
     "side_by_side",
+    "simulated_folds",
+    "simulated_in",
+    "simulated_node",
     "smooth",
     "source_of",
     "spelled",
     "spline",
     "subject_of_data",
     "term_for",
+    "versus",
     "with_functions_called",
 ]

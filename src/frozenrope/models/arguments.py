@@ -9,10 +9,10 @@ from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, listed, nearest
 from frozenrope.models.family import Errors, Family
-from frozenrope.models.formula import Bundle, Formula, Spline
+from frozenrope.models.formula import Bundle, Bundled, Formula, Spline, Versus
 from frozenrope.numeric import Array, require_aligned, vector
 from frozenrope.reading import Conventions, Frame, frame_table, not_a_frame
-from frozenrope.tables.expressions import Node, Scope, columns_read, renamed
+from frozenrope.tables.expressions import Node, Scope, columns_read, renamed, walk
 from frozenrope.tables.folds import with_stored, with_windows_stored
 from frozenrope.tables.rows import Cell, Row, Subject, finite, numbered, resolve, subject_name
 from frozenrope.tables.stats import (
@@ -164,6 +164,8 @@ def spelled(term: Term[R], names: Sequence[str]) -> Term[R]:
         term = evolve(term, factors=tuple(spelled(each, names) for each in term.factors))
     if isinstance(term, Bundle):
         term = evolve(term, stats=tuple(evolve(e, node=spelled(e, names).node) for e in term.stats))
+    if isinstance(term, Versus):
+        term = evolve(term, sides=tuple(spelled(side, names) for side in term.sides))
     if isinstance(term, Spline):
         term = evolve(term, of=evolve(term.of, node=spelled(term.of, names).node))
     return evolve(term, node=renamed(term.node, lambda name: resolve(name, names)))
@@ -186,9 +188,13 @@ def _formula(
     def number(name: str) -> AnyTerm | None:
         return number_for(given[name], subject, name) if name in given else None
 
-    response = number_for(y, subject, "The response")
+    response = term_for(y, subject)
     shrink = several(given.get("shrink", ()), "shrink")
     family = _family(response, given, families)
+    if not family.takes_a_label:
+        response = number_for(response, subject, "The response")
+    elif not isinstance(response, Label):
+        response = Label(response.node, response.subject, response.name)
     formula = Formula(
         response,
         several(on, "on"),
@@ -201,6 +207,13 @@ def _formula(
         shrink,
         several(by, "by"),
     )
+    if any(
+        isinstance(part, Bundled) and part.kind == "versus"
+        for part in walk(*(t.node for t in formula.on))
+    ):
+        raise FrozenropeError(
+            "versus gives effects that are shrunk; put it in shrink=, not in on=."
+        )
     if formula.bundles and formula.is_robust:
         raise FrozenropeError(
             f"The errors of {formula.bundles[0].name} allow for its penalty, so can't be robust or "

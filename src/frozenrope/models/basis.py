@@ -1,54 +1,45 @@
-"""What a model learns from its rows, and the columns of numbers that it makes of any rows."""
+"""What a model keeps of its terms, and the columns of numbers that it makes of any rows."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, reduce
+from collections.abc import Hashable, Iterator, Sequence
+from functools import reduce
 from itertools import product
-from operator import mul
-from typing import Any, Never
+from typing import Never
 
 import numpy as np
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core import FitError, FrozenropeError, Value
+from frozenrope.core import Value
 from frozenrope.models.arguments import AnyFormula, AnyTerm
-from frozenrope.models.complete_cases import Gathered
-from frozenrope.models.formula import (
-    Ridge,
-    Smooth,
-    Spline,
-    factors_of,
-    has_reference,
-    parts_of,
-    random_terms,
-)
-from frozenrope.models.levels import LevelSet, levels_of
+from frozenrope.models.formula import Ridge, Smooth, Spline, factors_of
+from frozenrope.models.levels import LevelSet
 from frozenrope.numeric import (
     BASELINE,
     INTERCEPT,
     Array,
     Bands,
     Design,
+    Difference,
+    Effect,
     Effects,
+    Indices,
     Levels,
     Margin,
     Mask,
     Regressor,
     bands_of,
-    checked_design,
-    knots_of,
+    grown_sizes,
     margin_of,
     natural_basis,
-    solve,
     spline_averages,
 )
 from frozenrope.reading import Notation
 from frozenrope.tables.expressions import Scope
 from frozenrope.tables.folds import FittedWindows
-from frozenrope.tables.stats import Condition, Interaction, Label, Quantity, Stat, Term
+from frozenrope.tables.stats import Condition, Interaction, Label, Quantity, Term
 
-MOST_CROSSED, MOST_CURVED = 1_000_000, 2_000
+ROWS_FOR_EACH = 4  # of a smooth's splines, or else it gets no more
 
 
 @frozen(eq=False, repr=False)
@@ -113,6 +104,23 @@ class Curves(Value):
             self.averages,
         )
 
+    def grown(self, in_play: Sequence[float], rows: Scope, most: int) -> "Curves":
+        """With more splines, if a fit used so much of these that they, and not the rows, set it."""
+        (smooth,) = (factor for factor in factors_of(self.term) if isinstance(factor, Smooth))
+        values, sizes = (
+            [rows.numbers(s.node) for s in smooth.stats],
+            grown_sizes(self.margins, in_play),
+        )
+        if sizes == [margin.splines_wanted for margin in self.margins]:
+            return self
+        margins = tuple(map(margin_of, values, sizes, (stat.name for stat in smooth.stats)))
+        grown = evolve(self, margins=margins, averages=spline_averages(margins, values))
+        return grown if self.size < grown.size <= min(most, rows.height // ROWS_FOR_EACH) else self
+
+    @property
+    def size(self) -> int:
+        return len(self.cells or [0]) * math.prod(len(margin.shapes) for margin in self.margins)
+
 
 @frozen(eq=False, repr=False)
 class RandomEffect(Value):
@@ -121,10 +129,28 @@ class RandomEffect(Value):
     term: Term[Never]
     levels: LevelSet
     slope: Term[Never] | None
+    against: Term[Never] | None = None  # a second label, whose levels' effects are taken off
     is_left_out: bool = False  # of a prediction, which is then for the average level
 
-    def values(self, rows: Scope) -> Array | None:
-        return None if self.slope is None else rows.numbers(self.slope.node)
+    @property
+    def group(self) -> Hashable:
+        """What a label's intercept and slopes share."""
+        return self.levels.labels, self.against
+
+    @property
+    def sides(self) -> list[LevelSet]:
+        others = [] if self.against is None else [evolve(self.levels, labels=(self.against,))]
+        return [self.levels, *others]
+
+    def columns(self, rows: Scope, codes: Sequence[Indices], count: int) -> Effect:
+        """From each side's codes."""
+        values = None if self.slope is None or self.is_left_out else rows.numbers(self.slope.node)
+        first, *others = (Levels(self.term.name, own, count, values) for own in codes)
+        return Difference(first.name, count, (first, others[0])) if others else first
+
+    def codes(self, rows: Scope) -> list[Indices]:
+        none = np.full(rows.height, BASELINE)
+        return [none if self.is_left_out else side.codes(rows) for side in self.sides]
 
 
 @frozen(eq=False, repr=False)
@@ -139,6 +165,20 @@ class Basis(Value):
     shrunk: tuple[RandomEffect, ...]  # each label's intercept, and then its slopes
     windows: FittedWindows
     notations: tuple[Notation, ...]
+    outcomes: LevelSet | None  # of a response that is a label
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (INTERCEPT, *self.names) if self.intercept else self.names
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The coefficients' names. With several outcomes, each but the first has its own."""
+        if self.outcomes is None:
+            return self.columns
+        return tuple(
+            f"{word}: {name}" for word in self.outcomes.words(0)[1:] for name in self.columns
+        )
 
     def design(self, rows: Scope) -> Design:
         """The terms' columns on these rows, with a response of zeros."""
@@ -159,6 +199,11 @@ class Basis(Value):
         columns = tuple(each for expansion in self.expansions for each in predictors(expansion))
         return Design(self.names, columns, np.zeros(rows.height), intercept=self.intercept)
 
+    @property
+    def shrunk_labels(self) -> list[tuple[RandomEffect, ...]]:
+        """Each one's intercept and slopes."""
+        return list(toolz.partitionby(lambda effect: effect.group, self.shrunk))
+
     def straight_names(self, smooth: Curves) -> list[str]:
         """The terms that were added for a smooth, but for its label's own levels."""
         own = (each for each in self.expansions if each.term in smooth.straight)
@@ -171,120 +216,23 @@ class Basis(Value):
     def effects(self, rows: Scope) -> Effects:
         """What is shrunk, on these rows."""
 
-        def group(effects: Sequence[RandomEffect]) -> tuple[Levels, ...]:
-            levels = effects[0].levels
-            if effects[0].is_left_out:
-                return (Levels("", np.full(rows.height, BASELINE), len(levels)),) * len(effects)
-            codes = levels.codes(rows)
-            return tuple(Levels(e.term.name, codes, len(levels), e.values(rows)) for e in effects)
+        def group(effects: Sequence[RandomEffect]) -> tuple[Effect, ...]:
+            codes = effects[0].codes(rows)
+            return tuple(effect.columns(rows, codes, len(effect.levels)) for effect in effects)
 
         return Effects(
             tuple(len(each.stats) for each in self.ridges),
             tuple(each.bands(rows) for each in self.smooths),
-            tuple(map(group, toolz.partitionby(lambda each: each.levels.labels, self.shrunk))),
+            tuple(map(group, self.shrunk_labels)),
         )
 
     def have_levels(self, rows: Scope) -> Mask:
         """Which rows have a known level of every label. One that is shrunk may be new."""
         fitted = [cells.codes(rows) != BASELINE for cells in self.fitted_levels]
-        shrunk = [each.levels.are_given(rows) for each in self.shrunk if not each.is_left_out]
+        shrunk = [
+            s.are_given(rows) for own in self.shrunk if not own.is_left_out for s in own.sides
+        ]
         return np.asarray(np.all([np.ones(rows.height, bool), *fitted, *shrunk], axis=0))
-
-
-def basis_of(rows: Gathered) -> Basis:
-    formula, batches = rows.formula, rows.batches
-    labels = [each for each in formula.factors if isinstance(each, Label)]
-    levels: dict[AnyTerm, LevelSet] = {
-        label: _varying(levels_of([label], batches)).reference_first(_chosen(label, labels))
-        for label in labels
-    }
-
-    def values(term: AnyTerm) -> Array:
-        return np.concatenate([each.numbers(term.node) for each in batches])
-
-    plain, ridges, smooths = [t for t in formula.on if t not in formula.bundles], [], []
-    for term in formula.bundles:
-        if isinstance(term, Ridge):
-            ridges.append(term)
-        else:
-            smooths.append(_curves(term, plain, values, rows))
-            plain += smooths[-1].straight
-    if formula.bundles and not (formula.intercept or any(isinstance(t, Label) for t in plain)):
-        raise FitError(
-            f"{formula.bundles[0].name} is centred, so it needs the intercept or a label."
-        )
-    on = (*plain, *(each for term in ridges for each in term.stats))
-    expansions, crossed = _expansions(evolve(formula, on=on), levels, rows)
-    splines = [each for each in formula.factors if isinstance(each, Spline)]
-
-    def knots(term: Spline[Never]) -> tuple[float, ...]:
-        return knots_of(values(term), term.df, term.of.name)
-
-    @cache
-    def shrunk(labels: tuple[AnyTerm, ...]) -> LevelSet:
-        return _varying(levels_of(labels, batches))
-
-    effects = [
-        RandomEffect(e.term, shrunk(e.labels), e.slope) for e in random_terms(formula.shrink)
-    ]
-    for group in toolz.partitionby(lambda each: each.levels.labels, effects):
-        if slopes := [each.slope for each in group if each.slope is not None]:
-            columns = {each.name: values(each) for each in slopes}
-            solve(checked_design(columns, np.zeros(rows.n)))  # which names any that are collinear
-    return Basis(
-        expansions,
-        _distinct_names(expansions),
-        formula.intercept,
-        tuple((term, knots(term)) for term in splines),
-        (*levels.values(), *crossed),
-        tuple(ridges),
-        tuple(smooths),
-        tuple(effects),
-        rows.windows,
-        rows.notations,
-    )
-
-
-def _curves(
-    term: AnyTerm, plain: Sequence[AnyTerm], values: Callable[[AnyTerm], Array], rows: Gathered
-) -> Curves:
-    """With the straight parts of the smooth that the plain terms don't have already."""
-    factors = factors_of(term)
-    others = [each for each in factors if isinstance(each, Label | Quantity)]
-    if any(map(has_reference, others)):
-        raise FrozenropeError(f"{term.name} has a curve for every level, so it takes no reference.")
-    smooth, *rest = (each for each in factors if each not in others)
-    if rest or not isinstance(smooth, Smooth):
-        raise FrozenropeError(
-            f"{term.name} can't be fitted: only a smooth multiplies, with stats and labels."
-        )
-    margins = tuple(margin_of(values(each), len(smooth.stats), each.name) for each in smooth.stats)
-    labels = [each for each in others if isinstance(each, Label)]
-    cells = levels_of(labels, rows.batches) if labels else None
-    if len(cells or [0]) * math.prod(len(each.shapes) for each in margins) > MOST_CURVED:
-        raise FitError(
-            f"{term.name} has too many levels for a smooth at each; group them, or use fit_each."
-        )
-
-    def centred(stat: Stat[Any]) -> Stat[Any]:
-        return (stat - float(values(stat).mean())).named(f"{stat.name} (straight part)")
-
-    lines: list[AnyTerm] = [e if e in factors_of(*plain) else centred(e) for e in smooth.stats]
-    if len(lines) == 2:
-        x, z = smooth.stats
-        given = [each for each in (x * z, z * x) if each in factors_of(*plain)]
-        lines += given[:1] or [centred(x) * centred(z)]
-    parts: list[list[AnyTerm]] = [[*others, each] for each in lines]
-    parts = [[*others], *parts] if others else parts
-    # Beside another label's lines, this one's are differences from a line that both share.
-    crossed = [set(factors_of(each)) for each in plain if len(factors_of(each)) > 1]
-    parts += [[e] for e in lines if labels and any(e in f and f != {*others, e} for f in crossed)]
-    have = set(map(parts_of, plain))
-    straight = (reduce(mul, part) for part in parts if parts_of(*part) not in have)
-    averages = spline_averages(margins, list(map(values, smooth.stats)))
-    return Curves(
-        term, margins, averages, cells, tuple(each for each in straight if each not in plain)
-    )
 
 
 def design_of(formula: AnyFormula, basis: Basis, rows: Scope) -> Design:
@@ -293,91 +241,12 @@ def design_of(formula: AnyFormula, basis: Basis, rows: Scope) -> Design:
     def optional(term: AnyTerm | None) -> Array | None:
         return None if term is None else rows.numbers(term.node)
 
+    outcomes = basis.outcomes
     return evolve(
         basis.design(rows),
-        response=rows.numbers(formula.response.node),
+        response=outcomes.codes(rows).astype(float)
+        if outcomes
+        else rows.numbers(formula.response.node),
         weights=optional(formula.weights),
         sizes=optional(formula.sizes),
     )
-
-
-def _chosen(label: Label[Never], labels: Sequence[Label[Never]]) -> Label[Never]:
-    """The label with the reference that it is given anywhere in the model."""
-    chosen = [other for other in labels if other.node == label.node and has_reference(other)]
-    if len(chosen) > 1:
-        raise FrozenropeError(f"{label.name} is given two references; choose one.")
-    return next(iter(chosen), label)
-
-
-def _expansions(
-    formula: AnyFormula, levels: Mapping[AnyTerm, LevelSet], rows: Gathered
-) -> tuple[tuple[Expansion, ...], list[LevelSet]]:
-    """A label's first level is its reference, and has no term if the model spans it already."""
-    spanned = set(map(parts_of, formula.on))
-    has_constant, expansions, crossed = formula.intercept, [], []
-    for term in formula.on:
-        factors = factors_of(term)
-        labels = [each for each in factors if isinstance(each, Label)]
-        has_baseline = [
-            parts_of(term) - parts_of(label) in spanned
-            or (len(factors) > 1 and has_reference(label))
-            for label in labels
-        ]
-        if not labels:
-            expansions.append(Expansion(term))
-        elif any(has_baseline):
-            expansions.append(Expansion(term, _crossed(term, labels, levels, has_baseline)))
-        else:
-            cells = levels[labels[0]] if len(labels) == 1 else levels_of(labels, rows.batches)
-            crossed += [cells] if len(labels) > 1 else []
-            if labels == factors:  # all of these levels add up to a constant
-                cells = evolve(cells, keys=cells.keys[1:]) if has_constant else cells
-                has_constant = True
-            expansions.append(Expansion(term, cells))
-    return tuple(expansions), crossed
-
-
-def _crossed(
-    term: AnyTerm,
-    labels: Sequence[AnyTerm],
-    levels: Mapping[AnyTerm, LevelSet],
-    has_baseline: Sequence[bool],
-) -> LevelSet:
-    keys = [levels[label].keys.to_series() for label in labels]
-    kept = [
-        each[1:] if is_spanned else each
-        for each, is_spanned in zip(keys, has_baseline, strict=True)
-    ]
-    if math.prod(map(len, kept)) > MOST_CROSSED:
-        raise FitError(
-            f"{term.name} would make over {MOST_CROSSED:,} terms; group its levels, "
-            "or fit each on its own with fit_each."
-        )
-    frames = [each.to_frame(f"key {i}") for i, each in enumerate(kept)]
-    return LevelSet(
-        tuple(labels),
-        reduce(lambda a, b: a.join(b, how="cross", maintain_order="left_right"), frames),
-    )
-
-
-def _varying(cells: LevelSet) -> LevelSet:
-    if len(cells) == 1:
-        raise FitError(
-            f"{cells.labels[0].name} is always {cells.words(0)[0]}, "
-            "so it has no effect to estimate."
-        )
-    return cells
-
-
-def _distinct_names(expansions: Sequence[Expansion]) -> tuple[str, ...]:
-    named = [(name, each.term) for each in expansions for name in each.names()]
-    names = tuple(name for name, _ in named)
-    if len({INTERCEPT, *names}) > len(names):
-        return names
-    by_name = toolz.groupby(lambda each: each[0], named)
-    name, alike = next((n, each) for n, each in by_name.items() if len(each) > 1 or n == INTERCEPT)
-    if len(alike) > 1 and len({term for _, term in alike}) == 1:
-        raise FitError(
-            f"{alike[0][1].name} is given twice, and so is collinear with itself; drop one."
-        )
-    raise FrozenropeError(f"Two terms are called {name!r}; rename one with .named(...).")

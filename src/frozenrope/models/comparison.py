@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from frozenrope.core import FrozenropeError, Style, listed
-from frozenrope.models.results import Fitted
+from frozenrope.models.table_model import TableModel
 from frozenrope.numeric import Array, Design, solve
 from frozenrope.tables.rows import Cell, Provenance, Row
 from frozenrope.tables.verbs import Table, rows_table
@@ -19,7 +19,7 @@ DECIMAL: Style = "decimal"
 SPANNED = 1e-7  # what may be left of a mix of a smaller model's terms, outside the larger model
 
 
-def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
+def compare(models: Iterable[TableModel[R]]) -> Table[Row]:
     """Models of one response on the same rows, best first by AIC.
 
     Where errors are scaled, so is the likelihood, by the largest model's dispersion: that is QAIC.
@@ -29,12 +29,13 @@ def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
     'OPS'
     """
     given = list(models) if isinstance(models, Iterable) else []
-    if not given or not all(isinstance(each, Fitted) for each in given):
+    if not given or not all(isinstance(each, TableModel) for each in given):
         raise FrozenropeError("compare takes a list of models from fit.")
     _require_comparable(given)
-    dispersion = dispersion_of(max(given, key=lambda model: model._parameters))
+    are_alike = len({model._formula.family for model in given}) == 1
+    dispersion = dispersion_of(max(given, key=lambda m: m._parameters)) if are_alike else 1.0
 
-    def criterion(model: Fitted[R]) -> float:
+    def criterion(model: TableModel[R]) -> float:
         value = 2 * model._parameters - 2 * model._estimate.scaled_log_likelihood(dispersion)
         return -math.inf if math.isnan(value) else value  # an exact fit has none, and is best
 
@@ -43,19 +44,20 @@ def compare(models: Iterable[Fitted[R]]) -> Table[Row]:
         name for name in given[0]._compared_by() if all(name in m._compared_by() for m in given)
     ]
     cells: dict[str, Sequence[Cell]] = {"model": [model._formula.right_side for model in ranked]}
+    cells |= {} if are_alike else {"family": [model._formula.family.name for model in ranked]}
     cells |= {name: [getattr(model, name) for model in ranked] for name in measures}
     cells |= {"qaic": list(map(criterion, ranked))} if dispersion != 1 else {}
     styles = dict.fromkeys(cells.keys() & {"aic", "bic", "qaic"}, DECIMAL)
     return rows_table(
-        cells, styles, Provenance((f"models of {ranked[0].response.name}, best first",))
+        cells, styles, Provenance((f"models of {ranked[0]._formula.left_side}, best first",))
     )
 
 
-def dispersion_of(model: Fitted[R]) -> float:
+def dispersion_of(model: TableModel[R]) -> float:
     return model._estimate.dispersion if model._estimate.is_scaled else 1.0
 
 
-def nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
+def nested(a: TableModel[R], b: TableModel[R]) -> tuple[TableModel[R], TableModel[R]]:
     """Two models, smaller first, if the larger can give every prediction that the smaller can."""
     small, large = sorted([a, b], key=lambda model: model._parameters)
     if small._estimate.sandwich or large._estimate.sandwich:
@@ -67,7 +69,10 @@ def nested(a: Fitted[R], b: Fitted[R]) -> tuple[Fitted[R], Fitted[R]]:
     _require_comparable([small, large])
     shrunk = [{each.term.node for each in model._basis.shrunk} for model in (small, large)]
     is_inside = shrunk[0] <= shrunk[1] and _is_spanned(small._design(), large._design())
-    is_inside &= small._formula.sizes == large._formula.sizes
+    is_inside &= (small._formula.sizes, small._formula.family) == (
+        large._formula.sizes,
+        large._formula.family,
+    )
     if small._parameters == large._parameters or not is_inside:
         raise FrozenropeError(
             f"{small.title} is not nested in {large.title}; rank them with compare instead."
@@ -84,13 +89,13 @@ def _is_spanned(inner: Design, outer: Design) -> bool:
     return bool(left < SPANNED * math.sqrt(len(mix)))
 
 
-def _require_comparable(models: Sequence[Fitted[R]]) -> None:
+def _require_comparable(models: Sequence[TableModel[R]]) -> None:
     if len({model.n for model in models}) > 1:
         raise FrozenropeError(
             f"The models have {listed(f'{model.n:,}' for model in models)} rows; keep only "
             "the rows that are complete for all, with .where(~stat.is_missing())."
         )
-    if len({model._formula.family for model in models}) > 1:
+    if len({model._formula.family.plain_model for model in models}) > 1:
         raise FrozenropeError("The models are of different families, so they can't be compared.")
     by_reml = [each for each in models if each._estimate.is_restricted]
     if by_reml and (len(by_reml) < len(models) or len({each._formula.on for each in models}) > 1):
@@ -113,7 +118,7 @@ def _require_comparable(models: Sequence[Fitted[R]]) -> None:
             raise FrozenropeError(f"The models differ in {what}, so they can't be compared.")
 
 
-def _outcomes(model: Fitted[R]) -> dict[str, Array]:
+def _outcomes(model: TableModel[R]) -> dict[str, Array]:
     design = model._design()
     trials = None if model._formula.trials is None else design.sizes
     return {

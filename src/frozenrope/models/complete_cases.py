@@ -160,6 +160,8 @@ def _require_possible(
     formula: AnyFormula, figures: dict[Node, Array], is_complete: Mask, table: AnyTable
 ) -> None:
     """Refuse a response that its family could not have given."""
+    if formula.family.takes_a_label:
+        return
     y, name, size = figures[formula.response.node], formula.response.name, formula.sizes
     sizes, of = (None, "") if size is None else (figures[size.node], size.name)
     for rule, is_broken in formula.family.broken_rules(y, name, sizes, of).items():

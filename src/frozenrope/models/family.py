@@ -1,14 +1,30 @@
 """What the models need of a family. Each family is one file in `frozenrope.families`."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Never, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal, Never, TypeAlias, TypeVar
 
+import numpy as np
 from attrs import frozen
 
-from frozenrope.numeric import Array, Design, Effects, Estimate, Likelihood, Mask, Observations
+from frozenrope.numeric import (
+    Array,
+    Design,
+    Effects,
+    Estimate,
+    Levels,
+    Likelihood,
+    Mask,
+    Observations,
+    Sandwich,
+    clustered,
+    hc1,
+    hc3,
+    influence_of,
+)
 from frozenrope.tables.stats import Term
 
+T = TypeVar("T")
 Errors: TypeAlias = Literal["classical", "scaled", "HC1", "HC3"]
 
 
@@ -18,6 +34,7 @@ class Family(Likelihood):
     size_option: ClassVar[str | None] = None  # the option that says what each row is a count of
     size_word: ClassVar[str] = ""  # between the two, as in "hits out of at bats"
     predicts_shares: ClassVar[bool] = False  # of its size, and so from 0 to 1
+    takes_a_label: ClassVar[bool] = False  # as its response
     plain_model: ClassVar[type[Any]]
     shrunk_model: ClassVar[type[Any]]
     score: ClassVar[type[Any]]
@@ -41,6 +58,24 @@ class Family(Likelihood):
         return self.link.slope(eta)[None]
 
     @abstractmethod
+    def drawn(
+        self,
+        eta: Array,
+        rows: Design,
+        estimate: Estimate,
+        random: np.random.Generator,
+        scales: Array,
+    ) -> Array:
+        """A response for each draw of each row's eta, which it may overwrite.
+
+        A draw's scale multiplies its scatter.
+        """
+
+    def scatter_size(self, weights: T | None, sizes: T | None) -> T | None:
+        """Which of these a new row's scatter depends on, besides its prediction."""
+        return sizes
+
+    @abstractmethod
     def estimate(self, rows: Observations, errors: Errors | None) -> Estimate:
         """With the family's usual errors, unless others were asked for."""
 
@@ -48,6 +83,15 @@ class Family(Likelihood):
     def shrunk_estimate(
         self, rows: Design, effects: Effects, errors: Errors | None
     ) -> Estimate: ...
+
+    def sandwich(
+        self, rows: Design, estimate: Estimate, errors: Errors | None, ways: Sequence[Levels]
+    ) -> Sandwich:
+        """Clustered errors, or else robust ones."""
+        influence = influence_of(rows, estimate)
+        if ways:
+            return clustered(influence, ways)
+        return hc1(influence) if errors == "HC1" else hc3(influence)
 
     @abstractmethod
     def coefficients(self, rows: Design) -> Array:

@@ -1,42 +1,34 @@
 """A fit as a pipeline: gather complete rows, learn from them, build the design, estimate."""
 
+from operator import is_
 from typing import Any
 
+import numpy as np
 import toolz
 from attrs import evolve, frozen
 
 from frozenrope.models.arguments import AnyFormula, AnyTerm, Problem
-from frozenrope.models.basis import Basis, basis_of, design_of
+from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete_cases import Gathered, Streamed, gathered
 from frozenrope.models.formula import factors_of
+from frozenrope.models.learning import basis_of
 from frozenrope.models.levels import levels_of
-from frozenrope.models.results import Fitted
-from frozenrope.numeric import (
-    Design,
-    Estimate,
-    Levels,
-    Observations,
-    Sandwich,
-    Stream,
-    clustered,
-    hc1,
-    hc3,
-    influence_of,
-    is_wide,
-    on_one_thread,
-)
+from frozenrope.models.table_model import TableModel
+from frozenrope.numeric import Design, Earlier, Estimate, Levels, Observations, Stream, is_wide
 from frozenrope.tables.expressions import Scope
 
+MOST_GROWN = 2_500  # coefficients of smooths
 
-def fitted(problem: Problem) -> Fitted[Any]:
+
+def fitted(problem: Problem) -> TableModel[Any]:
     """Find the complete rows, learn their levels and knots, build the design, and estimate."""
     return toolz.pipe(problem, gathered, learned, designed, estimated, _as_model)
 
 
-def _as_model(step: "Estimated") -> Fitted[Any]:
+def _as_model(step: "Estimated") -> TableModel[Any]:
     rows, formula = step.learned.rows, step.learned.rows.formula
     family = formula.family
-    kind: type[Fitted[Any]] = family.shrunk_model if formula.shrink else family.plain_model
+    kind: type[TableModel[Any]] = family.shrunk_model if formula.shrink else family.plain_model
     return kind(
         estimate=step.estimate,
         formula=formula,
@@ -79,7 +71,7 @@ def designed(step: Learned) -> Designed:
         return design_of(formula, step.basis, values)
 
     if isinstance(rows.batches, Streamed) and not (
-        formula.shrink or formula.bundles or formula.is_robust
+        formula.shrink or formula.bundles or formula.is_robust or step.basis.outcomes
     ):
         head = design(next(each for each in rows.batches if each.height))
         if not is_wide(head):
@@ -93,25 +85,40 @@ def designed(step: Learned) -> Designed:
 
 def estimated(step: Designed) -> Estimated:
     formula, design, values = step.learned.rows.formula, step.design, step.values
+    basis, family = step.learned.basis, formula.family
     if values is None or not isinstance(design, Design):
-        return Estimated(step.learned, formula.family.estimate(design, formula.errors))
+        return Estimated(step.learned, family.estimate(design, formula.errors))
     if formula.shrink or formula.bundles:
-        effects = step.learned.basis.effects(values)
-        with on_one_thread():
-            estimate = formula.family.shrunk_estimate(design, effects, formula.errors)
+        basis, estimate = _shrunk(formula, basis, design, values, None)
     else:
-        estimate = formula.family.estimate(design, formula.errors)
+        estimate = family.estimate(design, formula.errors)
     if formula.is_robust:
-        estimate = evolve(estimate, sandwich=_sandwich(formula, design, estimate, values))
-    return Estimated(step.learned, estimate)
+        ways = [_clusters(term, values) for term in formula.clusters]
+        estimate = evolve(
+            estimate, sandwich=family.sandwich(design, estimate, formula.errors, ways)
+        )
+    return Estimated(evolve(step.learned, basis=basis), evolve(estimate, terms=basis.terms))
 
 
-def _sandwich(formula: AnyFormula, design: Design, estimate: Estimate, values: Scope) -> Sandwich:
-    def clusters(term: AnyTerm) -> Levels:
-        cells = levels_of(factors_of(term), [values])
-        return Levels(term.name, cells.codes(values), len(cells))
+def _shrunk(
+    formula: AnyFormula, basis: Basis, design: Design, values: Scope, earlier: Earlier | None
+) -> tuple[Basis, Estimate]:
+    """Each smooth is given more splines, until its penalty and not its basis sets its shape."""
+    effects = evolve(basis.effects(values), earlier=earlier)
+    estimate = formula.family.shrunk_estimate(design, effects, formula.errors)
+    copies = len(basis.terms) // len(basis.columns)
+    room = MOST_GROWN // copies - sum(curves.size for curves in basis.smooths)
+    both = zip(basis.smooths, estimate.in_play, strict=True)
+    smooths = tuple(
+        curves.grown(in_play, values, curves.size + room // len(basis.smooths))
+        for curves, in_play in both
+    )
+    if all(map(is_, smooths, basis.smooths)):
+        return basis, estimate
+    earlier = Earlier(np.array(estimate.parameters), estimate.etas(effects.added_to(design)))
+    return _shrunk(formula, evolve(basis, smooths=smooths), design, values, earlier)
 
-    rows = influence_of(design, estimate)
-    if formula.clusters:
-        return clustered(rows, list(map(clusters, formula.clusters)))
-    return hc1(rows) if formula.errors == "HC1" else hc3(rows)
+
+def _clusters(term: AnyTerm, values: Scope) -> Levels:
+    cells = levels_of(factors_of(term), [values])
+    return Levels(term.name, cells.codes(values), len(cells))

@@ -28,8 +28,10 @@ from frozenrope.tables.stats import (
     Quantity,
     Stat,
     Term,
+    Valued,
     column,
     shared_subject,
+    terms_of,
 )
 
 R = TypeVar("R")
@@ -145,20 +147,52 @@ def _bundle(kind: type[B], word: str, given: Sequence[object]) -> B:
     return kind(node, shared_subject(*checked), f"{word}({names})", stats=checked)
 
 
+@frozen(repr=False, order=False)
+class Versus(Factor[R_contra]):
+    """One effect for each level of two labels: added for the first, taken off for the second."""
+
+    sides: tuple[Term[R_contra], ...] = field(kw_only=True, eq=False)
+
+
+@overload
+def versus(home: str, visitor: str) -> Versus[object]: ...
+@overload
+def versus(home: Term[R], visitor: Term[R]) -> Versus[R]: ...
+def versus(home: Term[R] | str, visitor: Term[R] | str) -> Versus[R]:
+    """A term for `shrink=` that rates whoever meets in pairs, as Bradley and Terry do.
+
+    >>> games = {"home": list("AABBCC"), "away": list("BCACAB"), "lead": [3, 6, -2, 2, -5, -1]}
+    >>> league = fit("lead", on=[], data=games, shrink=versus("home", "away"))
+    >>> league.effects(versus("home", "away"))["effect"].round(1)
+    array([ 2.6, -0.3, -2.3])
+    """
+    sides = tuple(terms_of([home, visitor]))
+    if sides[0].node == sides[1].node or not all(isinstance(side, Valued) for side in sides):
+        raise FrozenropeError("versus takes two different labels, or columns' names.")
+    node, name = (
+        Bundled(tuple(side.node for side in sides), "versus"),
+        f"versus({sides[0].name}, {sides[1].name})",
+    )
+    return Versus(node, shared_subject(*sides), name, sides=sides)
+
+
 class RandomTerm(NamedTuple, Generic[R]):
     """What `shrink=` was given: the labels of a level, and the stat of any slope."""
 
     term: Term[R]
     labels: tuple[Term[R], ...]
     slope: Term[R] | None
+    against: Term[R] | None = None  # whose levels' effects are taken off
 
 
 def random_terms(shrink: Sequence[Term[R]]) -> list[RandomTerm[R]]:
     """Each label's intercept and then its slopes. A slope brings its intercept with it."""
 
     def parsed(term: Term[R]) -> RandomTerm[R]:
+        if isinstance(term, Versus):
+            return RandomTerm(term, term.sides[:1], None, term.sides[1])
         factors = factors_of(term)
-        if any(isinstance(each, Spline | Bundle) for each in factors):
+        if any(isinstance(each, Spline | Bundle | Versus) for each in factors):
             raise FrozenropeError(
                 f"shrink takes labels, alone or times a plain stat, not {term.name}."
             )
@@ -179,11 +213,16 @@ def random_terms(shrink: Sequence[Term[R]]) -> list[RandomTerm[R]]:
         if len(intercepts) > 1 or len({each.slope for each in slopes}) < len(slopes):
             raise FitError("A label is given twice in shrink=; drop one.")
         return [
-            RandomTerm(intercepts[0].term if intercepts else reduce(mul, labels), labels, None),
+            intercepts[0]._replace(labels=labels)
+            if intercepts
+            else RandomTerm(reduce(mul, labels), labels, None),
             *slopes,
         ]
 
-    groups = toolz.groupby(lambda each: frozenset(t.node for t in each.labels), map(parsed, shrink))
+    groups = toolz.groupby(
+        lambda own: (frozenset(label.node for label in own.labels), own.against),
+        map(parsed, shrink),
+    )
     return [each for group in groups.values() for each in in_order(group)]
 
 
@@ -234,15 +273,17 @@ class Formula(Generic[R]):
     @property
     def figures(self) -> list[Term[R]]:
         """Everything of which the fit needs a number for each row."""
-        numeric = [each for each in self.factors if not isinstance(each, Label)]
-        extras = [each for each in (self.weights, self.sizes) if each is not None]
-        return [self.response, *numeric, *extras]
+        numeric = [term for term in (self.response, *self.factors) if not isinstance(term, Label)]
+        return [*numeric, *(term for term in (self.weights, self.sizes) if term is not None)]
 
     @property
     def keys(self) -> list[Term[R]]:
         """Everything by which the fit tells rows apart."""
-        labels = [each for each in self.factors if isinstance(each, Label)]
-        shrunk = toolz.unique(label for each in random_terms(self.shrink) for label in each.labels)
+        labels = [term for term in (*self.factors, self.response) if isinstance(term, Label)]
+        effects = random_terms(self.shrink)
+        shrunk = toolz.unique(
+            t for own in effects for t in (*own.labels, own.against) if t is not None
+        )
         return [*labels, *shrunk, *factors_of(*self.clusters), *self.by]
 
     @cached_property
@@ -281,6 +322,8 @@ class Formula(Generic[R]):
 
 def factors_of(*terms: Term[R]) -> list[Term[R]]:
     def own(term: Term[R]) -> Iterable[Term[R]]:
+        if isinstance(term, Versus):
+            return term.sides
         return term.factors if isinstance(term, Interaction) else [term]
 
     return list(toolz.unique(factor for term in terms for factor in own(term)))

@@ -1,5 +1,7 @@
 """A fit for each group, from one stack of solutions where that is possible."""
 
+from itertools import cycle
+
 import numpy as np
 import polars as pl
 import toolz
@@ -7,11 +9,12 @@ from attrs import evolve
 
 from frozenrope.core import FitError, listed, show
 from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
-from frozenrope.models.basis import Basis, basis_of, design_of
+from frozenrope.models.basis import Basis, design_of
 from frozenrope.models.complete_cases import Gathered, gathered
 from frozenrope.models.family import Family
 from frozenrope.models.fit import fitted
 from frozenrope.models.formula import random_terms
+from frozenrope.models.learning import basis_of
 from frozenrope.numeric import (
     MOST_EXPANDED,
     Array,
@@ -45,15 +48,16 @@ def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
 
     def estimate_of(group: int) -> Estimate:
         at = order[ends[group] - sizes[group] : ends[group]]
-        if any(0 < len(np.unique(c.codes(values.take(at)))) < len(c) for c in basis.fitted_levels):
-            labels = listed(dict.fromkeys(t.name for c in basis.fitted_levels for t in c.labels))
+        levels = [*basis.fitted_levels, *filter(None, [basis.outcomes])]
+        if any(0 < len(np.unique(c.codes(values.take(at)))) < len(c) for c in levels):
+            labels = listed(dict.fromkeys(t.name for c in levels for t in c.labels))
             raise FitError(f"not every {labels} occurs in it; fits[key] fits those that do")
         if _shares_columns(formula, basis):
             return least_squares_of(design.take(at))
         own = taken(table, np.flatnonzero(is_complete)[at])
         return fitted(Problem(evolve(formula, by=()), own, rows.conventions))._estimate
 
-    names = [n for term in design.terms for n in (term, f"{term} se")] + _measure_names(formula)
+    names = [n for term in basis.terms for n in (term, f"{term} se")] + _measure_names(formula)
     figures, is_done = np.full((len(sizes), len(names)), np.nan), np.zeros(len(sizes), bool)
     is_few = is_short(design.n, len(design.terms)) and len(sizes) <= FEW_GROUPS
     if _shares_columns(formula, basis) and len(design.terms) <= MOST_EXPANDED and not is_few:
@@ -73,7 +77,9 @@ def coefficients_by_group(problem: Problem) -> tuple[Table[Row], Gathered]:
     if columns.keys() & set(names) or len(set(names)) < len(names):
         raise FitError("A term has the name of another column of the results; use .named(...).")
     columns |= {name: pl.Series(each) for name, each in zip(names, figures.T, strict=True)}
-    columns = toolz.dissoc(columns, *(n + end for n in basis.smooth_terms for end in ("", " se")))
+    both = zip(basis.terms, cycle(basis.columns))
+    straight = (term for term, column in both if column in basis.smooth_terms)
+    columns = toolz.dissoc(columns, *(term + end for term in straight for end in ("", " se")))
     title = f"{formula.title}, for each {listed(key.name for key in formula.by)}"
     provenance = Provenance((title,)) + rows.provenance + Provenance(set_aside=tuple(failures))
     return taken(

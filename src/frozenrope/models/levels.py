@@ -72,6 +72,12 @@ def levels_of(labels: Sequence[Term[Never]], batches: Iterable[Scope]) -> LevelS
     return LevelSet(tuple(labels), pl.DataFrame(map(as_labels, seen.unique().sort(seen.columns))))
 
 
+def united(sets: Sequence[LevelSet]) -> LevelSet:
+    """The levels that any of them has, under the first's labels."""
+    keys = pl.concat((own.keys for own in sets), how="vertical_relaxed")
+    return evolve(sets[0], keys=keys.unique().sort(keys.columns)) if len(sets) > 1 else sets[0]
+
+
 def require_no_name_for_an_id(levels: LevelSet, given: Scope, fitted: Table[object]) -> None:
     """A player's name, given for his id, would pass for a new level and predict as average."""
     label, ids = levels.labels[0], levels.keys.to_series()

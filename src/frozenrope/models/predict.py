@@ -3,20 +3,20 @@
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, time
+from itertools import starmap
 from typing import NamedTuple, Never, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
-import toolz
-from attrs import frozen
+from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, Value, listed
 from frozenrope.models.arguments import term_for
 from frozenrope.models.basis import Basis, RandomEffect
 from frozenrope.models.family import Family
 from frozenrope.models.formula import Smooth, factors_of
-from frozenrope.models.levels import levels_of
-from frozenrope.numeric import BASELINE, Array, Design, Estimate, Levels, finite_vector, vector
+from frozenrope.models.levels import levels_of, united
+from frozenrope.numeric import BASELINE, Array, Design, Effect, Estimate, finite_vector, vector
 from frozenrope.reading import as_remembered, in_notations, is_column, rows_as_before, series_of
 from frozenrope.tables.expressions import (
     ColumnNode,
@@ -72,7 +72,10 @@ class Predictor(Value):
         of_terms = [
             f for each in self.basis.expansions for f in each.factors if isinstance(f, Label)
         ]
-        return [*of_terms, *(label for each in self._effects for label in each.levels.labels)]
+        return [
+            *of_terms,
+            *(label for each in self._effects for side in each.sides for label in side.labels),
+        ]
 
     @property
     def inputs(self) -> list[Term[Never]]:
@@ -109,26 +112,24 @@ class Predictor(Value):
         sizes = 1.0 if self.exposure is None else rows.numbers(self.exposure.node)
         return np.where(self.basis.have_levels(rows), sizes, np.nan)
 
-    @property
-    def labels(self) -> list[tuple[RandomEffect, ...]]:
-        """Each shrunk label's intercept and slopes."""
-        return list(toolz.partitionby(lambda effect: effect.levels.labels, self.basis.shrunk))
-
     def unseen_spread(self, rows: Scope, of_one_row: bool, estimate: Estimate) -> Array:
         """How far each row's eta may be off because a shrunk level of it is new.
 
         With no level given, one row is a new level's, but the average is of all the levels.
         """
         variance = np.zeros(rows.height)
-        for effects, root in zip(self.labels, estimate.effect_roots, strict=True):
-            levels, ones = effects[0].levels, np.ones(rows.height)
-            values = [ones if e.slope is None else rows.numbers(e.slope.node) for e in effects]
-            is_new = levels.codes(rows) == BASELINE
-            if not of_one_row:
-                is_new &= (
-                    as_strings(rows.cells(levels.labels[0].node)).ne_missing(NO_LEVEL).to_numpy()
-                )
-            variance += np.where(is_new, np.square(np.transpose(values) @ root).sum(axis=1), 0)
+        for effects, root in zip(self.basis.shrunk_labels, estimate.effect_roots, strict=True):
+            ones = np.ones(rows.height)
+            values = [
+                ones if own.slope is None else rows.numbers(own.slope.node) for own in effects
+            ]
+            for side in effects[0].sides:
+                is_new = side.codes(rows) == BASELINE
+                if not of_one_row:
+                    is_new &= (
+                        as_strings(rows.cells(side.labels[0].node)).ne_missing(NO_LEVEL).to_numpy()
+                    )
+                variance += np.where(is_new, np.square(np.transpose(values) @ root).sum(axis=1), 0)
         return np.asarray(np.sqrt(variance))
 
     def as_fitted(self, scope: Scope) -> Scope:
@@ -322,25 +323,28 @@ def _is_determined(node: Node, given: Collection[Node], predictor: Predictor) ->
     )
 
 
-def unseen_levels(asked: Sequence[tuple[Predictor, Scope]]) -> list[list[list[Levels]]]:
+def unseen_levels(asked: Sequence[tuple[Predictor, Scope]]) -> list[list[list[Effect]]]:
     """For each of a model's predictions of some rows, each shrunk label's columns for new levels.
 
     A new level has one effect, wherever it occurs.
     """
 
-    def columns(at: int) -> list[list[Levels]]:
-        own = [(predictor.labels[at], rows) for predictor, rows in asked]
-        levels = own[0][0][0].levels
-        used = [rows for effects, rows in own if not effects[0].is_left_out]
-        new = [rows.take(levels.are_unseen(rows)) for rows in used]
-        found = levels_of(levels.labels, new) if any(rows.height for rows in new) else None
+    def columns(*label: tuple[Sequence[RandomEffect], Scope]) -> list[list[Effect]]:
+        used = [
+            (side, rows) for own, rows in label if not own[0].is_left_out for side in own[0].sides
+        ]
+        new = [levels_of(side.labels, [rows.take(side.are_unseen(rows))]) for side, rows in used]
+        levels = label[0][0][0].levels
+        found = evolve(levels, keys=united(new).keys if new else levels.keys.clear())
 
-        def column(effect: RandomEffect, rows: Scope) -> Levels:
-            if found is None or effect.is_left_out:
-                return Levels("", np.full(rows.height, BASELINE), len(found or ()))
-            return Levels("", found.codes(rows), len(found), effect.values(rows))
+        def of_prediction(effects: Sequence[RandomEffect], rows: Scope) -> list[Effect]:
+            codes = evolve(
+                effects[0], levels=found, is_left_out=effects[0].is_left_out or not found
+            ).codes(rows)
+            return [effect.columns(rows, codes, len(found)) for effect in effects]
 
-        return [[column(effect, rows) for effect in effects] for effects, rows in own]
+        return list(starmap(of_prediction, label))
 
-    by_label = [columns(at) for at in range(len(asked[0][0].labels))]
+    by_prediction = ([(own, rows) for own in p.basis.shrunk_labels] for p, rows in asked)
+    by_label = list(map(columns, *by_prediction))
     return [[label[i] for label in by_label] for i in range(len(asked))]

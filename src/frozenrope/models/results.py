@@ -5,13 +5,14 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Never, TypeAlias, TypeVar, overload
+from typing import Any, Generic, Never, Required, TypeAlias, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import FrozenropeError, NotApplicable, Style, listed, show
 from frozenrope.models.counterfactuals import described_values, prediction_at, require_level
+from frozenrope.models.draws import simulated_node
 from frozenrope.models.estimates import estimated_fold
 from frozenrope.models.predict import (
     AsFitted,
@@ -38,9 +39,10 @@ from frozenrope.numeric import (
     influence_of,
     largest_pulls,
     read_only,
+    scatter_at,
 )
 from frozenrope.reading import Frame
-from frozenrope.tables.expressions import Node, Scope, constant, named
+from frozenrope.tables.expressions import Apply, Node, Scope, column_names, constant, named
 from frozenrope.tables.folds import off_side
 from frozenrope.tables.rows import Key, Pair, PairOf, Row
 from frozenrope.tables.stats import Keys, Label, Source, Stat, Term, Values, terms_of
@@ -52,12 +54,19 @@ S = TypeVar("S")
 
 Data: TypeAlias = Source[R] | Frame
 
+
+class ByGroup(TypedDict, Generic[R], total=False):
+    by: Required["Keys[R]"]
+    data: Data[R] | None
+    level: float
+
+
 MOST_READ_AGAIN = 1_000_000  # rows of a scan, to find those that pull hardest
 
 
 @frozen(eq=False, repr=False)
 class Limit(Prediction):
-    """One end of an interval. Its last operand is the weight of a new row, if it is of one."""
+    """One end of an interval. Its last operand is a new row's weight or trials, if it is of one."""
 
     model: "Fitted[Any]"
     level: float
@@ -65,11 +74,9 @@ class Limit(Prediction):
     is_high: bool
 
     def numbers(self, scope: Scope) -> Array:
-        weights = scope.numbers(self.operands[-1])
-        scatter = (
-            1 / np.sqrt(np.where(weights > 0, weights, np.nan)) if self.is_of_one_row else None
-        )
-        low, high = self.model._interval(NewRows(self.inputs(scope), True), self.level, scatter)
+        given = scope.numbers(self.operands[-1])
+        sizes = np.where(given > 0, given, np.nan) if self.is_of_one_row else None
+        low, high = self.model._limits_at(self.inputs(scope), self.level, sizes)
         return np.asarray(high if self.is_high else low)
 
 
@@ -106,6 +113,9 @@ class Fitted(TableModel[R]):
     ) -> Vector: ...
     def predict(self, at: object) -> Vector | float:
         """The estimate for each row of a table, for one record, or at `{stat: value}`."""
+        return self._predict(at)
+
+    def _predict(self, at: object) -> Vector | float:
         rows, are_many = self._points(at)
         estimates = self._predictor.averages(rows)
         return read_only(estimates) if are_many else float(estimates[0])
@@ -146,6 +156,115 @@ class Fitted(TableModel[R]):
             return self._limits("average", level, None)
         return self._interval(self._points(at), level, None)
 
+    @overload
+    def prediction_interval(
+        self, *, level: float = 0.95, weight: float | None = None
+    ) -> Interval[Stat[R]]: ...
+    @overload
+    def prediction_interval(
+        self, at: Source[R], level: float = 0.95, *, weight: float | None = None
+    ) -> Interval[Vector]: ...
+    @overload
+    def prediction_interval(
+        self: "Fitted[Row]",
+        at: Values[Term[Row] | str, Key],
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[float]: ...
+    @overload
+    def prediction_interval(
+        self: "Fitted[Row]",
+        at: Scan | Frame,
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[Vector]: ...
+    @overload
+    def prediction_interval(
+        self,
+        at: Values[Input[R], Number] | R,
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[float]: ...
+    @overload
+    def prediction_interval(
+        self, at: LabelledValues[R, K, Key], level: float = 0.95, *, weight: float | None = None
+    ) -> Interval[float]: ...
+    @overload
+    def prediction_interval(
+        self,
+        at: Values[Input[R], Sample | Number],
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[Vector]: ...
+    @overload
+    def prediction_interval(
+        self,
+        at: LabelledValues[R, K, Iterable[Key] | Key],
+        level: float = 0.95,
+        *,
+        weight: float | None = None,
+    ) -> Interval[Vector]: ...
+    def prediction_interval(
+        self, at: object = None, level: float = 0.95, *, weight: float | None = None
+    ) -> object:
+        """Limits for one new observation. In a weighted fit, of its own weight or the one given.
+
+        With nothing to predict at, they are stats.
+        """
+        if weight is not None:
+            scatter_at(weight, 1)  # so that a wrong weight is refused now
+            if self._family.scatter_size("weights", "trials") != "weights":
+                raise FrozenropeError(
+                    "weight= is for least squares; a count's row has its own size."
+                )
+        if at is None:
+            own = constant(1) if self._scatter_size is None else self._scatter_size.node
+            return self._limits(
+                "predicted", level, own if weight is None else constant(float(weight))
+            )
+        return self._interval(
+            self._points(at), level, self._sizes_at(at) if weight is None else weight
+        )
+
+    def forecast_interval(
+        self: "Fitted[Pair[S]]", level: float = 0.95, *, weight: float | None = None
+    ) -> Interval[Stat[S]]:
+        """The prediction interval of a `forecast`, as stats of single seasons."""
+        weights = self._scatter_size
+        if (
+            weight is None
+            and weights is not None
+            and any(n.startswith("next.") for n in column_names(weights.node))
+        ):
+            raise FrozenropeError(f"The interval depends on {weights.name}; pass weight=.")
+        low, high = self.prediction_interval(level=level, weight=weight)
+        name = self.forecast.name
+        return Interval(
+            self._of_single_seasons(low).named(f"low {name}"),
+            self._of_single_seasons(high).named(f"high {name}"),
+        )
+
+    def _sizes_at(self, at: object) -> Array | float:
+        """The weights or the trials of some new rows."""
+        if (term := self._scatter_size) is None:
+            return 1.0
+        try:
+            sizes = self._points(at, term).rows.numbers(term.node)
+        except FrozenropeError:
+            hint = "pass weight=" if term is self._formula.weights else "give a value for it"
+            raise FrozenropeError(
+                f"The interval depends on the new row's {term.name}; {hint}."
+            ) from None
+        return np.where(sizes > 0, sizes, np.nan)
+
+    @property
+    def _scatter_size(self) -> Term[R] | None:
+        return self._family.scatter_size(self._formula.weights, self._formula.trials)
+
     @property
     def predicted(self) -> Stat[R]:
         """The prediction as a stat, to select, sort, filter, fold or plot."""
@@ -176,13 +295,7 @@ class Fitted(TableModel[R]):
     ) -> Coefficient: ...
     @overload
     def marginal_effect(
-        self,
-        stat: Stat[R] | str,
-        step: float = 1,
-        *,
-        by: "Keys[R]",
-        data: Data[R] | None = None,
-        level: float = 0.95,
+        self, stat: Stat[R] | str, step: float = 1, **grouping: Unpack[ByGroup[R]]
     ) -> Table[Row]: ...
     def marginal_effect(
         self,
@@ -212,14 +325,7 @@ class Fitted(TableModel[R]):
     ) -> Coefficient: ...
     @overload
     def contrast(
-        self,
-        label: Term[R] | str,
-        a: Key,
-        b: Key,
-        *,
-        by: "Keys[R]",
-        data: Data[R] | None = None,
-        level: float = 0.95,
+        self, label: Term[R] | str, a: Key, b: Key, **grouping: Unpack[ByGroup[R]]
     ) -> Table[Row]: ...
     def contrast(
         self,
@@ -257,6 +363,15 @@ class Fitted(TableModel[R]):
         return evolve(residual, node=node, style=style).named("residual")
 
     @property
+    def simulated(self) -> Stat[R]:
+        """What might happen on each row, for the folds of `simulate`. Of trials, it is a share."""
+        node: Node = simulated_node(self._predictor, self._scatter_size)
+        if (trials := self._formula.trials) is not None:
+            node = Apply((node, trials.node), "/")
+        name = f"simulated {self.response.name}"
+        return Stat(named(node, name), self._subject, name, style=self._style)
+
+    @property
     def forecast(self: "Fitted[Pair[S]]") -> Stat[S]:
         """Of a model of `.next` on `.now`: the prediction, as a stat of single seasons."""
         name = f"forecast {self.response.name.removeprefix('next ')}"
@@ -278,6 +393,9 @@ class Fitted(TableModel[R]):
     def score(self: "Fitted[Row]", data: Scan | Frame) -> Score: ...
     def score(self, data: object) -> Score:
         """How well the model predicts other rows, such as a later season."""
+        return self._score(data)
+
+    def _score(self, data: object) -> Score:
         return score_of(self._formula, self._predictor, data, self._conventions)
 
     @cached_property
@@ -324,20 +442,23 @@ class Fitted(TableModel[R]):
         return Interval(limit("low"), limit("high"))
 
     def _interval(
-        self, points: NewRows, level: float, scatter: Array | float | None
+        self, points: NewRows, level: float, sizes: Array | float | None
     ) -> Interval[Vector] | Interval[float]:
-        """For the average response; or, given its scatter in residual errors, for one new row."""
-        predictor, rows = self._predictor, points.rows
-
-        def own_scatter(estimate: Estimate) -> Array:
-            unseen = predictor.unseen_spread(rows, scatter is not None, estimate)
-            return unseen if scatter is None else np.hypot(scatter * estimate.scale, unseen)
-
-        ends = self._band(predictor.design(rows), level, own_scatter)
-        low, high = (predictor.on_scale(end, rows) for end in ends)
+        low, high = self._limits_at(points.rows, level, sizes)
         if points.are_many:
             return Interval(read_only(low), read_only(high))
         return Interval(float(low[0]), float(high[0]))
+
+    def _limits_at(self, rows: Scope, level: float, sizes: Array | float | None) -> Array:
+        """For the average response; or, given its weight, for one new row."""
+        predictor = self._predictor
+
+        def own_scatter(estimate: Estimate) -> Array:
+            unseen = predictor.unseen_spread(rows, sizes is not None, estimate)
+            return unseen if sizes is None else np.hypot(estimate.scale / np.sqrt(sizes), unseen)
+
+        ends = self._band(predictor.design(rows), level, own_scatter)
+        return np.array([predictor.on_scale(end, rows) for end in ends])
 
     def _warnings(self) -> list[str]:
         if isinstance(self._data, Scan) and self.n > MOST_READ_AGAIN:
@@ -355,6 +476,8 @@ class Fitted(TableModel[R]):
         return [warning] if pulls else []
 
 
-def require_models(function: str, *models: object) -> None:
-    if not all(isinstance(each, Fitted) for each in models):
+def require_models(function: str, *models: object, kind: type = Fitted) -> None:
+    if not all(isinstance(model, TableModel) for model in models):
         raise FrozenropeError(f"{function} needs the rows, so it takes only models from fit.")
+    if not all(isinstance(model, kind) for model in models):
+        raise FrozenropeError(f"{function} is for a model of one number, not of several outcomes.")

@@ -1,8 +1,8 @@
 """Residuals that keep their rows' labels, and a model's score on rows it may not have seen."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from frozenrope.chapter import average, standard_deviation
 from frozenrope.core import Block, Style, Value, counted, show
 from frozenrope.models.arguments import AnyFormula, AnyTable, GivenWeights, subject_of_data
+from frozenrope.models.basis import Basis
 from frozenrope.models.complete_cases import complete_rows, no_rows_error
 from frozenrope.models.formula import Formula
 from frozenrope.models.predict import Predictor
@@ -54,6 +55,13 @@ RESIDUALS = Kind[Residual](Residual, "residual", _residuals, _labels)
 def residual_table(
     of: RowSet, actual: Array, fitted: Array, style: Style, **diagnostics: Array
 ) -> Table[Residual]:
+    table = labelled_residuals(of.kind.label(of), actual, fitted, style, **diagnostics)
+    return with_rows(table, evolve(rows_in(table), roles=Roles("label", of.roles.names)))
+
+
+def labelled_residuals(
+    labels: pl.Series, actual: Array, fitted: Array, style: Style, **diagnostics: Array
+) -> Table[Residual]:
     figures = {"actual": actual, "fitted": fitted, "residual": actual - fitted, **diagnostics}
     styles: dict[str, Style] = {
         "actual": style,
@@ -61,8 +69,8 @@ def residual_table(
         "residual": "signed" if style == "rate" else "general",
     }
     featured = tuple(evolve(column(name), style=each) for name, each in styles.items())
-    frame = pl.DataFrame({"label": of.kind.label(of), **figures}, nan_to_null=True)
-    return Table(RowSet(frame, of.height, RESIDUALS, Roles("label", of.roles.names)), (), featured)
+    frame = pl.DataFrame({"label": labels, **figures}, nan_to_null=True)
+    return Table(RowSet(frame, frame.height, RESIDUALS, Roles("label")), (), featured)
 
 
 @frozen(eq=False, repr=False)
@@ -118,12 +126,14 @@ class Score(Value):
         return {name: getattr(self, name) for name in ("rmse", "mae", "bias", "r_squared")}
 
     def _blocks(self) -> Sequence[Block]:
-        figures = ", ".join(f"{WORDS[name]} {show(x)}" for name, x in self._figures().items())
-        rows = counted(self.n, "row" if self.weights is None else "weighted row")
-        return [
-            f"{self.response}, {rows}: {figures}",
-            *dropped_line(self.rows_dropped),
-        ]
+        is_weighted = self.weights is not None
+        return score_lines(self.response, self.n, is_weighted, self._figures(), self.rows_dropped)
+
+
+class AnyScore(Protocol):
+    @property
+    def n(self) -> int: ...
+    def _figures(self) -> dict[str, float]: ...
 
 
 WORDS = {
@@ -135,6 +145,14 @@ WORDS = {
     "brier_score": "Brier score",
     "auc": "AUC",
 }
+
+
+def score_lines(
+    title: str, n: int, is_weighted: bool, figures: Mapping[str, float], dropped: int
+) -> list[str]:
+    words = ", ".join(f"{WORDS[name]} {show(figure)}" for name, figure in figures.items())
+    rows = counted(n, "weighted row" if is_weighted else "row")
+    return [f"{title}, {rows}: {words}", *dropped_line(dropped)]
 
 
 def dropped_line(count: int) -> list[str]:
@@ -153,9 +171,19 @@ def actual_of(formula: Formula[R]) -> Stat[R]:
     return Stat(y.node, y.subject, y.name, y.heading, y.style, y.tightness)
 
 
-def score_of(
-    formula: AnyFormula, predictor: Predictor, data: object, conventions: Conventions
-) -> Score:
+class ScoredRows(NamedTuple):
+    """The complete ones among some rows that a model is judged on."""
+
+    rows: RowSet
+    values: Scope
+    dropped: int
+    trials: Array
+    weights: Array | None
+
+
+def scored_rows(
+    formula: AnyFormula, basis: Basis, data: object, conventions: Conventions
+) -> ScoredRows:
     scored = evolve(formula, clusters=(), by=())
     if formula.weights is not None and isinstance(formula.weights.node, GivenWeights):
         # Weights that came as a list are known only for the rows that they came with.
@@ -163,22 +191,32 @@ def score_of(
         scored = scored if has_them else evolve(scored, weights=None)
     for term in (*scored.figures, *scored.keys):
         term.require_subject(subject_of_data(data))
-    table = _table_of(data, scored, predictor.basis.notations, conventions)
-    found = complete_rows(scored, table, predictor.basis.windows)
-    rows, actual = found.rows, actual_of(formula)
-    if not len(rows):
+    table = _table_of(data, scored, basis.notations, conventions)
+    found = complete_rows(scored, table, basis.windows)
+    rows = rows_in(found.rows)
+    if not rows.height:
         raise no_rows_error(scored, len(table), [table])
-    predicted = predictor.averages(found.values)
-    residuals = residual_table(
-        rows_in(rows), found.values.numbers(actual.node), predicted, actual.style
-    )
     trials, weights = (
         None if term is None else found.values.numbers(term.node).copy()
         for term in (scored.trials, scored.weights)
     )
+    ones, dropped = np.ones(rows.height), len(found.table) - rows.height
+    return ScoredRows(rows, found.values, dropped, ones if trials is None else trials, weights)
+
+
+def score_of(
+    formula: AnyFormula, predictor: Predictor, data: object, conventions: Conventions
+) -> Score:
+    found, actual = scored_rows(formula, predictor.basis, data, conventions), actual_of(formula)
+    figures = found.values.numbers(actual.node), predictor.averages(found.values)
+    residuals = residual_table(found.rows, *figures, actual.style)
     kind: type[Score] = formula.family.score
-    dropped, ones = len(found.table) - len(rows), np.ones(len(rows))
-    return kind(actual.name, residuals, dropped, ones if trials is None else trials, weights)
+    return kind(actual.name, residuals, found.dropped, found.trials, found.weights)
+
+
+def joined_weights(weights: Sequence[Array | None]) -> Array | None:
+    given = [own for own in weights if own is not None]
+    return np.concatenate(given) if given else None
 
 
 def _table_of(

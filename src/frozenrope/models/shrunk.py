@@ -43,6 +43,7 @@ class Shrunk(Fitted[R]):
         effect, shrinkage = self._basis.shrunk[at], self._estimate.shrunk[at]
         title, levels = effect.term.name, effect.levels
         keys = {term.name: each for term, each in zip(levels.labels, levels.keys, strict=True)}
+        keys = keys if effect.against is None else {"team": levels.keys.to_series()}
         names = names_of(rows_in(self.rows), levels.labels, levels.keys)
         figures = {"effect": shrinkage.effects, "standard_error": shrinkage.standard_errors}
         columns = keys | names | {name: pl.Series(each) for name, each in figures.items()}
@@ -53,9 +54,7 @@ class Shrunk(Fitted[R]):
     def correlation(self, slope: Term[R], other: Term[R] | None = None) -> float:
         """That of a label's true slopes with its intercepts, or with its slopes on another stat."""
         at, effects = self._position(slope), self._basis.shrunk
-        own = [
-            i for i, each in enumerate(effects) if each.levels.labels == effects[at].levels.labels
-        ]
+        own = [i for i, each in enumerate(effects) if each.group == effects[at].group]
         second = own[0] if other is None else self._position(other)
         if second == at or second not in own:
             raise FrozenropeError("A correlation is of one label's slopes, such as player * age.")
@@ -68,13 +67,11 @@ class Shrunk(Fitted[R]):
             raise FrozenropeError(
                 "A label's slopes are left out with its intercepts; give the label alone."
             )
-        left_out = [each.levels.labels for each in named]
-        shrunk = tuple(
-            evolve(e, is_left_out=e.levels.labels in left_out) for e in self._basis.shrunk
-        )
+        left_out = [effect.group for effect in named]
+        shrunk = tuple(evolve(e, is_left_out=e.group in left_out) for e in self._basis.shrunk)
         predictor = evolve(self._predictor, basis=evolve(self._basis, shrunk=shrunk))
         node = Prediction(tuple(term.node for term in predictor.inputs), predictor)
-        without = listed(term.name for each in left_out for term in each)
+        without = listed(effect.term.name for effect in named)
         return evolve(self.predicted, node=node).named(f"{self.predicted.name} without {without}")
 
     def _effect_limits(self, label: Term[R] | str, level: float) -> Array:

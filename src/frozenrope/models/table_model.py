@@ -1,23 +1,23 @@
 """What every model of a table does: name its terms, test them, and say what it was fitted on."""
 
 import math
-from collections.abc import Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise, starmap
+from itertools import accumulate, pairwise, product, starmap
 from typing import Generic, TypeVar
 
 import toolz
 from attrs import field, frozen
 
-from frozenrope.core import Block, FileError, FrozenropeError, counted, nearest, show
+from frozenrope.core import Block, FileError, FrozenropeError, Style, counted, nearest, show
 from frozenrope.models.arguments import spelled, term_for
 from frozenrope.models.basis import Basis, Expansion, design_of
 from frozenrope.models.complete_cases import complete_rows
 from frozenrope.models.family import Family
 from frozenrope.models.formula import Formula, Spline, parts_of
-from frozenrope.models.scores import dropped_line
+from frozenrope.models.scores import AnyScore, dropped_line
 from frozenrope.numeric import (
-    INTERCEPT,
     MOST_COVARIED,
     Coefficient,
     Design,
@@ -39,7 +39,7 @@ MOST_LEVELS_SHOWN = 32
 
 
 @frozen(eq=False, repr=False, kw_only=True)
-class TableModel(Inference, Generic[R]):
+class TableModel(Inference, ABC, Generic[R]):
     """A model of any kind, on records of type R. It holds its estimate and what it learned."""
 
     _formula: Formula[R]
@@ -85,10 +85,10 @@ class TableModel(Inference, Generic[R]):
         F 4.66356 on 1 and 27 degrees of freedom, p .0399
         """
         places = sorted(set(toolz.concat(map(self._coefficients_of, (term, *more)))))
-        return wald_test(self._estimate, self._tested_places(places))
+        return wald_test(self._estimate, self._for_each_outcome(self._tested_places(places)))
 
     def _tested_places(self, places: Sequence[int]) -> Sequence[int]:
-        names, ridges = self._names, self._basis.ridges
+        names, ridges = self._basis.columns, self._basis.ridges
         shrunk = {
             *self._basis.smooth_terms,
             *(stat.name for ridge in ridges for stat in ridge.stats),
@@ -102,14 +102,9 @@ class TableModel(Inference, Generic[R]):
             raise FrozenropeError(f"{len(places):,} terms are too many for this test; use f_test.")
         return places
 
-    @property
-    def _names(self) -> tuple[str, ...]:
-        """Of the design's columns."""
-        return (INTERCEPT, *self._basis.names) if self._basis.intercept else self._basis.names
-
     def _place_of(self, given: TermLike[R] | str) -> int:
         if isinstance(given, str):
-            return index_of_term(given, self._names)
+            return index_of_term(given, self._basis.columns)
         term = self._term(given)
         node = unnamed(term.node)
         for expansion, places in self._places():
@@ -117,10 +112,12 @@ class TableModel(Inference, Generic[R]):
             if unnamed(own.node) == node and expansion.cells is None and len(places) == 1:
                 return places[0]
             if isinstance(node, Member) and node.operands == (own.node,):
-                return index_of_term(f"{own.name} = {show(node.keys[0])}", self._names)
+                return index_of_term(f"{own.name} = {show(node.keys[0])}", self._basis.columns)
         if any(isinstance(part, Member) for part in walk(node)):
-            return index_of_term(term.name, self._names)
-        raise FrozenropeError(f"There is no term {term.name!r}. {nearest(term.name, self._names)}")
+            return index_of_term(term.name, self._basis.columns)
+        raise FrozenropeError(
+            f"There is no term {term.name!r}. {nearest(term.name, self._basis.columns)}"
+        )
 
     @cached_property
     def rows(self) -> Table[R]:
@@ -138,20 +135,28 @@ class TableModel(Inference, Generic[R]):
         return rows
 
     def coefficient_table(self, level: float = 0.95) -> Table[Row]:
-        """The coefficients with their tests, intervals and VIF, to export."""
+        """The coefficients with their tests and intervals, to export."""
+        styles: dict[str, Style] = {
+            "z": "decimal",
+            "t": "decimal",
+            "p_value": "p",
+            "vif": "decimal",
+        }
+        cells = self._coefficient_cells(level)
+        return rows_table(cells, {name: styles[name] for name in cells if name in styles})
+
+    def _coefficient_cells(self, level: float) -> dict[str, Sequence[Cell]]:
         low, high = zip(*self.confidence_intervals(level), strict=True)
-        statistic = "z" if (self._freedoms == math.inf).all() else "t"
-        cells: dict[str, Sequence[Cell]] = {
+        return {
             "term": self.terms,
             "estimate": self.coefficients,
             "standard_error": self.standard_errors,
-            statistic: self.t_values,
+            "z" if (self._freedoms == math.inf).all() else "t": self.t_values,
             "p_value": self.p_values,
             "low": low,
             "high": high,
             "vif": (math.nan, *self.vif) if self.has_intercept else self.vif,
         }
-        return rows_table(cells, {statistic: "decimal", "p_value": "p", "vif": "decimal"})
 
     @property
     def _family(self) -> Family:
@@ -207,11 +212,16 @@ class TableModel(Inference, Generic[R]):
         return spelled(term_for(given, self._data.subject), self._data.columns)
 
     def _shown(self) -> Sequence[int]:
-        straight = self.smooth_terms
-        hidden = {i for i, name in enumerate(self.terms) if name in straight}.union(
-            *self._unshown().values()
+        columns, straight = self._basis.columns, self.smooth_terms
+        hidden = set[int]().union(*self._unshown().values())
+        return self._for_each_outcome(
+            at for at, name in enumerate(columns) if at not in hidden and name not in straight
         )
-        return [i for i in range(len(self.terms)) if i not in hidden]
+
+    def _for_each_outcome(self, columns: Iterable[int]) -> list[int]:
+        """Where some columns' coefficients are. With several outcomes, each has several."""
+        starts = range(0, len(self.terms), len(self._basis.columns))
+        return [start + at for start, at in product(starts, columns)]
 
     def _curved_terms(self) -> Collection[str]:
         curves = (
@@ -225,7 +235,7 @@ class TableModel(Inference, Generic[R]):
 
     def _penalised_sizes(self) -> dict[str, float]:
         """The effective degrees of freedom of each ridge and smooth."""
-        basis, count = self._basis, len(self.terms) // max(len(self._names), 1)
+        basis, count = self._basis, len(self.terms) // max(len(self._basis.columns), 1)
         names = [*(ridge.name for ridge in basis.ridges), *(s.term.name for s in basis.smooths)]
         straight = [0] * len(basis.ridges) + [len(basis.straight_names(s)) for s in basis.smooths]
         sizes = zip(self._estimate.penalised, straight, strict=True)
@@ -238,6 +248,9 @@ class TableModel(Inference, Generic[R]):
         if self.n - self.effective_terms < 1:
             in_all += ". That is one for each row, so judge the model only on other rows."
         return [*lines, in_all] if lines else []
+
+    @abstractmethod
+    def _score(self, data: object) -> AnyScore: ...
 
     def _warnings(self) -> list[str]:
         return []

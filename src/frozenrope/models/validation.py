@@ -1,6 +1,7 @@
 """Judging a model on rows that it was not fitted to."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from frozenrope.models.complete_cases import gathered
 from frozenrope.models.fit import fitted
 from frozenrope.models.formula import factors_of
 from frozenrope.models.levels import levels_of
-from frozenrope.models.scores import Score
+from frozenrope.models.scores import AnyScore, Score, joined_weights
 from frozenrope.numeric import Indices, whole_number
 from frozenrope.tables.expressions import Scope
 from frozenrope.tables.folds import may_leak
@@ -28,18 +29,28 @@ class CrossValidation(Score):
 
     folds: Table[Row] = field(kw_only=True)
 
+    @classmethod
+    def _of(cls, scores: Sequence[Score], rows_dropped: int, folds: Table[Row]) -> Self:
+        residuals = stacked([score.residuals for score in scores])
+        trials = np.concatenate([score.trials for score in scores])
+        weights = joined_weights([score.weights for score in scores])
+        return cls(scores[0].response, residuals, rows_dropped, trials, weights, folds=folds)
+
     def _blocks(self) -> Sequence[Block]:
         return [*super()._blocks(), *self.folds._blocks()]
 
 
-def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> Score:
+def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> AnyScore:
     formula = problem.formula  # robust errors change no prediction, but scaled ones may
     formula = evolve(
         formula, by=(), errors=None if formula.is_robust else formula.errors, clusters=()
     )
     model = fitted(evolve(problem, formula=formula, data=training))
-    is_fitted = model._basis.have_levels(Scope(rows_in(held_out)))
-    return model.score(taken(held_out, is_fitted) if is_fitted.any() else held_out)
+    basis, rows = model._basis, Scope(rows_in(held_out))
+    is_fitted = basis.have_levels(rows)
+    if basis.outcomes:
+        is_fitted &= ~basis.outcomes.are_unseen(rows)
+    return model._score(taken(held_out, is_fitted) if is_fitted.any() else held_out)
 
 
 def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
@@ -60,7 +71,7 @@ def _dealt(groups: Indices, count: int, folds: int, seed: int) -> Indices:
     return np.asarray(order[groups] % folds, np.intp)
 
 
-def cross_validated(problem: Problem, folds: int | None, seed: int) -> CrossValidation:
+def cross_validated(problem: Problem, folds: int | None, seed: int) -> object:
     formula, title = problem.formula, listed(key.name for key in problem.formula.by)
     rows = gathered(evolve(problem, data=in_memory(problem.data, formula.nodes)))
     assert isinstance(rows.data, Table) and rows.is_complete is not None  # a table was gathered
@@ -78,7 +89,7 @@ def cross_validated(problem: Problem, folds: int | None, seed: int) -> CrossVali
         codes = _dealt(codes, int(codes.max()) + 1, folds, seed)
         named, names, title = pl.DataFrame({"fold": range(1, folds + 1)}), ["fold"], "fold"
 
-    def held_out(group: int) -> Score:
+    def held_out(group: int) -> AnyScore:
         try:
             return _score(problem, taken(table, codes != group), taken(table, codes == group))
         except FrozenropeError as error:
@@ -93,16 +104,6 @@ def cross_validated(problem: Problem, folds: int | None, seed: int) -> CrossVali
     provenance = evolve(rows.provenance, covers=(f"each {title} held out",)).noting(
         [note] if unscored else []
     )
-    kind: type[CrossValidation] = formula.family.cross_validation
-    weights = [score.weights for score in scores if score.weights is not None]
-    return kind(
-        scores[0].response,
-        stacked([each.residuals for each in scores]),
-        rows.rows_dropped + unscored,
-        np.concatenate([each.trials for each in scores]),
-        np.concatenate(weights) if weights else None,
-        folds=rows_table(
-            keys | {name: [each[name] for each in figures] for name in figures[0]},
-            provenance=provenance,
-        ),
-    )
+    cells = keys | {name: [own[name] for own in figures] for name in figures[0]}
+    by_fold = rows_table(cells, provenance=provenance)
+    return formula.family.cross_validation._of(scores, rows.rows_dropped + unscored, by_fold)

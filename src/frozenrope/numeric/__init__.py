@@ -8,12 +8,17 @@ from frozenrope.numeric.design import (
     BASELINE,
     INTERCEPT,
     Design,
+    Difference,
+    Effect,
     Levels,
     Observations,
     Regressor,
     Stream,
+    blocks_of,
     checked_design,
     require_no_negative,
+    scaled_by_row,
+    weighted,
 )
 from frozenrope.numeric.glm import fit_glm, maximum_likelihood
 from frozenrope.numeric.inference import (
@@ -27,7 +32,7 @@ from frozenrope.numeric.inference import (
     p_value_of,
     tail_of,
 )
-from frozenrope.numeric.influence import diagnostics, influence_of, largest_pulls
+from frozenrope.numeric.influence import Influence, diagnostics, influence_of, largest_pulls
 from frozenrope.numeric.inputs import (
     Array,
     DataFrame,
@@ -57,7 +62,8 @@ from frozenrope.numeric.likelihoods import (
 )
 from frozenrope.numeric.line import Line, enum_from_then_to
 from frozenrope.numeric.many_fits import resampled_coefficients, solve_groups
-from frozenrope.numeric.penalties import Effects
+from frozenrope.numeric.multinomial import fit_several, recombined
+from frozenrope.numeric.penalties import Earlier, Effects
 from frozenrope.numeric.precision import MOST_EXPANDED, is_short, is_wide, solve
 from frozenrope.numeric.regression import (
     Fit,
@@ -82,15 +88,32 @@ from frozenrope.numeric.samples import (
     total,
 )
 from frozenrope.numeric.sandwich import clustered, hc1, hc3
-from frozenrope.numeric.smooths import Bands, Margin, bands_of, margin_of, spline_averages
+from frozenrope.numeric.smooths import (
+    FIRST_SPLINES,
+    Bands,
+    Margin,
+    bands_of,
+    grown_sizes,
+    margin_of,
+    spline_averages,
+)
 from frozenrope.numeric.solution import Estimate, Sandwich
 from frozenrope.numeric.splines import knots_of, natural_basis
+from frozenrope.numeric.stacked import Stacked
 from frozenrope.numeric.threads import on_one_thread
 from frozenrope.numeric.wald import FTest, wald_test
+from frozenrope.numeric.whole_numbers import (
+    drawn_counts,
+    drawn_successes,
+    of_counts,
+    of_successes,
+    whole_limits,
+)
 from frozenrope.numeric.working import fit_by_steps
 
 __all__ = [
     "BASELINE",
+    "FIRST_SPLINES",
     "INTERCEPT",
     "LOG",
     "LOGIT",
@@ -102,7 +125,10 @@ __all__ = [
     "DataFrame",
     "Dependence",
     "Design",
+    "Difference",
     "Discrete",
+    "Earlier",
+    "Effect",
     "Effects",
     "Estimate",
     "FTest",
@@ -110,6 +136,7 @@ __all__ = [
     "Gaussian",
     "Indices",
     "Inference",
+    "Influence",
     "Interval",
     "Levels",
     "Likelihood",
@@ -125,11 +152,13 @@ __all__ = [
     "Rows",
     "Sample",
     "Sandwich",
+    "Stacked",
     "Step",
     "Stream",
     "Vector",
     "at_least",
     "bands_of",
+    "blocks_of",
     "checked_design",
     "clustered",
     "cost",
@@ -139,6 +168,8 @@ __all__ = [
     "delta_errors",
     "diagnostics",
     "dot",
+    "drawn_counts",
+    "drawn_successes",
     "enum_from_then_to",
     "exactly",
     "exponential",
@@ -147,7 +178,9 @@ __all__ = [
     "fit_glm",
     "fit_laplace",
     "fit_reml",
+    "fit_several",
     "gradient_descent",
+    "grown_sizes",
     "hc1",
     "hc3",
     "in_groups",
@@ -166,18 +199,22 @@ __all__ = [
     "named_columns",
     "natural_basis",
     "norm",
+    "of_counts",
+    "of_successes",
     "on_one_thread",
     "p_value_of",
     "paired",
     "polynomial_regression",
     "ratio",
     "read_only",
+    "recombined",
     "require_aligned",
     "require_finite",
     "require_no_negative",
     "require_varying",
     "resampled_coefficients",
     "root",
+    "scaled_by_row",
     "scaled_columns",
     "scatter_at",
     "sizes_of",
@@ -188,5 +225,7 @@ __all__ = [
     "total",
     "vector",
     "wald_test",
+    "weighted",
+    "whole_limits",
     "whole_number",
 ]

@@ -2,7 +2,7 @@
 
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
@@ -32,6 +32,18 @@ class Covariance(Value):
 
     def scaled(self, by: float) -> "Covariance":
         return Covariance(self.factor * by, self.own * by)
+
+    def given(self, terms: int) -> Self:
+        """What is left of it, if so many first coefficients are known."""
+        basis = np.linalg.qr(self.factor[:terms].T)[0]
+        return evolve(self, factor=self.factor - (self.factor @ basis) @ basis.T)
+
+    def drawn(self, count: int, random: np.random.Generator) -> Array:
+        """Normal errors with this covariance, a column for each draw."""
+        shared = self.factor @ random.standard_normal((self.factor.shape[1], count))
+        if not self.own.any():
+            return shared
+        return shared + self.own[:, None] * random.standard_normal(shared.shape)
 
     def times(self, vector: Array) -> Array:
         """The matrix times a vector, or times each column of a matrix."""
@@ -85,6 +97,12 @@ class BlockCovariance(Covariance):
 
     def scaled(self, by: float) -> "BlockCovariance":
         return evolve(self, factor=self.factor * by, roots=self.roots * by)
+
+    def drawn(self, count: int, random: np.random.Generator) -> Array:
+        errors, (levels, width, _) = super().drawn(count, random), self.roots.shape
+        own = self.roots @ random.standard_normal((levels, width, count))
+        errors[self.place] += own.swapaxes(0, 1).reshape(-1, count)
+        return errors
 
     def times(self, vector: Array) -> Array:
         product, (levels, width, _) = super().times(vector), self.roots.shape

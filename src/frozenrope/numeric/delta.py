@@ -12,12 +12,12 @@ import numpy as np
 
 from frozenrope.core import FrozenropeError
 from frozenrope.numeric.covariance import Mixes, row_squares
-from frozenrope.numeric.design import Design, Levels, Regressor
-from frozenrope.numeric.elimination import sparse_columns
+from frozenrope.numeric.design import Design, Difference, Effect, Levels, Regressor
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.sandwich import VANISHED
 from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Estimate, Sandwich
+from frozenrope.numeric.sparse import sparse_columns
 
 GROUPS_AT_ONCE = 4_096
 MOST_UNMEASURED = 0.2  # of a figure's variance
@@ -28,7 +28,7 @@ class Dependence(NamedTuple):
 
     rows: Design
     slopes: Sequence[Mixes]  # for each linear predictor, each figure's slope in each row's
-    unseen: Sequence[Sequence[Levels]]  # for each shrunk label, its columns for new levels
+    unseen: Sequence[Sequence[Effect]]  # for each shrunk label, its columns for new levels
 
 
 def delta_errors(estimate: Estimate, parts: Sequence[Dependence]) -> tuple[Array, Array]:
@@ -77,10 +77,11 @@ def _mixes(estimate: Estimate, part: Dependence) -> Mixes:
 
     def summed(slopes: Mixes, predictor: Regressor) -> Mixes:
         match predictor:
-            case Levels():
+            case Levels() | Difference():
                 return slopes @ sparse_columns(predictor)
             case Bands():
-                return csr_array((slopes @ predictor.splines) @ predictor.shapes)
+                by_spline = (slopes @ predictor.splines).T.toarray()
+                return csr_array(predictor.shapes.of_splines(by_spline).T)
         return csr_array((slopes @ np.asarray(predictor))[:, None])
 
     columns = [*([np.ones(design.n)] if design.intercept else []), *design.predictors]

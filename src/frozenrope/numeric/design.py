@@ -74,6 +74,25 @@ class Levels(Sparse):
         return [self.scaled((self.codes == code).astype(float)) for code in range(self.count)]
 
 
+@frozen(eq=False)
+class Difference(Sparse):
+    """A column for each level of two labels: 1 for a row's first, and −1 for its second."""
+
+    name: str
+    count: int
+    sides: tuple[Levels, Levels]
+
+    def __getitem__(self, rows: Indices | slice) -> "Difference":
+        return evolve(self, sides=(self.sides[0][rows], self.sides[1][rows]))
+
+    def times(self, coefficients: Array) -> Array:
+        return self.sides[0].times(coefficients) - self.sides[1].times(coefficients)
+
+    def totals(self, by_row: Array) -> Array:
+        return self.sides[0].totals(by_row) - self.sides[1].totals(by_row)
+
+
+Effect: TypeAlias = Levels | Difference
 Regressor: TypeAlias = Array | Sparse
 
 
@@ -271,3 +290,14 @@ def require_enough(n: int, coefficients: int) -> None:
 
 def _shifted(column: Array, origin: Array | None, place: slice) -> Array:
     return column if origin is None or not origin[place.start] else column - origin[place.start]
+
+
+def scaled_by_row(predictor: Regressor, by: Array) -> Regressor:
+    if not isinstance(predictor, Sparse):
+        return predictor * by
+    assert isinstance(predictor, Levels)  # a smooth's columns are never held one by one
+    return evolve(predictor, values=predictor.scaled(by))
+
+
+def weighted(by_row: Array, rows: Design) -> Array:
+    return by_row if rows.weights is None else by_row * rows.weights

@@ -4,10 +4,6 @@ No row is in two levels, so the label's own cross-products are diagonal. Taking 
 other column, by subtracting each level's average, leaves a small summary for the usual solver.
 """
 
-from collections.abc import Sequence
-from functools import cache
-from typing import TYPE_CHECKING
-
 import numpy as np
 from attrs import evolve, frozen
 
@@ -16,12 +12,9 @@ from frozenrope.numeric.covariance import Covariance, norm
 from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.exact import Dyadic, exact_products
 from frozenrope.numeric.inputs import Array, Indices, Mask
-from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Solution
+from frozenrope.numeric.sparse import sparse_products
 from frozenrope.numeric.summary import Summary, compensated_sum, float_products, rounding_of
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 MOST_KEPT, MOST_CELLS = 5_000, 200_000_000  # columns beside the label, and those times its levels
 
@@ -177,7 +170,10 @@ def eliminate(
 
     # Sparse columns would no longer be so if theirs were, so their sums are corrected instead.
     if sparse := [each for each in everything if isinstance(each, Sparse)]:
-        among, crossed = _crossed(sparse, sparse, weights), _crossed(sparse, labels, weights)
+        among, crossed = (
+            sparse_products(sparse, sparse, weights),
+            sparse_products(sparse, labels, weights),
+        )
         averages[:, is_sparse] = (crossed / np.concatenate([[], *divisors])).T
         products[np.ix_(is_sparse, is_sparse)] = among - crossed @ averages[:, is_sparse]
         weighted = np.stack([weights * column for column in left], axis=1)
@@ -187,39 +183,6 @@ def eliminate(
         sizes[is_sparse] = np.diagonal(among)
     own = np.concatenate([[], *squares])
     return Elimination(design, origin, labels, place, own, averages, products, np.sqrt(abs(sizes)))
-
-
-def _crossed(down: Sequence[Sparse], across: Sequence[Sparse], weights: Array) -> Array:
-    """The cross-products of some sparse columns with others."""
-    from scipy.sparse import diags_array
-
-    @cache
-    def block(a: Sparse, b: Sparse) -> Array:
-        match a, b:
-            case Levels(), Levels():
-                weighted = sparse_columns(evolve(a, values=a.scaled(weights)))
-                return (weighted.T @ sparse_columns(b)).toarray()
-            case Bands(), Bands() if a is b:
-                return a.products(weights)
-            case Bands(), Bands():
-                sums = (a.splines.T @ (diags_array(weights) @ b.splines)).toarray()
-                return np.asarray(a.shapes.T @ sums @ b.shapes)
-            case Levels(), Bands():
-                return b.with_label(a, weights)
-        return block(b, a).T
-
-    if not across:
-        return np.zeros((sum(each.count for each in down), 0))
-    return np.block([[block(a, b) for b in across] for a in down])
-
-
-def sparse_columns(label: Levels) -> "csr_array[np.float64]":
-    from scipy.sparse import csr_array
-
-    has_column = label.codes >= 0
-    values = label.scaled(np.ones(len(has_column)))[has_column]
-    starts = np.append(0, np.cumsum(has_column))
-    return csr_array((values, label.codes[has_column], starts), (len(has_column), label.count))
 
 
 def _others(design: Design, without: slice, origin: Array, rows: slice) -> Design:

@@ -33,9 +33,15 @@ NOT_CONVERGED = (
 )
 
 
-def fit_glm(rows: Observations, family: Discrete, is_scaled: bool) -> Estimate:
-    """The likeliest coefficients. Errors that are scaled allow for the rows' own dispersion."""
-    head, solution = rows.head, maximum_likelihood(rows, family)
+def fit_glm(
+    rows: Observations, family: Discrete, is_scaled: bool, for_errors: Discrete | None = None
+) -> Estimate:
+    """The likeliest coefficients. Errors that are scaled allow for the rows' own dispersion.
+
+    The errors may come from the same likelihood with another information.
+    """
+    head, solution = rows.head, maximum_likelihood(rows, family, for_errors)
+    family = for_errors or family
 
     def measures(block: Design) -> Array:
         eta = solution.fitted(block)
@@ -63,16 +69,24 @@ def fit_glm(rows: Observations, family: Discrete, is_scaled: bool) -> Estimate:
         deviance=max(2 * shortfall, 0.0),
         null_deviance=_null_deviance(responses, family, bool(solution.constant.any())),
         dispersion=dispersion,
+        average_weight=math.fsum(part.row_weights.sum() for part in rows.parts()) / rows.n,
         is_scaled=is_scaled,
     )
 
 
-def maximum_likelihood(rows: Observations, family: Discrete) -> Solution:
+def maximum_likelihood(
+    rows: Observations, family: Discrete, for_errors: Discrete | None = None
+) -> Solution:
     """The top of the likelihood, or an error that names the terms which leave it with none."""
     require_enough(rows.n, len(rows.head.terms))
     origin = np.append(origin_of(rows.head, FAR)[:-1], 0)
     near_zero = rows.mapped(lambda part: part.about(origin))
     coefficients, step = _climbed(_in_blocks(near_zero), family, _start(near_zero, family))
+    if for_errors is not None:
+        linearised = near_zero.mapped(
+            lambda part: for_errors.linearised(part.times(coefficients), part)
+        )
+        step = solve(linearised, _keeps_errors)
     return step.at(coefficients, origin)
 
 

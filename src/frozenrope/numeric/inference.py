@@ -184,11 +184,11 @@ class Inference(Value):
 
     @property
     def _parameters(self) -> float:
-        shrunk = self._estimate.shrunk
+        shrunk, own = self._estimate.shrunk, self._estimate.family.parameters
         if not shrunk:
-            return self.effective_terms
+            return self.effective_terms + own
         spreads = sum(len(each.correlations) + 1 for each in shrunk) / 2  # and their correlations
-        return len(self.terms) + spreads + len(self._estimate.penalised)
+        return len(self.terms) + spreads + len(self._estimate.penalised) + own
 
     def _coefficient(self, at: int) -> Coefficient:
         figures = self.coefficients, self.standard_errors, self.t_values, self.p_values

@@ -66,7 +66,7 @@ def fit_laplace(
     layout = shrinking_of(design, effects, family.linearised(eta, whole).row_weights)
     are_labels = layout.groups == len(layout.penalties)
     is_wide = wide_label(whole, fixed) is not None  # then the terms are too many to search
-    found = penalised_optimum(whole, layout, family, start, is_scaled)
+    found = penalised_optimum(whole, layout, family, start, is_scaled, effects.earlier)
     guess, start, dispersion = found.at, found.fit.centred, found.dispersion if is_scaled else 1.0
     if effects.smooths and not effects.ridges:
         of_curves = found.eta - whole.times(start * _are_effects(layout, len(start)))
@@ -90,7 +90,9 @@ def fit_laplace(
 
     def criterion(at: Array) -> tuple[float, Array]:
         mode, variances = mode_at(at), at[:count]
-        by_row, by_covariance = _slopes(mode, family, layout, dispersion)
+        by_row, by_covariance = _slopes(
+            mode, family.information_slope(mode.eta, rows), layout, dispersion
+        )
         cost = layout.cost(mode.fit.centred, layout.roots(variances))
         value = (deviance_of(mode) + cost) / dispersion + mode.fit.log_determinant
         value, slopes = layout.with_prior(variances, value, layout.slopes(variances, by_covariance))
@@ -189,16 +191,14 @@ def _mode(
 
 
 def _slopes(
-    mode: Mode, family: Discrete, layout: Shrinking, dispersion: float
+    mode: Mode, information_slopes: Array, layout: Shrinking, dispersion: float
 ) -> tuple[Array, list[Array]]:
     """The criterion's slope in each row's offset, and in each set's covariance.
 
     A row's eta changes its row's weight and so the determinant, both itself and through the mode.
     """
     shrunk, covariance, weights = mode.working, mode.fit.covariance(), mode.working.row_weights
-    direct = (
-        weights * family.information_slope(mode.eta, shrunk) * _row_variances(shrunk, covariance)
-    )
+    direct = weights * information_slopes * _row_variances(shrunk, covariance)
     in_all = direct - weights * shrunk.times(covariance.times(shrunk.totals(direct)))
     each = zip(
         mode.fit.traces,
@@ -228,7 +228,7 @@ def _row_variances(shrunk: Design, covariance: BlockCovariance) -> Array:
     for bands, own in smooths:
         variances += bands.variances(own)
         for label, theirs in labels:
-            crossed = theirs @ (bands.shapes @ own).T
+            crossed = theirs @ bands.shapes.of_columns(own).T
             at = (label.codes * crossed.shape[1] + bands.starts)[:, None] + bands.offsets
             variances += 2 * label.scaled(np.vecdot(crossed.take(at), bands.values))
     return variances

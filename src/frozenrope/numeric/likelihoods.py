@@ -14,6 +14,7 @@ from frozenrope.numeric.design import Design
 from frozenrope.numeric.inputs import Array
 
 LARGEST_RESPONSE = 1e10
+NORMAL_WITHIN = 2.0  # an error in log odds or log rates
 FURTHEST_ETA = 300.0  # its exponential, and that squared, are still floats
 
 
@@ -43,6 +44,7 @@ LOGIT = Link(
 class Likelihood(ABC):
     link: ClassVar[Link]
     is_quadratic: ClassVar[bool] = False  # in eta, so that one step reaches its top
+    parameters: ClassVar[int] = 0  # of its own, which AIC counts
 
     def expected(self, eta: Array, rows: Design) -> Array:
         """Each row's average response, in all of its trials or its exposure."""
@@ -60,6 +62,21 @@ class Likelihood(ABC):
         expected, slopes = self.expected(eta, rows), sizes_of(rows) * self.link.slope(eta)
         per_unit = slopes / self.variances(expected, rows)
         return (rows.response - expected) * per_unit, slopes * per_unit
+
+    def gradients(self, eta: Array, rows: Design) -> Array:
+        """The slopes alone."""
+        return self.scores(eta, rows)[0]
+
+    def tempered(self, errors: Array) -> Array:
+        """Normal errors of some etas, with the furthest drawn in.
+
+        Where an outcome never happens, its eta is far off and has a huge error. But the likelihood
+        falls away exponentially there, so the rows rule out what a normal's tail would allow.
+        """
+        if self.is_quadratic or max(errors.max(initial=0), -errors.min(initial=0)) < NORMAL_WITHIN:
+            return errors
+        beyond = np.maximum(abs(errors) - NORMAL_WITHIN, 0)
+        return np.asarray(errors - np.sign(errors) * (beyond - np.log1p(beyond)))
 
     def linearised(self, eta: Array, rows: Design, largest: float = LARGEST_RESPONSE) -> Design:
         """The least-squares problem whose solution is Newton's step from this eta."""

@@ -1,7 +1,7 @@
 """Least squares in which some coefficients are pulled toward zero.
 
 The largest label is eliminated once, and any variances then take only a small dense system.
-Every formula multiplies by a variance's root and none divides, so that a variance may be zero.
+The formulas multiply by a variance's root, so that a variance may be zero.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,10 +14,11 @@ from attrs import evolve, frozen
 from frozenrope.numeric.covariance import BlockCovariance, norm
 from frozenrope.numeric.design import Design, Levels
 from frozenrope.numeric.elimination import Elimination, eliminate
-from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.inputs import Array, Indices
 from frozenrope.numeric.penalties import Penalty
 
 MOST_LEVELS = 150
+LEAST_TAKEN = 1e-7  # of a variance, by the rows
 NO_SPREAD = 1e-13  # of a stat within a level, as a share of its size
 
 
@@ -38,7 +39,8 @@ class Shrinking:
 
     @property
     def largest(self) -> int | None:
-        labels = range(len(self.penalties) - self.groups, len(self.penalties))
+        last = range(len(self.penalties) - self.groups, len(self.penalties))
+        labels = [i for i in last if self.penalties[i].is_disjoint]
         return max(
             labels, key=lambda i: self.penalties[i].count * self.penalties[i].width, default=None
         )
@@ -54,6 +56,16 @@ class Shrinking:
             coefficients[at].reshape(e.width, e.count, *coefficients.shape[1:]).swapaxes(0, 1)
             for e, at in both
         ]
+
+    def mixed(self, matrix: Array, by: Sequence[Array]) -> Array:
+        """A matrix, with each set's rows multiplied by a small one of its penalty's."""
+        matrix = matrix.copy()
+        for small, rows in zip(by, self.by_set(matrix), strict=True):
+            if rows.shape[1] == 1:
+                rows *= small
+            else:
+                rows[:] = small @ rows
+        return matrix
 
     def roots(self, at: Array) -> list[Array]:
         return [each.roots(own) for each, own in zip(self.penalties, self._split(at), strict=True)]
@@ -109,6 +121,8 @@ class Penalised:
     log_determinant: float
     traces: list[Array]  # the slopes of the log determinant in each set's covariance
     pulls: list[Array]  # each column's product with the residuals
+    # The residuals' products, if these mixes of the last kept columns were the responses.
+    unexplained: Callable[[Array], Array]
 
     def slopes(self, precision: float) -> list[Array]:
         """Those of the log determinant plus this multiple of the squares."""
@@ -169,39 +183,45 @@ def _orthogonalised(group: Sequence[Levels], weights: Array) -> tuple[tuple[Leve
 
 
 def penalised(problem: Prepared, roots: Sequence[Array]) -> Penalised:
-    from scipy.linalg import cholesky, solve_triangular
+    from scipy.linalg import cholesky
+    from scipy.linalg.lapack import dtrtri
 
     layout, eliminated, largest = problem.layout, problem.eliminated, problem.largest
     root = np.zeros((1, 1, 1)) if largest is None else roots[largest]
     kept = [i for i in range(len(roots)) if i != largest]
-    of_kept = Shrinking([layout.penalties[i] for i in kept], 0)
+    of_kept, kept_roots = (
+        Shrinking([layout.penalties[i] for i in kept], 0),
+        [roots[i] for i in kept],
+    )
 
     # What shrinking leaves of each level's own fit goes back into the kept columns' products.
     scaled = problem.triangles @ root
     inverses = _inverse_roots(scaled)
     left, seen = inverses @ problem.between, inverses @ problem.triangles
     rooted, first = left.reshape(-1, left.shape[2]), eliminated.first
-    products = eliminated.products[first:, first:] + rooted.T @ rooted
+    products = eliminated.products[first:, first:]
+    products = products + rooted.T @ rooted if len(rooted) else products
 
-    def in_roots(matrix: Array) -> Array:
-        matrix = matrix.copy()
-        for i, rows in zip(kept, of_kept.by_set(matrix), strict=True):
-            rows[:] = roots[i].mT * rows if rows.shape[1] == 1 else roots[i].mT @ rows
-        return matrix
-
-    size = len(products) - 1
-    is_shrunk = np.arange(size) >= (of_kept.places(size)[0].start if kept else size)
-    lower = cholesky(in_roots(in_roots(products[:-1, :-1]).T) + np.diag(is_shrunk), lower=True)
-    factor = solve_triangular(lower, in_roots(np.eye(size)), lower=True).T
+    size, transposed = len(products) - 1, [own.mT for own in kept_roots]
+    system = of_kept.mixed(of_kept.mixed(products[:-1, :-1], transposed).T, transposed)
+    shrunk = np.arange(of_kept.places(size)[0].start if kept else size, size)
+    system[shrunk, shrunk] += 1
+    lower = cholesky(system, lower=True, overwrite_a=True)
+    log_diagonal = np.log(np.diagonal(lower)).sum()
+    inverse = dtrtri(lower, lower=1, overwrite_c=1)[0].T if size else lower
+    factor = of_kept.mixed(inverse, kept_roots)
     mix = np.append(factor @ (factor.T @ products[:-1, -1]), -1)
 
     crossed = dict(zip(kept, of_kept.by_set(products[:-1]), strict=True))
-    columns = dict(zip(kept, of_kept.by_set(np.arange(size, dtype=float)), strict=True))
-    own = {i: np.take_along_axis(crossed[i], columns[i].astype(int)[:, None], 2) for i in kept}
+    columns = of_kept.by_set(np.arange(size, dtype=float))
+    by_set = zip(kept, columns, of_kept.by_set(inverse), strict=True)
+    traces = {
+        i: _traces(crossed[i], at.astype(int), own, roots[i], factor) for i, at, own in by_set
+    }
     of_levels = seen.mT @ left
     if largest is not None:
-        crossed[largest], own[largest] = of_levels, seen.mT @ seen
-    explained = [_times(crossed[i][..., :-1], factor) for i in range(len(roots))]
+        crossed[largest], explained = of_levels, _times(of_levels[..., :-1], factor)
+        traces[largest] = seen.mT @ seen - explained @ explained.mT
 
     def lifted(mixes: Array) -> Array:
         """Mixes of the kept terms and the response, as mixes of all the terms."""
@@ -221,16 +241,38 @@ def penalised(problem: Prepared, roots: Sequence[Array]) -> Penalised:
             whole, np.zeros(len(whole)), blocks, len(whole) - eliminated.place.start
         )
 
+    def unexplained(mixes: Array) -> Array:
+        pushes = products[:-1, :-1] @ mixes
+        return np.asarray(mixes.T @ pushes - (pushes.T @ factor) @ (factor.T @ pushes))
+
     of_plain_label = np.log(eliminated.squares).sum() / 2 if largest is None else 0
     of_shrunk_label = -np.log(np.diagonal(inverses, 0, 1, 2)).sum()
     return Penalised(
         lifted(mix[:, None])[:, 0],
         cache(covariance),
         float(-products[-1] @ mix),
-        2 * float(np.log(np.diagonal(lower)).sum() + of_plain_label + of_shrunk_label),
-        [own[i] - each @ each.mT for i, each in enumerate(explained)],
+        2 * float(log_diagonal + of_plain_label + of_shrunk_label),
+        [traces[i] for i in range(len(roots))],
         [-_times(crossed[i], mix[:, None])[..., 0] for i in range(len(roots))],
+        lambda mixes: unexplained(np.pad(mixes, ((size - len(mixes), 0), (0, 0)))),
     )
+
+
+def _traces(crossed: Array, columns: Indices, inverse: Array, root: Array, factor: Array) -> Array:
+    """The slopes of the log determinant in each set's covariance.
+
+    Where the rows say enough of a set, they follow from how much of its variance is left. That
+    divides by the root, so for the other sets they are found from the products, which is slower.
+    """
+    taken = np.eye(inverse.shape[1]) - inverse @ inverse.mT
+    is_plain = np.linalg.eigvalsh(taken)[:, 0] > LEAST_TAKEN
+    undone = np.linalg.inv(np.broadcast_to(root, taken.shape)[is_plain])
+    traces, others = np.empty_like(taken), crossed[~is_plain]
+    traces[is_plain] = undone.mT @ taken[is_plain] @ undone
+    explained = _times(others[..., :-1], factor)
+    own = np.take_along_axis(others, columns[~is_plain][:, None], 2)
+    traces[~is_plain] = own - explained @ explained.mT
+    return traces
 
 
 def _inverse_roots(matrices: Array) -> Array:

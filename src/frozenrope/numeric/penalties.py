@@ -8,12 +8,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve, field, frozen
 
 from frozenrope.numeric.covariance import norm
-from frozenrope.numeric.design import Design, Levels, Sparse
+from frozenrope.numeric.design import Design, Effect, Levels, Sparse
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.summary import EPSILON
@@ -24,13 +25,21 @@ NEXT_TO_NONE = 1e-9
 ROUNDED = 1e-14  # of a value
 
 
+class Earlier(NamedTuple):
+    """Where a fit with fewer splines ended, and so where to begin."""
+
+    at: Array
+    eta: Array
+
+
 @frozen(eq=False)
 class Effects:
     """What is shrunk: the design's last predictors in ridges, and then these further columns."""
 
     ridges: tuple[int, ...] = ()  # how many predictors each has
     smooths: tuple[Bands, ...] = ()
-    groups: tuple[tuple[Levels, ...], ...] = ()  # each label's intercept, and then its slopes
+    groups: tuple[tuple[Effect, ...], ...] = ()  # each label's intercept, and then its slopes
+    earlier: "Earlier | None" = None
 
     def added_to(self, design: Design) -> Design:
         more = (*self.smooths, *(each for group in self.groups for each in group))
@@ -50,6 +59,7 @@ class Penalty(ABC):
     start: Array  # where the search for its parameters begins
     bounds: list[tuple[float, float]]
     is_a_curve: bool = field(default=False, kw_only=True)  # whose intervals cover as they are
+    is_disjoint: bool = field(default=True, kw_only=True)  # so that no row is in two of its sets
 
     @abstractmethod
     def roots(self, at: Array) -> Array:
@@ -62,6 +72,10 @@ class Penalty(ABC):
     def prior(self, at: Array) -> tuple[float, Array]:
         """What is added to a criterion for these parameters, and its slopes."""
         return 0.0, np.zeros(len(at))
+
+    def in_play(self, shares: Array) -> tuple[float, ...]:
+        """For each of its directions, how much of its shapes the rows use, on average."""
+        return ()
 
 
 @frozen(eq=False)
@@ -90,6 +104,15 @@ class Independent(Penalty):
         by_ratio = (by_covariance[:, 0] * self.roughness * self._shares(at) ** 2).sum(axis=0)
         return np.asarray(by_ratio * np.exp(at / self.step) * self.units / self.step)
 
+    def in_play(self, shares: Array) -> tuple[float, ...]:
+        def along(roughness: Array) -> float:
+            distinct, shape = np.unique(roughness, return_inverse=True)
+            most = np.zeros(len(distinct))
+            np.maximum.at(most, shape, shares)
+            return float(most[distinct > 0].mean())
+
+        return tuple(map(along, self.roughness.T)) if self.is_a_curve else ()
+
 
 @frozen(eq=False)
 class Saturating(Independent):
@@ -104,6 +127,19 @@ class Saturating(Independent):
         signal = np.expm1(at / self.step) * self.stats_per_row
         slopes = 2 * (signal + self.stats_per_row) / (1 + signal) / self.step
         return 2 * float(np.log1p(signal).sum()), slopes
+
+
+@frozen(eq=False)
+class Known(Penalty):
+    """A prior, which has no parameters."""
+
+    spreads: Array
+
+    def roots(self, at: Array) -> Array:
+        return self.spreads[:, None, None]
+
+    def slopes(self, at: Array, by_covariance: Array) -> Array:
+        return np.zeros(0)
 
 
 @frozen(eq=False)
@@ -140,7 +176,7 @@ def penalties_of(design: Design, effects: Effects, weights: Array) -> list[Penal
 
 def _of_ridge(columns: Sequence[Array], weights: Array, size: float, freedom: int) -> Penalty:
     """Each is shrunk as if it were standardised. One that never varies gets no coefficient."""
-    variances = [1e300 if _is_flat(x) else _middle_and_spread(x, weights)[1] ** 2 for x in columns]
+    variances = [1e300 if _is_flat(x) else middle_and_spread(x, weights)[1] ** 2 for x in columns]
     count, step = len(columns), math.sqrt(len(columns))
     shape = count, 1, np.array([step]), [(0.0, LOOSEST * step)], np.array(variances)[:, None]
     if count < freedom:
@@ -175,17 +211,24 @@ def _of_smooth(bands: Bands, weights: Array) -> Penalty:
     )
 
 
-def _of_group(group: Sequence[Levels], weights: Array) -> Penalty:
+def _of_group(group: Sequence[Effect], weights: Array) -> Penalty:
     count, width = group[0].count, len(group)
     size, step = weights.sum() / count, math.sqrt(count)
     if width == 1:
         bounds = [(0.0, LARGEST_GROWTH * step)]
         return Independent(
-            count, 1, np.array([step]), bounds, np.ones((1, 1)), np.array([1 / size]), step
+            count,
+            1,
+            np.array([step]),
+            bounds,
+            np.ones((1, 1)),
+            np.array([1 / size]),
+            step,
+            is_disjoint=isinstance(group[0], Levels),
         )
     units = np.eye(width)
     for i, slope in enumerate(group[1:], 1):
-        middle, spread = _middle_and_spread(slope.scaled(np.ones(len(weights))), weights)
+        middle, spread = middle_and_spread(slope.times(np.ones(count)), weights)
         units[0, i], units[i, i] = -middle / spread, 1 / spread
     start, reach = step * np.eye(width)[np.tril_indices(width)], LARGEST_GROWTH / 2 * step
     return Correlated(
@@ -193,6 +236,6 @@ def _of_group(group: Sequence[Levels], weights: Array) -> Penalty:
     )
 
 
-def _middle_and_spread(values: Array, weights: Array) -> tuple[float, float]:
+def middle_and_spread(values: Array, weights: Array) -> tuple[float, float]:
     middle = float(values @ weights / weights.sum())
     return middle, float(norm((values - middle) * np.sqrt(weights / weights.sum())))

@@ -13,6 +13,7 @@ from frozenrope.numeric.penalised import penalised, prepared
 from frozenrope.numeric.penalties import Effects
 from frozenrope.numeric.precision import solve
 from frozenrope.numeric.shrinkage import (
+    first_guess,
     lowest_point,
     padded,
     require_optimum,
@@ -45,7 +46,8 @@ def fit_reml(design: Design, effects: Effects) -> Estimate:
         slopes = layout.slopes(at, fit.slopes(freedom / (fit.squares + least)))
         return layout.with_prior(at, fit.log_determinant + freedom * per_row, slopes)
 
-    best = 0 * layout.start if is_exact else lowest_point(criterion, layout.start, layout)
+    start = first_guess(layout, effects.earlier)
+    best = 0 * start if is_exact else lowest_point(criterion, start, layout)
     fit = penalised(problem, layout.roots(best))
     solution = shrunk_solution(rows, plain, origin, fit.centred, fit.covariance())
     squares = float(solution.residual_norm) ** 2 + _dot(layout.by_set(fit.centred), fit.pulls)

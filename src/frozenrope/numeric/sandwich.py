@@ -12,11 +12,12 @@ from attrs import evolve
 from frozenrope.core import FitError, listed
 from frozenrope.numeric.covariance import Covariance, ScoreCovariance
 from frozenrope.numeric.design import Levels
-from frozenrope.numeric.elimination import largest_label, sparse_columns
+from frozenrope.numeric.elimination import largest_label
 from frozenrope.numeric.few_clusters import few_clusters
 from frozenrope.numeric.influence import Influence
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Absorbed, Sandwich
+from frozenrope.numeric.sparse import sparse_columns
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

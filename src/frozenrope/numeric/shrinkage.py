@@ -9,8 +9,8 @@ import numpy as np
 from attrs import evolve
 
 from frozenrope.core import FitError
-from frozenrope.numeric.covariance import BlockCovariance, Covariance, norm, ratio
-from frozenrope.numeric.design import Design, Levels
+from frozenrope.numeric.covariance import Covariance, norm, ratio
+from frozenrope.numeric.design import Design, Effect
 from frozenrope.numeric.elimination import solution_on_rows
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.penalised import (
@@ -21,7 +21,7 @@ from frozenrope.numeric.penalised import (
     prepared,
     wide_label,
 )
-from frozenrope.numeric.penalties import Effects, penalties_of
+from frozenrope.numeric.penalties import Earlier, Effects, penalties_of
 from frozenrope.numeric.precision import solve
 from frozenrope.numeric.solution import Estimate, Shrinkage, Solution, VarianceError
 
@@ -68,7 +68,18 @@ def with_shrinkage(estimate: Estimate, problem: Prepared, fit: Penalised, at: Ar
     layout, terms = problem.layout, len(fit.centred)
     roots, fixed = layout.roots(at), layout.places(terms)[0].start
     sizes, first = fit.effective_terms(roots), len(roots) - layout.groups
-    estimate = evolve(estimate, penalised=tuple(sizes[:first]), effective_terms=fixed + sum(sizes))
+    shares = (
+        np.vecdot(traces, root**2)[:, 0]
+        for traces, root in zip(fit.traces, roots[:first], strict=False)
+    )
+    in_play = (penalty.in_play(own) for penalty, own in zip(layout.penalties, shares, strict=False))
+    estimate = evolve(
+        estimate,
+        penalised=tuple(sizes[:first]),
+        effective_terms=fixed + sum(sizes),
+        parameters=tuple(at.tolist()),
+        in_play=tuple(filter(None, in_play)),
+    )
     if not layout.groups:
         return estimate
     variances = _given_the_terms(estimate.solution.whitener, problem, roots, fixed)
@@ -87,18 +98,15 @@ def _given_the_terms(
     whitener: Covariance, problem: Prepared, roots: list[Array], fixed: int
 ) -> Array:
     """The effects' variances if the other coefficients were known, as lme4 reports them."""
-    assert isinstance(whitener, BlockCovariance)  # as that of every penalised fit is
-    if problem.largest is None:  # a plain label was eliminated, so solve for the effects alone
+    if (
+        problem.largest is None
+    ):  # a plain label may have been eliminated, so solve for the effects alone
         design = problem.eliminated.design
         shrunk = design.part(slice(sum(at.stop <= fixed for _, at in design.places()), None))
         origin = np.zeros(len(shrunk.terms) + 1)
         alone = penalised(prepared(shrunk, problem.layout, origin), roots).covariance()
         return alone.of_terms(origin[:-1]) ** 2
-    basis = np.linalg.qr(whitener.factor[:fixed].T)[0]
-    left = whitener.factor - (whitener.factor @ basis) @ basis.T
-    variances = np.vecdot(left, left)
-    variances[whitener.place] += np.vecdot(whitener.roots, whitener.roots).T.ravel()
-    return np.asarray(variances)
+    return whitener.given(fixed).of_terms(np.zeros(len(whitener.own))) ** 2
 
 
 def _shrinkages(root: Array, effects: Array, variances: Array, scale: float) -> Iterator[Shrinkage]:
@@ -142,6 +150,12 @@ def shrinking_of(design: Design, effects: Effects, weights: Array) -> Shrinking:
     return Shrinking(penalties_of(design, effects, weights), len(effects.groups))
 
 
+def first_guess(layout: Shrinking, earlier: Earlier | None) -> Array:
+    if earlier is None or len(earlier.at) != len(layout.start):
+        return layout.start
+    return np.asarray(np.clip(earlier.at, *np.transpose(layout.bounds)))
+
+
 def shrunk_solution(
     rows: Design, plain: Design, origin: Array, centred: Array, covariance: Covariance
 ) -> Solution:
@@ -170,7 +184,7 @@ def padded(origin: Array, whole: Design) -> Array:
     return np.concatenate([origin[:-1], np.zeros(len(whole.terms) + 1 - len(origin)), origin[-1:]])
 
 
-def require_unspanned(design: Design, labels: Sequence[Levels]) -> None:
+def require_unspanned(design: Design, labels: Sequence[Effect]) -> None:
     """Refuse a label whose effects the terms already give, since then any spread fits alike."""
     for label in (label for label in labels if label.count <= len(design.terms)):
         effects = label.times(np.random.default_rng(0).normal(size=label.count))

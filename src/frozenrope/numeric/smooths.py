@@ -13,13 +13,16 @@ from attrs import evolve, frozen
 from frozenrope.core import FitError, Value
 from frozenrope.numeric.covariance import triangle_of
 from frozenrope.numeric.design import BLOCK_CELLS, Levels, Sparse
-from frozenrope.numeric.inputs import Array, Indices
+from frozenrope.numeric.inputs import Array, Indices, Mask
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 ORDER = 4  # of a cubic
-SPLINES = {1: 20, 2: 12}  # each way, for a curve and for a surface
+FIRST_SPLINES = {1: 20, 2: 12}  # each way, for a curve and for a surface
+# The share of a direction's shapes that are in play, above which the basis sets the curve. Then
+# any other direction that is near to it grows too.
+SATURATED, NEARLY_SATURATED = 0.85, 0.7
 WIDEST_GAP = 100  # between two values, over the range of the middle half
 CLOSEST_KNOTS = 1e-6  # a share of the range
 
@@ -34,6 +37,7 @@ class Margin(Value):
 
     stops: Array  # some values, and under each where it is from 0 to 1; those between are in line
     slope: float  # of that, beyond the data
+    splines_wanted: int  # where values are tied, there are fewer
     knots: Array
     shapes: Array
     roughness: Array
@@ -58,13 +62,13 @@ class Margin(Value):
         return splines.indices[::ORDER].astype(np.intp), heights
 
 
-def margin_of(values: Array, dimensions: int, name: str) -> Margin:
+def margin_of(values: Array, splines_wanted: int, name: str) -> Margin:
     """With knots at quantiles of the values."""
     from scipy.interpolate import BSpline
     from scipy.linalg import null_space
 
     ordered = np.sort(values)
-    distinct, wanted = ordered[np.diff(ordered, prepend=-np.inf) > 0], SPLINES[dimensions] - 2
+    distinct, wanted = ordered[np.diff(ordered, prepend=-np.inf) > 0], splines_wanted - 2
     if len(distinct) < 3:
         raise FitError(
             f"A smooth takes 3 different values of {name}, and there are {len(distinct)}."
@@ -91,7 +95,18 @@ def margin_of(values: Array, dimensions: int, name: str) -> Margin:
     others = others @ np.linalg.inv(triangle_of(bends @ others))
     _, sizes, axes = np.linalg.svd(heights @ others, full_matrices=False)
     shapes = np.column_stack([straight, others @ axes.T / sizes])
-    return Margin(stops, slope, knots, shapes, np.append([0, 0], sizes**-2.0))
+    return Margin(stops, slope, splines_wanted, knots, shapes, np.append([0, 0], sizes**-2.0))
+
+
+def grown_sizes(margins: Sequence[Margin], in_play: Sequence[float]) -> list[int]:
+    """How many splines to try in each direction, after a fit that used so much of these."""
+    is_too_stiff = max(in_play) > SATURATED
+    return [
+        2 * margin.splines_wanted
+        if is_too_stiff and share > NEARLY_SATURATED
+        else margin.splines_wanted
+        for margin, share in zip(margins, in_play, strict=True)
+    ]
 
 
 def _stops(distinct: Array) -> tuple[Array, float]:
@@ -114,6 +129,40 @@ def _b_splines(values: Array, knots: Array) -> "csr_array[np.float64]":
 
 
 @frozen(eq=False)
+class Shapes:
+    """The B-splines by a smooth's columns. It is a Kronecker product, and is applied as one."""
+
+    margins: tuple[Array, ...]
+    averages: Array  # of the B-splines. They add up to 1, so taking these centres each column
+    levels: int
+    is_curved: Mask
+
+    def __len__(self) -> int:
+        return len(self.is_curved)
+
+    def of_splines(self, by_spline: Array) -> Array:
+        """Totals of the B-splines, or rows of them, as totals of the columns."""
+        own = by_spline.reshape(self.levels, len(self.averages), -1)
+        centred = own - self.averages[:, None] * own.sum(axis=1, keepdims=True)
+        mixed = self._mixed(centred, [margin.T for margin in self.margins])
+        return mixed.reshape(by_spline.shape)[self.is_curved]
+
+    def of_columns(self, coefficients: Array) -> Array:
+        """Coefficients of the columns, or rows of them, as those of the B-splines."""
+        whole = np.zeros((len(self), *coefficients.shape[1:]))
+        whole[self.is_curved] = coefficients
+        mixed = self._mixed(whole, self.margins).reshape(self.levels, len(self.averages), -1)
+        return np.asarray(mixed - (self.averages @ mixed)[:, None]).reshape(whole.shape)
+
+    def _mixed(self, values: Array, by: Sequence[Array]) -> Array:
+        before = self.levels
+        for matrix in by:
+            values = matrix @ values.reshape(before, len(matrix), -1)
+            before *= len(matrix)
+        return values
+
+
+@frozen(eq=False)
 class Bands(Sparse):
     """A smooth's curved columns: a sparse matrix of B-splines, times a small dense one."""
 
@@ -122,7 +171,7 @@ class Bands(Sparse):
     starts: Indices  # each row's first B-spline
     offsets: Indices  # of its others from that
     values: Array  # a row of those for each row
-    shapes: Array  # the B-splines by the columns
+    shapes: "Shapes"
     roughness: Array  # each column's, in each direction
 
     def __getitem__(self, rows: Indices | slice) -> "Bands":
@@ -145,38 +194,43 @@ class Bands(Sparse):
         size = len(self.shapes)
         by_level = self._matrix((label.codes + 1) * size + self.starts, (label.count + 1) * size)
         sums = np.asarray(by_level.T @ label.scaled(weights))
-        return np.asarray(sums.reshape(-1, size)[1:] @ self.shapes)
+        return self.shapes.of_splines(sums.reshape(-1, size)[1:].T).T
 
     @cached_property
-    def _cells(self) -> list[tuple[Indices, Indices]]:
-        """The rows that touch the same B-splines, in blocks; each with those B-splines."""
+    def _cells(self) -> list[tuple[Indices, Array, Indices]]:
+        """Blocks of rows that touch the same B-splines; with their values, and those splines."""
         order = np.argsort(self.starts.astype(np.uint16), kind="stable")
         edges = np.cumsum(np.bincount(self.starts))
-        edges = np.union1d(edges, np.arange(0, len(order), BLOCK_CELLS // 4 // len(self.offsets)))
-        blocks = (each for each in np.split(order, edges) if len(each))
-        return [(rows, self.starts[rows[0]] + self.offsets) for rows in blocks]
+        edges = np.union1d(edges, np.arange(0, len(order), BLOCK_CELLS // 16 // len(self.offsets)))
+        blocks = (rows for rows in np.split(order, edges) if len(rows))
+        return [(at, self.values.take(at, 0), self.starts[at[0]] + self.offsets) for at in blocks]
 
     def times(self, coefficients: Array) -> Array:
-        return np.asarray(self.splines @ (self.shapes @ coefficients))
+        return np.asarray(self.splines @ self.shapes.of_columns(coefficients))
 
     def totals(self, by_row: Array) -> Array:
-        return np.asarray(self.shapes.T @ (self.splines.T @ by_row))
+        return self.shapes.of_splines(np.asarray(self.splines.T @ by_row))
 
     def products(self, weights: Array) -> Array:
-        """The columns' own cross-products, from one small product for each cell."""
-        sums = np.zeros((len(self.shapes),) * 2)
-        for rows, own in self._cells:
-            rooted = self.values.take(rows, axis=0)
-            rooted *= np.sqrt(weights[rows])[:, None]
-            sums[own[:, None], own] += rooted.T @ rooted
-        return np.asarray(self.shapes.T @ sums @ self.shapes)
+        """The columns' cross-products under each row of weights, from a small one a cell."""
+        size, cells = len(self.shapes), self._cells
+        small = np.array(
+            [(values.T * weights[:, None, rows]) @ values for rows, values, _ in cells]
+        )
+        touched = np.array([own for *_, own in cells])
+        places = (size * touched[:, :, None] + touched[:, None]).ravel()
+        sums = (np.bincount(places, own.ravel(), size * size) for own in small.swapaxes(0, 1))
+        halves = (
+            self.shapes.of_splines(np.asarray(own, float).reshape(size, size)) for own in sums
+        )
+        return np.array([self.shapes.of_splines(half.T) for half in halves])
 
     def variances(self, factor: Array) -> Array:
         """Each row's variance, if the coefficients' covariance has this factor."""
-        mixed, found = self.shapes @ factor, np.empty(len(self.starts))
-        for rows, own in self._cells:
-            values = self.values.take(rows, axis=0)
-            found[rows] = np.vecdot(values @ (mixed[own] @ mixed[own].T), values)
+        mixed, found = self.shapes.of_columns(factor), np.empty(len(self.starts))
+        covariance = mixed @ mixed.T
+        for rows, values, own in self._cells:
+            found[rows] = np.vecdot(values @ covariance[own[:, None], own], values)
         return found
 
 
@@ -186,25 +240,21 @@ def bands_of(
     """A curve or a surface for each level, without its straight parts."""
     starts, offsets = np.maximum(by.codes, 0), np.zeros(1, np.intp)
     values = by.scaled((by.codes >= 0).astype(float))[:, None]
-    shapes: Array = np.ones((1, 1))
     for margin, x in zip(margins, variables, strict=True):
         first, heights = margin.splines_at(x)
-        shapes = np.asarray(np.kron(shapes, margin.shapes), np.float64)
         starts = starts * len(margin.shapes) + first
         offsets = (offsets[:, None] * len(margin.shapes) + np.arange(ORDER)).ravel()
         values = np.einsum("ni,nj->nij", values, heights).reshape(len(x), len(offsets))
-    # The B-splines add up to 1, so this takes from each column its average over the fitted rows.
-    shapes = np.asarray(np.kron(np.eye(by.count), shapes - averages @ shapes), np.float64)
     grids = np.meshgrid(np.zeros(by.count), *(each.roughness for each in margins), indexing="ij")
     roughness = np.column_stack([each.ravel() for each in grids[1:]])
-    is_curved = roughness.any(axis=1)
+    is_curved = roughness.sum(axis=1) > 0
     return Bands(
         name,
         int(is_curved.sum()),
         starts,
         offsets,
         values,
-        shapes[:, is_curved],
+        Shapes(tuple(margin.shapes for margin in margins), averages, by.count, is_curved),
         roughness[is_curved],
     )
 

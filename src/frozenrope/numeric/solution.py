@@ -14,6 +14,7 @@ from frozenrope.numeric.design import Design
 from frozenrope.numeric.few_clusters import FewClusters
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.likelihoods import GAUSSIAN, Likelihood
+from frozenrope.numeric.stacked import Stacked
 
 FEWEST_DEGREES = 2.0  # of freedom; with fewer, Satterthwaite's intervals are far too wide
 
@@ -88,7 +89,7 @@ class Sandwich(Value):
 
     name: str
     covariance: Covariance
-    degrees_of_freedom: int
+    degrees_of_freedom: float
     f_statistic: float
     few: tuple[FewClusters, ...] = ()
     absorbed: tuple[Absorbed, ...] = ()
@@ -127,6 +128,7 @@ class Estimate(Value):
     deviance: float = math.nan
     null_deviance: float = math.nan
     dispersion: float = math.nan
+    average_weight: float = 1.0  # of the rows, in whose units the dispersion is
     is_scaled: bool = False  # by the dispersion
     is_restricted: bool = False  # the likelihood is REML's, of what the terms leave
     log_determinant: float = 0.0  # Laplace's part of the likelihood, which no dispersion scales
@@ -134,6 +136,9 @@ class Estimate(Value):
     sandwich: Sandwich | None = None
     shrunk: tuple[Shrinkage, ...] = ()
     penalised: tuple[float, ...] = ()  # the effective degrees of freedom of each ridge and smooth
+    parameters: tuple[float, ...] = ()  # of the penalties
+    in_play: tuple[tuple[float, ...], ...] = ()  # of each smooth's shapes, in each direction
+    with_priors: tuple[int, ...] = ()  # the terms that have no best value without one
     places: Indices | None = None  # with several linear predictors, each column's coefficients
     effective_terms: float = attrs.Factory(lambda self: float(len(self.terms)), takes_self=True)
 
@@ -154,10 +159,10 @@ class Estimate(Value):
         return roots
 
     def etas(self, rows: Design) -> Array:
-        """Each row's linear predictor, or a row of them."""
+        """Each row's linear predictor. If there are several, each has a row."""
         if self.places is None:
             return self.solution.fitted(rows)
-        return rows.times(self.solution.centred[self.places])
+        return Stacked(rows, self.places).times(self.solution.centred)
 
     @property
     def test_freedom(self) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.core import FitError
-from frozenrope.numeric.design import Design
+from frozenrope.numeric.design import Design, weighted
 from frozenrope.numeric.elimination import only_products
 from frozenrope.numeric.glm import LONG, THINNED, fit_glm
 from frozenrope.numeric.inputs import Array
@@ -27,10 +27,11 @@ from frozenrope.numeric.penalised import (
     penalised,
     prepared,
 )
-from frozenrope.numeric.penalties import Effects
+from frozenrope.numeric.penalties import Earlier, Effects
 from frozenrope.numeric.separation import require_mixed
 from frozenrope.numeric.shrinkage import (
     FLAT_SLOPE,
+    first_guess,
     lowest_point,
     padded,
     require_optimum,
@@ -41,9 +42,12 @@ from frozenrope.numeric.shrinkage import (
 from frozenrope.numeric.solution import Estimate
 from frozenrope.numeric.stacked import Stacked
 from frozenrope.numeric.summary import origin_of
+from frozenrope.numeric.variance_steps import VarianceStep, variance_step
 
 NEAR = 3e-3  # standard errors; a Newton step or a slope that is smaller may be the last
 FURTHEST = 1e4  # a larger working response, of one far-off row, would sway the variances
+MOST_SEARCHED = 250  # coefficients of curves; with more, their variances take a step at a time
+NEAR_VARIANCES = 10  # times as far. An error in them moves the coefficients far less
 DAMPED_FROM = 30  # steps
 FEWEST_REPEATS = 0.1  # of the rows; with fewer, a label's effect is itself the dispersion
 SPARSE = 5  # a typical row's information, below which Pearson's dispersion runs low beside labels
@@ -77,7 +81,7 @@ def fit_by_steps(design: Design, effects: Effects, family: Discrete, is_scaled: 
     plain, rows, origin, start = plain_start(design, effects, family)
     layout = shrinking_of(design, effects, family.linearised(rows.times(start), rows).row_weights)
     is_scaled = is_scaled and shows_dispersion(design, effects)
-    found = penalised_optimum(rows, layout, family, start, is_scaled)
+    found = penalised_optimum(rows, layout, family, start, is_scaled, effects.earlier)
     if effects.smooths and not (effects.groups or effects.ridges):
         require_mixed(found.eta, rows, family, [smooth.name for smooth in effects.smooths])
     centred, covariance = found.fit.centred, found.fit.covariance()
@@ -121,29 +125,45 @@ def penalised_optimum(
     family: Discrete,
     start: Array,
     is_scaled: bool,
+    earlier: Earlier | None = None,
     near: float = NEAR,
 ) -> Optimum:
     """Each step chooses variances for the linearised rows, then lowers the penalised deviance."""
     own = rows.design if isinstance(rows, Stacked) else rows
     fixed = len(start) - sum(penalty.count * penalty.width for penalty in layout.penalties)
 
+    has_curves = any(penalty.is_a_curve for penalty in layout.penalties)
+    is_large = has_curves and not layout.groups and len(start) - fixed > MOST_SEARCHED
+
     def step_from(
-        coefficients: Array, eta: Array, before: Array, used: float, count: int
+        coefficients: Array,
+        eta: Array,
+        before: Array,
+        used: float,
+        count: int,
+        last: VarianceStep | None,
     ) -> Move[Optimum] | Arrived[Optimum]:
-        working = _working(rows, layout, family, coefficients, eta)
+        working = _working(rows, layout, family, eta)
         dispersion = working.pearson / max(own.n - used, 1)
         dispersion = max(dispersion, 1.0) if layout.groups and working.is_sparse else dispersion
-        scale = dispersion if is_scaled else 1.0
-        chosen = lowest_point(partial(_criterion, working.problem, 1 / scale), before, layout, near)
-        at = chosen if count < DAMPED_FROM else (before + chosen) / 2
+        scale, at = dispersion if is_scaled else 1.0, before
+        if not is_large:
+            chosen = lowest_point(partial(_criterion, working.problem, 1 / scale), at, layout, near)
+            at = chosen if count < DAMPED_FROM else (before + chosen) / 2
         roots = layout.roots(at)
-        fit = penalised(working.problem, roots)
+        fit, following = penalised(working.problem, roots), at
+        is_still = np.array_equal(at, before)
+        if is_large:
+            last = variance_step(fit, layout, at, 1 / scale, last)
+            # An outcome of a few rows may sway its variances for ever, by less than their error.
+            is_still = last.length < NEAR_VARIANCES * near * max(count / DAMPED_FROM, 1) ** 2
+            following = at if is_still else last.end if count < DAMPED_FROM else (at + last.end) / 2
         change, in_play = fit.centred - coefficients, fixed + sum(fit.effective_terms(roots))
         moves = rows.times(change)
         length = working.length(moves) + layout.cost(change, roots)
         unit = scale if is_scaled else own.row_weights.mean()
-        if np.array_equal(chosen, before) and length < near**2 * unit and abs(in_play - used) < 0.1:
-            slopes = (family.scores(eta + moves, own)[0].T * own.row_weights).T
+        if is_still and length < near**2 * unit and abs(in_play - used) < 0.1:
+            slopes = weighted(family.gradients(eta + moves, own), own)
             require_optimum(rows.totals(slopes) / math.sqrt(unit), fit, layout, math.sqrt(unit))
             return Arrived(Optimum(at, working.problem, fit, eta + moves, dispersion))
 
@@ -152,21 +172,24 @@ def penalised_optimum(
             return family.loss(eta + share * moves, own) + cost
 
         def then(share: float) -> Move[Optimum] | Arrived[Optimum]:
-            return step_from(
-                coefficients + share * change, eta + share * moves, at, in_play, count + 1
-            )
+            moved = coefficients + share * change, eta + share * moves
+            return step_from(*moved, following, in_play, count + 1, last)
 
         return Move(abs(moves).max(), objective, then)
 
-    coefficients, at, eta = start, layout.start, rows.times(start)
-    if own.n > LONG:  # most of the way can be gone on a few of the rows
+    guesses = [(start, layout.start)]
+    if earlier is not None:
+        at = first_guess(layout, earlier)
+        fit = penalised(_working(rows, layout, family, earlier.eta).problem, layout.roots(at))
+        guesses.append((fit.centred, at))
+    elif own.n > LONG:  # most of the way can be gone on a few of the rows
         few = rows.take(np.arange(0, own.n, THINNED))
         with suppress(FitError):
-            found = penalised_optimum(few, layout, family, start, is_scaled, 5 * FLAT_SLOPE)
-            trial = rows.times(found.fit.centred)
-            if family.loss(trial, own) < family.loss(eta, own):
-                coefficients, at, eta = found.fit.centred, found.at, trial
-    return newton(step_from(coefficients, eta, at, fixed, 0), NOT_CONVERGED)
+            found = penalised_optimum(few, layout, family, start, is_scaled, None, 5 * FLAT_SLOPE)
+            guesses.append((found.fit.centred, found.at))
+    trials = [(coefficients, rows.times(coefficients), at) for coefficients, at in guesses]
+    best = min(trials, key=lambda trial: family.loss(trial[1], own))
+    return newton(step_from(*best, fixed, 0, None), NOT_CONVERGED)
 
 
 def _criterion(problem: Prepared, precision: float, at: Array) -> tuple[float, Array]:
@@ -176,11 +199,9 @@ def _criterion(problem: Prepared, precision: float, at: Array) -> tuple[float, A
     return layout.with_prior(at, value, layout.slopes(at, fit.slopes(precision)))
 
 
-def _working(
-    rows: Design | Stacked, layout: Shrinking, family: Discrete, coefficients: Array, eta: Array
-) -> Working:
+def _working(rows: Design | Stacked, layout: Shrinking, family: Discrete, eta: Array) -> Working:
     if isinstance(rows, Stacked):
-        return _working_of_several(rows, layout, family, coefficients, eta)
+        return _working_of_several(rows, layout, family, eta)
     step = family.linearised(eta, rows, FURTHEST)
     weights = step.row_weights
     problem = working_problem(step, layout, eta)
@@ -198,16 +219,14 @@ def working_problem(step: Design, layout: Shrinking, eta: Array) -> Prepared:
     return problem
 
 
-def _working_of_several(
-    rows: Stacked, layout: Shrinking, family: Discrete, coefficients: Array, eta: Array
-) -> Working:
-    slopes, information = family.scores(eta, rows.design)
-    weights, among_terms = rows.design.row_weights, rows.products(information)
-    products = np.pad(among_terms, 1)  # between a constant, which is not used, and the response
-    with_response = among_terms @ coefficients + rows.totals(slopes * weights[:, None])
-    products[-1, 1:-1] = products[1:-1, -1] = with_response
+def _working_of_several(rows: Stacked, layout: Shrinking, family: Discrete, eta: Array) -> Working:
+    slopes, information = (weighted(own, rows.design) for own in family.scores(eta, rows.design))
 
-    def length(moves: Array) -> float:
-        return float(weights @ np.vecdot(moves, np.matvec(information, moves)))
+    def informed(etas: Array) -> Array:
+        return np.asarray(np.einsum("abn,bn->an", information, etas))
 
-    return Working(of_products(only_products(products), layout), math.nan, False, length)
+    products = np.zeros((rows.places.size + 2,) * 2)  # with a constant, which is not used, first
+    rows.products(information, products[1:-1, 1:-1])
+    products[-1, 1:-1] = products[1:-1, -1] = rows.totals(slopes + informed(eta))
+    problem = of_products(only_products(products), layout)
+    return Working(problem, math.nan, False, lambda moves: float(np.vdot(moves, informed(moves))))

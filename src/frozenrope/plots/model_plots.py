@@ -8,8 +8,16 @@ import numpy as np
 
 from frozenrope.baseball import Season, Team
 from frozenrope.core import FrozenropeError, listed, show
-from frozenrope.families import ChanceModel, ChanceScore
-from frozenrope.models import Fitted, Score, factors_of, require_models, spelled, term_for
+from frozenrope.families import ChanceModel, ChanceScore, Outcome, OutcomeModel, OutcomeScore
+from frozenrope.models import (
+    Fitted,
+    Score,
+    TableModel,
+    factors_of,
+    require_models,
+    spelled,
+    term_for,
+)
 from frozenrope.numeric import (
     Array,
     Indices,
@@ -44,6 +52,10 @@ def plot(subject: Season | Table[Row] | Score | Iterable[Step], /) -> Plot: ...
 @overload
 def plot(model: Fitted[R], /, *, at: Values[Term[R] | str, Key] | None = None) -> Plot: ...
 @overload
+def plot(
+    model: OutcomeModel[R], /, *, outcome: Outcome, at: Values[Term[R] | str, Key] | None = None
+) -> Plot: ...
+@overload
 def plot(pairs: Pairs, /, *, degree: int = 1) -> Plot: ...
 @overload
 def plot(xs: Sample, ys: Sample, /, *, degree: int = 1) -> Plot: ...
@@ -54,12 +66,14 @@ def plot(
     *,
     degree: int = 1,
     at: Values[Term[Any] | str, Key] | None = None,
+    outcome: Outcome | None = None,
 ) -> Plot:
     """The natural picture of a season, model, score or descent; or some points and their line.
 
     A model of one variable is a curve among its points, of two a surface, and of more its actual
     values against its fitted ones. For a chance those are a curve, a heat map and a calibration.
-    `at` holds some variables at stated values, so that the picture runs along the others.
+    `at` holds some variables at stated values, so that the picture runs along the others. A
+    model of several outcomes needs an `outcome`, or what each is worth.
 
     >>> plot(season(2014)).save("runs_and_wins.png")
     """
@@ -68,8 +82,8 @@ def plot(
     match subject:
         case Season():
             return Plot((_season(subject),))
-        case Fitted():
-            return _model(held(subject, at))
+        case Fitted() | OutcomeModel():
+            return _model(held(_of_one_number(subject, outcome), at))
         case Table():
             return heat_map(subject)
         case ChanceScore():
@@ -188,7 +202,7 @@ def _curve(section: Section[R], title: str) -> Chart:
     grid, rows = _across(xs if len(xs) else stat(model.rows)), [Points(xs, ys)] if len(xs) else []
     if model._family.predicts_shares and len(xs):
         rows = [observed_shares(xs, model.score(taken(model.rows, is_shown)))]
-    is_plain = model._family.is_quadratic and model.effective_terms == len(model.terms)
+    is_plain = model._estimate.family.is_quadratic and model.effective_terms == len(model.terms)
     name, points = "least squares" if is_plain else "fitted", section.points(grid)
     fitted = _fitted(name, grid, model.predict(points), *model.confidence_interval(points))
     return Chart(
@@ -224,8 +238,15 @@ def _across(xs: Array) -> Array:
 def heat_map(table: Table[Row], /) -> Plot: ...
 @overload
 def heat_map(model: Fitted[R], *, at: Values[Term[R] | str, Key] | None = None) -> Plot: ...
+@overload
 def heat_map(
-    model: Fitted[R] | Table[Row], *, at: Values[Term[R] | str, Key] | None = None
+    model: OutcomeModel[R], outcome: Outcome, *, at: Values[Term[R] | str, Key] | None = None
+) -> Plot: ...
+def heat_map(
+    model: Fitted[R] | OutcomeModel[R] | Table[Row],
+    outcome: Outcome | None = None,
+    *,
+    at: Values[Term[R] | str, Key] | None = None,
 ) -> Plot:
     """A model of two variables from above, wherever it has rows nearby; or a table of figures.
 
@@ -235,8 +256,28 @@ def heat_map(
     """
     if isinstance(model, Table):
         return Plot((matrix_of(model),))
-    require_models("heat_map", model)
-    return _heat(held(model, at))
+    require_models("heat_map", model, kind=TableModel)
+    return _heat(held(_of_one_number(model, outcome), at))
+
+
+def _of_one_number(model: Fitted[R] | OutcomeModel[R], outcome: Outcome | None) -> Fitted[R]:
+    if isinstance(model, Fitted):
+        _require_no_outcome(outcome)
+        return model
+    if outcome is None:
+        raise _needs_outcome(model.outcomes)
+    return model._view(outcome)
+
+
+def _require_no_outcome(outcome: object) -> None:
+    if outcome is not None:
+        raise FrozenropeError(
+            "outcome= is for a model of several outcomes, whose response is a label."
+        )
+
+
+def _needs_outcome(outcomes: Sequence[Key]) -> FrozenropeError:
+    return FrozenropeError(f"Say which outcome to draw, as outcome={outcomes[-1]!r}.")
 
 
 def _heat(section: Section[R]) -> Plot:
@@ -308,15 +349,29 @@ def _heights(section: Section[R], grids: Sequence[Array]) -> Array:
     return np.reshape(section.model.predict(section.points(*grids)), grids[0].shape)
 
 
-def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = CALIBRATION_BINS) -> Plot:
+@overload
+def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = CALIBRATION_BINS) -> Plot: ...
+@overload
+def plot_calibration(
+    of: OutcomeModel[R] | OutcomeScore, outcome: Key, *, bins: int = CALIBRATION_BINS
+) -> Plot: ...
+def plot_calibration(
+    of: object, outcome: Key | None = None, *, bins: int = CALIBRATION_BINS
+) -> Plot:
     """How often things happened, against the chance they were given. True chances lie on the line.
 
     >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
     >>> plot_calibration(playoffs).save("calibration.png")
     """
-    if not isinstance(of, ChanceModel | ChanceScore):
+    score = of.score(of.rows) if isinstance(of, ChanceModel | OutcomeModel) else of
+    if isinstance(score, OutcomeScore):
+        if outcome is None:
+            raise _needs_outcome(score.outcomes)
+        return _calibration(score._of_outcome(outcome), bins)
+    if not isinstance(score, ChanceScore):
         raise FrozenropeError("plot_calibration takes a model of chances, or its score.")
-    return _calibration(of if isinstance(of, Score) else of.score(of.rows), bins)
+    _require_no_outcome(outcome)
+    return _calibration(score, bins)
 
 
 def _calibration(score: Score, bins: int) -> Plot:

@@ -1,7 +1,5 @@
 """Files whose heads have been read, as one set of raw rows with columns matched by name."""
 
-import sys
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +9,7 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core import FileError, listed
+from frozenrope.core import FileError, listed, with_progress
 from frozenrope.reading.batches import ROW, Batch, in_larger_batches, without_missing
 from frozenrope.reading.cells import NO_NUMBER, may_be_thousands, with_plain_numbers
 from frozenrope.reading.declared import declared_columns
@@ -29,7 +27,6 @@ from frozenrope.tables.verbs import Scan, Table, stacked
 SCANNED_CELLS, LOADED_CELLS = 2**22, 2**27  # in a batch of a file
 NARROWEST = 8  # columns: a row costs as much as this many, however few it has
 SAVANT_COLUMNS, SAVANT_LIMITS = {"pitch_type", "game_date"}, (25_000, 40_000)
-QUIET_SECONDS = 0.5
 
 
 @frozen
@@ -182,7 +179,11 @@ class Files:
         batches = (
             batch for file in self.files for batch in self._batches_of(file, wanted, as_text)
         )
-        return _with_progress(batches) if self.is_scanned and sys.stderr.isatty() else batches
+        return (
+            with_progress(batches, lambda batch: batch.frame.height, _progress)
+            if self.is_scanned
+            else batches
+        )
 
     def _batches_of(
         self, file: File, wanted: Sequence[str], as_text: Collection[str]
@@ -245,18 +246,8 @@ def _stamp(path: Path) -> tuple[int, int]:
     return path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _with_progress(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """A count of the rows read, on one line of the terminal, once reading has taken a while."""
-    start, rows, line = time.monotonic(), 0, ""
-    try:
-        for batch in batches:
-            rows += batch.frame.height
-            if batch.path and time.monotonic() - start > QUIET_SECONDS:
-                line = f"{rows:,} rows, in {batch.path.name!r:.50}".ljust(len(line))
-                print(line, end="\r", file=sys.stderr, flush=True)
-            yield batch
-    finally:
-        print(" " * len(line), end="\r" if line else "", file=sys.stderr, flush=True)
+def _progress(rows: int, batch: Batch) -> str:
+    return f"{rows:,} rows, in {batch.path.name!r:.50}" if batch.path else ""
 
 
 def file_table(paths: Paths, options: Options, conventions: Conventions) -> Table[Any]:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import frozen
 
-from frozenrope.baseball.exports import EXPORTS
+from frozenrope.baseball.learning import model_of
 from frozenrope.baseball.projecting.history import (
     AGE,
     BACK,
@@ -22,8 +22,6 @@ from frozenrope.baseball.projecting.history import (
     surplus,
 )
 from frozenrope.core import FitError
-from frozenrope.families import FAMILIES
-from frozenrope.models import fitted, problem_of
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import Stat, column, when
 from frozenrope.tables.verbs import Table
@@ -118,7 +116,7 @@ def _learned(
     if (~y.is_missing()).count()(rows) < FEWEST_ROWS:
         return otherwise
     try:
-        return fitted(problem_of(y, on, rows, {"weights": weights}, EXPORTS, FAMILIES)).predicted
+        return model_of(y, on, rows, weights=weights).predicted
     except FitError:
         return otherwise
 

@@ -33,7 +33,13 @@ from frozenrope.tables.verbs.steps import (
     where,
     with_columns,
 )
-from frozenrope.tables.verbs.summaries import names_of, unused_note
+from frozenrope.tables.verbs.summaries import (
+    key_columns,
+    names_of,
+    require_distinct,
+    unused_note,
+    with_names,
+)
 from frozenrope.tables.verbs.table import (
     Table,
     checked_terms,
@@ -59,12 +65,14 @@ __all__ = [
     "in_memory",
     "into",
     "join",
+    "key_columns",
     "keyed_table",
     "kind_of",
     "lookup",
     "names_of",
     "of_record",
     "pivot",
+    "require_distinct",
     "rows_in",
     "rows_table",
     "sample",
@@ -86,5 +94,6 @@ __all__ = [
     "where",
     "whole_grids",
     "with_columns",
+    "with_names",
     "with_rows",
 ]
