@@ -38,7 +38,7 @@ def study(path: str) -> Plot:
     balls = read_table(path, record=Ball)
     model = fit(outcome, on=[smooth(Ball.launch_speed, Ball.launch_angle)], data=balls)
     weights = woba_weights()
-    worth = {hit: weights[hit][-1] for hit in HITS if hit in model.outcomes}
+    worth = {hit: weights[f"{hit}_weight"][-1] for hit in HITS if hit in model.outcomes}
     actual, expected = outcome.map(worth).or_else(0), model.expected(worth)
     batters = model.rows.summarise(
         balls=count(),

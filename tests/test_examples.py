@@ -172,3 +172,13 @@ def test_the_typed_analysis_finds_a_planted_effect(saved):
     path = saved("pitcher,pitch_type,release_speed,description,plate_x,plate_z\n" + "".join(rows))
     # Each mile an hour takes 0.2 from the log odds, which is 1.5 strikes in 100 on these pitches.
     assert numbers(run("examples/typed_analysis.py", path))[0] == pytest.approx(-1.5, abs=0.25)
+
+
+def test_expected_woba_on_savants_file(reference):
+    text = run("examples/expected_woba.py", reference / "savant/balls_in_play_2021_2023.parquet")
+    assert re.search(r"gap\n670770", text)
+
+
+def test_odds_through_a_season(reference):
+    text = run("examples/odds.py", reference / "retrosheet/GL2014.TXT", "2014-07-15", "KCA")
+    assert re.search(r"playoffs\nOAK +59 +36", text) and "KCA in 2014" in text

@@ -8,6 +8,8 @@ from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.lahman_files import read_lahman
 from frozenrope.baseball.projections import projected_batters, projected_pitchers
 from frozenrope.baseball.queries import batters, pitchers, teams, woba_weights
+from frozenrope.baseball.rating.odds import playoff_odds
+from frozenrope.baseball.rating.teams import Ratings, ratings
 from frozenrope.baseball.records import (
     BatterSeason,
     Game,
@@ -17,6 +19,7 @@ from frozenrope.baseball.records import (
     TeamSeason,
 )
 from frozenrope.baseball.retrosheet import read_game_log
+from frozenrope.baseball.schedules import games_of
 from frozenrope.baseball.seasons import Season, season, season_of, standings
 from frozenrope.baseball.stats import Batter, Games, Pitcher, Team, TeamGames
 
@@ -30,6 +33,7 @@ __all__ = [
     "Lahman",
     "Pitcher",
     "PitcherSeason",
+    "Ratings",
     "Season",
     "Side",
     "Team",
@@ -39,9 +43,12 @@ __all__ = [
     "batters",
     "from_frame",
     "from_records",
+    "games_of",
     "pitchers",
+    "playoff_odds",
     "projected_batters",
     "projected_pitchers",
+    "ratings",
     "read_game_log",
     "read_lahman",
     "read_table",

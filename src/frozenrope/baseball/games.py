@@ -6,7 +6,7 @@ from frozenrope.baseball import counts
 from frozenrope.baseball.fields import fields_of, shape_of
 from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.players import left_joined
+from frozenrope.baseball.majors import clubs_called
 from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
@@ -23,6 +23,7 @@ ALLOWED = {
     "strikeouts_pitched": "strikeouts",
     "hit_batters": "hit_by_pitch",
 }
+IS_TO_PLAY = pl.col("home.runs").is_null()
 WAS_NOT_PLAYED = (
     pl.col("forfeit")
     & (pl.col("outs").fill_null(0) == 0)
@@ -60,7 +61,6 @@ def game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]
     """Games from their dates, their `visitor.…` and `home.…` counts and any `ruling`."""
     day = pl.col("date").dt
     dated = frame.with_columns(year=day.year().cast(pl.Int64), month=day.month().cast(pl.Int64))
-    dated = dated.with_columns(_lahman_id(dated, f"{side}.team", database) for side in OPPONENT)
     parts = [
         cells.alias(f"{side}.{cells.name}")
         for side in OPPONENT
@@ -84,14 +84,6 @@ def game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]
     )
 
 
-def _lahman_id(games: pl.DataFrame, name: str, database: Lahman) -> pl.Series:
-    """Retrosheet calls a few teams by other ids, such as ANA for LAA."""
-    known = database.table("Teams").select("year", "team_id", team="retrosheet_id")
-    ours = games.select(pl.col("year").clip(upper_bound=database.years[-1]), team=name)
-    found = left_joined(ours, known.unique(ours.columns, keep="first"), ours.columns)
-    return found["team_id"].fill_null(games[name]).alias(name)
-
-
 def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[TeamGame]:
     """A row for each team in each game. `Team`'s stats apply, and `TeamGames` has a few more.
 
@@ -101,7 +93,7 @@ def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[T
     """
     database = database or bundled()
     rows = rows_of(TEAM_GAMES, _lines(games, "team_games", database), database)
-    return TEAM_GAMES.table(rows, games.provenance)
+    return TEAM_GAMES.table(rows, _of_played(games))
 
 
 def team_totals(games: Table[Game], side: str, database: Lahman) -> Table[TeamSeason]:
@@ -123,19 +115,31 @@ def team_totals(games: Table[Game], side: str, database: Lahman) -> Table[TeamSe
     at_home = pl.when("at_home").then(crowd).otherwise(0)
     rows = rows_of(TEAMS, counted_lines.with_columns(at_home), database)
     totals = rows_of(TEAMS, summed(rows.frame, counted_lines[["team"]], rows.roles), database)
-    which = counted(len(games), "game") + ("" if side == "both" else f", {side} side only")
-    covers = (f"{years[0]}, {listed(sorted(totals.frame['league'].unique()))}", which)
+    which = counted(lines.height // 2, "game") + ("" if side == "both" else f", {side} side only")
+    leagues = listed(sorted(filter(None, totals.frame["league"].unique())))
+    covers = (", ".join(filter(None, [str(years[0]), leagues])), which)
     undecided = pl.when(pl.col("wins") + pl.col("losses") == 0).then(pl.lit("no decisions"))
     fault = undecided.when(pl.col("games") == 0).then(pl.lit("no games played"))
     faults = totals.frame.select(fault).to_series()
-    return team_table(totals, Provenance(covers) + games.provenance, faults)
+    return team_table(totals, Provenance(covers) + _of_played(games), faults)
+
+
+def require_games(games: object, function: str) -> None:
+    if not isinstance(games, Table) or games.subject is not Game:
+        raise FrozenropeError(f"{function} takes a table of games, from read_game_log or games_of.")
+
+
+def _of_played(games: Table[Game]) -> Provenance:
+    left = games.frame.filter(IS_TO_PLAY).height
+    return games.provenance.noting(
+        [f"Left out {counted(left, 'game')} still to be played."] * bool(left)
+    )
 
 
 def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:
     """Each game as two seasons of a single game, in order, by this database's names and weights."""
-    if not isinstance(games, Table) or games.subject is not Game:
-        raise FrozenropeError(f"{function} takes a table of games, from read_game_log.")
-    numbered = games.frame.with_row_index("game")
+    require_games(games, function)
+    numbered = games.frame.filter(~IS_TO_PLAY).with_row_index("game")
     lines = pl.concat(_line(numbered, side) for side in OPPONENT).sort("game", maintain_order=True)
     pitched = lines.with_columns(walks="walks_allowed", strikeouts="strikeouts_pitched")
     in_order = pl.struct("date", "game").rank("ordinal").over("franchise", "year").cast(pl.Int64)
@@ -176,13 +180,7 @@ def _line(games: pl.DataFrame, side: str) -> pl.DataFrame:
 
 def _named(lines: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     """With Lahman's names and codes for that year, or for its last year if the games are newer."""
-    names, keys = ["name", "team_id", "franchise"], ["listed_in", "team"]
-    known = database.table("Teams").select(
-        *names, "division", "park_factor", listed_in="year", team="team_id"
-    )
-    dated = lines.with_columns(listed_in=pl.col("year").clip(upper_bound=database.years[-1]))
-    joined = dated.join(
-        known.unique(keys, keep="first"), on=keys, how="left", maintain_order="left"
-    )
-    that_year = pl.when(pl.col("year") == pl.col("listed_in")).then("park_factor")
+    names, clubs = ["name", "team_id", "franchise"], clubs_called(lines, database)
+    joined = lines.with_columns(clubs.select(*names, "division", "park_factor"))
+    that_year = pl.when(pl.col("year") <= database.years[-1]).then("park_factor")
     return joined.with_columns(pl.col(names).fill_null(pl.col("team")), that_year)

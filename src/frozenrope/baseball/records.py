@@ -53,7 +53,7 @@ class Counted:
 class Batting(Counted):
     """What a batter or a team did at the plate."""
 
-    runs: Annotated[int, Field("R")]
+    runs: Annotated[int | None, Field("R")]
     at_bats: Annotated[int | None, Field("AB")] = None
     hits: Annotated[int | None, Field("H")] = None
     doubles: Annotated[int | None, Field("2B")] = None
@@ -97,6 +97,7 @@ class TeamSeason(Batting):
     games: Annotated[int, Field("G")]
     wins: Annotated[int, Field("W")]
     losses: Annotated[int, Field("L")]
+    runs: int
     runs_allowed: Annotated[int | None, Field("RA")] = None
     earned_runs: Annotated[int | None, Field("ER")] = None
     outs_pitched: Annotated[int | None, Field("IPouts")] = None
@@ -184,6 +185,7 @@ class BatterSeason(Batting, PlayerSeason):
     par_times_on_base: Annotated[float | None, BY_BATTERS_PARK] = None
     par_total_bases: Annotated[float | None, BY_BATTERS_PARK] = None
     # Lahman has these for every batter.
+    runs: int
     at_bats: int
     hits: int
     doubles: int
@@ -223,7 +225,7 @@ class PitcherSeason(Counted, PlayerSeason):
 
 @frozen(kw_only=True)
 class Side(Batting):
-    """One team's part in a game."""
+    """One team's part in a game. Its runs are None until the game is played."""
 
     team: str
     league: str
@@ -233,6 +235,7 @@ class Side(Batting):
     pitchers_used: int | None = None
     starter: str | None = None
     starter_id: str | None = None  # Retrosheet's
+    lineup: str | None = None  # the starting batters' ids in order, with spaces between
 
 
 @frozen(kw_only=True)

@@ -9,6 +9,7 @@ import polars as pl
 from frozenrope.baseball.audit import audited_games
 from frozenrope.baseball.games import game_table
 from frozenrope.baseball.lahman import Lahman, bundled
+from frozenrope.baseball.players import left_joined
 from frozenrope.baseball.records import WHOLE_LEAGUES, Game
 from frozenrope.core import FileError
 from frozenrope.reading import (
@@ -62,6 +63,11 @@ TEXT = {
     "home.starter_id": 104,
     "home.starter": 105,
 }
+LINEUPS = {
+    f"{side}.{place}": first + 3 * place
+    for side, first in (("visitor", 106), ("home", 133))
+    for place in range(9)
+}
 COUNTS = {
     "visitor.runs": 10,
     "home.runs": 11,
@@ -95,7 +101,18 @@ def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game
     checked = audited_games(
         games.drop("number", "file", "row"), _per_game(database, tuple(counts)), counts
     )
-    return game_table(checked, title_of(files), database)
+    ids = (_lahman_id(checked, f"{side}.team", database) for side in ("visitor", "home"))
+    return game_table(checked.with_columns(ids), title_of(files), database)
+
+
+def _lahman_id(games: pl.DataFrame, name: str, database: Lahman) -> pl.Series:
+    """Retrosheet calls a few teams by other ids, such as ANA for LAA."""
+    known = database.table("Teams").select("year", "team_id", team="retrosheet_id")
+    ours = games.select(
+        year=pl.col("date").dt.year().cast(pl.Int64).clip(upper_bound=database.years[-1]), team=name
+    )
+    found = left_joined(ours, known.unique(ours.columns, keep="first"), ours.columns)
+    return found["team_id"].fill_null(games[name]).alias(name)
 
 
 @lru_cache(2)
@@ -146,7 +163,7 @@ def _games(path: Path) -> pl.DataFrame:
 
 def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     """The fields that we use, as text, and the decimal mark that goes with the file's separator."""
-    fields, separator = headless_rows(path, "a Retrosheet game log", WIDTH, TEXT | COUNTS)
+    fields, separator = headless_rows(path, "a Retrosheet game log", WIDTH, TEXT | COUNTS | LINEUPS)
     has_score = fields["home.runs"].str.contains(r"^\d+$").fill_null(False)
     # A row with no score is a blank, a title or a header, unless it has figures.
     others = [
@@ -158,7 +175,15 @@ def _fields(path: Path) -> tuple[pl.DataFrame, DecimalMark]:
     if games.is_empty():
         raise FileError(f"{path} holds no games.")
     words = tidied(pl.concat(games[name] for name in TEXT))
-    return games.with_columns(_cut(words, TEXT)), "," if separator == ";" else "."
+    lineups = (
+        pl.concat_str(pl.col(f"^{side}.\\d$").str.strip_chars(), separator=" ").alias(
+            f"{side}.lineup"
+        )
+        for side in ("visitor", "home")
+    )
+    return games.with_columns(*_cut(words, TEXT), *lineups).drop(
+        LINEUPS
+    ), "," if separator == ";" else "."
 
 
 def _cut(cells: pl.Series, names: Collection[str]) -> list[pl.Series]:

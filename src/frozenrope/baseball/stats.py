@@ -312,6 +312,7 @@ class SideStats(Hitting[R]):
     errors = _count("errors", "E")
     starter = _if_known("starter")
     starter_id = _if_known("starter_id")
+    lineup = _if_known("lineup")
 
 
 class GameStats(Namespace[R]):

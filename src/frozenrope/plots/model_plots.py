@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar, overload
 
 import numpy as np
+from attrs import evolve
 
-from frozenrope.baseball import Season, Team
+from frozenrope.baseball import Ratings, Season, Team
 from frozenrope.core import FrozenropeError, listed, show
 from frozenrope.families import ChanceModel, ChanceScore, Outcome, OutcomeModel, OutcomeScore
 from frozenrope.models import (
@@ -28,16 +29,17 @@ from frozenrope.numeric import (
     whole_number,
 )
 from frozenrope.plots.basic import Pairs, own_pair, rule
-from frozenrope.plots.charts import axis_of, histogram, matrix_of
+from frozenrope.plots.charts import axis_of, histogram, lines, matrix_of
 from frozenrope.plots.diagnostics import furthest
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import Axis, Band, Chart, Curve, Heat, Points, Series, Space
 from frozenrope.tables.rows import Key, Row
-from frozenrope.tables.stats import Condition, Label, Stat, Term, Values
+from frozenrope.tables.stats import Condition, Label, Stat, Term, Values, column
 from frozenrope.tables.verbs import Table, taken
 
 R = TypeVar("R")
 
+NAMED_TEAMS, FAINT = 3, "#D5D5D5"  # at each end; and the colour of the rest
 SMOOTH = 100
 NEARBY, MOST_SEARCHED = 0.04, 50_000  # a share of the map's side; rows
 FINE, COARSE = 120, 15  # steps along each side
@@ -48,7 +50,7 @@ LEAST_IN_A_BIN = 20  # trials
 
 
 @overload
-def plot(subject: Season | Table[Row] | Score | Iterable[Step], /) -> Plot: ...
+def plot(subject: Season | Ratings | Table[Row] | Score | Iterable[Step], /) -> Plot: ...
 @overload
 def plot(model: Fitted[R], /, *, at: Values[Term[R] | str, Key] | None = None) -> Plot: ...
 @overload
@@ -68,7 +70,7 @@ def plot(
     at: Values[Term[Any] | str, Key] | None = None,
     outcome: Outcome | None = None,
 ) -> Plot:
-    """The natural picture of a season, model, score or descent; or some points and their line.
+    """The natural picture of a season, model, score, descent or ratings; or points and a line.
 
     A model of one variable is a curve among its points, of two a surface, and of more its actual
     values against its fitted ones. For a chance those are a curve, a heat map and a calibration.
@@ -84,6 +86,8 @@ def plot(
             return Plot((_season(subject),))
         case Fitted() | OutcomeModel():
             return _model(held(_of_one_number(subject, outcome), at))
+        case Ratings():
+            return _ratings(subject)
         case Table():
             return heat_map(subject)
         case ChanceScore():
@@ -96,7 +100,7 @@ def plot(
     if items and isinstance(items[0], tuple | list | np.ndarray):
         return _with_line(*own_pair(items, None), degree)
     raise FrozenropeError(
-        "plot takes a season, a model from fit, a score, a descent's steps, xs and ys, or pairs; "
+        "plot takes a season, a model from fit, a score, ratings, a descent, xs and ys, or pairs; "
         f"not a lone {type(subject).__name__}, or a spent descent. For one sample, histogram."
     )
 
@@ -120,6 +124,19 @@ def _season(season: Season) -> Chart:
     title = f"Runs and wins, {season.teams.provenance.covers[0]}"
     drawn = tuple(layer for layer in layers if len(layer.xs))
     return Chart(drawn, title, axis_of(Team.runs_per_game), axis_of(Team.win_percentage))
+
+
+def _ratings(ratings: Ratings) -> Plot:
+    """Every team through the last season, with the best and the worst in colour."""
+    days, names = ratings.by_day, ratings.teams.labels
+    is_named = column("team").is_in([*names[:NAMED_TEAMS], *names[-NAMED_TEAMS:]])
+    named = lines("date", "rating", days.where(is_named), by="team")
+    if len(others := days.where(~is_named)):
+        rest = lines("date", "rating", others, by="team").panels[0]
+        assert isinstance(rest, Chart)  # as every panel of lines is
+        faint = tuple(evolve(curve, title="", colour=FAINT) for curve in rest.layers)
+        named = Plot((evolve(rest, layers=faint),)) + named
+    return named.titled("Ratings, in runs a game against the average")
 
 
 def _polynomial(xs: Array, ys: Array, degree: int) -> tuple[list[Series], float]:
