@@ -1,25 +1,35 @@
-"""The back-test: each method's error, on everyone who had played in the three years before."""
+"""The back-test of rates, playing time and ranges, on all who played in the three years before."""
 
 import argparse
 import math
 from collections.abc import Callable, Iterable
+from functools import cache, reduce
+from operator import add
 
 from frozenrope import (
     Batter,
+    BatterSeason,
     Pitcher,
     Row,
+    Stat,
     Table,
     batters,
+    bins,
     column,
     count,
     from_frame,
     pitchers,
     projected_batters,
     projected_pitchers,
+    projection_interval,
     sqrt,
 )
 
+SHORT = (1981, 1994, 1995, 2020)
 METHODS = ("marcel", "fitted")
+# Each with whether it is a count.
+OF_BATTERS = (Batter.plate_appearances, True), (Batter.home_runs, True), (Batter.woba, False)
+OF_PITCHERS = (Pitcher.innings, True), (Pitcher.strikeouts, True), (Pitcher.era, False)
 ACTUAL, TIME = column("actual"), column("time")
 
 
@@ -83,12 +93,91 @@ def verdict(seasons: Table[Row]) -> dict[str, float]:
     }
 
 
+@cache
+def playing_time(year: int, is_of_batters: bool) -> Table[Row]:
+    """What everyone was projected for, and what he had: 0 if he didn't play."""
+    kind, real, projected = (
+        (Batter, batters, projected_batters)
+        if is_of_batters
+        else (Pitcher, pitchers, projected_pitchers)
+    )
+    time = Batter.plate_appearances if is_of_batters else Pitcher.innings
+    position = Batter.position.or_else("") if is_of_batters else Pitcher.team
+    did = real(year).select(kind.player, had=time)
+    rows = (
+        projected(year)
+        .select(kind.player, age=kind.age, time=time, position=position)
+        .lookup(did, on="player")
+    )
+    return rows.select("player", "age", "time", "position", had=column("had").or_else(0))
+
+
+def ranges(stat: Stat, year: int, is_a_count: bool) -> Table[Row]:
+    """Each range, with what happened. A rate is unknown for one who didn't play."""
+    kind, real = (Batter, batters) if stat.subject is BatterSeason else (Pitcher, pitchers)
+    rows = projection_interval(stat, year).lookup(
+        real(year).select(kind.player, did=stat), on="player"
+    )
+    return rows.select(
+        "player",
+        "projected",
+        "low",
+        "high",
+        actual=column("did").or_else(0) if is_a_count else "did",
+    )
+
+
+def judged_ranges(years: Iterable[int], is_of_batters: bool) -> dict[str, Table[Row]]:
+    """For each stat, the regulars' 80% ranges: how often they cover, and Gneiting's score."""
+    low, high, stats = column("low"), column("high"), OF_BATTERS if is_of_batters else OF_PITCHERS
+    by_year = [
+        [ranges(stat, year, is_a_count).join(times, on="player") for stat, is_a_count in stats]
+        for year in years
+        for times in [
+            playing_time(year, is_of_batters).where((300 if is_of_batters else 50) <= TIME)
+        ]
+    ]
+    covers, misses = (
+        ACTUAL.between(low, high),
+        (low - ACTUAL).clip(low=0) + (ACTUAL - high).clip(low=0),
+    )
+    age, projected = column("age"), column("projected")
+    groups = {
+        "young": age <= 25,
+        "old": age >= 33,
+        "highest": projected.percentile() >= 90,
+        "lowest": projected.percentile() <= 10,
+    }
+    folds = {
+        "covers": covers.share(),
+        **{name: covers.share().where(test) for name, test in groups.items()},
+        "score": (high - low + 10 * misses).average(),
+    }
+    return {
+        stat.name: reduce(add, tables).summarise(count(), **folds)
+        for (stat, _), tables in zip(stats, zip(*by_year, strict=True), strict=True)
+    }
+
+
+def report_time(years: Iterable[int], is_of_batters: bool) -> None:
+    rows, had = reduce(add, (playing_time(year, is_of_batters) for year in years)), column("had")
+    error = sqrt(((TIME - had) ** 2).average()).where(~column("position").eq("P"))
+    folds = {
+        "projected": TIME.average(),
+        "had": had.average(),
+        "ratio": TIME.total() / had.total(),
+        "error": error,
+    }
+    for by in (), bins(TIME, 100 if is_of_batters else 50):
+        print(from_frame(rows.summarise(count(), **folds, by=by).to_polars(), tidy=False))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("first", type=int, nargs="?", default=2010)
     parser.add_argument("last", type=int, nargs="?", default=2025)
     given = parser.parse_args()
-    years = [year for year in range(given.first, given.last + 1) if year != 2020]
+    years = [year for year in range(given.first, given.last + 1) if year not in SHORT]
     for name, rows_of in (("wOBA", batting), ("ERA", pitching)):
         print(
             "{name}: league average {league:.4g}, Marcel {marcel:.4g}, ours {fitted:.4g}; "
@@ -96,6 +185,14 @@ def main() -> None:
                 name=name, **verdict(errors(rows_of, years))
             )
         )
+    for is_of_batters in (True, False):
+        print("\nPlate appearances" if is_of_batters else "\nInnings")
+        report_time(years, is_of_batters)
+        for name, table in judged_ranges(years, is_of_batters).items():
+            print(
+                f"{name}:",
+                ", ".join(f"{key} {figure:.4g}" for key, figure in dict(table[0]).items()),
+            )
 
 
 if __name__ == "__main__":

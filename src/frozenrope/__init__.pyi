@@ -22,6 +22,7 @@ from .baseball import (
     playoff_odds as playoff_odds,
     projected_batters as projected_batters,
     projected_pitchers as projected_pitchers,
+    projection_interval as projection_interval,
     ratings as ratings,
     read_game_log as read_game_log,
     read_lahman as read_lahman,

@@ -25,6 +25,7 @@ ORIGINS: dict[str, str | None] = {
     **dict.fromkeys(_TOOLZ_FUNCTIONS, "toolz"),
     "partial": "functools",
     "reduce": "functools",
+    "date": "datetime",
     "frozen": "attrs",
     "evolve": "attrs",
     **dict.fromkeys(dir(frozenrope), "frozenrope"),

@@ -132,3 +132,55 @@ def test_no_one_gets_more_starts_or_games_than_anyone_lately_had(method):
     for count in (Pitcher.games, Pitcher.games_started):
         assert count.max()(lines) <= count.max()(lately)
     assert lines.find("Gerrit Cole")[0].birth_year == 1990
+
+
+@pytest.mark.parametrize("is_of_batters", [True, False])
+def test_playing_time_adds_up_and_ranges_cover(is_of_batters):
+    years = [1967, 2016, 2024]
+    rows = [back_test.playing_time(year, is_of_batters) for year in years]
+    time, had = (np.concatenate([own[name] for own in rows]) for name in ("time", "had"))
+    bands = np.digitize(time, np.array([100, 300, 500]) / (1 if is_of_batters else 3.5))
+    assert time.sum() == pytest.approx(had.sum(), rel=0.05)
+    assert np.bincount(bands, time) == pytest.approx(np.bincount(bands, had), rel=0.13)
+    for table in back_test.judged_ranges(years, is_of_batters).values():
+        assert 0.75 < table["covers"][0] < 0.86
+
+
+def test_a_range_for_a_formula_of_ones_own():
+    def points(batter: fr.BatterSeason):
+        return 4 * batter.home_runs + batter.stolen_bases - batter.strikeouts
+
+    formula = 4 * Batter.home_runs + Batter.stolen_bases - Batter.strikeouts
+    ours, called = (fr.projection_interval(stat, 2024) for stat in (formula, points))
+    assert ours.columns == ("player", "name", "projected", "low", "high")
+    assert ours["projected"] == pytest.approx(formula(projected_batters(2024)))
+    assert ours["low"] == pytest.approx(called["low"])
+    narrow = fr.projection_interval(formula, 2024, level=0.5)
+    assert (narrow["low"] >= ours["low"]).all() and (narrow["high"] <= ours["high"]).all()
+    ages = fr.projection_interval(Batter.age, 2024)
+    assert ages["low"] == pytest.approx(ages["high"], abs=1)
+
+
+def test_a_count_allows_for_not_playing_and_a_rate_does_not():
+    for stat, low in (Batter.hits, 0), (Batter.avg, pytest.approx(0.13, abs=0.13)):
+        assert fr.projection_interval(stat, 2024).find("Nelson Cruz")["low"][0] == low
+    assert fr.projection_interval(Batter.avg, 2024).find("Judge")["low"][0] > 0.2
+
+
+def test_a_range_uses_nothing_later(tmp_path):
+    database = fr.read_lahman(write_lahman(tmp_path, lambda year: year < 1925))
+    cut, whole = (
+        fr.projection_interval(Pitcher.era, 1925, database=own) for own in (database, None)
+    )
+    assert cut["high"] == pytest.approx(whole["high"])
+
+
+def test_what_has_no_range_is_refused():
+    for stat, year, words in [
+        (Batter.salary, 2016, "not projected"),
+        (fr.Team.wins, 2016, "no stat of batters"),
+        (Batter.bats, 2016, "number"),
+        (Batter.hits, 1873, "Too few seasons"),
+    ]:
+        with pytest.raises(fr.FrozenropeError, match=words):
+            fr.projection_interval(stat, year)

@@ -62,7 +62,7 @@ SLIPS = {
     "must be a stat of TeamSeason": lambda: fit(Team.runs, [1], TEAMS),
     "use its .teams": lambda: fit(Team.runs, [Team.ops], fr.season(2014)),
     "only models from fit": lambda: fr.f_test(BY_LEAGUE, fr.least_squares([1, 2], [1, 2])),
-    "is a label": lambda: fit(Team.league, [Team.ops], TEAMS),
+    "is a label": lambda: fit(Team.runs, [Team.ops], TEAMS, weights=Team.league),
     "Did you mean 'speed'": lambda: fit("y", ["sped"], {"speed": [1], "y": [1]}),
     r"category\('g'\)": lambda: fit("y", ["g"], {"g": ["L", "R"], "y": [1, 2]}),
     "sacrifice flies is missing throughout": lambda: fit(

@@ -8,6 +8,7 @@ from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.lahman_files import read_lahman
 from frozenrope.baseball.projections import projected_batters, projected_pitchers
 from frozenrope.baseball.queries import batters, pitchers, teams, woba_weights
+from frozenrope.baseball.ranges import projection_interval
 from frozenrope.baseball.rating.odds import playoff_odds
 from frozenrope.baseball.rating.teams import Ratings, ratings
 from frozenrope.baseball.records import (
@@ -48,6 +49,7 @@ __all__ = [
     "playoff_odds",
     "projected_batters",
     "projected_pitchers",
+    "projection_interval",
     "ratings",
     "read_game_log",
     "read_lahman",

@@ -1,6 +1,7 @@
 """Next season's lines, from nothing later than the season before."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import starmap
 from typing import Literal, TypeAlias, TypeVar
 
 import polars as pl
@@ -11,7 +12,7 @@ from frozenrope.baseball.kinds import BATTERS, PITCHERS, Seasons, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
 from frozenrope.baseball.players import LONGEST_SCHEDULE, left_joined
 from frozenrope.baseball.projecting import fitted, marcel
-from frozenrope.baseball.projecting.history import PLAYER, TIME, Role, stints_of
+from frozenrope.baseball.projecting.history import PLAYER, TARGET, TIME, Role, stints_of
 from frozenrope.baseball.projecting.roles import BATTING, BATTING_LINE, PITCHING, PITCHING_LINE
 from frozenrope.baseball.queries import (
     QUALIFYING_OUTS,
@@ -46,17 +47,7 @@ def projected_batters(
     >>> projected_batters(2025).top(1, Batter.home_runs)[0].name
     'Aaron Judge'
     """
-    database = database or bundled()
-    past = batters(*_span(year, method, database), stints=True, database=database)
-    chosen = fitted.FOR_BATTERS if method == "fitted" else marcel.FOR_BATTERS
-    lines = _lines(BATTING, chosen, BATTING_LINE, past, year, database)
-    lines = lines.with_columns(*counts.batting_parts(_as_in_rates(lines), database._environments))
-    enough = round(QUALIFYING_PLATE_APPEARANCES * _schedule(year, database))
-    is_qualified = pl.col("plate_appearances") >= enough
-    lines = _with_par(
-        lines.with_columns(qualified=is_qualified), past, context.batters_par, database
-    )
-    return _table(BATTERS, lines, year, method, database)
+    return batters_projected(year, 0, method, database or bundled())[-1]
 
 
 def projected_pitchers(
@@ -67,18 +58,44 @@ def projected_pitchers(
     >>> Pitcher.era(projected_pitchers(1969).find("Bob Gibson")[0]) < 2.5
     True
     """
-    database = database or bundled()
+    return pitchers_projected(year, 0, method, database or bundled())[-1]
+
+
+def batters_projected(
+    year: int, earlier: int, method: str, database: Lahman
+) -> list[Table[BatterSeason]]:
+    """For this year, after those for so many before it. All are by what is learned for this one."""
+    past = batters(*_span(year, method, database), stints=True, database=database)
+    chosen = fitted.FOR_BATTERS if method == "fitted" else marcel.FOR_BATTERS
+
+    def table(year: int, lines: pl.DataFrame) -> Table[BatterSeason]:
+        parts = counts.batting_parts(_as_in_rates(lines), database._environments)
+        enough = round(QUALIFYING_PLATE_APPEARANCES * _schedule(year, database))
+        lines = lines.with_columns(*parts, qualified=parts["plate_appearances"] >= enough)
+        return _table(
+            BATTERS, _with_par(lines, past, context.batters_par, database), year, method, database
+        )
+
+    return list(starmap(table, _lines(BATTING, chosen, BATTING_LINE, past, earlier, database)))
+
+
+def pitchers_projected(
+    year: int, earlier: int, method: str, database: Lahman
+) -> list[Table[PitcherSeason]]:
     past = pitchers(*_span(year, method, database), stints=True, database=database)
     chosen = fitted.FOR_PITCHERS if method == "fitted" else marcel.FOR_PITCHERS
-    lines = _lines(PITCHING, chosen, PITCHING_LINE, past, year, database)
-    lines = lines.with_columns(
-        counts.fip_points(_as_in_rates(lines), database._environments, database._fip_constants),
-        counts.BALLS_IN_PLAY,
-        qualified=pl.col("outs_pitched") >= QUALIFYING_OUTS * _schedule(year, database),
-    )
-    return _table(
-        PITCHERS, _with_par(lines, past, context.pitchers_par, database), year, method, database
-    )
+
+    def table(year: int, lines: pl.DataFrame) -> Table[PitcherSeason]:
+        lines = lines.with_columns(
+            counts.fip_points(_as_in_rates(lines), database._environments, database._fip_constants),
+            counts.BALLS_IN_PLAY,
+            qualified=pl.col("outs_pitched") >= QUALIFYING_OUTS * _schedule(year, database),
+        )
+        return _table(
+            PITCHERS, _with_par(lines, past, context.pitchers_par, database), year, method, database
+        )
+
+    return list(starmap(table, _lines(PITCHING, chosen, PITCHING_LINE, past, earlier, database)))
 
 
 def _as_in_rates(lines: pl.DataFrame) -> pl.DataFrame:
@@ -109,30 +126,39 @@ def _lines(
     method: fitted.Method | marcel.Marcel,
     line: Mapping[str, Stat[object]],
     past: Table[R],
-    year: int,
+    earlier: int,
     database: Lahman,
-) -> pl.DataFrame:
-    """Each player's counts, dated the year before, whose weights and averages they take."""
+) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Each year's counts, dated the year before, whose weights and averages they take."""
     frame = past.frame
+    first, last = frame["year"].sort()[[0, -1]]
+    years = range(max(last - earlier, first) + 1, last + 2)
     people = left_joined(frame.select("player_id"), database.table("People"), ["player_id"])
     parks = context.with_parks(frame, database).select("park_factor", "pitchers_park_factor")
     added = context.is_pitcher(frame, database), people["birth_year"].alias("born"), *parks
-    clubs = teams(max(frame["year"][0] - 4, database.years[0]), year - 1, database=database)
+    clubs = teams(max(first - 4, database.years[0]), last, database=database)
     rows = evolve(rows_in(past).with_columns(added), roles=evolve(rows_in(past).roles, absent=()))
     stints = stints_of(role, with_rows(past, rows), clubs)  # it does without what is absent
-    rates = method.rates(stints, list(role.events), year)
+    rates = method.rates(stints, list(role.events), years)
     events = rates.select(
-        PLAYER, TIME, *((column(name) * TIME).named(name) for name in role.events)
+        PLAYER, TARGET, TIME, *((column(name) * TIME).named(name) for name in role.events)
     )
     whole = events.with_columns(*(stat.named(name) for name, stat in line.items())).frame
-    known = (pl.col(name).drop_nulls().last() for name in (*LASTING, "position") if name in frame)
-    latest = frame.group_by("player_id").agg(
+    for year in years:
+        lines = whole.filter(target=year).drop("target").cast({pl.Int64: pl.Float64})
+        yield year, _named(lines, frame.filter(pl.col("year") < year), year)
+
+
+def _named(lines: pl.DataFrame, past: pl.DataFrame, year: int) -> pl.DataFrame:
+    known = (pl.col(name).drop_nulls().last() for name in (*LASTING, "position") if name in past)
+    theirs = past.filter(pl.col("player_id").is_in(lines["player_id"].implode()))
+    latest = theirs.group_by("player_id").agg(
         *known, age=(pl.col("age") + year - pl.col("year")).last()
     )
-    lines = _within_reach(
-        whole.cast({pl.Int64: pl.Float64}), frame.filter(pl.col("year") >= year - 3)
+    possible = _within_reach(lines, past.filter(pl.col("year") >= year - 3))
+    return left_joined(possible, latest, ["player_id"]).with_columns(
+        year=pl.lit(year - 1, pl.Int64)
     )
-    return left_joined(lines, latest, ["player_id"]).with_columns(year=pl.lit(year - 1, pl.Int64))
 
 
 def _within_reach(lines: pl.DataFrame, recent: pl.DataFrame) -> pl.DataFrame:

@@ -1,19 +1,19 @@
 """Several models in one table, as an article prints them."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import toolz
 
 from frozenrope.core import FrozenropeError, counted, show
 from frozenrope.models.table_model import TableModel
+from frozenrope.numeric import Inference
 from frozenrope.tables.rows import Provenance, Row, normalised_name
 from frozenrope.tables.verbs import Table, rows_table
 
 MEASURES = {"r_squared": "R²", "deviance": "deviance", "aic": "AIC"}
 
 
-def side_by_side(models: Mapping[str, TableModel[Any]]) -> Table[Row]:
+def side_by_side(models: Mapping[str, Inference]) -> Table[Row]:
     """A column for each model: its estimates with their errors in brackets, its rows and its fit.
 
     >>> rows = teams(2014)
@@ -24,7 +24,7 @@ def side_by_side(models: Mapping[str, TableModel[Any]]) -> Table[Row]:
     if not (
         isinstance(models, Mapping)
         and models
-        and all(isinstance(m, TableModel) for m in models.values())
+        and all(isinstance(m, Inference) for m in models.values())
     ):
         raise FrozenropeError('side_by_side takes models from fit, as {"name": model, ...}.')
     names = ["term", *map(str, models)]
@@ -42,13 +42,15 @@ def side_by_side(models: Mapping[str, TableModel[Any]]) -> Table[Row]:
     )
 
 
-def _estimates(model: TableModel[Any]) -> dict[str, str]:
+def _estimates(model: Inference) -> dict[str, str]:
     shown = map(model._coefficient, model._shown())
     return {c.name: f"{show(c.estimate)} ({show(c.standard_error)})" for c in shown}
 
 
-def _sizes(model: TableModel[Any]) -> dict[str, str]:
+def _sizes(model: Inference) -> dict[str, str]:
     """What prints no coefficients: large labels, smooths and shrunk effects."""
+    if not isinstance(model, TableModel):
+        return {}
     shrunk = zip(model._basis.shrunk, model._estimate.shrunk, strict=True)
     return {
         **{name: counted(len(places), "term") for name, places in model._unshown().items()},
@@ -57,14 +59,18 @@ def _sizes(model: TableModel[Any]) -> dict[str, str]:
     }
 
 
-def _fit(model: TableModel[Any]) -> dict[str, str]:
-    formula, estimate = model._formula, model._estimate
+def _fit(model: Inference) -> dict[str, str]:
+    estimate = model._estimate
     scaled = f"scaled by {show(estimate.dispersion)}" if estimate.is_scaled else "classical"
-    measures = (name for name in MEASURES if name in model._compared_by())
+    formula = model._formula if isinstance(model, TableModel) else None
     return {
-        "response": formula.left_side,
-        **({} if formula.weights is None else {"weights": formula.weights.name}),
+        **({"response": formula.left_side} if formula else {}),
+        **({"weights": formula.weights.name} if formula and formula.weights is not None else {}),
         "errors": estimate.sandwich.name if estimate.sandwich else scaled,
         "rows": f"{model.n:,}",
-        **{MEASURES[name]: show(getattr(model, name)) for name in measures},
+        **{
+            word: show(getattr(model, name))
+            for name, word in MEASURES.items()
+            if hasattr(model, name)
+        },
     }

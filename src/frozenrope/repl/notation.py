@@ -49,7 +49,7 @@ def _summed_up(cases: Sequence[types.CallableType]) -> list[str]:
     if not keywords:
         return list(dict.fromkeys(map(_text, cases)))
     lines = [
-        f"{_parameters(alike[-1], ['options'])} -> {_text(_plainest(alike))}"
+        f"{_parameters(_widest(alike), ['options'])} -> {_text(_plainest(alike))}"
         for alike in toolz.groupby(lambda case: tuple(_positional(case)[1:]), cases).values()
     ]
     results = dict.fromkeys(_text(case.ret_type).split(" -> ")[-1].split()[0] for case in cases)
@@ -58,6 +58,11 @@ def _summed_up(cases: Sequence[types.CallableType]) -> list[str]:
         f"  where options = {', '.join(keywords)}",
         f"  and the result is one of {', '.join(results)}",
     ]
+
+
+def _widest(cases: Sequence[types.CallableType]) -> types.CallableType:
+    """The last of those that give the plainest result."""
+    return [case for case in cases if _text(case.ret_type) == _text(_plainest(cases))][-1]
 
 
 def _plainest(cases: Sequence[types.CallableType]) -> types.Type:

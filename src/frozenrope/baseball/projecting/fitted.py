@@ -13,24 +13,27 @@ from frozenrope.baseball.learning import model_of
 from frozenrope.baseball.projecting.history import (
     AGE,
     BACK,
+    FEWEST_ROWS,
+    IS_REGULAR,
+    NEXT_TIME,
     PLAYER,
+    PRIME,
     TARGET,
     TIME,
     WEIGHT,
     YEAR,
     looking_back,
     surplus,
+    varying,
 )
+from frozenrope.baseball.projecting.playing_time import expected_time
 from frozenrope.core import FitError
 from frozenrope.tables.rows import Row
-from frozenrope.tables.stats import Stat, column, when
+from frozenrope.tables.stats import Stat, column, count, when
 from frozenrope.tables.verbs import Table
 
-NEXT_TIME, NEXT_FULL_TIME = column("next time"), column("next full time")
-IS_REGULAR = column("in his job").or_else(0) >= 0.5  # and not a pitcher at bat, or the reverse
-FEWEST_ROWS = 1_000  # to learn from
+LATEST_PRIOR = 100  # of playing time, in judging a last season as a team would
 RAREST = 0.05  # of the league's rate
-PRIME = 28
 
 
 @frozen
@@ -40,35 +43,40 @@ class Method:
     telling: Sequence[str]  # the events that say something of all the others
     lately: Mapping[str, float]  # those whose last season alone says more, with their priors
     traits: Sequence[str]
+    worths: Mapping[str, float]  # about the runs that some events bring his team
+    role: str  # the event that says most of how he is used
+    of_time: Sequence[str]  # what else says how much he will play
+    most_time: int  # that anyone has in a season
 
-    def rates(self, stints: Table[Row], events: Sequence[str], year: int) -> Table[Row]:
-        """Each player's playing time, and his rate of each event."""
+    def rates(self, stints: Table[Row], events: Sequence[str], years: range) -> Table[Row]:
+        """Each player's playing time and his rate of each event, as learned for the last year."""
         past = self._past(stints, events)
-        earlier, ahead = past.where(NEXT_TIME > 0), past.where(TARGET.eq(year))
+        earlier, wanted = past.where(NEXT_TIME > 0), past.where(TARGET.between(years[0], years[-1]))
         regulars, others = earlier.where(IS_REGULAR), earlier.where(~IS_REGULAR)
-        last_year, terms = stints.where(YEAR.eq(year - 1)), self._terms(regulars)
+        terms = self._terms(regulars)
+
+        def gap(event: str) -> Stat[Row]:
+            """From the league's rate."""
+            own, next_gap = column(event), column(f"next {event}")
+            on: list[Stat[Row]] = [*terms, *([] if event in self.telling else [own])]
+            of_others = (0 * own + next_gap.average(weights=NEXT_TIME)(others)).or_else(0)
+            return when(IS_REGULAR, _learned(next_gap, on, regulars, own), of_others)
 
         def rate(event: str) -> Stat[Row]:
-            own, gap = column(event), column(f"next {event}")
-            learned = _learned(
-                gap, terms if event in self.telling else [*terms, own], regulars, own, NEXT_TIME
-            )
-            of_others = (0 * own + gap.average(weights=NEXT_TIME)(others)).or_else(0)
-            league = column(f"major {event}").max()(last_year)
-            return (
-                (league + when(IS_REGULAR, learned, of_others))
-                .clip(low=RAREST * league)
-                .named(event)
-            )
+            league = column(f"league {event}")
+            return (league + gaps[event]).clip(low=RAREST * league).named(event)
 
-        recent = 0.5 * column("time 1") + 0.1 * column("time 2")
-        older = [column("time 2"), column("time 3")]
-        as_before = column("time 1").clip(low=recent)
-        time = _learned(NEXT_FULL_TIME, [*terms, *older], regulars, as_before, None)
-        if len(regulars) >= FEWEST_ROWS:  # a line runs on past what anyone plays
-            time = time.clip(*(NEXT_FULL_TIME.quantile(q)(regulars) for q in (0.05, 0.99)))
-        in_all = when(IS_REGULAR, time, recent).clip(low=1)
-        return ahead.select(PLAYER, in_all.named("time"), *map(rate, events))
+        gaps = {event: gap(event) for event in events}
+        worth = sum(
+            (runs * gaps[event].or_else(0) for event, runs in self.worths.items()), 0 * TARGET
+        )
+        role = gaps[self.role].or_else(0)
+        time = expected_time(
+            past.with_columns(worth=worth, role=role), years[-1], self.most_time, self.of_time
+        )
+        return wanted.with_columns(worth=worth, role=role).select(
+            PLAYER, TARGET, time.named("time"), *map(rate, events)
+        )
 
     def _past(self, stints: Table[Row], events: Sequence[str]) -> Table[Row]:
         """What each player's last three seasons said, beside what he then did."""
@@ -82,6 +90,10 @@ class Method:
                 for each in (*self.traits, "in his job")
             ),
             (WEIGHT * TIME).total().named("seen"),
+            sum(
+                (runs * surplus(e, LATEST_PRIOR, BACK.eq(1)) for e, runs in self.worths.items()),
+                0 * count(),
+            ).named("last worth"),
         )
         gaps = {event: column(event) - column(f"major {event}") * TIME for event in events}
         did = stints.summarise(
@@ -90,10 +102,15 @@ class Method:
             *((gap.total() / TIME.total()).named(f"next {event}") for event, gap in gaps.items()),
             by=[PLAYER, YEAR],
         )
-        return said.lookup(did, on=[PLAYER, TARGET], right_on=[PLAYER, YEAR])
+        leagues = stints.summarise(
+            *(column(f"major {event}").max().named(f"league {event}") for event in events),
+            by=(YEAR + 1).named("target"),
+        )
+        seasons = stints.summarise(column("stretch").max().named("next stretch"), by=YEAR)
+        both = said.lookup(did, on=[PLAYER, TARGET], right_on=[PLAYER, YEAR])
+        return both.lookup(leagues, on=TARGET).lookup(seasons, on=TARGET, right_on=YEAR)
 
     def _terms(self, regulars: Table[Row]) -> list[Stat[Row]]:
-        """Every term that varies, since some counts were not kept in some eras."""
         age, seen = AGE.or_else(PRIME) - PRIME, column("seen")
         named = (*self.telling, *(f"last {each}" for each in self.lately), *self.traits, "time 1")
         terms = [
@@ -102,21 +119,17 @@ class Method:
             age.clip(low=0),
             seen / (seen + 400),
         ]
-        return [term for term in terms if term.standard_deviation()(regulars) > 1e-9]
+        return varying(terms, regulars)
 
 
 def _learned(
-    y: Stat[Row],
-    on: Sequence[Stat[Row]],
-    rows: Table[Row],
-    otherwise: Stat[Row],
-    weights: Stat[Row] | None,
+    y: Stat[Row], on: Sequence[Stat[Row]], rows: Table[Row], otherwise: Stat[Row]
 ) -> Stat[Row]:
     """A fit's prediction, or a plainer one in an era that has too little to learn from."""
     if (~y.is_missing()).count()(rows) < FEWEST_ROWS:
         return otherwise
     try:
-        return model_of(y, on, rows, weights=weights).predicted
+        return model_of(y, on, rows, weights=NEXT_TIME).predicted
     except FitError:
         return otherwise
 
@@ -148,6 +161,23 @@ FOR_BATTERS = Method(
     ),
     lately={},
     traits=("park", "is catcher", "is up the middle", "is a bat"),
+    worths={
+        "singles": 0.7,
+        "doubles": 1.0,
+        "triples": 1.3,
+        "home_runs": 1.65,
+        "earned walks": 0.55,
+    },
+    role="games",
+    of_time=(
+        "is catcher",
+        "is up the middle",
+        "is a bat",
+        "home_runs",
+        "strikeouts",
+        "stolen_bases",
+    ),
+    most_time=800,
 )
 FOR_PITCHERS = Method(
     weights=(1, 0.55, 0.35),
@@ -172,4 +202,8 @@ FOR_PITCHERS = Method(
     ),
     lately={"strikeouts": 150, "earned_runs": 600, "games_started": 30},
     traits=("park", "league's excess"),
+    worths={"earned_runs": -1.0},
+    role="games_started",
+    of_time=("saves", "strikeouts", "walks", "last games_started"),
+    most_time=2_100,
 )

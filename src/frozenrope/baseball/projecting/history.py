@@ -19,6 +19,10 @@ PLAYER, YEAR, TARGET, TIME = column("player_id"), column("year"), column("target
 AGE = column("age")  # on his birthday in the target year
 BACK = TARGET - YEAR  # 1, 2 or 3
 WEIGHT = column("weight")  # of a season so far back
+NEXT_TIME = column("next time")
+IS_REGULAR = column("in his job").or_else(0) >= 0.5  # and not a pitcher at bat, or the reverse
+FEWEST_ROWS = 1_000  # to learn from
+PRIME = 28
 SHORT = 0.97  # of the usual schedule
 
 
@@ -39,10 +43,11 @@ def stints_of(role: Role[R], stints: Table[R], clubs: Table[TeamSeason]) -> Tabl
         name: (each / role.time).pooled().where(role.is_typical)
         for name, each in role.events.items()
     }
-    return stints.lookup(_stretches(clubs), on="year").select(
+    return stints.lookup(stretches(clubs), on="year").select(
         PLAYER,
         YEAR,
         column("born"),
+        column("stretch"),
         role.time.named("time"),
         (role.time * column("stretch")).named("full time"),
         *(each.named(name) for name, each in {**role.events, **role.traits}.items()),
@@ -73,7 +78,15 @@ def surplus(event: str, prior: float, weight: Quantity[Row] = WEIGHT) -> Fold[Ro
     )
 
 
-def _stretches(clubs: Table[TeamSeason]) -> Table[Row]:
+def varying(terms: Sequence[Stat[Row]], rows: Table[Row]) -> list[Stat[Row]]:
+    """Some counts were not kept in some eras."""
+    spreads = rows.summarise(
+        *(term.standard_deviation().named(str(i)) for i, term in enumerate(terms))
+    )
+    return [term for i, term in enumerate(terms) if spreads[str(i)][0] > 1e-9]
+
+
+def stretches(clubs: Table[TeamSeason]) -> Table[Row]:
     """For each year, the longest schedule of the last five over its own, if it was cut short."""
     schedule = column("schedule")
     earlier = (schedule.lag(n, order=YEAR, gaps="missing").or_else(0) for n in (1, 2, 3, 4))

@@ -31,7 +31,7 @@ class Marcel:
     extras: Sequence[Fold[Row]]
     is_projected: Condition[Row] = TARGET > 0
 
-    def rates(self, stints: Table[Row], events: Sequence[str], year: int) -> Table[Row]:
+    def rates(self, stints: Table[Row], events: Sequence[str], years: range) -> Table[Row]:
         """Each player's playing time, and his rate of each event."""
 
         def rate(event: str) -> Fold[Row]:
@@ -45,9 +45,11 @@ class Marcel:
 
         time = 0.5 * column("time 1") + 0.1 * column("time 2") + self.least_time
         past = looking_back(stints, self.weights, *map(rate, events), *self.extras).where(
-            TARGET.eq(year)
+            TARGET.between(years[0], years[-1])
         )
-        return past.where(self.is_projected).select(PLAYER, time.named("time"), *map(aged, events))
+        return past.where(self.is_projected).select(
+            PLAYER, TARGET, time.named("time"), *map(aged, events)
+        )
 
 
 FOR_BATTERS = Marcel(

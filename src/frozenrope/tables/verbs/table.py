@@ -468,7 +468,9 @@ class Table(Held[R_co]):
         scope = Scope(self._rows)
         names = (scope.column_of(term.node) for term in terms)
         shown = (as_column(t, name) if name else t for t, name in zip(terms, names, strict=True))
-        return evolve(self, featured=(*self.featured, *shown))
+        styled = {term.node for term in self.featured if term.style != "general"}
+        new = (term for term in shown if term.node not in styled or term.style != "general")
+        return evolve(self, featured=(*self.featured, *new))
 
     def _unmatched(self, used: Indices, own: Keyed, other: Keyed, side: str) -> Provenance:
         is_unused = np.bincount(used, minlength=len(self)) == 0
