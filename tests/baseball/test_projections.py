@@ -184,3 +184,8 @@ def test_what_has_no_range_is_refused():
     ]:
         with pytest.raises(fr.FrozenropeError, match=words):
             fr.projection_interval(stat, year)
+
+
+def test_starters_are_projected_next_to_no_saves():
+    starters = fr.projected_pitchers(2025).where(fr.Pitcher.innings > 110)
+    assert fr.Pitcher.saves.average()(starters) < 0.5

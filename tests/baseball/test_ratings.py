@@ -73,7 +73,7 @@ def test_games_still_to_play_count_in_no_standings():
         ({"for": [1.5, 1, 2, 3]}, "no whole number"),
         ({"v": ["A"] * 4}, "play itself"),
         ({"at": ["A", None, "A", "A"]}, "lacks a team"),
-        ({"day": ["May 1"] * 4}, "no date"),
+        ({"day": ["May 1"] * 4}, "not clearly one date"),
         ({"for": [1, 0, 0, 0], "against": [2, 0, 0, 0]}, "leave the runs blank"),
     ],
 )
@@ -169,7 +169,7 @@ def test_ties_share_the_place():
 )
 def test_the_majors_are_known_by_their_names(year, places):
     clubs = fr.teams(min(year, 2025))
-    rounds = int(Team.games(clubs).max())
+    rounds = int((Team.wins + Team.losses)(clubs).max())
     rows = league(names=list(Team.name(clubs)), rounds=rounds, spread=0.06, start=date(year, 4, 1))
     odds = playoff_odds(games_of(rows, **COLUMNS), as_of=date(year, 5, 1), draws=200)
     assert odds["playoffs"].sum() == approx(places)
@@ -188,6 +188,60 @@ def test_what_isnt_known_is_refused():
     ]:
         with pytest.raises(FrozenropeError, match=words):
             playoff_odds(games_of(rows, **COLUMNS), **options)
+
+
+def majors(year):
+    names = list(Team.team_id(fr.teams(2014)))
+    return league(names=names, rounds=162, spread=0.06, start=date(year, 4, 1))
+
+
+def test_the_majors_are_known_however_they_were_put_together():
+    rows, day = majors(2014), date(2014, 7, 1)
+    whole = games_of(rows, **COLUMNS)
+    renamed = rows[-5:].with_columns(pl.col("at", "v").replace({"LAA": "Angels", "NYA": "NYY"}))
+    pieces = games_of(rows[:-5], **COLUMNS) + games_of(renamed, **COLUMNS)
+    assert playoff_odds(pieces, day, draws=50) == playoff_odds(whole, day, draws=50)
+    assert len(fr.standings(pieces).teams) == len(ratings(pieces).teams) == 30
+    stars = rows[-1:].with_columns(at=pl.lit("AL"), v=pl.lit("NL"))
+    with_stars = games_of(rows.vstack(stars), **COLUMNS)
+    assert ratings(with_stars).home_chance(whole) == approx(ratings(whole).home_chance(whole))
+    with pytest.raises(FrozenropeError, match="is called AL and NL"):
+        playoff_odds(with_stars)
+
+
+def test_a_club_keeps_its_rating_under_another_name():
+    chance, later = ratings(games_of(majors(2014), **COLUMNS)).home_chance, majors(2015)
+    renamed = later.with_columns(pl.col("at", "v").replace({"WAS": "WSH", "CHN": "Cubs"}))
+    assert chance(games_of(renamed, **COLUMNS)) == approx(chance(games_of(later, **COLUMNS)))
+
+
+def test_a_schedule_with_games_missing_or_repeated_is_refused():
+    rows = majors(2014)
+    postponed = unplayed_from(rows[:1], START.replace(year=2000))
+    for wrong, words in [(rows[:-15], "only 161 games"), (rows.vstack(postponed), "163 games")]:
+        with pytest.raises(FrozenropeError, match=words):
+            playoff_odds(games_of(wrong, **COLUMNS))
+
+
+def test_a_guest_is_in_no_race():
+    rows = league(teams=6)
+    guest = rows[:1].with_columns(at=pl.lit("Guest"), against=pl.lit(0, pl.Int64))
+    odds = playoff_odds(games_of(rows.vstack(guest), **COLUMNS), places=2)
+    assert len(odds) == 6
+    assert odds["playoffs"].sum() == approx(2)
+    assert "Guest" in odds.notes[0]
+
+
+def test_an_old_game_with_no_result_does_not_hide_the_new_season():
+    old, new = league(start=date(2025, 3, 1)), unplayed_from(league(), START)
+    rows = pl.concat([unplayed_from(old[:1], date(2000, 1, 1)), old[1:], new])
+    assert playoff_odds(games_of(rows, **COLUMNS), places=4, draws=10)["wins"].sum() == 0
+
+
+def test_a_winter_league_has_standings_and_games_can_be_records():
+    games = games_of(league(teams=4, start=date(2025, 12, 20)), **COLUMNS)
+    assert Team.games(fr.standings(games).teams).tolist() == [30] * 4
+    assert ratings(fr.from_records(list(games))).teams == ratings(games).teams
 
 
 def test_a_finished_season_has_its_real_playoffs(logs):

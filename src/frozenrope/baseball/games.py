@@ -6,7 +6,7 @@ from frozenrope.baseball import counts
 from frozenrope.baseball.fields import fields_of, shape_of
 from frozenrope.baseball.kinds import TEAM_GAMES, TEAMS, rows_of
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.majors import clubs_called
+from frozenrope.baseball.majors import clubs_called, with_clubs_known
 from frozenrope.baseball.queries import team_table
 from frozenrope.baseball.records import Batting, Game, Side, TeamGame, TeamSeason
 from frozenrope.baseball.stats import Games
@@ -23,6 +23,7 @@ ALLOWED = {
     "strikeouts_pitched": "strikeouts",
     "hit_batters": "hit_by_pitch",
 }
+WINTER = 90  # days without a game, which end a season
 IS_TO_PLAY = pl.col("home.runs").is_null()
 WAS_NOT_PLAYED = (
     pl.col("forfeit")
@@ -102,7 +103,10 @@ def team_totals(games: Table[Game], side: str, database: Lahman) -> Table[TeamSe
         raise FrozenropeError(f"side is 'both', 'home' or 'visitor', not {side!r}.")
     lines = _lines(games, "standings", database)
     years: list[int] = sorted(lines["year"].unique())
-    if len(years) != 1:
+    days = lines["date"].unique().sort().to_physical()
+    if len(years) == 2 and (days.diff() <= WINTER).all() and days[-1] - days[0] < 365:
+        lines = lines.with_columns(year=pl.min("year"), last_year=pl.min("year"))  # a winter league
+    elif len(years) != 1:
         which = f"these are of {listed(years)}" if years else "there are none"
         raise FrozenropeError(
             f"standings takes one season's games, and {which}; "
@@ -124,9 +128,18 @@ def team_totals(games: Table[Game], side: str, database: Lahman) -> Table[TeamSe
     return team_table(totals, Provenance(covers) + _of_played(games), faults)
 
 
-def require_games(games: object, function: str) -> None:
+def checked_games(games: object, function: str, database: Lahman) -> pl.DataFrame:
     if not isinstance(games, Table) or games.subject is not Game:
         raise FrozenropeError(f"{function} takes a table of games, from read_game_log or games_of.")
+    # Games that were made from records have no type for a field that none of them knows.
+    blanks = {n: own for n, own in game_dtypes().items() if games.frame.schema.get(n) == pl.Null}
+    return with_clubs_known(games.frame.cast(pl.Schema(blanks)), database)
+
+
+def game_dtypes() -> dict[str, pl.DataType]:
+    sides = {f"{side}.{name}": own for side in OPPONENT for name, own in fields_of(Side).items()}
+    fields = sides | dict(fields_of(Game))
+    return {name: own.dtype() for name, own in fields.items() if name not in OPPONENT}
 
 
 def _of_played(games: Table[Game]) -> Provenance:
@@ -138,8 +151,7 @@ def _of_played(games: Table[Game]) -> Provenance:
 
 def _lines(games: Table[Game], function: str, database: Lahman) -> pl.DataFrame:
     """Each game as two seasons of a single game, in order, by this database's names and weights."""
-    require_games(games, function)
-    numbered = games.frame.filter(~IS_TO_PLAY).with_row_index("game")
+    numbered = checked_games(games, function, database).filter(~IS_TO_PLAY).with_row_index("game")
     lines = pl.concat(_line(numbered, side) for side in OPPONENT).sort("game", maintain_order=True)
     pitched = lines.with_columns(walks="walks_allowed", strikeouts="strikeouts_pitched")
     in_order = pl.struct("date", "game").rank("ordinal").over("franchise", "year").cast(pl.Int64)

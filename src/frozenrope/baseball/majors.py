@@ -8,6 +8,7 @@ import polars as pl
 from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.players import left_joined
 
+SIDES = ("home", "visitor")
 # Other sites' codes, by Lahman's for the franchise.
 OTHER_CODES = {
     "AZ": "ARI",
@@ -72,7 +73,7 @@ def _by_any_name(database: Lahman) -> pl.DataFrame:
         "league",
         "division",
         "park_factor",
-        "games",
+        decisions=pl.col("wins") + pl.col("losses"),
     )
     names = [
         *map(pl.col, ("team_id", "retrosheet_id", "franchise", "name")),
@@ -85,14 +86,42 @@ def _by_any_name(database: Lahman) -> pl.DataFrame:
 
 
 def major_leagues(teams: pl.DataFrame, database: Lahman) -> pl.Series:
-    """Each `team`'s league, if its `year`'s teams are all of the AL's, the NL's or both; or "".
+    """Each `team`'s league, if its `year`'s teams include all of that league's; or "".
 
-    A school's league may have Yankees and Tigers too, but not all of them and no others.
+    A school's league may have Yankees and Tigers too, but not all of them.
     """
     found = clubs_called(teams.with_columns(league=pl.lit("any")), database)
     clubs = database.table("Teams").filter(pl.col("league").is_in(["AL", "NL"]))
     sizes = clubs.group_by("year", "league").len("size")
     whole = left_joined(found, sizes, ["year", "league"]).with_columns(of_year=teams["year"])
     has_all = pl.col("team_id").n_unique().over("of_year", "league") == pl.col("size")
-    is_major = has_all.fill_null(False).all().over("of_year")
+    is_major = has_all.any().over("of_year") & pl.col("size").is_not_null()
     return whole.select(league=pl.when(is_major).then("league").otherwise(pl.lit(""))).to_series()
+
+
+def with_clubs_known(games: pl.DataFrame, database: Lahman) -> pl.DataFrame:
+    """With the league of each side that is a major league club, under its year's first name for it.
+
+    Games may have been put together from pieces, none of which had all the teams.
+    """
+    own = ("team", "league")
+    sides = pl.concat(
+        games.select("date", "year", **{name: f"{side}.{name}" for name in own}) for side in SIDES
+    )
+    found = major_leagues(sides, database)
+    sides = sides.with_columns(pl.col("league").replace("", None).fill_null(found))
+    club = clubs_called(sides, database)["team_id"].fill_null("\x00" + sides["team"])
+    first_name = pl.col("team").sort_by("date", "team").first().over("year", "team_id")
+    sides = sides.with_columns(club).with_columns(first_name)
+    return games.with_columns(
+        sides[name].slice(i * games.height, games.height).alias(f"{side}.{name}")
+        for i, side in enumerate(SIDES)
+        for name in own
+    )
+
+
+def names_of_clubs(year: int, database: Lahman) -> pl.DataFrame:
+    """All that each `franchise` is `called` in a year or the next, in lower case."""
+    years = [min(own, database.years[-1]) for own in (year, year + 1)]
+    names = _by_any_name(database).filter(pl.col("year").is_in(years))
+    return names.select("called", "franchise").unique("called", keep="first", maintain_order=True)

@@ -1,17 +1,15 @@
 """Anyone's results and schedule, as a table of games."""
 
-from collections.abc import Sequence
 from typing import TypeVar, overload
 
 import polars as pl
 from attrs import evolve
 
 from frozenrope.baseball.exports import EXPORTS
-from frozenrope.baseball.fields import fields_of
-from frozenrope.baseball.games import game_table
+from frozenrope.baseball.games import game_dtypes, game_table
 from frozenrope.baseball.lahman import bundled
-from frozenrope.baseball.majors import major_leagues
-from frozenrope.baseball.records import Game, Side
+from frozenrope.baseball.majors import SIDES, major_leagues
+from frozenrope.baseball.records import Game
 from frozenrope.core import FrozenropeError
 from frozenrope.models import Named, NamedNumber, source_of, subject_of_data, term_for
 from frozenrope.reading import Frame
@@ -22,7 +20,6 @@ from frozenrope.tables.verbs import Table, in_memory, rows_in
 
 R = TypeVar("R")
 
-SIDES = ("home", "visitor")
 FEWEST_BLANKS = 3  # games at 0-0 after the last score, which are then taken for a schedule's
 
 
@@ -70,8 +67,11 @@ def games_of(
     source = in_memory(source_of(table, nodes, EXPORTS), nodes)
     day, *teams, _, _ = map((scope := Scope(rows_in(source))).cells, nodes)
     if day.count() and day.dtype not in (pl.Date, pl.Datetime):
+        text = as_strings(day).drop_nulls()
+        odd = text.filter(text.str.to_date("%F", strict=False).is_null()).append(text)[0]
         raise FrozenropeError(
-            f"{terms[0].name} has {day.drop_nulls()[0]!r}, which is no date; write 2026-04-01."
+            f"{terms[0].name} has {odd!r}, which is not clearly one date; write each as "
+            "2026-04-01, or leave out the rows that have none."
         )
     games = pl.DataFrame(
         {
@@ -86,12 +86,12 @@ def games_of(
             },
         }
     )
-    _require_possible(games, source.labels)
+    _require_possible(games)
     table = game_table(_filled(games), "games", bundled())
     return evolve(table, provenance=source.provenance)
 
 
-def _require_possible(games: pl.DataFrame, labels: Sequence[str]) -> None:
+def _require_possible(games: pl.DataFrame) -> None:
     teams, runs = (pl.col(f"home.{name}", f"visitor.{name}") for name in ("team", "runs"))
     is_blank = pl.all_horizontal(runs == 0)
     is_late_blank = is_blank & (pl.col("date") >= pl.col("date").filter(~is_blank).max()).fill_null(
@@ -111,7 +111,8 @@ def _require_possible(games: pl.DataFrame, labels: Sequence[str]) -> None:
     }
     for words, is_wrong in faults.items():
         if len(wrong := games.select(is_wrong).to_series().arg_true()):
-            raise FrozenropeError(f"The game in {labels[wrong[0]]} {words}.")
+            home, visitor = (games[f"{side}.team"][wrong[0]] or "nobody" for side in SIDES)
+            raise FrozenropeError(f"The game in row {wrong[0] + 1}, {visitor} at {home}, {words}.")
 
 
 def _filled(games: pl.DataFrame) -> pl.DataFrame:
@@ -127,10 +128,5 @@ def _filled(games: pl.DataFrame) -> pl.DataFrame:
         ),
         ruling=pl.lit(None, pl.String),
     )
-    fields = {f"{side}.{name}": own for side in SIDES for name, own in fields_of(Side).items()}
-    blanks = (
-        pl.lit(None, own.dtype).alias(name)
-        for name, own in (fields | dict(fields_of(Game))).items()
-        if name not in (*given.columns, *SIDES)
-    )
+    blanks = (pl.lit(None, own).alias(n) for n, own in game_dtypes().items() if n not in given)
     return given.with_columns(blanks)

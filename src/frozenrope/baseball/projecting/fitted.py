@@ -33,6 +33,7 @@ from frozenrope.tables.stats import Stat, column, count, when
 from frozenrope.tables.verbs import Table
 
 LATEST_PRIOR = 100  # of playing time, in judging a last season as a team would
+STARTER = 0.01  # starts for each out, above the league's
 RAREST = 0.05  # of the league's rate
 
 
@@ -47,6 +48,7 @@ class Method:
     role: str  # the event that says most of how he is used
     of_time: Sequence[str]  # what else says how much he will play
     most_time: int  # that anyone has in a season
+    by_role: Sequence[str] = ()  # the events that are learned apart for starters
 
     def rates(self, stints: Table[Row], events: Sequence[str], years: range) -> Table[Row]:
         """Each player's playing time and his rate of each event, as learned for the last year."""
@@ -60,7 +62,15 @@ class Method:
             own, next_gap = column(event), column(f"next {event}")
             on: list[Stat[Row]] = [*terms, *([] if event in self.telling else [own])]
             of_others = (0 * own + next_gap.average(weights=NEXT_TIME)(others)).or_else(0)
-            return when(IS_REGULAR, _learned(next_gap, on, regulars, own), of_others)
+
+            def learned(rows: Table[Row]) -> Stat[Row]:
+                return _learned(next_gap, on, rows, own)
+
+            if event not in self.by_role:
+                return when(IS_REGULAR, learned(regulars), of_others)
+            starts = column(self.role).or_else(0) > STARTER
+            apart = when(starts, learned(regulars.where(starts)), learned(regulars.where(~starts)))
+            return when(IS_REGULAR, apart, of_others)
 
         def rate(event: str) -> Stat[Row]:
             league = column(f"league {event}")
@@ -206,4 +216,5 @@ FOR_PITCHERS = Method(
     role="games_started",
     of_time=("saves", "strikeouts", "walks", "last games_started"),
     most_time=2_100,
+    by_role=("saves", "reliefs"),
 )

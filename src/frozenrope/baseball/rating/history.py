@@ -9,11 +9,10 @@ import polars as pl
 from attrs import evolve, frozen
 
 from frozenrope.baseball.lahman import Lahman
-from frozenrope.baseball.majors import clubs_called
+from frozenrope.baseball.majors import SIDES, clubs_called, names_of_clubs
 from frozenrope.baseball.rating import kalman
 from frozenrope.baseball.rating.inputs import (
     FIRST_MODERN,
-    SIDES,
     hands,
     lineup_runs,
     performance,
@@ -47,6 +46,7 @@ class History(Value):
 
     days: Indices
     teams: pl.DataFrame  # each name, and its team's place in the arrays
+    aliases: pl.DataFrame  # the same for the other names of major league clubs, in lower case
     strengths: Array
     usual: Array
     variances: Array
@@ -58,7 +58,8 @@ class History(Value):
     is_major: bool
 
     def places(self, names: pl.Series) -> Indices:
-        found = names.replace_strict(*self.teams, default=-1, return_dtype=pl.Int64)
+        find = partial(pl.Series.replace_strict, default=None, return_dtype=pl.Int64)
+        found = find(names, *self.teams).fill_null(find(names.str.to_lowercase(), *self.aliases))
         return found.fill_null(-1).to_numpy().astype(np.intp)
 
     def before(self, days: Indices, teams: Indices) -> tuple[Indices, Array, Array, Array]:
@@ -147,7 +148,10 @@ def history_of(played: pl.DataFrame, database: Lahman) -> History:
         ]
     )
     figures = np.array(strengths), np.array(usual), np.array(variances), np.array(scatters)
-    history = History(numbers, teams, *figures, np.zeros((0, 2)), log, players, people, is_major)
+    called = names_of_clubs(games["year"][-1] if games.height else 0, database)
+    aliases = called.join(teams.unique("franchise"), "franchise", maintain_order="left")
+    names = teams["team", "place"], aliases["called", "place"]
+    history = History(numbers, *names, *figures, np.zeros((0, 2)), log, players, people, is_major)
     return evolve(history, calibrations=_calibrations(history, games))
 
 
@@ -167,9 +171,9 @@ def _days(
     ).sort("game", maintain_order=True)
     clubs = clubs_called(sides, database)["franchise"].fill_null("\x00" + sides["team"])
     names = pl.DataFrame([sides["team"], clubs]).unique("team", keep="first", maintain_order=True)
-    teams = names.select("team", place=pl.Series(_numbered(names["franchise"])))
+    teams = names.with_columns(place=pl.Series(_numbered(names["franchise"])))
     places = (
-        sides["team"].replace_strict(*teams).to_numpy().reshape(-1, 2)
+        sides["team"].replace_strict(*teams["team", "place"]).to_numpy().reshape(-1, 2)
         if games.height
         else np.zeros((0, 2), int)
     )

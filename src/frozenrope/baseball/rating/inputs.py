@@ -11,7 +11,6 @@ from frozenrope.baseball.lahman import Lahman
 from frozenrope.baseball.players import left_joined
 from frozenrope.numeric import Array
 
-SIDES = ("home", "visitor")
 FEWEST_OUTS = 12  # in a box score that is used
 # A side's runs are largely luck. Its hits and walks say more of its skill, and more still those
 # plays that no fielder has a part in. These are their shares of what the ratings take it to score.

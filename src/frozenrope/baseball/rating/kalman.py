@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import evolve, frozen
 
+from frozenrope.baseball.games import WINTER
 from frozenrope.numeric import Array, Indices
 
 LEAGUE, HOME, OFFENCE, DEFENCE, PARK = range(5)  # the kinds of thing in the state
@@ -23,7 +24,6 @@ OF_RUNS_ALONE, OF_BOX_SCORE = 9.5, 5.0  # the variance of a side's figure for on
 WIDTHS = np.array([1.0, 1.6, 2.6, 4.2, 7.0, 12.0])  # of a league's talent, over the majors'
 FIRST_GAMES = 10  # that the majors' scatter counts as
 RECENT = 0.1  # the last game's share in a team's usual line-up and starter
-WINTER = 90  # days without a game, after which the season is another
 
 
 class Day(NamedTuple):

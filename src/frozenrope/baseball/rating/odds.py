@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 import toolz
 
-from frozenrope.baseball.games import IS_TO_PLAY, OPPONENT, require_games
+from frozenrope.baseball.games import IS_TO_PLAY, OPPONENT, WINTER, checked_games
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.majors import FORMATS, Playoffs, clubs_called, major_leagues
+from frozenrope.baseball.majors import SIDES
 from frozenrope.baseball.rating import kalman
 from frozenrope.baseball.rating.history import History, history_of
-from frozenrope.baseball.rating.inputs import SIDES
+from frozenrope.baseball.rating.races import GUEST, places_won, race_of
 from frozenrope.baseball.rating.teams import played_games
 from frozenrope.baseball.records import Game
 from frozenrope.core import FrozenropeError, Style, counted, listed, with_progress
@@ -23,8 +23,6 @@ from frozenrope.tables.rows import Provenance, Roles, Row
 from frozenrope.tables.verbs import Table, rows_table
 
 CELLS_AT_ONCE = 2**18  # games times draws
-NEARLY_WHOLE = 0.9  # of a major league team's schedule
-USUAL_GAMES = 162
 # A major league team's players get hurt and traded. So it keeps only some of its rating, and
 # differs from that by so many runs a game.
 KEPT_BY_ROSTERS, OF_ROSTERS = 0.85, 0.22
@@ -33,14 +31,6 @@ STYLES: dict[str, Style] = {
     "division": "percent",
     "playoffs": "percent",
 }
-
-
-class Race(NamedTuple):
-    """Who competes with whom, and for how many places."""
-
-    leagues: Indices
-    divisions: Indices
-    format: Playoffs
 
 
 def playoff_odds(
@@ -60,14 +50,16 @@ def playoff_odds(
     >>> playoff_odds(read_game_log(a_game_log), places=1)["playoffs"]
     array([1., 0.])
     """
-    require_games(games, "playoff_odds")
-    database, day = database or bundled(), _day(games.frame, as_of)
+    database = database or bundled()
+    every = checked_games(games, "playoff_odds", database)
+    day = _day(every, as_of)
     is_past = (pl.col("date") < day) & ~IS_TO_PLAY
-    season = _season(games.frame, day).with_columns(is_past=is_past)
+    is_overdue = (pl.col("date") < day) & IS_TO_PLAY
+    season = _season(every, day).with_columns(is_past=is_past)
     teams = _standings(season)
-    race = _race(teams, season, places, database)
+    race = race_of(teams, season.with_columns(is_overdue=is_overdue), places, database)
     left = _still_to_play(season, is_major=places is None)
-    history = history_of(played_games(games.frame.filter(is_past)), database)
+    history = history_of(played_games(every.filter(is_past)), database)
     random = np.random.default_rng(whole_number(seed, "seed", 0))
     sides = [
         teams["team"].search_sorted(left[f"{side}.team"]).to_numpy().astype(np.intp)
@@ -84,7 +76,7 @@ def playoff_odds(
         + teams["losses"]
         + pl.Series(np.bincount(np.concatenate(sides), minlength=teams.height))
     )
-    first, through = _places(wins / np.maximum(decisions.to_numpy(), 1), race)
+    first, through = places_won(wins / np.maximum(decisions.to_numpy(), 1), race)
     low, high = np.quantile(wins, [0.1, 0.9], axis=0, method="inverted_cdf").astype(int)
     figures = {
         "projected_wins": wins.mean(axis=0),
@@ -96,12 +88,20 @@ def playoff_odds(
     table = (
         teams.drop("league")
         .with_columns(**figures)
+        .filter(race.leagues != GUEST)
         .sort("playoffs", "projected_wins", descending=True, maintain_order=True)
     )
     covers = (
         f"odds on {day}, with {counted(left.height, 'game')} to play, from {counted(draws, 'draw')}"
     )
-    return rows_table(table.to_dict(), STYLES, Provenance((covers,)), Roles("team"))
+    notes = _notes(teams["team"].filter(race.leagues == GUEST), season.filter(is_overdue).height)
+    return rows_table(table.to_dict(), STYLES, Provenance((covers,), notes), Roles("team"))
+
+
+def _notes(guests: pl.Series, overdue: int) -> tuple[str, ...]:
+    of_guests = f"Not in the race, with under half the usual number of games: {listed(guests)}."
+    of_overdue = f"Played out {counted(overdue, 'earlier game')} with no result."
+    return (of_guests,) * bool(len(guests)) + (of_overdue,) * bool(overdue)
 
 
 def _day(games: pl.DataFrame, as_of: object) -> datetime.date:
@@ -109,9 +109,11 @@ def _day(games: pl.DataFrame, as_of: object) -> datetime.date:
         raise FrozenropeError("playoff_odds takes a season's games, and there are none.")
     if as_of is None:
         next_days = games.filter(~IS_TO_PLAY)["date"].sort()[-1:] + datetime.timedelta(1)
-        coming = games.filter(IS_TO_PLAY)["date"].sort()
+        last_result = pl.col("date").filter(~IS_TO_PLAY).max()
+        coming = games.filter(IS_TO_PLAY, (pl.col("date") >= last_result).fill_null(True))["date"]
+        coming = coming.sort()
         is_a_new_season = not len(next_days) or (
-            len(coming) and (coming[0] - next_days[0]).days > kalman.WINTER
+            len(coming) and (coming[0] - next_days[0]).days > WINTER
         )
         as_of = coming[0] if is_a_new_season else next_days.cast(pl.Date)[0]
     if not isinstance(as_of, datetime.date):
@@ -123,12 +125,12 @@ def _season(games: pl.DataFrame, day: datetime.date) -> pl.DataFrame:
     """The run of games without a winter in it that has this day, or else one in the same year."""
     gaps = pl.col("date").diff().dt.total_days().fill_null(0)
     numbered = games.sort("date", "home.team", "visitor.team").with_columns(
-        season=(gaps > kalman.WINTER).cum_sum()
+        season=(gaps > WINTER).cum_sum()
     )
     spans = numbered.group_by("season").agg(first=pl.min("date"), last=pl.max("date"))
     distance = pl.max_horizontal(pl.col("first") - day, day - pl.col("last")).dt.total_days()
     is_near = (pl.col("first").dt.year() <= day.year) & (day.year <= pl.col("last").dt.year())
-    near = spans.filter(is_near | (distance <= kalman.WINTER // 3)).sort(distance)
+    near = spans.filter(is_near | (distance <= WINTER // 3)).sort(distance)
     if near.is_empty():
         first, last = numbered["date"][[0, -1]]
         raise FrozenropeError(
@@ -151,43 +153,6 @@ def _standings(season: pl.DataFrame) -> pl.DataFrame:
 
     both = pl.concat(map(lines, SIDES)).group_by("team")
     return both.agg(pl.min("league"), pl.sum("wins", "losses").cast(pl.Int64)).sort("team")
-
-
-def _race(teams: pl.DataFrame, season: pl.DataFrame, places: int | None, database: Lahman) -> Race:
-    if places is not None:
-        if whole_number(places, "places", 1) > teams.height:
-            raise FrozenropeError(f"places is {places}, and there are only {teams.height} teams.")
-        together = np.zeros(teams.height, np.intp)
-        return Race(together, together, Playoffs(places, 0))
-    year, hint = season["year"][0], "pass places= for how many go through"
-    named = teams.with_columns(year=pl.lit(year, pl.Int64))
-    if (teams["league"] == "").any() or (major_leagues(named, database) == "").any():
-        raise FrozenropeError(f"These teams are not the whole AL or NL of {year}; {hint}.")
-    if year not in FORMATS:
-        raise FrozenropeError(
-            f"The playoffs of {year} have a format that isn't known here; {hint}."
-        )
-    clubs = clubs_called(named, database)
-    if clubs["team_id"].n_unique() < teams.height:
-        twice = teams["team"].filter(clubs["team_id"].is_duplicated())
-        raise FrozenropeError(f"{listed(twice[:2])} are names of one team; give it one.")
-    _require_whole(
-        teams["team"], season, clubs["games"] if year <= database.years[-1] else USUAL_GAMES
-    )
-    keys = clubs["league"], clubs["league"] + clubs["division"].fill_null("")
-    leagues, divisions = (np.unique(key.to_numpy(), return_inverse=True)[1] for key in keys)
-    return Race(leagues, divisions, FORMATS[year])
-
-
-def _require_whole(teams: pl.Series, season: pl.DataFrame, expected: pl.Series | int) -> None:
-    """With the rest of the schedule missing, the season would look as if it were over."""
-    counts = pl.concat(season[f"{side}.team"] for side in SIDES).value_counts(name="games")
-    given = teams.replace_strict(*counts)
-    if len(short := (given < NEARLY_WHOLE * expected).arg_true()):
-        raise FrozenropeError(
-            f"{teams[short[0]]} has only {counted(given[short[0]], 'game')}; give the whole "
-            "schedule, with no runs for what is still to be played, and choose the day with as_of=."
-        )
 
 
 def _still_to_play(season: pl.DataFrame, is_major: bool) -> pl.DataFrame:
@@ -250,29 +215,3 @@ def _wins(
     return np.asarray(
         (results @ won.astype(np.float32)).T + np.bincount(visitor, minlength=teams), float
     )
-
-
-def _places(percentages: Array, race: Race) -> tuple[Array, Array]:
-    """Each team's chance of coming first in its division, and of going through."""
-    everyone = np.ones_like(percentages)
-    first = _shares(percentages, everyone, race.divisions, 1)
-    through = _shares(percentages, everyone, race.divisions, race.format.from_each_division)
-    wild = _shares(percentages, 1 - through, race.leagues, race.format.wild_cards)
-    return first.mean(axis=0), (through + (1 - through) * wild).mean(axis=0)
-
-
-def _shares(percentages: Array, weights: Array, groups: Indices, places: int) -> Array:
-    """Of each group's first places, in each draw. A weight is how far a team still needs one."""
-    shares = np.zeros_like(percentages)
-    for group in np.unique(groups) if places else ():
-        own, counts = percentages[:, groups == group], weights[:, groups == group]
-        order = np.argsort(-own, axis=1)
-        totals = np.take_along_axis(counts, order, 1).cumsum(axis=1)
-        last = np.minimum((totals < places - 1e-9).sum(axis=1, keepdims=True), own.shape[1] - 1)
-        line = np.take_along_axis(own, np.take_along_axis(order, last, 1), 1)
-        above, level = (
-            (counts * test).sum(axis=1, keepdims=True) for test in (own > line, own == line)
-        )
-        of_level = np.clip((places - above) / np.maximum(level, 1e-9), 0, 1)
-        shares[:, groups == group] = np.where(own == line, of_level, own > line)
-    return shares

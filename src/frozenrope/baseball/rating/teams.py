@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 from attrs import frozen
 
-from frozenrope.baseball.games import IS_TO_PLAY, WAS_NOT_PLAYED, require_games
+from frozenrope.baseball.games import IS_TO_PLAY, WAS_NOT_PLAYED, WINTER, checked_games
 from frozenrope.baseball.lahman import Lahman, bundled
-from frozenrope.baseball.rating import kalman
+from frozenrope.baseball.majors import SIDES
 from frozenrope.baseball.rating.history import History, history_of
-from frozenrope.baseball.rating.inputs import SIDES
 from frozenrope.baseball.records import Game
 from frozenrope.core import Block, FrozenropeError, Style, Value
 from frozenrope.numeric import Array, Indices
@@ -98,11 +97,11 @@ def ratings(games: Table[Game], *, database: Lahman | None = None) -> Ratings:
     >>> ratings(read_game_log(a_game_log)).teams.labels
     ('BS1', 'TRO')
     """
-    require_games(games, "ratings")
-    played = played_games(games.frame)
+    database = database or bundled()
+    played = played_games(checked_games(games, "ratings", database))
     if played.is_empty():
         raise FrozenropeError("ratings takes some games that have been played, and there are none.")
-    history = history_of(played, database or bundled())
+    history = history_of(played, database)
     latest = played.filter(pl.col("date").to_physical() >= history.days[season_start(history.days)])
     names = pl.concat(latest[f"{side}.team"] for side in SIDES).unique().sort()
     return Ratings(history, tuple(names))
@@ -114,4 +113,4 @@ def played_games(games: pl.DataFrame) -> pl.DataFrame:
 
 def season_start(days: Indices) -> int:
     """Where the last run of days without a winter in it begins."""
-    return int(np.flatnonzero(np.append(True, np.diff(days) > kalman.WINTER))[-1])
+    return int(np.flatnonzero(np.append(True, np.diff(days) > WINTER))[-1])
