@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from benchmarks import (
     chapter,
+    cliffs,
     coverage,
     digits,
     everyday,
@@ -33,6 +34,7 @@ JOBS = {
     "bundled": everyday.bundled,
     "files": everyday.files,
     "everything": sweep.everything,
+    "cliffs": cliffs.sweep,
     "logistic": models.logistic,
     "players": models.player_terms,
     "shrinkage": models.shrinkage,

@@ -66,7 +66,7 @@ def standard_deviation(xs: Sample, *, ddof: int = 1) -> float:
 
 
 @curried
-@exactly(at_least(2, "A correlation"), is_unitless=True)
+@exactly(at_least(2, "A correlation"))
 def pearson_r(xs: Sample, ys: Sample) -> float:
     """The correlation, from −1 to 1; NaN if either sample is constant.
 
@@ -77,7 +77,7 @@ def pearson_r(xs: Sample, ys: Sample) -> float:
 
 
 @curried
-@exactly(at_least(2, "A correlation"), is_unitless=True)
+@exactly(at_least(2, "A correlation"))
 def r_squared(xs: Sample, ys: Sample) -> float:
     """The share of the variance of `ys` that a line on `xs` explains.
 

@@ -23,7 +23,6 @@ from frozenrope.numeric.solver import (
 )
 from frozenrope.numeric.summary import (
     EPSILON,
-    FAR,
     FEW_COLUMNS,
     Summary,
     exact_summary,
@@ -36,6 +35,7 @@ Accept: TypeAlias = Callable[[Solution, ErrorEstimate], bool]
 SHORT_CELLS, SHORT_COLUMNS = 50_000, 32  # within both, exact sums take a few milliseconds
 MOST_EXPANDED = 48  # coefficients, beyond which the largest label is eliminated instead
 MOST_EXACT = 250  # columns beside a label, beyond which 120 digits would take minutes
+FAR_FOR_A_FIT = 3  # spreads from zero; on many rows, a slope near zero has no digit to spare
 REFINABLE = 1e-6
 VERY_FAR = 1e5  # spreads from zero, beyond which even an exact fit's rows need an origin
 
@@ -68,11 +68,13 @@ def solve(rows: Observations, accept: Accept | None = None) -> Solution:
     return solve_exactly(summary, rows.head, origin_of(rows.head, VERY_FAR))
 
 
-def in_float64(rows: Observations, accept: Accept) -> tuple[Summary, Solution] | None:
+def in_float64(
+    rows: Observations, accept: Accept, far: float = FAR_FOR_A_FIT
+) -> tuple[Summary, Solution] | None:
     """The summary and the solution in float64, if their rounding is accepted."""
     head = rows.head
     is_copied = len(head.names) + 2 > FEW_COLUMNS  # and then a shift costs nothing
-    origin = origin_of(head, 0 if is_copied else FAR)
+    origin = origin_of(head, 0 if is_copied else far)
     summary = float_summary(rows, origin)
     factors = factorise(summary, head.intercept)
     solution = solution_of(factors, rows.n)

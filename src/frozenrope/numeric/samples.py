@@ -16,6 +16,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from frozenrope.core import FitError, FrozenropeError, counted
+from frozenrope.numeric.covariance import ratio
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.exact import sums_with_one
 from frozenrope.numeric.inputs import (
@@ -29,10 +30,10 @@ from frozenrope.numeric.inputs import (
     whole_number,
 )
 from frozenrope.numeric.line import Line
-from frozenrope.numeric.precision import Accept, in_float64, is_accurate, is_short
+from frozenrope.numeric.precision import in_float64, is_short
 from frozenrope.numeric.solution import Solution
-from frozenrope.numeric.solver import ERROR_TOLERANCE, FLAT, ErrorEstimate
-from frozenrope.numeric.summary import as_fraction
+from frozenrope.numeric.solver import COEFFICIENT_TOLERANCE, FLAT, ErrorEstimate
+from frozenrope.numeric.summary import FAR, as_fraction
 
 P = ParamSpec("P")
 Answer = TypeVar("Answer", float, Line)
@@ -43,6 +44,8 @@ ROOT_BITS = 128
 UNITY = Fraction(1)
 ROUNDING = 1e-14  # of a value; what is left of it after its group's average is rounded
 NARROW = 1e-4  # a group whose values differ by a smaller share of their size is summed exactly
+PERFECT = 1e-5  # of the spread of ys; residuals below this are hard to tell from none
+SMALLEST = 1e-100  # a shorter column's squares lose digits
 FORMULAS: list[object] = []  # the functions that `exactly` has made
 
 
@@ -135,12 +138,12 @@ def in_groups(
     return (figures.astype(float), is_trusted) if isinstance(figures, np.ndarray) else None
 
 
-def exact_samples(*samples: Sample, is_unitless: bool = False) -> list[ExactSample]:
+def exact_samples(*samples: Sample) -> list[ExactSample]:
     """One sample or a pair, summed together: exactly, unless they are long and float64 will do."""
     if len(given := [each for each in samples if isinstance(each, ExactSample)]) == len(samples):
         return given
     columns = paired(*samples) if len(samples) == 2 else (vector(samples[0], "xs"),)
-    sums, exponent = _sums(columns, is_accurate if is_unitless else _keeps_every_figure)
+    sums, exponent = _sums(columns)
     return [ExactSample(each, sums, exponent, i) for i, each in enumerate(columns, 1)]
 
 
@@ -180,13 +183,10 @@ def root(square: float) -> float:
     return Exact(UNITY, _fraction(*_parts(square)))
 
 
-def exactly(
-    check: Check, is_unitless: bool = False
-) -> Callable[[Callable[P, Answer]], Callable[P, Answer]]:
+def exactly(check: Check) -> Callable[[Callable[P, Answer]], Callable[P, Answer]]:
     """Run a formula on exact samples, and round its answer.
 
     A formula that another one calls is handed exact samples already, and its answer stays exact.
-    A figure that `is_unitless` needs digits only on the scale of the spreads, even near zero.
     """
 
     def decorate(formula: Callable[..., Answer]) -> Callable[P, Answer]:
@@ -199,7 +199,7 @@ def exactly(
             if args and isinstance(args[0], ExactSample | Samples):
                 return formula(*args, **kwargs)
             given = signature.bind(*args, **kwargs).arguments
-            samples = exact_samples(*(given.pop(name) for name in names), is_unitless=is_unitless)
+            samples = exact_samples(*(given.pop(name) for name in names))
             given = {name: whole_number(value, name, 0) for name, value in given.items()}
             check(samples[0], given.get("ddof", usual_ddof))
             answer = formula(*samples, **given)
@@ -253,10 +253,10 @@ def _fraction(factor: Fraction, radicand: Fraction) -> Fraction:
     return factor * Fraction(math.isqrt(top * bottom << 2 * ROOT_BITS), bottom << ROOT_BITS)
 
 
-def _sums(columns: tuple[Array, ...], accept: Accept) -> tuple[list[list[int]], int]:
+def _sums(columns: tuple[Array, ...]) -> tuple[list[list[int]], int]:
     if not is_short(len(columns[0]), len(columns)):
         names = ("xs",) if len(columns) == 2 else ()
-        if trusted := in_float64(Design(names, columns[:-1], columns[-1]), accept):
+        if trusted := in_float64(Design(names, columns[:-1], columns[-1]), _is_precise, FAR):
             sums, exponent = trusted[0].exactly()
             return sums.tolist(), exponent
     try:
@@ -267,7 +267,14 @@ def _sums(columns: tuple[Array, ...], accept: Accept) -> tuple[list[list[int]], 
         raise
 
 
-def _keeps_every_figure(solution: Solution, errors: ErrorEstimate) -> bool:
-    """An average or a covariance near zero has no standard error to hide its rounding behind."""
-    is_relative = errors.rounding_errors[-1] <= ERROR_TOLERANCE * abs(solution.coefficients[-1])
-    return bool(errors.in_all <= 1 and is_relative)
+def _is_precise(solution: Solution, errors: ErrorEstimate) -> bool:
+    """Whether float64 gives each figure to 11 digits of itself, or of the samples' spreads.
+
+    A perfect line does not pass, so that its correlation is 1 and never a little more.
+    """
+    of_ys = np.hypot(solution.explained_norm, solution.residual_norm)
+    scales = ratio(of_ys, np.append(np.sqrt(solution.n), solution.spreads[1:]))
+    allowed = COEFFICIENT_TOLERANCE * np.maximum(abs(solution.coefficients), scales)
+    has_digits = errors.in_errors <= 1 and (errors.rounding_errors <= allowed).all()
+    is_in_range = SMALLEST < of_ys < math.inf and solution.residual_norm > PERFECT * of_ys
+    return bool(errors.in_all <= 1 or (has_digits and is_in_range))
