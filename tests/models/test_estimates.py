@@ -212,6 +212,37 @@ def test_levels_within_clusters_have_no_measured_height():
     assert figures(model.marginal_effect(X)) == approx(figures(model[X]))
     plain = fit("y", [X, G], rows).confidence_interval(rows)
     assert (model.confidence_interval(rows).low <= plain.low).all()
+    assert np.isnan(model.standard_errors[2:]).all()
+    with pytest.raises(FrozenropeError, match="its height"):
+        fr.simulate(model.simulated.total(), data=rows)
+
+
+@pytest.mark.parametrize("clusters", [3, 8, 16])
+def test_few_clusters_leave_a_new_rows_interval_near_the_true_one(clusters):
+    random, g = np.random.default_rng(0), np.repeat(np.arange(clusters), 100)
+    x = random.normal(size=len(g))
+    rows = fr.from_frame({"x": x, "g": g, "y": x + g + random.normal(size=len(g))})
+    low, high = fit("y", [X, G], rows, clusters=G).prediction_interval(rows)
+    assert np.median(high - low) == approx(2 * 1.96, rel=0.1)
+
+
+def test_a_records_own_stat_is_whole():
+    rows = fr.teams(2010, 2019)
+    both = fit(Team.runs, [Team.ops, Team.home_runs], rows)
+    assert figures(both.marginal_effect(Team.home_runs)) == approx(figures(both[Team.home_runs]))
+    with pytest.raises(FrozenropeError, match="does not use home runs"):
+        fit(Team.runs, [Team.ops], rows).marginal_effect(Team.home_runs)
+    pairs = fit(Team.runs.next, [Team.ops.now, Team.home_runs.now], rows.consecutive())
+    assert pairs.marginal_effect(Team.home_runs.now).estimate == approx(pairs.coefficients[2])
+
+
+def test_a_frames_other_columns_can_stand_in():
+    rows = {"x": [1, 2, 3, 4, 5], "z": [2, 1, 4, 3, 6], "y": [2, 4, 6, 8, 10]}
+    model = fit("y", ["x"], rows)
+    assert model.predicted_at({"x": column("z")})(fr.from_frame(rows)) == approx([4, 2, 8, 6, 12])
+    with pytest.raises(FrozenropeError, match="data="):
+        model.marginal_effect("x", by="z")
+    assert model.marginal_effect("x", by="z", data=rows)["estimate"] == approx([2] * 5)
 
 
 def test_a_value_stands_in_wherever_its_stat_occurs():

@@ -50,7 +50,7 @@ class Value:
                 return object.__getattribute__(self, name)
             public = (each for each in dir(type(self)) if not each.startswith("_"))
             hint = "" if name.startswith("_") else f" {nearest(name, public)}"
-            raise AttributeError(f"A {type(self).__name__} has no {name!r}.{hint}") from None
+            raise AttributeError(f"This {type(self).__name__} has no {name!r}.{hint}") from None
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -389,8 +389,7 @@ class Multinomial(Discrete, Family):
         one = evolve(rows, response=np.asarray(rows.response == 0, float))
         line = least_squares_of(one)
         line = evolve(line, sandwich=clustered(influence_of(one, line), ways))
-        freedom = float(np.median(line.term_freedoms))
-        return evolve(clustered(influence, ways), few=(), degrees_of_freedom=freedom)
+        return evolve(clustered(influence, ways), few=(), degrees_of_freedom=line.typical_freedom)
 
     def coefficients(self, rows: Design) -> Array:
         return self.estimate(rows, None).solution.coefficients

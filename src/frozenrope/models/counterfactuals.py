@@ -1,5 +1,6 @@
 """A prediction with some of its inputs replaced."""
 
+import math
 from collections.abc import Collection, Mapping
 from itertools import starmap
 
@@ -8,28 +9,41 @@ from frozenrope.models.arguments import AnyTable, AnyTerm
 from frozenrope.models.predict import Prediction, Predictor, as_written
 from frozenrope.reading import is_column
 from frozenrope.tables.expressions import Node, Scope, constant, key_frame, rewriting, unnamed, walk
-from frozenrope.tables.folds import Over, Rank
-from frozenrope.tables.rows import Key, as_key, as_labels, is_among, series_of_keys
+from frozenrope.tables.folds import Over, Rank, on_side
+from frozenrope.tables.rows import (
+    Key,
+    PairOf,
+    Subject,
+    as_key,
+    as_labels,
+    is_among,
+    series_of_keys,
+    stats_of,
+)
 from frozenrope.tables.stats import Fold, Term
 from frozenrope.tables.verbs import rows_in
 
 
-def prediction_at(predictor: Predictor, values: Mapping[AnyTerm, Key | AnyTerm]) -> Prediction:
+def prediction_at(
+    predictor: Predictor, values: Mapping[AnyTerm, Key | AnyTerm], subject: Subject | None
+) -> Prediction:
     """Each value stands in wherever its stat occurs in the row: age gives age² too.
 
-    What a term takes from other rows, such as a lag or a league's average, stays as it is.
+    What a term takes from other rows, such as a lag or a league's average, stays as it is. So
+    does a record's own stat: a home run is also a hit, so no one part of OPS can change alone.
     """
     inputs = [term.node for term in predictor.inputs]
     stand_ins = {unnamed(t.node): _stand_in(t, value, predictor) for t, value in values.items()}
     if not values:
         raise FrozenropeError("Give a value for one stat or more, as {stat: value}.")
+    whole = _own_stats(subject)
     for term in values:
-        _require_replaceable(term, predictor, stand_ins)
+        _require_replaceable(term, predictor, stand_ins, whole)
 
     def rule(node: Node) -> Node | None:
         if (found := stand_ins.get(unnamed(node))) is not None:
             return found
-        return node if node.looks_across_rows else None
+        return node if node.looks_across_rows or node in whole else None
 
     return Prediction(tuple(map(rewriting(rule), inputs)), predictor)
 
@@ -56,17 +70,31 @@ def require_level(label: AnyTerm, value: object, rows: AnyTable) -> None:
 def _stand_in(term: AnyTerm, value: Key | AnyTerm, predictor: Predictor) -> Node:
     if isinstance(value, Term):
         return value.node
-    if value is None or is_column(value) or isinstance(value, Fold) or value != value:
+    if (
+        value is None
+        or is_column(value)
+        or isinstance(value, Fold)
+        or value in (math.inf, -math.inf)
+        or value != value
+    ):
         raise FrozenropeError(f"{term.name} takes one value or a stat, not {value!r:.40}.")
     cells = as_written(series_of_keys([as_key(value)]), term, unnamed(term.node), predictor)
     return constant(cells[0])
 
 
-def _require_replaceable(term: AnyTerm, predictor: Predictor, replaced: Collection[Node]) -> None:
+def _own_stats(subject: Subject | None) -> set[Node]:
+    if isinstance(subject, PairOf):
+        return {on_side(n, side) for n in _own_stats(subject.subject) for side in ("now", "next")}
+    return {node for node in stats_of(subject).values() if isinstance(node, Node)}
+
+
+def _require_replaceable(
+    term: AnyTerm, predictor: Predictor, replaced: Collection[Node], whole: Collection[Node]
+) -> None:
     node, names = unnamed(term.node), listed(own.name for own in predictor.inputs)
 
     def in_own_row(*nodes: Node) -> list[Node]:
-        return list(walk(*nodes, stop=lambda part: part.looks_across_rows or part in replaced))
+        return list(walk(*nodes, stop=lambda n: n.looks_across_rows or n in replaced or n in whole))
 
     for own in predictor.inputs:
         for part in (part for part in in_own_row(own.node) if part not in replaced):

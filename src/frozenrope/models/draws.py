@@ -15,9 +15,8 @@ from frozenrope.tables.expressions import Scope
 from frozenrope.tables.stats import Term
 
 TYPICAL_ROWS = 100
-LEAST_SHARE = (
-    0.01  # of a variance's estimate; a draw of it with few degrees of freedom has no limit
-)
+# Of a variance's estimate. A draw of it with few degrees of freedom has no limit.
+LEAST_SHARE = 0.01
 
 
 @frozen(eq=False, repr=False)
@@ -52,8 +51,8 @@ class Drawer:
         estimate, family = self.predictor.estimate, self.predictor.family
         scales = _scales(self.freedom, count, random)
         eta = self._etas(scales, random)
-        if self.freedom != estimate.degrees_of_freedom:
-            scales = _scales(estimate.degrees_of_freedom, count, random)
+        if self.freedom != estimate.scatter_freedom:
+            scales = _scales(estimate.scatter_freedom, count, random)
         own = family.drawn(eta, self.rows.design, estimate, random, scales)
         if self.is_known.all():
             return own
@@ -88,6 +87,11 @@ def drawer_of(node: Simulated, scope: Scope) -> Drawer:
     predictor, estimate, inputs = node.predictor, node.predictor.estimate, node.inputs(scope)
     if not np.isfinite(estimate.covariance.factor).all():
         raise FitError("The model's errors are undefined, so it can't be simulated; fit more rows.")
+    for label in estimate.sandwich.absorbed if estimate.sandwich else ():
+        raise FitError(
+            f"Errors that are clustered around each {label.name} can't measure its height, so the "
+            "model can't be simulated; fit it with errors='HC3'."
+        )
     has_size = len(node.operands) > len(predictor.inputs)
     sizes = predictor.multiples(inputs) * (scope.numbers(node.operands[-1]) if has_size else 1)
     require_no_negative(sizes, "The trials, exposure or weight")
@@ -116,7 +120,7 @@ def drawer_of(node: Simulated, scope: Scope) -> Drawer:
 def _typical_freedom(predictor: Predictor, inputs: Scope) -> float:
     estimate = predictor.estimate
     if estimate.variances is None or not inputs.height:
-        return float(np.median(estimate.term_freedoms))
+        return estimate.typical_freedom
     rows = inputs.take(np.arange(0, inputs.height, inputs.height // TYPICAL_ROWS + 1))
     design = predictor.design(rows)
 

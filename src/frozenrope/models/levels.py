@@ -74,7 +74,10 @@ def levels_of(labels: Sequence[Term[Never]], batches: Iterable[Scope]) -> LevelS
 
 def united(sets: Sequence[LevelSet]) -> LevelSet:
     """The levels that any of them has, under the first's labels."""
-    keys = pl.concat((own.keys for own in sets), how="vertical_relaxed")
+    frames, dtypes = [own.keys for own in sets], {d for own in sets for d in own.keys.dtypes}
+    if len({tuple(own.dtypes) for own in frames}) > 1 and not all(d.is_numeric() for d in dtypes):
+        frames = [pl.DataFrame(map(as_strings, own)) for own in frames]
+    keys = pl.concat(frames, how="vertical_relaxed")
     return evolve(sets[0], keys=keys.unique().sort(keys.columns)) if len(sets) > 1 else sets[0]
 
 

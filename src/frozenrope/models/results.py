@@ -284,9 +284,10 @@ class Fitted(TableModel[R]):
             is_a_key = any(term.node == key.node for key in self._predictor.keys)
             if (is_a_key or isinstance(term, Label)) and not isinstance(value, Term):
                 require_level(term, value, self.rows)
-        stand_ins = {t: self._term(v) if isinstance(v, Term) else v for t, v in given.items()}
-        name = f"{self.predicted.name} at {described_values(stand_ins)}"
-        node = prediction_at(self._predictor, stand_ins)
+            if isinstance(value, Term):
+                value.require_subject(self._data.subject)
+        name = f"{self.predicted.name} at {described_values(given)}"
+        node = prediction_at(self._predictor, given, self._subject)
         return Stat(named(node, name), self._subject, name, style=self._style)
 
     @overload
@@ -351,8 +352,21 @@ class Fitted(TableModel[R]):
         self, change: Stat[R], name: str, by: "Keys[R] | None", data: object, level: float
     ) -> Coefficient | Table[Row]:
         fold = change.average().named(name)
-        rows = self._complete(terms_of(() if by is None else by)) if data is None else data
-        return estimated_fold(fold, rows, by, level, self._conventions)
+        if data is None:
+            keys = terms_of(() if by is None else by)
+            for key in keys:
+                self._require_kept(key)
+            data = self._complete(keys)
+        return estimated_fold(fold, data, by, level, self._conventions)
+
+    def _require_kept(self, term: Term[R]) -> None:
+        """Of a frame, a model keeps only the columns that it uses."""
+        try:
+            self._term(term)
+        except FrozenropeError as error:
+            raise FrozenropeError(
+                f"{error} To group by any other, pass the rows as data=."
+            ) from None
 
     @property
     def residual(self) -> Stat[R]:

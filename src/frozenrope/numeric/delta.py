@@ -16,11 +16,10 @@ from frozenrope.numeric.design import Design, Difference, Effect, Levels, Regres
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.sandwich import VANISHED
 from frozenrope.numeric.smooths import Bands
-from frozenrope.numeric.solution import Estimate, Sandwich
+from frozenrope.numeric.solution import Estimate
 from frozenrope.numeric.sparse import sparse_columns
 
 GROUPS_AT_ONCE = 4_096
-MOST_UNMEASURED = 0.2  # of a figure's variance
 
 
 class Dependence(NamedTuple):
@@ -63,7 +62,7 @@ def _errors(estimate: Estimate, parts: Sequence[Dependence]) -> Array:
     if sandwich := estimate.sandwich:
         whitener = estimate.solution.whitener
         unit_errors = whitener.of_mixes(mixes)
-        _require_measured(estimate, sandwich, mixes, unit_errors)
+        _require_measured(estimate, mixes)
         errors = np.where(errors < VANISHED * estimate.scale * unit_errors, np.nan, errors)
         freedom = sandwich.freedoms(np.asarray(mixes @ whitener.factor))
     return np.array(np.broadcast_arrays(errors, freedom))
@@ -89,14 +88,10 @@ def _mixes(estimate: Estimate, part: Dependence) -> Mixes:
     return mixes if estimate.places is None else mixes[:, np.argsort(estimate.places.T.ravel())]
 
 
-def _require_measured(
-    estimate: Estimate, sandwich: Sandwich, mixes: Mixes, unit_errors: Array
-) -> None:
-    for label in sandwich.absorbed:
-        unmeasured = label.unmeasured(mixes, estimate.has_intercept)
-        if (unmeasured > MOST_UNMEASURED * unit_errors**2).any():
-            raise FrozenropeError(
-                f"This depends on the height of each {label.name}, which errors that are clustered "
-                "around its levels can't measure; estimate a contrast of another term, or fit "
-                "with errors='HC3'."
-            )
+def _require_measured(estimate: Estimate, mixes: Mixes) -> None:
+    for label in (name for name, which in estimate.unmeasured(mixes).items() if which.any()):
+        raise FrozenropeError(
+            f"This depends on the height of each {label}, which errors that are clustered around "
+            "its levels can't measure; estimate a contrast of another term, or fit with "
+            "errors='HC3'."
+        )

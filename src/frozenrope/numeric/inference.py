@@ -111,6 +111,7 @@ class Inference(Value):
         errors = self._estimate.covariance.of_terms(solution.origin[:-1])
         if self._is_penalised:  # a ridge that is shrunk to nothing says nothing of its stats
             errors = np.where(solution.unit_errors > 0, errors, np.nan)
+        errors = np.where(self._estimate.measured_terms, errors, np.nan)
         return tuple(self._defined(errors, solution.unit_errors)[: len(self.terms)].tolist())
 
     @cached_property
@@ -210,18 +211,17 @@ class Inference(Value):
             errors = estimate.covariance.of_rows(rows, origin)
             if estimate.sandwich:
                 unit_errors = estimate.solution.whitener.of_rows(rows, origin)
-                if (
-                    estimate.sandwich.absorbed
-                ):  # only the classical error has the level's own height
+                if estimate.sandwich.absorbed:  # only the classical error has a level's height
                     errors = np.maximum(errors, estimate.scale * unit_errors)
                 errors = self._defined(errors, unit_errors)
             return estimate.solution.fitted(rows), np.hypot(errors, scatter(estimate))
 
-        errors, freedom = self._estimate.spread_of(figures)
-        centre, reach = (
-            self._estimate.solution.fitted(rows),
-            critical_values(level, freedom) * errors,
-        )
+        fit = self._estimate
+        errors, freedom = fit.spread_of(figures)
+        if fit.sandwich and fit.sandwich.few:  # the scatter is far better known than the terms
+            own = np.nan_to_num(ratio(scatter(fit), errors) ** 2)
+            freedom = ratio(1, (1 - own) ** 2 / freedom + own**2 / fit.scatter_freedom)
+        centre, reach = fit.solution.fitted(rows), critical_values(level, freedom) * errors
         return centre - reach, centre + reach
 
     def _heading(self) -> Sequence[Block]:

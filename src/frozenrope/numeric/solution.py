@@ -16,6 +16,7 @@ from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.likelihoods import GAUSSIAN, Likelihood
 from frozenrope.numeric.stacked import Stacked
 
+MOST_UNMEASURED = 0.2  # of a figure's variance
 FEWEST_DEGREES = 2.0  # of freedom; with fewer, Satterthwaite's intervals are far too wide
 
 
@@ -168,16 +169,43 @@ class Estimate(Value):
     def test_freedom(self) -> float:
         return (self.sandwich or self).degrees_of_freedom
 
+    @property
+    def typical_freedom(self) -> float:
+        """With few clusters, a row's prediction is taken for a typical term."""
+        if self.sandwich and self.sandwich.few and self.measured_terms.any():
+            return float(np.median(self.term_freedoms[self.measured_terms]))
+        return self.test_freedom
+
+    @property
+    def scatter_freedom(self) -> float:
+        """Of the residual variance. What a cluster's rows share has only the clusters' freedom."""
+        few = self.sandwich.few if self.sandwich else ()
+        if not few:
+            return self.degrees_of_freedom
+        of_clusters = sum(way.shared**2 / (len(way.totals) - 1) for way in few)
+        return float(ratio(1, ratio(1, self.degrees_of_freedom) + of_clusters))
+
+    def unmeasured(self, mixes: Mixes) -> dict[str, Mask]:
+        """For each label that lies within clusters, which mixes hang on its levels' heights."""
+        labels = self.sandwich.absorbed if self.sandwich else ()
+        most = MOST_UNMEASURED * self.solution.whitener.of_mixes(mixes) ** 2 if labels else 0
+        return {label.name: label.unmeasured(mixes, self.has_intercept) > most for label in labels}
+
+    @cached_property
+    def measured_terms(self) -> Mask:
+        count = len(self.solution.coefficients)
+        if not (self.sandwich and self.sandwich.absorbed):
+            return np.ones(count, bool)
+        return np.asarray(~np.any([*self.unmeasured(self.term_mixes(range(count))).values()], 0))
+
     @cached_property
     def term_freedoms(self) -> Array:
         """Of each coefficient's test."""
         whitener, origin = self.solution.whitener, self.solution.origin[:-1]
         if self.sandwich and self.sandwich.few:
             factor = whitener.factor
-            terms, is_shared = (
-                np.vstack([factor[0] - origin @ factor, factor[1:]]),
-                whitener.own == 0,
-            )
+            terms = np.vstack([factor[0] - origin @ factor, factor[1:]])
+            is_shared = (whitener.own == 0) & self.measured_terms
             freedoms = np.full(len(terms), float(self.test_freedom))
             freedoms[is_shared] = self.sandwich.freedoms(terms[is_shared])
             return freedoms
@@ -210,8 +238,7 @@ class Estimate(Value):
         """
         _, errors = figures(self)
         if self.variances is None:
-            are_few = self.sandwich and self.sandwich.few  # then a mix is taken for a typical term
-            return errors, float(np.median(self.term_freedoms)) if are_few else self.test_freedom
+            return errors, self.typical_freedom
         moved, freedom = self.variances.effects_on(figures, self.degrees_of_freedom)
         return np.hypot(errors, moved), freedom
 

@@ -16,8 +16,10 @@ from frozenrope.models import (
     Named,
     NamedNumber,
     Score,
+    TableModel,
     Untyped,
     number_for,
+    require_models,
     source_of,
     subject_of_data,
     term_for,
@@ -383,6 +385,8 @@ def histogram(
         table = drawn_rows(data, [stat])
         of = figures_of(stat, table)
         heading, across = f"The spread of {stat.name}", axis_of(stat, of, table)
+    elif isinstance(of, TableModel) and not isinstance(of, Fitted):
+        require_models("histogram", of)
     elif isinstance(of, Fitted | Score):
         response = of.response if isinstance(of, Score) else of.response.name
         heading = "Residuals, held out" if isinstance(of, Score) else "Residuals"

@@ -28,6 +28,8 @@ def plot_residuals(of: Fitted[R] | Score) -> Plot:
 
     >>> plot_residuals(fit(Team.runs, on=[Team.ops], data=teams(2014))).save("residuals.png")
     """
+    if not isinstance(of, Score):
+        require_models("plot_residuals", of)
     table = of.residuals
     xs, ys = table["fitted"], table["residual"]
     layers = ZERO, Points(xs, ys), furthest(xs, ys, abs(ys), table.labels)

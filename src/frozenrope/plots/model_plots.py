@@ -90,6 +90,8 @@ def plot(
             return _ratings(subject)
         case Table():
             return heat_map(subject)
+        case OutcomeScore():
+            raise FrozenropeError("Draw this score with plot_calibration(score, outcome).")
         case ChanceScore():
             return plot_calibration(subject)
         case Score():
