@@ -39,6 +39,8 @@ JOBS = {
     "players": models.player_terms,
     "shrinkage": models.shrinkage,
     "penalties": models.penalties,
+    "crossed": models.crossed,
+    "neighbours": models.neighbours,
     "estimates": questions.estimates,
     "surfaces": outcomes.surfaces,
     "multinomial": outcomes.multinomial,

@@ -1,6 +1,7 @@
 """Chances, a term for every player, and shrinkage."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,17 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.in_r import against_r
 from benchmarks.timing import race, reference
-from frozenrope import Batter, batters, category, column, fit, from_frame, read_table, smooth
+from frozenrope import (
+    Batter,
+    batters,
+    category,
+    column,
+    fit,
+    from_frame,
+    read_table,
+    smooth,
+    spline,
+)
 
 
 def logistic():
@@ -144,3 +155,43 @@ def _surface(title, table, outcome, x, z):
     call = "bam(y ~ te(x, z, k = 10), binomial, rows, discrete = TRUE)"
     against_r(title, lambda: fit("y", [smooth("x", "z")], rows, family="binomial"), rows, call)
     return rows
+
+
+def crossed_rows(n, levels, seed=0):
+    """Two crossed labels, each with intercepts and slopes of its own."""
+    random = np.random.default_rng(seed)
+    (g, h), x = (random.integers(count, size=n) for count in levels), random.normal(size=n)
+    y = x + random.normal(size=n)
+    for codes, count in zip((g, h), levels, strict=True):
+        y += random.normal(size=count)[codes] + random.normal(0, 0.4, count)[codes] * x
+    return from_frame({"g": g, "h": h, "x": x, "y": y})
+
+
+def crossed_slopes(rows):
+    return fit("y", ["x"], rows, shrink=[category(name) * column("x") for name in "gh"])
+
+
+def crossed():
+    for n, levels in (4_000, (200, 200)), (40_000, (1_000, 500)):
+        rows, call = crossed_rows(n, levels), "lmer(y ~ x + (x | g) + (x | h), rows)"
+        against_r("Two crossed labels with slopes", partial(crossed_slopes, rows), rows, call)
+
+
+def neighbours():
+    """Calls that should cost little more than a plainer one."""
+    regulars = batters(1990, 2024).where(Batter.plate_appearances >= 100)
+    curves = {"smooth": smooth(Batter.age), "spline": spline(Batter.age, 4)}
+    fits = {n: partial(fit, Batter.woba, [c, Batter.player], regulars) for n, c in curves.items()}
+    race("Age, beside a term for each player", fits, runs=5, rtol=None)
+    if not (path := reference("savant/taken_pitches_2022.parquet")):
+        return
+    pitches, strike = read_table(path), column("description").eq("called_strike")
+    zone = partial(fit, strike, [smooth("plate_x", "plate_z")], pitches)
+    calls = {
+        "the fit": zone,
+        "printing it": partial(str, zone()),
+        "with catchers shrunk": partial(zone, shrink=["fielder_2_1"]),
+    }
+    race(f"The strike zone of {len(pitches):,} pitches", calls, runs=1, rtol=None)
+    exports = {"frozenrope": pitches.to_pandas, "Polars": pitches.to_polars().to_pandas}
+    race("to_pandas of those", exports, runs=5, rtol=None)

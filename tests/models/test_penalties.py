@@ -8,6 +8,8 @@ from pytest import approx
 
 import frozenrope as fr
 from frozenrope import Batter, FrozenropeError, category, column, fit, ridge, smooth
+from frozenrope.tables.expressions import Scope
+from frozenrope.tables.verbs import rows_in
 
 REGULARS = fr.batters(1990, 2024).where(Batter.plate_appearances >= 100)
 G, X = category("g"), column("x")
@@ -256,3 +258,29 @@ def test_a_ridge_through_every_row_has_usable_intervals():
     rows = fr.from_frame({**dict(zip(stats, x.T, strict=True)), "y": y})
     low, high = fit("y", [ridge(*stats)], rows[:15]).prediction_interval(rows[15:])
     assert np.mean((low < y[15:]) & (y[15:] < high)) > 0.8 and np.mean(high - low) < 20
+
+
+def test_two_crossed_labels_with_slopes_as_in_lme4():
+    random, n = np.random.default_rng(0), 4_000
+    (g, h), x = (random.integers(200, size=n) for _ in "gh"), random.normal(size=n)
+    y = x + random.normal(size=n)
+    for codes in g, h:
+        y += random.normal(size=200)[codes] + random.normal(0, 0.4, 200)[codes] * x
+    terms = [G, G * X, category("h"), category("h") * X]
+    model = fit("y", [X], {"g": g, "h": h, "x": x, "y": y}, shrink=terms)
+    spreads = [0.91735658, 0.36582631, 0.94493287, 0.38697777]
+    assert list(map(model.spread, terms)) == approx(spreads, rel=1e-5)
+    assert model.coefficients == approx([0.0591791981, 0.9605119880], rel=1e-6)
+    assert model.log_likelihood == approx(-6476.34581, abs=1e-5)
+
+
+@pytest.mark.parametrize("levels", [3, 200])
+def test_a_smooths_leverage_is_each_rows_variance(levels):
+    rows = wavy(0, 2_000)
+    rows |= {"g": np.arange(2_000) % levels, "h": np.arange(2_000) % 7, "z": rows["z"] + 2000}
+    rows["y"] = rows["y"] + rows["h"] / 5
+    model = fit("y", [smooth("x"), "z", G], rows, shrink=["h"], errors="classical")
+    design = model._predictor.design(Scope(rows_in(model.rows)))
+    solution = model._estimate.solution
+    dense = solution.whitener.of_rows(design, solution.origin) ** 2
+    assert model.residuals["leverage"] == approx(dense, rel=1e-8)

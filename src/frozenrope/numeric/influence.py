@@ -1,14 +1,17 @@
 """What needs the rows themselves: residuals, leverage, and the rows that pull hardest."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 import toolz
 from attrs import frozen
 
-from frozenrope.numeric.covariance import ratio
-from frozenrope.numeric.design import Design
+from frozenrope.numeric.covariance import BlockCovariance, ratio
+from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.inputs import Array
+from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Estimate, Solution
 
 PINNED = 1e-10  # a leverage this close to 1 is a row that the fit passes through by construction
@@ -27,10 +30,13 @@ class Influence:
     def roots(self) -> Array:
         return np.sqrt(self.design.row_weights)
 
-    @property
+    @cached_property
     def leverage(self) -> Array:
-        errors = self.solution.whitener.of_rows(self.design, self.solution.origin)
-        return np.asarray((errors * self.roots) ** 2)
+        design, whitener, origin = self.design, self.solution.whitener, self.solution.origin
+        has_smooth = any(isinstance(each, Bands) for each in design.predictors)
+        if has_smooth and isinstance(whitener, BlockCovariance):
+            return np.maximum(row_variances(design.about(origin), whitener), 0) * design.row_weights
+        return np.asarray((whitener.of_rows(design, origin) * self.roots) ** 2)
 
     @property
     def slack(self) -> Array:
@@ -47,6 +53,41 @@ def influence_of(design: Design, estimate: Estimate) -> Influence:
     if not solution.residual_norm:  # an exact fit would leave only the rounding of its rows
         return Influence(design, solution, np.zeros(design.n))
     return Influence(design, solution, solution.residuals(design) * np.sqrt(design.row_weights))
+
+
+def row_variances(design: Design, covariance: BlockCovariance) -> Array:
+    """The variance of each row's eta, from only the pairs of columns that the row touches."""
+    factor, columns = covariance.factor, list(design.places())
+    labels = [(each, factor[at]) for each, at in columns if isinstance(each, Levels)]
+    smooths = [(each, factor[at]) for each, at in columns if isinstance(each, Bands)]
+    numbers = [(each, at.start) for each, at in columns if not isinstance(each, Sparse)]
+    if len(smooths) > 1 or len(labels) + len(smooths) + len(numbers) < len(columns):
+        return covariance.of_rows(design, np.zeros(len(factor))) ** 2
+    variances = covariance.own_errors(design) ** 2
+    numbers += [(np.ones(design.n), 0)] * design.intercept
+    twice = np.full(len(factor), 2.0)  # a pair of numbers comes up once for each of the two
+    twice[[at for _, at in numbers]] = 1
+    for values, at in numbers:
+        variances += values * design.times(twice * (factor @ factor[at]))
+    for (a, of_a), (b, of_b) in combinations_with_replacement(labels, 2):
+        shared = (
+            np.vecdot(of_a, of_b)[a.codes]
+            if a.codes is b.codes
+            else (of_a @ of_b.T)[a.codes, b.codes]
+        )
+        variances += (1 if a is b else 2) * _on_rows(a, _on_rows(b, shared))
+    for bands, own in smooths:
+        variances += bands.variances(own)
+        for label, theirs in labels:
+            crossed = theirs @ bands.shapes.of_columns(own).T
+            cells = (label.codes * crossed.shape[1] + bands.starts)[:, None] + bands.offsets
+            variances += 2 * _on_rows(label, np.vecdot(crossed.take(cells), bands.values))
+    return variances
+
+
+def _on_rows(label: Levels, by_row: Array) -> Array:
+    """Times each row's entry in the label's columns. The reference level's rows have none."""
+    return np.where(label.codes >= 0, label.scaled(by_row), 0)
 
 
 def diagnostics(rows: Influence, scale: float) -> dict[str, Array]:

@@ -1,13 +1,13 @@
 """Random effects in chances and counts, by Laplace's approximation."""
 
 import math
-from itertools import combinations_with_replacement
 
 import numpy as np
 from attrs import evolve, frozen
 
 from frozenrope.numeric.covariance import BlockCovariance, triangle_of
-from frozenrope.numeric.design import Design, Levels
+from frozenrope.numeric.design import Design
+from frozenrope.numeric.influence import row_variances
 from frozenrope.numeric.inputs import Array, Mask
 from frozenrope.numeric.likelihoods import Discrete
 from frozenrope.numeric.newton import Arrived, Move, newton
@@ -25,7 +25,6 @@ from frozenrope.numeric.shrinkage import (
     with_shrinkage,
     with_variance_error,
 )
-from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Estimate
 from frozenrope.numeric.working import (
     penalised_optimum,
@@ -69,8 +68,8 @@ def fit_laplace(
     found = penalised_optimum(whole, layout, family, start, is_scaled, effects.earlier)
     guess, start, dispersion = found.at, found.fit.centred, found.dispersion if is_scaled else 1.0
     if effects.smooths and not effects.ridges:
-        of_curves = found.eta - whole.times(start * _are_effects(layout, len(start)))
-        require_mixed(of_curves, whole, family, [smooth.name for smooth in effects.smooths])
+        curves = found.eta - whole.times(start * _are_effects(layout, len(start)))
+        require_mixed(curves, whole, family, [smooth.name for smooth in effects.smooths])
     count, scale, directions = len(guess), math.sqrt(dispersion), np.zeros((fixed, 0))
     if not is_wide:
         directions = scale * triangle_of(found.fit.covariance().factor[:fixed].T).T
@@ -96,11 +95,21 @@ def fit_laplace(
         cost = layout.cost(mode.fit.centred, layout.roots(variances))
         value = (deviance_of(mode) + cost) / dispersion + mode.fit.log_determinant
         value, slopes = layout.with_prior(variances, value, layout.slopes(variances, by_covariance))
-        return value, np.append(slopes, directions.T @ rows.totals(by_row))
+        # A curve keeps the stiffness that REML chose for it, as it does beside no label.
+        return value, np.append(slopes * ~of_curves, directions.T @ rows.totals(by_row))
+
+    def newtons_step(at: Array, slopes: Array) -> Array:
+        """For the coefficients alone, which are in standard errors."""
+        return np.append(at[:count], at[count:] - slopes[count:] / 2)
 
     best = np.append(guess, np.zeros(directions.shape[1]))
-    if not is_wide:
-        best = lowest_point(criterion, best, layout, 1e-5 if are_labels else FLAT_SLOPE / 2)
+    of_curves = np.repeat(
+        [own.is_a_curve for own in layout.penalties], [len(own.start) for own in layout.penalties]
+    )
+    if are_labels and not is_wide:
+        best = lowest_point(criterion, best, layout, 1e-5)
+    elif not is_wide:
+        best = lowest_point(criterion, best, layout, 3 * FLAT_SLOPE, newtons_step)
     mode, at = mode_at(best), best[:count]
     problem = working_problem(family.linearised(mode.eta, whole), layout, mode.eta)
     joint = penalised(problem, layout.roots(at))
@@ -198,7 +207,7 @@ def _slopes(
     A row's eta changes its row's weight and so the determinant, both itself and through the mode.
     """
     shrunk, covariance, weights = mode.working, mode.fit.covariance(), mode.working.row_weights
-    direct = weights * information_slopes * _row_variances(shrunk, covariance)
+    direct = weights * information_slopes * row_variances(shrunk, covariance)
     in_all = direct - weights * shrunk.times(covariance.times(shrunk.totals(direct)))
     each = zip(
         mode.fit.traces,
@@ -208,30 +217,6 @@ def _slopes(
     )
     by_covariance = [traces + pushes[:, :, None] * pulls[:, None] for traces, pushes, pulls in each]
     return in_all - 2 * weights * shrunk.response / dispersion, by_covariance
-
-
-def _row_variances(shrunk: Design, covariance: BlockCovariance) -> Array:
-    """The variance of the sum of each row's effects, looked up by its pairs of levels."""
-    factor, columns = covariance.factor, list(shrunk.places())
-    labels = [(each, factor[at]) for each, at in columns if isinstance(each, Levels)]
-    smooths = [(each, factor[at]) for each, at in columns if isinstance(each, Bands)]
-    if len(smooths) > 1 or len(labels) + len(smooths) < len(columns):
-        return covariance.of_rows(shrunk, np.zeros(len(factor))) ** 2
-    variances = covariance.own_errors(shrunk) ** 2
-    for (a, of_a), (b, of_b) in combinations_with_replacement(labels, 2):
-        shared = (
-            np.vecdot(of_a, of_b)[a.codes]
-            if a.codes is b.codes
-            else (of_a @ of_b.T)[a.codes, b.codes]
-        )
-        variances += (1 if a is b else 2) * a.scaled(b.scaled(shared))
-    for bands, own in smooths:
-        variances += bands.variances(own)
-        for label, theirs in labels:
-            crossed = theirs @ bands.shapes.of_columns(own).T
-            at = (label.codes * crossed.shape[1] + bands.starts)[:, None] + bands.offsets
-            variances += 2 * label.scaled(np.vecdot(crossed.take(at), bands.values))
-    return variances
 
 
 def _with_effects(factor: Array, mode: Mode, rows: Design) -> BlockCovariance:

@@ -69,6 +69,10 @@ class Penalty(ABC):
     def slopes(self, at: Array, by_covariance: Array) -> Array:
         """A criterion's slopes in the parameters, from its slopes in each set's covariance."""
 
+    def parameters(self, root: Array) -> Array | None:
+        """Those that give every set this triangular root, if its sets are all alike."""
+        return None
+
     def prior(self, at: Array) -> tuple[float, Array]:
         """What is added to a criterion for these parameters, and its slopes."""
         return 0.0, np.zeros(len(at))
@@ -103,6 +107,11 @@ class Independent(Penalty):
     def slopes(self, at: Array, by_covariance: Array) -> Array:
         by_ratio = (by_covariance[:, 0] * self.roughness * self._shares(at) ** 2).sum(axis=0)
         return np.asarray(by_ratio * np.exp(at / self.step) * self.units / self.step)
+
+    def parameters(self, root: Array) -> Array | None:
+        if self.roughness.size > 1:
+            return None
+        return np.asarray(self.step * np.log1p(root[0] ** 2 * self.roughness[0] / self.units))
 
     def in_play(self, shares: Array) -> tuple[float, ...]:
         def along(roughness: Array) -> float:
@@ -153,6 +162,11 @@ class Correlated(Penalty):
         lower = np.zeros((self.width, self.width))
         lower[np.tril_indices(self.width)] = np.sinh(at / self.step)
         return np.asarray(self.to_own_units @ lower)[None]
+
+    def parameters(self, root: Array) -> Array:
+        standard = np.linalg.solve(self.to_own_units, root)
+        lower = np.linalg.cholesky(standard @ standard.T)
+        return np.asarray(self.step * np.arcsinh(lower[np.tril_indices(self.width)]))
 
     def slopes(self, at: Array, by_covariance: Array) -> Array:
         total = by_covariance.sum(axis=0)

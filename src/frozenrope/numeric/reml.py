@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from attrs import evolve
@@ -9,7 +10,7 @@ from attrs import evolve
 from frozenrope.core import FitError
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.penalised import penalised, prepared
+from frozenrope.numeric.penalised import Penalised, penalised, prepared
 from frozenrope.numeric.penalties import Effects
 from frozenrope.numeric.precision import solve
 from frozenrope.numeric.shrinkage import (
@@ -25,7 +26,10 @@ from frozenrope.numeric.shrinkage import (
 )
 from frozenrope.numeric.solution import Estimate, normal_estimate
 from frozenrope.numeric.summary import origin_of
+from frozenrope.numeric.variance_steps import scoring_step
 
+MOST_SEARCHED = 100  # coefficients beside the largest label; with more, each solution is costly
+NEAR = 1e-4  # standard errors, at which those stop
 NO_SCATTER = 1e-10  # of the response's squares
 
 
@@ -40,15 +44,30 @@ def fit_reml(design: Design, effects: Effects) -> Estimate:
     # A curve may pass through every row, and then its squares would be only rounding.
     least = 0 if effects.groups else NO_SCATTER * problem.eliminated.products[-1, -1]
 
+    @lru_cache(1)  # the search ends where it last looked
+    def solved(*at: float) -> Penalised:
+        return penalised(problem, layout.roots(np.array(at)))
+
     def criterion(at: Array) -> tuple[float, Array]:
-        fit = penalised(problem, layout.roots(at))
+        fit = solved(*at)
         per_row = 1 + math.log(2 * math.pi * (fit.squares + least) / freedom)
         slopes = layout.slopes(at, fit.slopes(freedom / (fit.squares + least)))
         return layout.with_prior(at, fit.log_determinant + freedom * per_row, slopes)
 
     start = first_guess(layout, effects.earlier)
-    best = 0 * start if is_exact else lowest_point(criterion, start, layout)
-    fit = penalised(problem, layout.roots(best))
+    if is_exact:
+        best = 0 * start
+    elif layout.groups == len(layout.penalties) and len(problem.eliminated.kept) > MOST_SEARCHED:
+        best = lowest_point(
+            criterion,
+            start,
+            layout,
+            NEAR,
+            lambda at, _: scoring_step(solved(*at), layout, at, freedom),
+        )
+    else:
+        best = lowest_point(criterion, start, layout)
+    fit = solved(*best)
     solution = shrunk_solution(rows, plain, origin, fit.centred, fit.covariance())
     squares = float(solution.residual_norm) ** 2 + _dot(layout.by_set(fit.centred), fit.pulls)
     scale = 0.0 if is_exact else math.sqrt(max(squares, least) / freedom)

@@ -27,6 +27,8 @@ from frozenrope.numeric.solution import Estimate, Shrinkage, Solution, VarianceE
 
 Criterion: TypeAlias = Callable[[Array], tuple[float, Array]]
 """What a search lowers, with its slopes."""
+Step: TypeAlias = Callable[[Array, Array], Array | None]
+"""From a point and the slopes there, a point nearer to the lowest, if one is known."""
 
 FLAT_SLOPE = 1e-2  # the search's variables are in about standard errors
 RESTARTS = 3
@@ -35,11 +37,22 @@ NUDGE, FLATTEST = 1e-5, 0.25
 
 
 def lowest_point(
-    criterion: Criterion, start: Array, layout: Shrinking, flat: float = 1e-6
+    criterion: Criterion,
+    start: Array,
+    layout: Shrinking,
+    flat: float = 1e-6,
+    step: Step | None = None,
 ) -> Array:
-    """Where a criterion is least. Any variables after the variances are unbounded."""
+    """Where a criterion is least. Any variables after the variances are unbounded.
+
+    A caller that knows the curvature gives a `step`, which is taken for as long as it does well.
+    """
     from scipy.optimize import minimize
 
+    if step is not None:
+        start, steepest = _by_steps(criterion, start, step, flat)
+        if steepest <= flat:
+            return start
     if not len(start):
         return start
     bounds = layout.bounds + [(-math.inf, math.inf)] * (len(start) - len(layout.start))
@@ -61,6 +74,17 @@ def lowest_point(
             if abs(start - np.clip(start - found.jac, lows, highs)).max() < 5 * FLAT_SLOPE:
                 return np.asarray(start)
     raise no_optimum()
+
+
+def _by_steps(criterion: Criterion, at: Array, step: Step, flat: float) -> tuple[Array, float]:
+    value, slopes = criterion(at)
+    while abs(slopes).max() > flat and (nearer := step(at, slopes)) is not None:
+        lower, flatter = criterion(nearer)
+        has_fallen, is_flatter = lower < value - 1, abs(flatter).max() < abs(slopes).max() / 2
+        if not (has_fallen or (is_flatter and lower < value + FLAT_SLOPE)):
+            break
+        at, value, slopes = nearer, lower, flatter
+    return at, float(abs(slopes).max())
 
 
 def with_shrinkage(estimate: Estimate, problem: Prepared, fit: Penalised, at: Array) -> Estimate:

@@ -1,7 +1,4 @@
-"""Newton's steps for many variances, by their average information.
-
-A step takes one solution where a search takes many. The penalties must be of single coefficients.
-"""
+"""Newton's steps for variances. A step takes one solution, where a search takes many."""
 
 import math
 from typing import NamedTuple
@@ -31,6 +28,8 @@ class VarianceStep(NamedTuple):
 def variance_step(
     fit: Penalised, layout: Shrinking, at: Array, precision: float, last: VarianceStep | None
 ) -> VarianceStep:
+    """By the average information, for penalties of single coefficients."""
+
     def variances(at: Array) -> Array:
         return np.concatenate([root.ravel() for root in layout.roots(at)]) ** 2
 
@@ -55,3 +54,31 @@ def _damping(last: VarianceStep, at: Array, slopes: Array, bends: Array) -> Arra
     return np.where(
         has_overshot, np.maximum(secants - bends, last.damping), KEPT_DAMPING * last.damping
     )
+
+
+def scoring_step(fit: Penalised, layout: Shrinking, at: Array, freedom: int) -> Array | None:
+    """Fisher's step for REML, in labels' covariances, as if no level said anything of another.
+
+    None, if it would leave some label without a spread.
+    """
+    from scipy.linalg import block_diag
+
+    def information(traces: Array) -> Array:
+        return np.asarray(np.einsum("lab,lcd->acbd", traces, traces).reshape(traces[0].size, -1))
+
+    slopes = np.concatenate([own.sum(axis=0).ravel() for own in fit.slopes(freedom / fit.squares)])
+    # The residual variance follows the labels', which takes some of their information.
+    shared = np.concatenate([traces.sum(axis=0).ravel() for traces in fit.traces])
+    bends = block_diag(*map(information, fit.traces)) - np.outer(shared, shared) / freedom
+    edges = np.cumsum([own.width**2 for own in layout.penalties])[:-1]
+    try:
+        changes = np.split(np.linalg.solve(bends, -slopes), edges)
+        found = [
+            own.parameters(np.linalg.cholesky(root[0] @ root[0].T + change.reshape(root[0].shape)))
+            for own, root, change in zip(layout.penalties, layout.roots(at), changes, strict=True)
+        ]
+    except np.linalg.LinAlgError:
+        return None
+    end = np.concatenate([own for own in found if own is not None])
+    lows, highs = np.transpose(layout.bounds)
+    return end if len(end) == len(at) and ((lows < end) & (end < highs)).all() else None
