@@ -22,7 +22,11 @@ MOST_GROWN = 2_500  # coefficients of smooths
 
 def fitted(problem: Problem) -> TableModel[Any]:
     """Find the complete rows, learn their levels and knots, build the design, and estimate."""
-    return toolz.pipe(problem, gathered, learned, designed, estimated, _as_model)
+    return fitted_to(gathered(problem))
+
+
+def fitted_to(rows: Gathered) -> TableModel[Any]:
+    return toolz.pipe(rows, learned, designed, estimated, _as_model)
 
 
 def _as_model(step: "Estimated") -> TableModel[Any]:

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.chapter import average, standard_deviation
 from frozenrope.core import Block, Style, Value, counted, show
 from frozenrope.models.arguments import AnyFormula, AnyTable, GivenWeights, subject_of_data
 from frozenrope.models.basis import Basis
@@ -109,18 +108,12 @@ class Score(Value):
         return 1 - (self.rmse / (spread or math.nan)) ** 2
 
     def _average(self, values: Array) -> float:
-        return (
-            average(values)
-            if self.weights is None
-            else float(np.average(values, None, self.weights))
-        )
+        return float(np.average(values, None, self.weights))
 
     def _spread(self, values: Array) -> float:
-        if self.weights is None or not np.ptp(values):
-            return standard_deviation(values, ddof=0)
-        return float(
-            norm((values - self._average(values)) * np.sqrt(self.weights / self.weights.sum()))
-        )
+        shares = 1 / len(values) if self.weights is None else self.weights / self.weights.sum()
+        about = values - values[0]  # so that equal values have no spread at all
+        return float(norm((about - self._average(about)) * np.sqrt(shares)))
 
     def _figures(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("rmse", "mae", "bias", "r_squared")}

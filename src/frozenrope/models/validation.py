@@ -9,12 +9,12 @@ from attrs import evolve, field, frozen
 
 from frozenrope.core import Block, FitError, FrozenropeError, counted, listed, show
 from frozenrope.models.arguments import AnyFormula, AnyTable, Problem
-from frozenrope.models.complete_cases import gathered
-from frozenrope.models.fit import fitted
+from frozenrope.models.complete_cases import Gathered, gathered
+from frozenrope.models.fit import fitted_to
 from frozenrope.models.formula import factors_of
 from frozenrope.models.levels import levels_of
 from frozenrope.models.scores import AnyScore, Score, joined_weights
-from frozenrope.numeric import Indices, whole_number
+from frozenrope.numeric import Indices, Mask, whole_number
 from frozenrope.tables.expressions import Scope
 from frozenrope.tables.folds import may_leak
 from frozenrope.tables.rows import Row, RowSet
@@ -40,12 +40,14 @@ class CrossValidation(Score):
         return [*super()._blocks(), *self.folds._blocks()]
 
 
-def _score(problem: Problem, training: AnyTable, held_out: AnyTable) -> AnyScore:
-    formula = problem.formula  # robust errors change no prediction, but scaled ones may
+def _score(complete: Gathered, table: AnyTable, is_held_out: Mask) -> AnyScore:
+    formula = complete.formula  # robust errors change no prediction, but scaled ones may
     formula = evolve(
         formula, by=(), errors=None if formula.is_robust else formula.errors, clusters=()
     )
-    model = fitted(evolve(problem, formula=formula, data=training))
+    values, held_out = complete.at_once().take(~is_held_out), taken(table, is_held_out)
+    training = evolve(complete, data=table, is_complete=~is_held_out, batches=[values])
+    model = fitted_to(evolve(training, formula=formula, n=values.height))
     basis, rows = model._basis, Scope(rows_in(held_out))
     is_fitted = basis.have_levels(rows)
     if basis.outcomes:
@@ -91,7 +93,7 @@ def cross_validated(problem: Problem, folds: int | None, seed: int) -> object:
 
     def held_out(group: int) -> AnyScore:
         try:
-            return _score(problem, taken(table, codes != group), taken(table, codes == group))
+            return _score(rows, table, codes == group)
         except FrozenropeError as error:
             key = listed(map(show, named.row(group)))
             raise type(error)(f"With {title} {key} held out: {error}") from None

@@ -205,10 +205,10 @@ class Scope:
 
     def take(self, at: Indices | Mask) -> "Scope":
         """The given values alone, of some of the rows."""
-        if at.dtype == bool and at.all():
-            return Scope(self.height, self.given)
-        positions = pl.Series(np.flatnonzero(at) if at.dtype == bool else at)
-        return Scope(len(positions), {node: c[positions] for node, c in self.given.items()})
+        chosen = pl.Series(at)
+        if at.dtype == bool:
+            return Scope(int(chosen.sum()), {n: c.filter(chosen) for n, c in self.given.items()})
+        return Scope(len(at), {node: cells[chosen] for node, cells in self.given.items()})
 
     @cached_property
     def _stored(self) -> dict[Hashable, str]:

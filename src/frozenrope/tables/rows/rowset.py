@@ -262,12 +262,17 @@ def parts_with_owners(rows: RowSet, names: Sequence[str]) -> tuple[pl.Series, pl
 
 
 def _row_labels(rows: RowSet) -> pl.Series:
-    numbers = rows.positions if rows.row_numbers is None else rows.row_numbers
-    numbered, name = "row " + numbers.cast(pl.String), rows.name_column
-    if name is None:
-        return numbered
-    years = [as_strings(rows.frame[year]) for year in [rows.roles.year] if year in rows.names]
-    words = map(pl.lit, [*years, as_strings(rows.frame[name]).fill_null(numbered)])
+    def numbered() -> pl.Series:
+        numbers = rows.positions if rows.row_numbers is None else rows.row_numbers
+        return "row " + numbers.cast(pl.String)
+
+    if rows.name_column is None:
+        return numbered()
+    names = as_strings(rows.frame[rows.name_column])
+    names = names.fill_null(numbered()) if names.has_nulls() else names
+    if rows.roles.year not in rows.names:
+        return names
+    words = map(pl.lit, [as_strings(rows.frame[rows.roles.year]), names])
     return pl.select(pl.concat_str(words, separator=" ", ignore_nulls=True)).to_series()
 
 

@@ -1,5 +1,6 @@
 """Choosing a table's rows, their order, and its columns."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Never
@@ -73,11 +74,18 @@ def in_order(rows: RowSet, terms: Sequence[Term[Never]], descending: bool) -> Ro
     scope = Scope(rows)
     keys = {f"key {i}": sortable(t.node, scope, isinstance(t, Label)) for i, t in enumerate(terms)}
     order = (
-        pl.DataFrame(keys)
+        pl.DataFrame({name: _as_numbers(cells, descending) for name, cells in keys.items()})
         .with_row_index()
         .sort(list(keys), descending=descending, nulls_last=True, maintain_order=True)
     )
     return keeping(scope, terms).take(order["index"])
+
+
+def _as_numbers(key: pl.Series, descending: bool) -> pl.Series:
+    """In the same order, with unknowns last. Text and nulls make a sort several times slower."""
+    if key.dtype == pl.String and key.n_unique() < len(key) / 10:
+        return key.cast(pl.Enum(key.unique().drop_nulls().sort())).to_physical()
+    return key.fill_null(-math.inf if descending else math.inf) if key.dtype.is_float() else key
 
 
 def best(
