@@ -172,12 +172,12 @@ class Binomial(Counting):
         random: np.random.Generator,
         scales: Array,
     ) -> Array:
-        if rows.sizes is None:  # in one array, since this is all of the work
-            with np.errstate(over="ignore"):
-                tries = np.exp(np.negative(eta, out=eta), out=eta)
-            tries += 1
-            tries *= random.random(eta.shape)
-            return np.less(tries, 1, out=tries)
+        if rows.sizes is None:  # this is all of the work, and a chance needs only 7 places
+            with np.errstate(over="ignore", invalid="ignore"):
+                tries = np.exp(np.negative(eta, dtype=np.float32))
+                tries += 1
+                tries *= random.random(eta.shape, np.float32)
+            return np.less(tries, 1, out=eta)
         if (rows.sizes % 1).any():
             raise FrozenropeError("Only a whole number of trials can be simulated; round them.")
         return drawn_successes(self.link.average(eta), rows.sizes, self.scatter(estimate), random)

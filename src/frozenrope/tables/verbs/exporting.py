@@ -19,6 +19,10 @@ def pandas_frame(frame: pl.DataFrame) -> "pd.DataFrame":
     except ImportError:
         raise FrozenropeError("to_pandas needs pandas: pip install pandas") from None
 
+    # pyarrow makes no Python object for each cell of text, and takes the columns in parallel.
+    plain = [cells for cells in frame if cells.dtype in (pl.String, pl.Float64)]
+    converted = pl.DataFrame(plain).to_pandas() if find_spec("pyarrow") else pd.DataFrame()
+
     def column(cells: pl.Series) -> object:
         if isinstance(cells.dtype, pl.Enum):
             codes = cells.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
@@ -29,8 +33,6 @@ def pandas_frame(frame: pl.DataFrame) -> "pd.DataFrame":
             return pd.array(cells.to_list())
         if cells.dtype == pl.Int128:
             return np.array(cells.to_list(), object)
-        if cells.dtype == pl.String and find_spec("pyarrow"):  # with no Python object for each
-            return cells.to_pandas()
-        return cells.to_numpy()
+        return converted[cells.name] if cells.name in converted else cells.to_numpy(writable=True)
 
-    return pd.DataFrame({cells.name: column(cells) for cells in frame})
+    return pd.DataFrame({cells.name: column(cells) for cells in frame}, copy=False)
