@@ -76,9 +76,7 @@ from .families import (
 )
 from .fitting import (
     correlations as correlations,
-    cross_validate as cross_validate,
     fit as fit,
-    fit_each as fit_each,
 )
 from .models import (
     Bootstrap as Bootstrap,
@@ -134,6 +132,10 @@ from .plots import (
     vertical as vertical,
 )
 from .questions import estimate as estimate, simulate as simulate
+from .refitting import (
+    cross_validate as cross_validate,
+    fit_each as fit_each,
+)
 from .tables.rows import Pair as Pair, Row as Row, SetAside as SetAside
 from .tables.stats import (
     Column as Column,

@@ -1,6 +1,7 @@
 """A picture as a value, and its renderers."""
 
 from frozenrope.plots.basic import diagonal, horizontal, panels, points, vertical
+from frozenrope.plots.chances import plot_calibration
 from frozenrope.plots.charts import bars, histogram, lines, scatter
 from frozenrope.plots.diagnostics import (
     plot_coefficients,
@@ -9,7 +10,7 @@ from frozenrope.plots.diagnostics import (
     plot_qq,
     plot_residuals,
 )
-from frozenrope.plots.model_plots import heat_map, plot, plot_calibration
+from frozenrope.plots.model_plots import heat_map, plot
 from frozenrope.plots.picture import Plot
 
 __all__ = [

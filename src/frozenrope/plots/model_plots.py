@@ -9,7 +9,7 @@ from attrs import evolve
 
 from frozenrope.baseball import Ratings, Season, Team
 from frozenrope.core import FrozenropeError, listed, show
-from frozenrope.families import ChanceModel, ChanceScore, Outcome, OutcomeModel, OutcomeScore
+from frozenrope.families import ChanceScore, Outcome, OutcomeModel, OutcomeScore
 from frozenrope.models import (
     Fitted,
     Score,
@@ -19,17 +19,18 @@ from frozenrope.models import (
     spelled,
     term_for,
 )
-from frozenrope.numeric import (
-    Array,
-    Indices,
-    Mask,
-    Sample,
-    Step,
-    polynomial_regression,
-    whole_number,
-)
+from frozenrope.numeric import Array, Mask, Sample, Step, polynomial_regression
+from frozenrope.plots.axes import axis_of
 from frozenrope.plots.basic import Pairs, own_pair, rule
-from frozenrope.plots.charts import axis_of, histogram, lines, matrix_of
+from frozenrope.plots.chances import (
+    CALIBRATION_BINS,
+    calibration,
+    needs_outcome,
+    observed_shares,
+    plot_calibration,
+    require_no_outcome,
+)
+from frozenrope.plots.charts import histogram, lines, matrix_of
 from frozenrope.plots.diagnostics import furthest
 from frozenrope.plots.picture import Plot
 from frozenrope.plots.spec import Axis, Band, Chart, Curve, Heat, Points, Series, Space
@@ -44,9 +45,6 @@ SMOOTH = 100
 NEARBY, MOST_SEARCHED = 0.04, 50_000  # a share of the map's side; rows
 FINE, COARSE = 120, 15  # steps along each side
 MANY, OUTLYING = 2_000, 0.002  # among so many rows, this share at each end is left off the map
-MOST_VALUES = 80  # of a variable, that each get a point of their own
-CALIBRATION_BINS = 10
-LEAST_IN_A_BIN = 20  # trials
 
 
 @overload
@@ -210,7 +208,7 @@ def _model(section: Section[R]) -> Plot:
     if section.at or (model._family.predicts_shares and len(stats) == 2):
         return _heat(section)
     if model._family.predicts_shares:
-        return _calibration(model.score(model.rows), CALIBRATION_BINS)
+        return calibration(model.score(model.rows), CALIBRATION_BINS)
     flat = _actual_against_fitted(model, title)
     return Plot((space_of(section, title, flat) if len(stats) == 2 else flat,))
 
@@ -281,22 +279,11 @@ def heat_map(
 
 def _of_one_number(model: Fitted[R] | OutcomeModel[R], outcome: Outcome | None) -> Fitted[R]:
     if isinstance(model, Fitted):
-        _require_no_outcome(outcome)
+        require_no_outcome(outcome)
         return model
     if outcome is None:
-        raise _needs_outcome(model.outcomes)
+        raise needs_outcome(model.outcomes)
     return model._view(outcome)
-
-
-def _require_no_outcome(outcome: object) -> None:
-    if outcome is not None:
-        raise FrozenropeError(
-            "outcome= is for a model of several outcomes, whose response is a label."
-        )
-
-
-def _needs_outcome(outcomes: Sequence[Key]) -> FrozenropeError:
-    return FrozenropeError(f"Say which outcome to draw, as outcome={outcomes[-1]!r}.")
 
 
 def _heat(section: Section[R]) -> Plot:
@@ -366,60 +353,3 @@ def _is_near_data(grids: Sequence[Array], columns: Sequence[Array]) -> Mask:
 
 def _heights(section: Section[R], grids: Sequence[Array]) -> Array:
     return np.reshape(section.model.predict(section.points(*grids)), grids[0].shape)
-
-
-@overload
-def plot_calibration(of: ChanceModel[R] | ChanceScore, *, bins: int = CALIBRATION_BINS) -> Plot: ...
-@overload
-def plot_calibration(
-    of: OutcomeModel[R] | OutcomeScore, outcome: Key, *, bins: int = CALIBRATION_BINS
-) -> Plot: ...
-def plot_calibration(
-    of: object, outcome: Key | None = None, *, bins: int = CALIBRATION_BINS
-) -> Plot:
-    """How often things happened, against the chance they were given. True chances lie on the line.
-
-    >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(1996, 2019))
-    >>> plot_calibration(playoffs).save("calibration.png")
-    """
-    score = of.score(of.rows) if isinstance(of, ChanceModel | OutcomeModel) else of
-    if isinstance(score, OutcomeScore):
-        if outcome is None:
-            raise _needs_outcome(score.outcomes)
-        return _calibration(score._of_outcome(outcome), bins)
-    if not isinstance(score, ChanceScore):
-        raise FrozenropeError("plot_calibration takes a model of chances, or its score.")
-    _require_no_outcome(outcome)
-    return _calibration(score, bins)
-
-
-def _calibration(score: Score, bins: int) -> Plot:
-    chances, count = score.residuals["fitted"], whole_number(bins, "bins", 1)
-    groups = np.minimum(chances / chances.max() * count, count - 1).astype(int)
-    layers = rule(0, 0, 1, "as often as the chance says"), _shares(chances, groups, score)
-    across, up = Axis("predicted chance", "percent"), Axis("observed share", "percent")
-    return Plot((Chart(layers, f"Calibration of {score.response}", across, up),))
-
-
-def observed_shares(xs: Array, score: Score) -> Points:
-    """The share of successes at each value of a variable, or in each of some bins of it."""
-    distinct, groups = np.unique(xs, return_inverse=True)
-    if len(distinct) > MOST_VALUES or 2 * len(distinct) > score.trials.sum():
-        count = int(np.clip(score.trials.sum() / LEAST_IN_A_BIN, 4, MOST_VALUES / 2))
-        groups = np.minimum((xs - xs.min()) / np.ptp(xs) * count, count - 1).astype(int)
-    return _shares(xs, groups, score)
-
-
-def _shares(xs: Array, groups: Indices, score: Score) -> Points:
-    counts = score.trials if score.weights is None else score.trials * score.weights
-    trials, x_totals, successes = (
-        np.bincount(groups, counts * each) for each in (1, xs, score.residuals["actual"])
-    )
-    at = trials > 0
-    return Points(
-        x_totals[at] / trials[at],
-        successes[at] / trials[at],
-        "observed",
-        "blue",
-        weights=trials[at].astype(float),
-    )

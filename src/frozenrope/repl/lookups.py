@@ -197,7 +197,8 @@ def _topic(name: str) -> str:
     value = getattr(frozenrope, name)
     module = getattr(value, "__module__", "").replace("baseball.exports", "reading")
     package = module.split(".")[1] if module.startswith("frozenrope.") else "numeric"
-    return TOPICS["models" if package in ("fitting", "questions", "families") else package]
+    is_of_models = package in ("fitting", "refitting", "questions", "families")
+    return TOPICS["models" if is_of_models else package]
 
 
 def _is_type(value: object) -> bool:
