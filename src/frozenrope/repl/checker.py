@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
-TESTED_MYPY = "1.19 to 2.5"
+TESTED_MYPY = "2.5"
 MODULE = "frozenrope_prompt_"  # and then its number
 
 
@@ -88,5 +88,5 @@ def mypy_version() -> str:
 def _unusable(cause: str) -> str:
     return (
         f"The prompt can't get types from mypy {mypy_version()} ({cause}). Everything else still "
-        f"works; for types, install a mypy from {TESTED_MYPY}."
+        f"works; for types, install mypy {TESTED_MYPY}."
     )

@@ -3,17 +3,17 @@
 import ast
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
 from typing import Literal, NamedTuple
 
 import toolz
 
 from frozenrope.prelude import ORIGINS
-from frozenrope.repl.checker import MODULE, Question, mypy_version
+from frozenrope.repl.checker import MODULE, Question
 from frozenrope.repl.names import DELETED, VARIABLE, bindings, is_redefinition, reads
 
 Echo = Literal["str", "repr"]
 
+PRAGMA = "# mypy: allow-redefinition"  # lets a variable take a new type
 NUMPY_PRINTING = (
     "from numpy import set_printoptions",
     "",
@@ -42,7 +42,7 @@ def script_to_save(statements: Sequence[Statement], setup: Sequence[str]) -> str
     untyped = "  # type: ignore[import-untyped, unused-ignore]"
     header = [line + untyped if line.split()[1] == "toolz" else line for line in imports]
     body = _with_prints([each for each in statements if not _is_future_import(each)])
-    return "\n".join([_pragma(), *futures, *header, *setup, "", *body, ""])
+    return "\n".join([PRAGMA, *futures, *header, *setup, "", *body, ""])
 
 
 def defined_twice(statements: Sequence[Statement]) -> list[str]:
@@ -103,7 +103,7 @@ def _inherited(
     run: Sequence[Statement], origins: Mapping[str, str | None], variables: Collection[str]
 ) -> list[str]:
     """The lines that bring in what these statements read. A variable must stay one."""
-    lines, ways = [_pragma()], _ways(run)
+    lines, ways = [PRAGMA], _ways(run)
     for name in sorted({name for each in run for name in each.reads} & origins.keys()):
         origin = origins[name]
         if ways.get(name, VARIABLE) != VARIABLE:
@@ -169,11 +169,3 @@ def _is_future_import(statement: Statement) -> bool:
 
 def _printed(value: str, echo: Echo, prefix: str) -> str:
     return f"{prefix}print({prefix}repr({value}))" if echo == "repr" else f"{prefix}print({value})"
-
-
-@cache
-def _pragma() -> str:
-    """The comment that lets a variable take a new type. mypy 2 renamed the option."""
-    if mypy_version().startswith("1."):
-        return "# mypy: allow-redefinition-new, local-partial-types"
-    return "# mypy: allow-redefinition"
