@@ -57,6 +57,44 @@ def robust(random, n, errors):
     return slope(fit("y", "x", {"x": x, "y": y}, errors=errors))
 
 
+def robust_on_a_skewed_term(random, n, errors):
+    x = random.lognormal(size=n)
+    return slope(fit("y", "x", {"x": x, "y": 0.5 * x + random.normal(size=n)}, errors=errors))
+
+
+def robust_of_a_rare_level(random, errors):
+    x = np.arange(300) < 3
+    y = 0.5 * x + random.normal(size=300) * (1 + x)
+    return slope(fit("y", "x", {"x": x, "y": y}, errors=errors))
+
+
+def robust_of_small_levels(random, levels, errors):
+    g, effects = np.repeat(np.arange(levels), 4), random.normal(size=levels)
+    rows = {"g": g, "y": effects[g] + random.normal(size=len(g)) * (1 + g % 2)}
+    return fit("y", G, rows, errors=errors).confidence_interval(rows), effects[g]
+
+
+def few_treated(random, groups, treated):
+    g = np.repeat(np.arange(groups), 4)
+    x = g < treated
+    y = 0.5 * x + random.normal(size=groups)[g] + random.normal(size=len(g))
+    return slope(fit("y", "x", {"x": x, "y": y, "g": g}, clusters="g"))
+
+
+def few_treated_later(random, groups, treated):
+    g, t = np.divmod(np.arange(4 * groups), 4)
+    x = (g < treated) & (t > 1)
+    y = 0.5 * x + random.normal(size=(groups, 4)).cumsum(axis=1).ravel()
+    return slope(fit("y", ["x", category("t"), G], {"x": x, "y": y, "g": g, "t": t}, clusters="g"))
+
+
+def small_levels_across_clusters(random, levels):
+    g, c = np.repeat(np.arange(levels), 5), random.integers(40, size=5 * levels)
+    effects = random.normal(size=levels)[g]
+    rows = {"g": g, "c": c, "y": effects + random.normal(0, 0.5, 40)[c] + normal(random, len(g))}
+    return fit("y", G, rows, clusters="c").confidence_interval(rows), effects
+
+
 def clustered(random, groups, is_uneven=False):
     sizes = np.rint(40 * 0.9 ** np.arange(groups) + 2) if is_uneven else np.full(groups, 10)
     g = np.repeat(np.arange(groups), sizes.astype(int))
@@ -259,9 +297,18 @@ DESIGNS = {
     "HC3, 30 rows": partial(robust, n=30, errors="HC3"),
     "HC1, 30 rows": partial(robust, n=30, errors="HC1"),
     "HC1, 300 rows": partial(robust, n=300, errors="HC1"),
+    "HC1, a skewed term on 100 rows": partial(robust_on_a_skewed_term, n=100, errors="HC1"),
+    "HC1, a level of 3 rows in 300": partial(robust_of_a_rare_level, errors="HC1"),
+    "HC3, a level of 3 rows in 300": partial(robust_of_a_rare_level, errors="HC3"),
+    "HC1, 60 levels of 4 rows": partial(robust_of_small_levels, levels=60, errors="HC1"),
+    "HC3, 8 levels of 4 rows": partial(robust_of_small_levels, levels=8, errors="HC3"),
     "6 clusters": partial(clustered, groups=6),
     "12 clusters": partial(clustered, groups=12),
     "30 clusters": partial(clustered, groups=30),
+    "3 treated clusters of 50": partial(few_treated, groups=50, treated=3),
+    "6 treated clusters of 1,000": partial(few_treated, groups=1_000, treated=6),
+    "before and after, 4 treated of 200": partial(few_treated_later, groups=200, treated=4),
+    "80 small levels across 40 clusters": partial(small_levels_across_clusters, levels=80),
     "30 uneven clusters": partial(clustered, groups=30, is_uneven=True),
     "before and after, 40 players": partial(before_and_after, players=40),
     "log odds, 60 rows": lambda random: slope(chances(random, 60)),

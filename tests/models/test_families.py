@@ -322,7 +322,8 @@ def test_a_large_label_gives_what_its_columns_would(options, intercept, monkeypa
             *model.vif,
             *whole,
             model.aic,
-            *model.confidence_interval(table[:9]).low,
+            # With clusters, the two find a level's degrees of freedom in different ways.
+            *([] if "clusters" in options else model.confidence_interval(table[:9]).low),
             *model.residuals["cooks_distance"],
         ]
 

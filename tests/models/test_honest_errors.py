@@ -1,5 +1,6 @@
 """Errors, tests and scores where a simpler method would be wrong."""
 
+import pickle
 import threading
 
 import numpy as np
@@ -47,6 +48,44 @@ def test_few_clusters_keep_their_errors_and_lose_degrees_of_freedom():
         cov_type="cluster", cov_kwds=groups
     )
     assert ours.standard_error == pytest.approx(theirs.bse[1]) and ours.degrees_of_freedom < 3
+
+
+@pytest.mark.parametrize("errors", ["HC1", "HC3"])
+@pytest.mark.parametrize("levels", [5, 80])
+def test_a_rare_levels_robust_interval_is_students_on_its_own_rows(errors, levels):
+    g = np.repeat(np.arange(levels), [60, 3, *[60] * (levels - 2)])
+    y = np.random.default_rng(0).normal(size=len(g))
+    model = fit("y", category("g"), {"g": g, "y": y}, errors=errors)
+    students = pytest.approx([*stats.ttest_1samp(y[g == 1], 0).confidence_interval()])
+    assert [*model.confidence_interval({"g": 1})] == students
+    rare = model.predicted.average().where(column("g").eq(1))
+    assert [*fr.estimate(rare, {"g": g}).interval()] == students
+    assert model.estimates[2].degrees_of_freedom == len(g) - levels
+    assert pickle.loads(pickle.dumps(model)) == model
+
+
+@pytest.mark.parametrize("options", [{"errors": "HC1"}, {"errors": "HC3"}, {"clusters": "x"}])
+def test_a_line_through_two_rows_has_no_robust_error(options):
+    model = fit("y", "x", {"x": [1, 2], "y": [3, 5]}, **options)
+    assert "2 rows" in str(model) and np.isnan([*model.confidence_interval({"x": 3})]).all()
+
+
+@pytest.mark.parametrize("clusters", [8, 60, 2_000])
+def test_a_few_treated_clusters_interval_is_students_on_their_averages(clusters):
+    random, g = np.random.default_rng(0), np.repeat(np.arange(clusters), 5)
+    y = random.normal(size=clusters)[g] + random.normal(size=len(g))
+    model = fit("y", "x", {"x": 1.0 * (g < 4), "y": y, "g": g}, clusters="g")
+    students = stats.ttest_1samp(y[:20].reshape(4, 5).mean(axis=1), 0).confidence_interval()
+    assert [*model.confidence_interval({"x": 1})] == pytest.approx([*students])
+    assert "Few clusters decide these, so they have fewer degrees of freedom:" in str(model)
+
+
+@pytest.mark.parametrize("errors", ["HC1", "HC3"])
+def test_many_small_levels_of_noise_are_not_significant_together(errors):
+    g, label = np.repeat(np.arange(30), 4), category("g")
+    noises = np.random.default_rng(0).normal(size=(100, len(g)))
+    tests = [fit("y", label, {"g": g, "y": y}, errors=errors).test(label) for y in noises]
+    assert 1 <= sum(test.p_value < 0.05 for test in tests) <= 10
 
 
 def test_degrees_of_freedom_are_lmertests(reference):

@@ -59,6 +59,7 @@ from frozenrope.numeric import (
     recombined,
     scaled_by_row,
     weighted,
+    with_freedom_of,
 )
 from frozenrope.reading import Frame
 from frozenrope.tables.expressions import Scope, named
@@ -374,8 +375,8 @@ class Multinomial(Discrete, Family):
     def sandwich(
         self, rows: Design, estimate: Estimate, errors: Errors | None, ways: Sequence[Levels]
     ) -> Sandwich:
-        """A row's scores are its terms times each outcome's residual. Few clusters cost as much
-        freedom as they would in a straight line through one outcome.
+        """A row's scores are its terms times each outcome's residual. Few rows or clusters cost as
+        much freedom as they would in a straight line through one outcome.
         """
         residuals = weighted(self.gradients(estimate.etas(rows), rows), rows)
         columns = [*([np.ones(rows.n)] if rows.intercept else []), *rows.predictors]
@@ -384,12 +385,12 @@ class Multinomial(Discrete, Family):
         influence = Influence(
             Design(estimate.terms, scores, ones, None, False), estimate.solution, ones
         )
-        if not ways:
-            return evolve(hc1(influence), f_statistic=math.nan)
         one = evolve(rows, response=np.asarray(rows.response == 0, float))
         line = least_squares_of(one)
-        line = evolve(line, sandwich=clustered(influence_of(one, line), ways))
-        return evolve(clustered(influence, ways), few=(), degrees_of_freedom=line.typical_freedom)
+        both = influence, influence_of(one, line)
+        own, of_line = (clustered(each, ways) if ways else hc1(each) for each in both)
+        own = with_freedom_of(evolve(line, sandwich=of_line), own)
+        return own if ways else evolve(own, f_statistic=math.nan)
 
     def coefficients(self, rows: Design) -> Array:
         return self.estimate(rows, None).solution.coefficients

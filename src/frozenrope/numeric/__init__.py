@@ -87,7 +87,7 @@ from frozenrope.numeric.samples import (
     root,
     total,
 )
-from frozenrope.numeric.sandwich import clustered, hc1, hc3
+from frozenrope.numeric.sandwich import clustered, hc1, hc3, with_freedom_of
 from frozenrope.numeric.smooths import (
     FIRST_SPLINES,
     Bands,
@@ -228,4 +228,5 @@ __all__ = [
     "weighted",
     "whole_limits",
     "whole_number",
+    "with_freedom_of",
 ]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from frozenrope.core import FrozenropeError
-from frozenrope.numeric.covariance import Mixes, row_squares
+from frozenrope.numeric.covariance import Mixes, ratio, row_squares
 from frozenrope.numeric.design import Design, Difference, Effect, Levels, Regressor
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.sandwich import VANISHED
@@ -42,6 +42,25 @@ def delta_errors(estimate: Estimate, parts: Sequence[Dependence]) -> tuple[Array
     return errors, freedoms
 
 
+def row_freedoms(estimate: Estimate, rows: Design, scatter: Array) -> Array:
+    """The degrees of freedom of each row's interval, under robust or clustered errors.
+
+    A share of each variance is the row's own scatter, which is far better known than the terms.
+    """
+    from scipy.sparse import csr_array, eye_array
+
+    assert estimate.sandwich
+    each_alone = Dependence(rows, [csr_array(eye_array(rows.n))], ())
+    of_terms: Array | float = estimate.typical_freedom
+    if not estimate.sandwich.absorbed:  # or else a row's error is mostly the classical one
+        of_terms = estimate.sandwich.freedoms(_mixes(estimate, each_alone))
+    both = ratio(
+        1, ratio((1 - scatter) ** 2, of_terms) + ratio(scatter**2, estimate.scatter_freedom)
+    )
+    are_few = any(way.are_few for way in estimate.sandwich.few)
+    return both if are_few else np.minimum(both, estimate.test_freedom)
+
+
 def _errors(estimate: Estimate, parts: Sequence[Dependence]) -> Array:
     mixes = reduce(add, (_mixes(estimate, part) for part in parts))
     by_part = ([[p.slopes[0] @ sparse_columns(c) for c in cs] for cs in p.unseen] for p in parts)
@@ -60,11 +79,10 @@ def _errors(estimate: Estimate, parts: Sequence[Dependence]) -> Array:
 
     errors, freedom = estimate.spread_of(figures)
     if sandwich := estimate.sandwich:
-        whitener = estimate.solution.whitener
-        unit_errors = whitener.of_mixes(mixes)
+        unit_errors = estimate.solution.whitener.of_mixes(mixes)
         _require_measured(estimate, mixes)
         errors = np.where(errors < VANISHED * estimate.scale * unit_errors, np.nan, errors)
-        freedom = sandwich.freedoms(np.asarray(mixes @ whitener.factor))
+        freedom = sandwich.freedoms(mixes)
     return np.array(np.broadcast_arrays(errors, freedom))
 
 

@@ -245,6 +245,11 @@ class Stream:
 Observations: TypeAlias = Design | Stream
 
 
+def largest_label(design: Design) -> tuple[Levels, slice] | None:
+    labels = [(p, place) for p, place in design.places() if isinstance(p, Levels)]
+    return max(labels, key=lambda each: each[0].count, default=None)
+
+
 def blocks_of(rows: Observations) -> Iterator[Design]:
     """The rows, a cache-sized block at a time."""
     width = len(rows.head.names) + 2

@@ -125,11 +125,6 @@ def _constant_terms(design: Design) -> Mask:
     return constant
 
 
-def largest_label(design: Design) -> tuple[Levels, slice] | None:
-    labels = [(p, place) for p, place in design.places() if isinstance(p, Levels)]
-    return max(labels, key=lambda each: each[0].count, default=None)
-
-
 def eliminate(
     design: Design, origin: Array, labels: tuple[Levels, ...], place: slice
 ) -> Elimination:

@@ -10,6 +10,7 @@ from attrs import frozen
 
 from frozenrope.core import Block, FrozenropeError, Grid, Value, counted, listed, nearest, show
 from frozenrope.numeric.covariance import ratio
+from frozenrope.numeric.delta import row_freedoms
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.sandwich import VANISHED
@@ -218,9 +219,8 @@ class Inference(Value):
 
         fit = self._estimate
         errors, freedom = fit.spread_of(figures)
-        if fit.sandwich and fit.sandwich.few:  # the scatter is far better known than the terms
-            own = np.nan_to_num(ratio(scatter(fit), errors) ** 2)
-            freedom = ratio(1, (1 - own) ** 2 / freedom + own**2 / fit.scatter_freedom)
+        if fit.sandwich and (fit.sandwich.few or fit.sandwich.heavy):
+            freedom = row_freedoms(fit, rows, np.nan_to_num(ratio(scatter(fit), errors) ** 2))
         centre, reach = fit.solution.fitted(rows), critical_values(level, freedom) * errors
         return centre - reach, centre + reach
 
@@ -243,6 +243,20 @@ class Inference(Value):
         """The lines under the coefficients that say how good the fit is."""
         return []
 
+    def _fewer_degrees(self) -> Sequence[Block]:
+        """Other programs give these terms smaller p values, so the summary says why."""
+        sandwich, freedoms = self._estimate.sandwich, self._freedoms
+        if not sandwich:
+            return []
+        fewer = [i for i in self._shown() if freedoms[i] < sandwich.degrees_of_freedom]
+        terms = listed((f"{self.terms[i]} ({freedoms[i]:.1f})" for i in fewer), 4)
+        units = "clusters" if sandwich.few else "rows"
+        return (
+            [f"Few {units} decide these, so they have fewer degrees of freedom: {terms}."]
+            if fewer
+            else []
+        )
+
     def _blocks(self) -> Sequence[Block]:
         shown, sandwich = self._shown(), self._estimate.sandwich
         vif = dict(zip(self.predictors, self.vif, strict=True))
@@ -255,6 +269,7 @@ class Inference(Value):
             *self._penalties(),
             *self._measures(),
             *([f"Standard errors: {sandwich.name}."] if sandwich else []),
+            *self._fewer_degrees(),
             *([f"These terms overlap heavily (VIF): {listed(inflated)}."] if inflated else []),
         ]
 

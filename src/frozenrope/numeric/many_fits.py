@@ -7,8 +7,7 @@ import numpy as np
 from attrs import evolve
 
 from frozenrope.core import FitError
-from frozenrope.numeric.design import BASELINE, Design
-from frozenrope.numeric.elimination import largest_label
+from frozenrope.numeric.design import BASELINE, Design, largest_label
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.precision import is_wide
 from frozenrope.numeric.solution import Estimate, Solution

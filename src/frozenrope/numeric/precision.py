@@ -7,8 +7,8 @@ import numpy as np
 from attrs import evolve
 
 from frozenrope.core import FitError
-from frozenrope.numeric.design import Design, Observations, require_enough
-from frozenrope.numeric.elimination import Elimination, eliminate, largest_label, solution_on_rows
+from frozenrope.numeric.design import Design, Observations, largest_label, require_enough
+from frozenrope.numeric.elimination import Elimination, eliminate, solution_on_rows
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.solution import Solution
 from frozenrope.numeric.solver import (

@@ -1,7 +1,7 @@
 """Errors that are estimated from the residuals: robust, or clustered one way or several."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,12 +11,12 @@ from attrs import evolve
 
 from frozenrope.core import FitError, listed
 from frozenrope.numeric.covariance import Covariance, ScoreCovariance
-from frozenrope.numeric.design import Levels
-from frozenrope.numeric.elimination import largest_label
+from frozenrope.numeric.design import Levels, largest_label
 from frozenrope.numeric.few_clusters import few_clusters
+from frozenrope.numeric.few_rows import few_rows
 from frozenrope.numeric.influence import Influence
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.solution import Absorbed, Sandwich
+from frozenrope.numeric.solution import Absorbed, Estimate, Sandwich
 from frozenrope.numeric.sparse import sparse_columns
 
 if TYPE_CHECKING:
@@ -37,13 +37,17 @@ class Scores(NamedTuple):
 
 def hc1(rows: Influence) -> Sandwich:
     n, freedom = rows.design.n, rows.design.n - len(rows.design.terms)
-    residuals = rows.residuals * math.sqrt(n / freedom if freedom else math.nan)
-    return _sandwich("robust (HC1)", rows, residuals, [], freedom)
+    return _robust("HC1", rows, n / freedom if freedom else math.nan)
 
 
 def hc3(rows: Influence) -> Sandwich:
-    freedom = rows.design.n - len(rows.design.terms)
-    return _sandwich("robust (HC3)", rows, rows.residuals / rows.slack, [], freedom)
+    return _robust("HC3", rows, rows.slack**-2)
+
+
+def _robust(name: str, rows: Influence, factors: Array | float) -> Sandwich:
+    design, solution = rows.design, rows.solution
+    sandwich = _sandwich(f"robust ({name})", rows, factors, [], design.n - len(design.terms))
+    return evolve(sandwich, heavy=few_rows(design, solution.whitener, solution.origin, factors))
 
 
 def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
@@ -60,8 +64,7 @@ def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
     freedom = n - len(design.terms) + sum(_free_terms(label) for label, _ in nested)
     correction = count / (count - 1) * ((n - 1) / freedom if freedom else math.nan)
     title = listed(f"{clusters.name} ({clusters.count:,} clusters)" for clusters in ways)
-    residuals = rows.residuals * math.sqrt(correction)
-    sandwich = _sandwich(f"clustered by {title}", rows, residuals, ways, count - 1)
+    sandwich = _sandwich(f"clustered by {title}", rows, correction, ways, count - 1)
     whitener, origin = rows.solution.whitener, rows.solution.origin
     few = (few_clusters(design, whitener, origin, rows.residuals, way, correction) for way in ways)
 
@@ -73,7 +76,24 @@ def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
         for label, place in nested
         if label.values is None
     )
-    return evolve(sandwich, few=tuple(filter(None, few)), absorbed=tuple(absorbed))
+    sandwich = evolve(sandwich, few=tuple(filter(None, few)), absorbed=tuple(absorbed))
+    if whitener.own.any() and not nested:  # a level of a few rows is in as few clusters
+        return evolve(sandwich, heavy=few_rows(design, whitener, origin, correction))
+    return sandwich
+
+
+def with_freedom_of(line: Estimate, sandwich: Sandwich) -> Sandwich:
+    """For a model that has the line's terms once for each linear predictor, from no origin."""
+    assert line.sandwich
+    whitener, heavy = line.solution.whitener, line.sandwich.heavy
+    factor = np.asarray(line.term_mixes(range(len(line.terms))) @ whitener.factor)
+    whitener = evolve(whitener, factor=factor)
+    return evolve(
+        sandwich,
+        few=tuple(evolve(way, whitener=whitener) for way in line.sandwich.few),
+        heavy=evolve(heavy, whitener=whitener) if heavy else None,
+        degrees_of_freedom=min(sandwich.degrees_of_freedom, line.typical_freedom),
+    )
 
 
 def _is_nested(label: Levels, clusters: Levels) -> bool:
@@ -89,12 +109,15 @@ def _free_terms(label: Levels) -> int:
 
 
 def _sandwich(
-    name: str, rows: Influence, residuals: Array, ways: Sequence[Levels], freedom: int
+    name: str, rows: Influence, factors: Array | float, ways: Sequence[Levels], freedom: int
 ) -> Sandwich:
-    """The covariance of the scores. A direction in which several ways give less than none has 0."""
+    """The covariance of the scores, whose squares are multiplied by some factors.
+
+    A direction in which several ways give less than none has 0.
+    """
     from scipy.sparse import diags_array
 
-    whitener = rows.solution.whitener
+    whitener, residuals = rows.solution.whitener, rows.residuals * np.sqrt(factors)
     if not np.isfinite(residuals).all():
         return Sandwich(name, whitener.scaled(math.nan), freedom, math.nan)
     unit = float(abs(residuals).max()) or 1.0  # so that no square overflows
@@ -160,20 +183,17 @@ def _scores_within(rows: Influence, residuals: Array, clusters: Levels | None) -
     if largest:
         own = sparse_columns(evolve(largest[0], values=design.times(whitener.own) * by_row))
 
-    def blocks() -> Iterator[tuple[slice, Array]]:
-        for block in design.slices(width + 1):
-            whitened = design.take(block).times(whitener.factor, rows.solution.origin)
-            yield block, whitened * by_row[block, None]
-
+    whitened = whitener.whitened_blocks(design, rows.solution.origin)
+    blocks = ((block, each * residuals[block, None]) for block, each in whitened)
     shared, crossed = np.zeros((width, width)), np.zeros((own.shape[1], width))
     if clusters is None:
-        for block, scores in blocks():
+        for block, scores in blocks:
             shared += scores.T @ scores
             crossed += np.asarray(own[block].T @ scores)
         lengths = np.sqrt((own * own).sum(axis=0))  # no row is in two levels
         return Scores(shared, crossed, csr_array(diags_array(lengths)), np.ones(len(lengths)))
     members, totals = sparse_columns(clusters), np.zeros((clusters.count, width))
-    for block, scores in blocks():
+    for block, scores in blocks:
         totals += np.asarray(members[block].T @ scores)
     own = csr_array(members.T @ own)
     return Scores(totals.T @ totals, np.asarray(own.T @ totals), own, np.ones(clusters.count))

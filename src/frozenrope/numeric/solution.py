@@ -12,6 +12,7 @@ from frozenrope.core import Value
 from frozenrope.numeric.covariance import Covariance, Mixes, norm, ratio
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.few_clusters import FewClusters
+from frozenrope.numeric.few_rows import FewRows
 from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.likelihoods import GAUSSIAN, Likelihood
 from frozenrope.numeric.stacked import Stacked
@@ -94,12 +95,15 @@ class Sandwich(Value):
     f_statistic: float
     few: tuple[FewClusters, ...] = ()
     absorbed: tuple[Absorbed, ...] = ()
+    heavy: FewRows | None = None
 
-    def freedoms(self, whitened: Array) -> Array:
-        """Of some mixes of the terms, each as a row of its slopes in orthonormal ones."""
-        usual = np.full(len(whitened), float(self.degrees_of_freedom))
-        own = (np.array([clusters.freedom(mix) for mix in whitened]) for clusters in self.few)
-        return reduce(np.minimum, own, usual)
+    def freedoms(self, mixes: Mixes) -> Array:
+        """Of some mixes of the terms."""
+        usual = float(self.degrees_of_freedom)
+        of_rows = (
+            self.heavy.freedoms(mixes, usual) if self.heavy else np.full(mixes.shape[0], usual)
+        )
+        return reduce(np.minimum, (clusters.freedoms(mixes) for clusters in self.few), of_rows)
 
 
 @frozen(eq=False, repr=False)
@@ -171,7 +175,7 @@ class Estimate(Value):
 
     @property
     def typical_freedom(self) -> float:
-        """With few clusters, a row's prediction is taken for a typical term."""
+        """With few clusters, that of a typical term."""
         if self.sandwich and self.sandwich.few and self.measured_terms.any():
             return float(np.median(self.term_freedoms[self.measured_terms]))
         return self.test_freedom
@@ -182,7 +186,7 @@ class Estimate(Value):
         few = self.sandwich.few if self.sandwich else ()
         if not few:
             return self.degrees_of_freedom
-        of_clusters = sum(way.shared**2 / (len(way.totals) - 1) for way in few)
+        of_clusters = sum(way.shared**2 / (way.count - 1) for way in few)
         return float(ratio(1, ratio(1, self.degrees_of_freedom) + of_clusters))
 
     def unmeasured(self, mixes: Mixes) -> dict[str, Mask]:
@@ -201,13 +205,11 @@ class Estimate(Value):
     @cached_property
     def term_freedoms(self) -> Array:
         """Of each coefficient's test."""
-        whitener, origin = self.solution.whitener, self.solution.origin[:-1]
-        if self.sandwich and self.sandwich.few:
-            factor = whitener.factor
-            terms = np.vstack([factor[0] - origin @ factor, factor[1:]])
-            is_shared = (whitener.own == 0) & self.measured_terms
-            freedoms = np.full(len(terms), float(self.test_freedom))
-            freedoms[is_shared] = self.sandwich.freedoms(terms[is_shared])
+        origin = self.solution.origin[:-1]
+        if self.sandwich and (self.sandwich.few or self.sandwich.heavy):
+            mixes = self.term_mixes(np.flatnonzero(self.measured_terms).tolist())
+            freedoms = np.full(len(origin), float(self.test_freedom))
+            freedoms[self.measured_terms] = self.sandwich.freedoms(mixes)
             return freedoms
 
         def figures(estimate: Estimate) -> tuple[Array, Array]:

@@ -7,10 +7,13 @@ import numpy as np
 from attrs import frozen
 
 from frozenrope.core import Block, Value, show
+from frozenrope.numeric.covariance import ratio
+from frozenrope.numeric.few_rows import FewRows
 from frozenrope.numeric.solution import Estimate
 from frozenrope.numeric.summary import EPSILON
 
 MOST_REJECTED = 0.075  # by a usual test at 5% that stands
+MOST_AMONG_MANY = 0.1  # the same, where each term has rows enough for its own usual test
 SINGULAR = 1e-12
 
 
@@ -57,15 +60,38 @@ def f_test_of(statistic: float, estimate: Estimate, terms: Sequence[int]) -> FTe
 
     Then Hotelling's is used, which allows for all of that matrix being an estimate.
     """
-    from scipy.special import chdtrc, fdtrc, fdtri
+    from scipy.special import chdtrc, fdtrc
 
     count, freedoms = len(terms), estimate.term_freedoms[list(terms)]
     freedom = float(np.median(freedoms)) if count else math.nan
     if freedom == math.inf:
         return FTest(statistic, float(chdtrc(count, count * statistic)), count, freedom)
-    p_value, left = fdtrc(count, freedom, statistic), freedom - count + 1
-    if estimate.sandwich:
-        usual_limit = fdtri(count, freedom, 0.95)
-        if not fdtrc(count, left, usual_limit * left / freedom) <= MOST_REJECTED:
-            p_value = fdtrc(count, left, statistic * left / freedom)
-    return FTest(statistic, float(p_value), count, int(freedom) if freedom % 1 == 0 else freedom)
+    p_value = float(fdtrc(count, freedom, statistic))
+    if estimate.sandwich and _rejected(count, freedom, 1.0, freedom) > MOST_REJECTED:
+        p_value = _hotellings_p(statistic, count, freedom)
+    if count > 1 and math.isfinite(statistic) and (heavy := _heavy_rows(estimate)):
+        (bias, own), usual = heavy.together(estimate.term_mixes(terms)), estimate.test_freedom
+        own, most = min(own, usual), MOST_REJECTED if freedoms.min() < usual else MOST_AMONG_MANY
+        if freedom < usual or _rejected(count, usual, bias, own) > most:
+            p_value, freedom = _hotellings_p(bias * statistic, count, own), own
+    return FTest(statistic, p_value, count, int(freedom) if freedom % 1 == 0 else freedom)
+
+
+def _heavy_rows(estimate: Estimate) -> FewRows | None:
+    sandwich = estimate.sandwich
+    return sandwich.heavy if sandwich and not sandwich.few and estimate.places is None else None
+
+
+def _hotellings_p(statistic: float, count: int, freedom: float) -> float:
+    from scipy.special import fdtrc
+
+    left = freedom - count + 1
+    return float(fdtrc(count, left, ratio(statistic * left, freedom)))
+
+
+def _rejected(count: int, usual: float, bias: float, freedom: float) -> float:
+    """How often the usual test at 5% rejects a true hypothesis."""
+    from scipy.special import fdtri
+
+    share = _hotellings_p(bias * float(fdtri(count, usual, 0.95)), count, freedom)
+    return 1.0 if math.isnan(share) else share
