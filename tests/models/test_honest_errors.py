@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import frozenrope as fr
 from frozenrope import Batter as B, Team as T, category, column, fit, ridge, smooth, spline
@@ -157,8 +157,9 @@ def test_an_attribute_that_a_model_lacks():
     assert caught.value.__suppress_context__
 
 
-def test_shrunk_fits_in_two_threads_leave_blas_as_it_was():
+def test_shrunk_fits_in_two_threads_leave_blas_as_it_was(request):
     fit("level", "x", ROWS, shrink="g")
+    request.addfinalizer(threadpool_limits(2).restore_original_limits)  # the run may have only 1
     before = [each["num_threads"] for each in threadpool_info()]
     jobs = [lambda: [fit("won", "x", ROWS, family="binomial", shrink="g") for _ in range(5)]] * 2
     threads = [threading.Thread(target=job) for job in jobs]
