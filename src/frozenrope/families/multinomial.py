@@ -46,17 +46,15 @@ from frozenrope.numeric import (
     Observations,
     Sandwich,
     Vector,
-    clustered,
     critical_value,
     finite_vector,
     fit_several,
-    hc1,
     index_of_term,
-    influence_of,
     least_squares_of,
     norm,
     ratio,
     recombined,
+    sandwich_of,
     scaled_by_row,
     weighted,
     with_freedom_of,
@@ -387,9 +385,8 @@ class Multinomial(Discrete, Family):
         )
         one = evolve(rows, response=np.asarray(rows.response == 0, float))
         line = least_squares_of(one)
-        both = influence, influence_of(one, line)
-        own, of_line = (clustered(each, ways) if ways else hc1(each) for each in both)
-        own = with_freedom_of(evolve(line, sandwich=of_line), own)
+        line = evolve(line, sandwich=super().sandwich(one, line, errors, ways))
+        own = with_freedom_of(line, sandwich_of(influence, errors, ways))
         return own if ways else evolve(own, f_statistic=math.nan)
 
     def coefficients(self, rows: Design) -> Array:

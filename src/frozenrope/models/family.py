@@ -17,10 +17,8 @@ from frozenrope.numeric import (
     Mask,
     Observations,
     Sandwich,
-    clustered,
-    hc1,
-    hc3,
     influence_of,
+    sandwich_of,
 )
 from frozenrope.tables.stats import Term
 
@@ -88,10 +86,7 @@ class Family(Likelihood):
         self, rows: Design, estimate: Estimate, errors: Errors | None, ways: Sequence[Levels]
     ) -> Sandwich:
         """Clustered errors, or else robust ones."""
-        influence = influence_of(rows, estimate)
-        if ways:
-            return clustered(influence, ways)
-        return hc1(influence) if errors == "HC1" else hc3(influence)
+        return sandwich_of(influence_of(rows, estimate), errors, ways)
 
     @abstractmethod
     def coefficients(self, rows: Design) -> Array:

@@ -87,7 +87,7 @@ from frozenrope.numeric.samples import (
     root,
     total,
 )
-from frozenrope.numeric.sandwich import clustered, hc1, hc3, with_freedom_of
+from frozenrope.numeric.sandwich import sandwich_of, with_freedom_of
 from frozenrope.numeric.smooths import (
     FIRST_SPLINES,
     Bands,
@@ -160,7 +160,6 @@ __all__ = [
     "bands_of",
     "blocks_of",
     "checked_design",
-    "clustered",
     "cost",
     "critical_value",
     "critical_values",
@@ -181,8 +180,6 @@ __all__ = [
     "fit_several",
     "gradient_descent",
     "grown_sizes",
-    "hc1",
-    "hc3",
     "in_groups",
     "index_of_term",
     "influence_of",
@@ -214,6 +211,7 @@ __all__ = [
     "require_varying",
     "resampled_coefficients",
     "root",
+    "sandwich_of",
     "scaled_by_row",
     "scaled_columns",
     "scatter_at",

@@ -1,6 +1,5 @@
 """The covariance of some coefficients, held as roots, and the errors of any mixes of them."""
 
-from collections.abc import Iterator
 from functools import reduce
 from operator import add
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -64,27 +63,6 @@ class Covariance(Value):
             return shared
         own = np.sqrt(design.each_entry(np.square).times(self.own**2))
         return np.asarray(np.hypot(shared, own))
-
-    def whitened_blocks(self, design: Design, origin: Array) -> Iterator[tuple[slice, Array]]:
-        """The rows times their weights' roots and the factor, a block at a time.
-
-        A row's last digit may depend on its place, so this is for sums and never for predictions.
-        """
-        for block in design.slices(self.factor.shape[1] + 1):
-            rows = design.take(block).about(origin)
-            numbers = {at.start: x for x, at in rows.places() if not isinstance(x, Sparse)}
-            numbers |= {0: np.ones(rows.n)} if rows.intercept else {}
-            whitened = np.reshape([*numbers.values()], (-1, rows.n)).T @ self.factor[[*numbers]]
-            for predictor, place in rows.places():
-                if isinstance(predictor, Sparse):
-                    whitened += predictor.times(self.factor[place])
-            if rows.weights is not None:
-                whitened *= np.sqrt(rows.weights)[:, None]
-            yield block, whitened
-
-    def shared_leverage(self, design: Design, origin: Array) -> Array:
-        """Each row's leverage, but for the part that its level of a large label has alone."""
-        return np.concatenate([np.vecdot(x, x) for _, x in self.whitened_blocks(design, origin)])
 
     def of_mixes(self, mixes: Mixes) -> Array:
         """The standard error of each mix of the coefficients."""

@@ -14,7 +14,6 @@ from frozenrope.core import FrozenropeError
 from frozenrope.numeric.covariance import Mixes, ratio, row_squares
 from frozenrope.numeric.design import Design, Difference, Effect, Levels, Regressor
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.sandwich import VANISHED
 from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Estimate
 from frozenrope.numeric.sparse import sparse_columns
@@ -81,7 +80,7 @@ def _errors(estimate: Estimate, parts: Sequence[Dependence]) -> Array:
     if sandwich := estimate.sandwich:
         unit_errors = estimate.solution.whitener.of_mixes(mixes)
         _require_measured(estimate, mixes)
-        errors = np.where(errors < VANISHED * estimate.scale * unit_errors, np.nan, errors)
+        errors = estimate.defined(errors, unit_errors)
         freedom = sandwich.freedoms(mixes)
     return np.array(np.broadcast_arrays(errors, freedom))
 

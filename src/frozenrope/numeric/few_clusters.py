@@ -19,10 +19,11 @@ from frozenrope.numeric.covariance import (
 from frozenrope.numeric.design import BLOCK_CELLS, Design, Levels
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.sparse import sparse_columns
+from frozenrope.numeric.stacked import whitened_blocks
 
 FEW = 20  # clusters of one size; if none has the leverage of one of those, the usual test stands
 MANY = 50  # a cluster with a leverage under one in so many counts as one of endless clusters
-CLUSTERS_HELD, MOST_TERMS = 100, 200  # with more terms, the usual test stands
+CLUSTERS_HELD = 100
 SINGULAR = 1e-12
 LEAST_COVERAGE = 0.925  # of a usual 95% interval that stands
 LEAST_AMONG_MANY = 0.9  # the same, with so many clusters that it is everyone's standard
@@ -117,15 +118,14 @@ def few_clusters(
     design: Design,
     whitener: Covariance,
     origin: Array,
+    shared_leverage: Array,
     residuals: Array,
     clusters: Levels,
     correction: float,
 ) -> FewClusters | None:
     """None, where the usual test stands."""
     width = whitener.factor.shape[1]
-    if width > MOST_TERMS:
-        return None
-    leverage = clusters.totals(whitener.shared_leverage(design, origin))
+    leverage = clusters.totals(shared_leverage)
     if leverage.max() < 1 / FEW:
         return None
     held = np.argsort(-leverage, kind="stable")[:CLUSTERS_HELD]
@@ -134,7 +134,7 @@ def few_clusters(
     place_of[held] = np.arange(len(held))
     places = place_of[clusters.codes]
     products, totals = np.zeros((len(held), width, width)), np.zeros((clusters.count, width))
-    for block, whitened in whitener.whitened_blocks(design, origin):
+    for block, whitened in whitened_blocks(design, whitener.factor, origin):
         totals += np.asarray(sparse_columns(clusters[block]).T @ whitened)
         order = np.argsort(places[block], kind="stable")
         ends = np.searchsorted(places[block][order], np.arange(len(held), dtype=np.uint8), "right")

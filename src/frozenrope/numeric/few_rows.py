@@ -73,13 +73,15 @@ class FewRows(Value):
 
 
 def few_rows(
-    design: Design, whitener: Covariance, origin: Array, factors: Array | float
+    design: Design, whitener: Covariance, origin: Array, shared: Array, factors: Array | float
 ) -> FewRows | None:
-    """Given the factor on each squared residual. None, where the usual test stands."""
+    """From each row's leverage in the shared terms, and the factor on its squared residual.
+
+    None, where the usual test stands.
+    """
     roots, terms = np.sqrt(design.row_weights), len(whitener.own)
     largest = largest_label(design) if whitener.own.any() else None
     own = design.times(whitener.own) * roots if largest else np.zeros(design.n)
-    shared = whitener.shared_leverage(design, origin)
     leverage = shared + own**2
     if leverage.max() < 1 / FEW:
         return None

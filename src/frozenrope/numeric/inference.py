@@ -13,7 +13,6 @@ from frozenrope.numeric.covariance import ratio
 from frozenrope.numeric.delta import row_freedoms
 from frozenrope.numeric.design import Design
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.sandwich import VANISHED
 from frozenrope.numeric.solution import Estimate
 
 N = TypeVar("N", covariant=True)
@@ -113,7 +112,9 @@ class Inference(Value):
         if self._is_penalised:  # a ridge that is shrunk to nothing says nothing of its stats
             errors = np.where(solution.unit_errors > 0, errors, np.nan)
         errors = np.where(self._estimate.measured_terms, errors, np.nan)
-        return tuple(self._defined(errors, solution.unit_errors)[: len(self.terms)].tolist())
+        return tuple(
+            self._estimate.defined(errors, solution.unit_errors)[: len(self.terms)].tolist()
+        )
 
     @cached_property
     def covariance(self) -> Array:
@@ -198,10 +199,6 @@ class Inference(Value):
         freedom = self._freedoms[at].item()
         return Coefficient(self.terms[at], estimate, error, t, p_value, freedom)
 
-    def _defined(self, errors: Array, unit_errors: Array) -> Array:
-        """A robust error that vanishes has no clusters or residuals to be estimated from."""
-        return np.where(errors < VANISHED * self._estimate.scale * unit_errors, np.nan, errors)
-
     def _band(
         self, rows: Design, level: float, scatter: Callable[[Estimate], Array | float]
     ) -> tuple[Array, Array]:
@@ -214,12 +211,12 @@ class Inference(Value):
                 unit_errors = estimate.solution.whitener.of_rows(rows, origin)
                 if estimate.sandwich.absorbed:  # only the classical error has a level's height
                     errors = np.maximum(errors, estimate.scale * unit_errors)
-                errors = self._defined(errors, unit_errors)
+                errors = self._estimate.defined(errors, unit_errors)
             return estimate.solution.fitted(rows), np.hypot(errors, scatter(estimate))
 
         fit = self._estimate
         errors, freedom = fit.spread_of(figures)
-        if fit.sandwich and (fit.sandwich.few or fit.sandwich.heavy):
+        if fit.may_hang_on_few:
             freedom = row_freedoms(fit, rows, np.nan_to_num(ratio(scatter(fit), errors) ** 2))
         centre, reach = fit.solution.fitted(rows), critical_values(level, freedom) * errors
         return centre - reach, centre + reach

@@ -13,6 +13,7 @@ from frozenrope.numeric.design import Design, Levels, Sparse
 from frozenrope.numeric.inputs import Array
 from frozenrope.numeric.smooths import Bands
 from frozenrope.numeric.solution import Estimate, Solution
+from frozenrope.numeric.stacked import whitened_blocks
 
 PINNED = 1e-10  # a leverage this close to 1 is a row that the fit passes through by construction
 SEVERAL = 3  # standard errors
@@ -37,6 +38,12 @@ class Influence:
         if has_smooth and isinstance(whitener, BlockCovariance):
             return np.maximum(row_variances(design.about(origin), whitener), 0) * design.row_weights
         return np.asarray((whitener.of_rows(design, origin) * self.roots) ** 2)
+
+    @cached_property
+    def shared_leverage(self) -> Array:
+        """But for the part that a row's level of a large label has alone."""
+        blocks = whitened_blocks(self.design, self.solution.whitener.factor, self.solution.origin)
+        return np.concatenate([np.vecdot(rows, rows) for _, rows in blocks])
 
     @property
     def slack(self) -> Array:

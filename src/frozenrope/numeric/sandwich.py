@@ -11,18 +11,19 @@ from attrs import evolve
 
 from frozenrope.core import FitError, listed
 from frozenrope.numeric.covariance import Covariance, ScoreCovariance
-from frozenrope.numeric.design import Levels, largest_label
+from frozenrope.numeric.design import Design, Levels, largest_label
 from frozenrope.numeric.few_clusters import few_clusters
 from frozenrope.numeric.few_rows import few_rows
 from frozenrope.numeric.influence import Influence
 from frozenrope.numeric.inputs import Array
-from frozenrope.numeric.solution import Absorbed, Estimate, Sandwich
+from frozenrope.numeric.solution import VANISHED, Absorbed, Estimate, Sandwich
 from frozenrope.numeric.sparse import sparse_columns
+from frozenrope.numeric.stacked import whitened_blocks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-VANISHED = 1e-7  # a robust error this small beside the classical one is only rounding
+MOST_JUDGED = 200  # terms beside a large label; with more, the usual clustered test stands
 MOST_TESTED = 1_500  # coefficients, in a robust F test
 
 
@@ -35,22 +36,21 @@ class Scores(NamedTuple):
     signs: Array  # with which each of those rows counts
 
 
-def hc1(rows: Influence) -> Sandwich:
+def sandwich_of(rows: Influence, errors: str | None, ways: Sequence[Levels]) -> Sandwich:
+    """Clustered errors, or else HC1's or HC3's."""
+    if ways:
+        return _clustered(rows, ways)
     n, freedom = rows.design.n, rows.design.n - len(rows.design.terms)
-    return _robust("HC1", rows, n / freedom if freedom else math.nan)
+    factors = rows.slack**-2 if errors == "HC3" else n / freedom if freedom else math.nan
+    sandwich = _sandwich(f"robust ({errors})", rows, factors, [], freedom)
+    return evolve(sandwich, heavy=few_rows(*_whitened(rows), factors))
 
 
-def hc3(rows: Influence) -> Sandwich:
-    return _robust("HC3", rows, rows.slack**-2)
+def _whitened(rows: Influence) -> tuple[Design, Covariance, Array, Array]:
+    return rows.design, rows.solution.whitener, rows.solution.origin, rows.shared_leverage
 
 
-def _robust(name: str, rows: Influence, factors: Array | float) -> Sandwich:
-    design, solution = rows.design, rows.solution
-    sandwich = _sandwich(f"robust ({name})", rows, factors, [], design.n - len(design.terms))
-    return evolve(sandwich, heavy=few_rows(design, solution.whitener, solution.origin, factors))
-
-
-def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
+def _clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
     """Errors that allow any correlation between rows that share a cluster, as in fixest."""
     design, fewest = rows.design, min(ways, key=lambda clusters: clusters.count)
     n, count = design.n, fewest.count
@@ -65,8 +65,8 @@ def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
     correction = count / (count - 1) * ((n - 1) / freedom if freedom else math.nan)
     title = listed(f"{clusters.name} ({clusters.count:,} clusters)" for clusters in ways)
     sandwich = _sandwich(f"clustered by {title}", rows, correction, ways, count - 1)
-    whitener, origin = rows.solution.whitener, rows.solution.origin
-    few = (few_clusters(design, whitener, origin, rows.residuals, way, correction) for way in ways)
+    judged = ways if rows.solution.whitener.factor.shape[1] <= MOST_JUDGED else ()
+    few = (few_clusters(*_whitened(rows), rows.residuals, way, correction) for way in judged)
 
     def with_reference(label: Levels) -> Levels:
         return Levels(label.name, label.codes + 1, label.count + 1)
@@ -77,8 +77,10 @@ def clustered(rows: Influence, ways: Sequence[Levels]) -> Sandwich:
         if label.values is None
     )
     sandwich = evolve(sandwich, few=tuple(filter(None, few)), absorbed=tuple(absorbed))
-    if whitener.own.any() and not nested:  # a level of a few rows is in as few clusters
-        return evolve(sandwich, heavy=few_rows(design, whitener, origin, correction))
+    if (
+        rows.solution.whitener.own.any() and not nested
+    ):  # a level of a few rows is in as few clusters
+        return evolve(sandwich, heavy=few_rows(*_whitened(rows), correction))
     return sandwich
 
 
@@ -183,7 +185,7 @@ def _scores_within(rows: Influence, residuals: Array, clusters: Levels | None) -
     if largest:
         own = sparse_columns(evolve(largest[0], values=design.times(whitener.own) * by_row))
 
-    whitened = whitener.whitened_blocks(design, rows.solution.origin)
+    whitened = whitened_blocks(design, whitener.factor, rows.solution.origin)
     blocks = ((block, each * residuals[block, None]) for block, each in whitened)
     shared, crossed = np.zeros((width, width)), np.zeros((own.shape[1], width))
     if clusters is None:

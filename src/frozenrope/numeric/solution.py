@@ -17,6 +17,7 @@ from frozenrope.numeric.inputs import Array, Indices, Mask
 from frozenrope.numeric.likelihoods import GAUSSIAN, Likelihood
 from frozenrope.numeric.stacked import Stacked
 
+VANISHED = 1e-7  # a robust error this small beside the classical one is only rounding
 MOST_UNMEASURED = 0.2  # of a figure's variance
 FEWEST_DEGREES = 2.0  # of freedom; with fewer, Satterthwaite's intervals are far too wide
 
@@ -189,6 +190,15 @@ class Estimate(Value):
         of_clusters = sum(way.shared**2 / (way.count - 1) for way in few)
         return float(ratio(1, ratio(1, self.degrees_of_freedom) + of_clusters))
 
+    @property
+    def may_hang_on_few(self) -> bool:
+        """Whether some figure may have fewer degrees of freedom than the usual robust test."""
+        return bool(self.sandwich and (self.sandwich.few or self.sandwich.heavy))
+
+    def defined(self, errors: Array, unit_errors: Array) -> Array:
+        """A robust error that vanishes has no clusters or residuals to be estimated from."""
+        return np.where(errors < VANISHED * self.scale * unit_errors, np.nan, errors)
+
     def unmeasured(self, mixes: Mixes) -> dict[str, Mask]:
         """For each label that lies within clusters, which mixes hang on its levels' heights."""
         labels = self.sandwich.absorbed if self.sandwich else ()
@@ -206,7 +216,7 @@ class Estimate(Value):
     def term_freedoms(self) -> Array:
         """Of each coefficient's test."""
         origin = self.solution.origin[:-1]
-        if self.sandwich and (self.sandwich.few or self.sandwich.heavy):
+        if self.sandwich and self.may_hang_on_few:
             mixes = self.term_mixes(np.flatnonzero(self.measured_terms).tolist())
             freedoms = np.full(len(origin), float(self.test_freedom))
             freedoms[self.measured_terms] = self.sandwich.freedoms(mixes)

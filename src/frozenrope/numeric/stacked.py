@@ -90,6 +90,20 @@ class Stacked:
                 yield (down, across), np.array([sparse_products([a], [b], w) for w in weights])
 
 
+def whitened_blocks(design: Design, factor: Array, origin: Array) -> Iterator[tuple[slice, Array]]:
+    """The rows times their weights' roots and a covariance's factor, a block at a time.
+
+    A row's last digit may depend on its place, so this is for sums and never for predictions.
+    """
+    places = np.arange(factor.size).reshape(factor.shape)
+    for block in design.slices(factor.shape[1] + 1):
+        rows = design.take(block).about(origin)
+        whitened = Stacked(rows, places).etas(factor)
+        if rows.weights is not None:
+            whitened *= np.sqrt(rows.weights)
+        yield block, whitened.T
+
+
 def _run(places: Indices) -> Indices | slice:
     """As a slice, if they follow one another, which is far quicker to write to."""
     is_a_run = len(places) and (np.diff(places) == 1).all()
