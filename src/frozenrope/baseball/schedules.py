@@ -11,12 +11,12 @@ from frozenrope.baseball.lahman import bundled
 from frozenrope.baseball.majors import SIDES, major_leagues
 from frozenrope.baseball.records import Game
 from frozenrope.core import FrozenropeError
-from frozenrope.models import Named, NamedNumber, source_of, subject_of_data, term_for
+from frozenrope.models import Named, NamedNumber, subject_of_data, table_from, term_for
 from frozenrope.reading import Frame
 from frozenrope.tables.expressions import Scope
 from frozenrope.tables.rows import as_strings
 from frozenrope.tables.stats import NumberLike, Source, TermLike
-from frozenrope.tables.verbs import Table, in_memory, rows_in
+from frozenrope.tables.verbs import Table, rows_in
 
 R = TypeVar("R")
 
@@ -64,7 +64,7 @@ def games_of(
     subject = subject_of_data(table)
     terms = [term_for(given, subject) for given in (date, home, visitor, home_runs, visitor_runs)]
     nodes = [term.node for term in terms]
-    source = in_memory(source_of(table, nodes, EXPORTS), nodes)
+    source = table_from(table, nodes, EXPORTS)
     day, *teams, _, _ = map((scope := Scope(rows_in(source))).cells, nodes)
     if day.count() and day.dtype not in (pl.Date, pl.Datetime):
         text = as_strings(day).drop_nulls()

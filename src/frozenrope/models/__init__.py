@@ -13,6 +13,7 @@ from frozenrope.models.arguments import (
     source_of,
     spelled,
     subject_of_data,
+    table_from,
     term_for,
     with_functions_called,
 )
@@ -95,6 +96,7 @@ __all__ = [
     "spelled",
     "spline",
     "subject_of_data",
+    "table_from",
     "term_for",
     "versus",
     "with_functions_called",

@@ -110,6 +110,11 @@ def source_of(data: object, needed: Sequence[Node], conventions: Conventions) ->
     return frame_table(data, columns_read(*needed), conventions)
 
 
+def table_from(data: object, needed: Sequence[Node], conventions: Conventions) -> AnyTable:
+    """A table as it is; or of a scan or a frame, the columns that are needed."""
+    return in_memory(source_of(data, needed, conventions), needed)
+
+
 def with_functions_called(
     data: object, given: Sequence[object], conventions: Conventions
 ) -> tuple[object, list[object]]:
@@ -119,7 +124,7 @@ def with_functions_called(
     if not stats:
         return data, list(given)
     nodes = [each.node for each in stats.values()]
-    table = in_memory(source_of(data, nodes, conventions), nodes)
+    table = table_from(data, nodes, conventions)
     scope = Scope(rows_in(table))
     names = dict(zip(stats, numbered([each.name for each in stats.values()]), strict=True))
 

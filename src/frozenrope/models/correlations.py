@@ -10,14 +10,14 @@ from frozenrope.chapter import pearson_r
 from frozenrope.core import FrozenropeError, counted, listed
 from frozenrope.models.arguments import (
     number_for,
-    source_of,
     subject_of_data,
+    table_from,
     with_functions_called,
 )
 from frozenrope.reading import Conventions
 from frozenrope.tables.expressions import Scope, require_unambiguous
 from frozenrope.tables.rows import Row
-from frozenrope.tables.verbs import Table, distinctly_named, in_memory, rows_in, rows_table
+from frozenrope.tables.verbs import Table, distinctly_named, rows_in, rows_table
 
 
 def correlation_table(given: object, data: object, conventions: Conventions) -> Table[Row]:
@@ -26,7 +26,7 @@ def correlation_table(given: object, data: object, conventions: Conventions) -> 
     data, typed = with_functions_called(data, given, conventions)
     stats = distinctly_named([number_for(e, subject_of_data(data), "A stat") for e in typed])
     nodes = [each.node for each in stats]
-    table = in_memory(source_of(data, nodes, conventions), nodes)
+    table = table_from(data, nodes, conventions)
     scope, r = Scope(rows_in(table)), np.full((len(stats), len(stats)), np.nan)
     require_unambiguous(scope, *nodes)
     samples = [scope.numbers(each) for each in nodes]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from frozenrope.core import FrozenropeError
-from frozenrope.models.arguments import AnyTable, source_of, subject_of_data
+from frozenrope.models.arguments import subject_of_data, table_from
 from frozenrope.models.derivatives import derivative, varying_operands
 from frozenrope.models.predict import AsFitted, Prediction, unseen_levels
 from frozenrope.numeric import (
@@ -52,14 +52,7 @@ from frozenrope.tables.folds import (
 )
 from frozenrope.tables.rows import Row
 from frozenrope.tables.stats import Fold, Keys, terms_of
-from frozenrope.tables.verbs import (
-    Table,
-    checked_terms,
-    in_memory,
-    keyed_table,
-    rows_in,
-    unused_note,
-)
+from frozenrope.tables.verbs import Table, checked_terms, keyed_table, rows_in, unused_note
 
 FIGURES = ("estimate", "standard_error", "low", "high", "p_value")
 
@@ -80,7 +73,7 @@ def estimated_fold(
     predictions, given = predictions_in(fold), terms_of(() if by is None else by)
     fold.require_subject(subject_of_data(data))
     needed = [fold.node, *(key.node for key in given)]
-    table: AnyTable = in_memory(source_of(data, needed, conventions), needed)
+    table = table_from(data, needed, conventions)
     keys, rows = checked_terms(given, table, least=0), Scope(rows_in(table))
     _require_unobserved(fold, predictions, rows)
     linearised = {prediction: _linearised(prediction, rows) for prediction in predictions}

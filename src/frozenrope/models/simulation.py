@@ -9,7 +9,7 @@ import polars as pl
 import toolz
 
 from frozenrope.core import FrozenropeError, counted, listed, with_progress
-from frozenrope.models.arguments import AnyTable, AnyTerm, source_of, subject_of_data
+from frozenrope.models.arguments import AnyTable, AnyTerm, subject_of_data, table_from
 from frozenrope.models.draws import Drawer, Simulated, drawer_of
 from frozenrope.numeric import Array, whole_number
 from frozenrope.reading import Conventions
@@ -32,7 +32,6 @@ from frozenrope.tables.stats import Fold, Keys, terms_of
 from frozenrope.tables.verbs import (
     Table,
     checked_terms,
-    in_memory,
     key_columns,
     require_distinct,
     rows_in,
@@ -60,7 +59,7 @@ def simulated_folds(
     for fold in folds:
         fold.require_subject(subject_of_data(data))
     needed = [term.node for term in (*folds, *given)]
-    table: AnyTable = in_memory(source_of(data, needed, conventions), needed)
+    table = table_from(data, needed, conventions)
     keys, scope = checked_terms(given, table, least=0), Scope(rows_in(table))
     require_distinct([DRAW, *(term.name for term in (*keys, *folds))])
     nodes, drawers = [key.node for key in keys], {leaf: drawer_of(leaf, scope) for leaf in leaves}

@@ -7,13 +7,13 @@ import numpy as np
 
 from frozenrope.baseball import EXPORTS
 from frozenrope.core import FrozenropeError, Style
-from frozenrope.models import AnyTable, AnyTerm, source_of
+from frozenrope.models import AnyTable, AnyTerm, table_from
 from frozenrope.numeric import Array
 from frozenrope.plots.spec import Axis
 from frozenrope.tables.expressions import Scope, require_unambiguous
 from frozenrope.tables.folds import with_windows_stored
 from frozenrope.tables.stats import Expression, Term
-from frozenrope.tables.verbs import in_memory, rows_in, with_rows
+from frozenrope.tables.verbs import rows_in, with_rows
 
 LARGEST_RATE = 1.5
 
@@ -23,7 +23,7 @@ def drawn_rows(
 ) -> AnyTable:
     """The rows that have all of the figures. Windows see every row first."""
     nodes = [term.node for term in (*figures, *others)]
-    table: AnyTable = in_memory(source_of(data, nodes, EXPORTS), nodes)
+    table = table_from(data, nodes, EXPORTS)
     scope = Scope(rows_in(table))
     require_unambiguous(scope, *(term.node for term in figures))
     is_known = np.all([scope.cells(term.node).is_not_null() for term in figures], axis=0)

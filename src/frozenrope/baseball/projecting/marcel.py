@@ -6,6 +6,7 @@ from attrs import frozen
 
 from frozenrope.baseball.projecting.history import (
     AGE,
+    IS_REGULAR,
     PLAYER,
     TARGET,
     TIME,
@@ -62,7 +63,7 @@ FOR_BATTERS = Marcel(
     },
     bad={"strikeouts", "caught_stealing", "grounded_into_double_plays"},
     extras=[column("in his job").average(weights=WEIGHT * (TIME + 1)).named("in his job")],
-    is_projected=column("in his job").or_else(0) >= 0.5,  # a pitcher would hit like anyone
+    is_projected=IS_REGULAR,  # a pitcher would hit like anyone
 )
 
 _starts, _reliefs = ((WEIGHT * column(name)).total() for name in ("games_started", "reliefs"))
