@@ -6,7 +6,7 @@ A design makes one data set from a generator, and gives its intervals with their
 from functools import partial
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 import frozenrope as fr
 from frozenrope import category, column, fit
@@ -253,10 +253,39 @@ def of_clustered_average(random, groups):
     return fr.estimate(model.predicted.average(), model.rows).interval(), 0.5 * x.mean()
 
 
-def of_outcomes(random, n):
+def outcomes(random, n):
     x = random.normal(size=n)
     kind = (np.outer(x, [0, 0.5, -0.5]) + random.gumbel(size=(n, 3))).argmax(axis=1)
-    return fit(category("y"), "x", {"x": x, "y": kind})[1, "x"].interval(), 0.5
+    return fit(category("y"), "x", {"x": x, "y": kind})
+
+
+def second_chance(x):
+    return softmax(np.outer(x, [0, 0.5, -0.5]), axis=1)[:, 1]
+
+
+def of_outcomes(random, n):
+    return outcomes(random, n)[1, "x"].interval(), 0.5
+
+
+def of_outcomes_band(random, n):
+    """The band that `plot` draws around an outcome's chance."""
+    model = outcomes(random, n)
+    return model._view(1).confidence_interval(model.rows), second_chance(model.rows["x"])
+
+
+def of_outcomes_effect(random, n):
+    model = outcomes(random, n)
+    x = model.rows["x"]
+    truth = np.mean(second_chance(x + 1) - second_chance(x))
+    return model.marginal_effect(X, outcome=1).interval(), truth
+
+
+def of_match_ups(random, teams, games=200):
+    talent, home = random.normal(0, 0.6, teams), random.integers(teams, size=games)
+    away = (home + random.integers(1, teams, games)) % teams
+    leads = talent[home] - talent[away]
+    rows = {"home": home, "away": away, "y": leads + random.normal(0, 2, games)}
+    return fit("y", [], rows, shrink=fr.versus("home", "away")).confidence_interval(rows), leads
 
 
 def of_new_count(random, n, family):
@@ -337,6 +366,9 @@ DESIGNS = {
     "a smooth's rise, 200 rows": partial(of_curves_rise, n=200),
     "an average, 8 clusters": partial(of_clustered_average, groups=8),
     "several outcomes, 100 rows": partial(of_outcomes, n=100),
+    "an outcome's chance, 100 rows": partial(of_outcomes_band, n=100),
+    "an effect on an outcome, 100 rows": partial(of_outcomes_effect, n=100),
+    "match-ups by versus, 12 teams": partial(of_match_ups, teams=12),
     "a negative binomial, 100 rows": partial(
         counts, n=100, rate=10, theta=2, family="negative_binomial"
     ),

@@ -124,6 +124,34 @@ def test_a_leagues_range_of_wins_covers(spread):
     assert 0.76 < np.mean([covered(seed) for seed in range(25)]) < 0.89
 
 
+@pytest.mark.parametrize("spread", [0.06, 0.3])
+def test_a_leagues_playoff_odds_are_calibrated(spread):
+    def judged(seed):
+        games = games_of(league(seed, rounds=40, spread=spread), **COLUMNS)
+        early, final = (
+            playoff_odds(games, as_of=day, places=4, draws=500).sort_by("team")
+            for day in (START + timedelta(12), None)
+        )
+        return [np.append(odds["playoffs"], odds["division"]) for odds in (early, final)]
+
+    chances, shares = np.hstack([judged(seed) for seed in range(40)])
+    bands = np.digitize(chances, [0.05, 0.2, 0.5])
+    errors = np.sqrt(np.bincount(bands, chances * (1 - chances)))
+    assert (abs(np.bincount(bands, shares - chances)) < 3 * errors).all()
+
+
+@pytest.mark.parametrize("spread", [0.06, 0.3])
+def test_a_ratings_error_covers_the_true_margin(spread):
+    def covered(seed):
+        talent = np.random.default_rng(seed).normal(0, spread, 16)  # as `league` draws it
+        margins = 2 * 7 * np.sinh(talent[:, None] - talent).mean(axis=1)
+        teams = ratings(games_of(league(seed, rounds=40, spread=spread), **COLUMNS)).teams
+        truth = margins[[int(name.split()[1]) for name in teams.labels]]
+        return abs(teams["rating"] - truth) < 1.96 * teams["standard_error"]
+
+    assert 0.9 < np.mean([covered(seed) for seed in range(30)]) < 0.98
+
+
 def test_ratings_are_a_value_in_runs_a_game(tmp_path):
     rows = league(rounds=200, spread=0.15)
     games = games_of(rows, **COLUMNS)
