@@ -433,7 +433,7 @@ def fit(  # type: ignore[misc]  # the last two overloads take any keyword, only 
         exposure: What a Poisson or negative binomial count is in proportion to, such as games. The
             model still predicts the count.
         weights: A stat, a column's name, or a list with a number for each row. A scan can't take a
-            list.
+            list. The summary's residual standard error is then that of a row whose weight is 1.
         shrink: Labels whose levels each get an effect that is pulled toward zero (random effects).
             A label times a stat gives each level a slope too.
         errors: "classical", "scaled", "HC1", "HC2" or "HC3"; or with `clusters`, "CR2" or "CR1".

@@ -37,7 +37,8 @@ class CountingFamily(GlmFamily):
     def response_rules(
         self, y: Array, name: str, sizes: Array | None, size_name: str
     ) -> dict[str, Mask]:
-        return {f"{name} must be a whole number, 0 or more": (y < 0) | (y != np.rint(y))}
+        rule = f"This model needs a count, not a rate: {name} must be a whole number, 0 or more"
+        return {rule: (y < 0) | (y != np.rint(y))}
 
     def starting_eta(self, rows: Design) -> Array:
         return self.link.apply((rows.response + STARTING_COUNT) / sizes_of(rows))

@@ -30,7 +30,7 @@ def test_a_given_value_serves_every_term_made_of_it():
 def test_incomplete_rows_are_counted():
     model = fit("y", ["x"], {"x": [1, 2, None, 3, math.inf], "y": [1, 2, 3, 3, 5]})
     assert (model.n, model.rows_dropped, model.line) == (3, 2, (1, 0))
-    assert "Dropped 2 incomplete rows" in repr(model)
+    assert "Left out 2 rows with an unknown value" in repr(model)
     assert model.residuals.labels == ("row 0", "row 1", "row 3")
 
 

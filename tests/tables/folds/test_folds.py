@@ -208,8 +208,8 @@ def test_unknown_values_are_counted_in_print():
     assert summary.notes == (
         "Left out 1 row from average x, where a value is unknown. "
         "A total is blank if any of its values is unknown, and total x has 1 unknown value. "
-        "To use the known rows, end the whole fold with .where(~x.is_missing()), "
-        "where x is the stat that is unknown.",
+        "To use only the known rows, write f.where(~x.is_missing()), "
+        "with your whole fold for f and that stat for x.",
     )
 
 

@@ -215,7 +215,8 @@ def score_lines(
 
 def dropped_line(count: int) -> list[str]:
     """Return the line that counts the dropped rows, or no line if there were none."""
-    return [f"Dropped {counted(count, 'incomplete row')}."] if count else []
+    why = "with an unknown value, or with 0 trials, exposure or weight"
+    return [f"Left out {counted(count, 'row')} {why}."] if count else []
 
 
 def concatenate_weights(weights: Sequence[Array | None]) -> Array | None:

@@ -23,8 +23,8 @@ from frozenrope.tables.verbs.absent_values import absent_value_notes
 R = TypeVar("R")
 
 KNOWN_ROWS_HINT = (
-    "To use the known rows, end the whole fold with .where(~x.is_missing()), "
-    "where x is the stat that is unknown."
+    "To use only the known rows, write f.where(~x.is_missing()), "
+    "with your whole fold for f and that stat for x."
 )
 COUNTED_IN_EACH_NOTE = "A traded player is counted once in each group that he played for."
 BLANK_PREDICTIONS = (
