@@ -63,6 +63,8 @@ MODE_TOLERANCE = 1e-13
 MODE_ETA_TOLERANCE = 1e-11
 MAX_LEVEL_STEP = 3.0  # in η; a longer step may overshoot to where the likelihood is flat
 GRADIENT_TOLERANCE = 1e-5
+# In standard errors. Where a random slope's θ is 0, so is its gradient, and a search would stay.
+MIN_STARTING_THETA = 0.3
 # Beside a smooth or a ridge, each evaluation is costly, and PIRLS has left the answer near.
 COSTLY_GRADIENT_TOLERANCE = 0.03
 CRITERION_TOLERANCE = 1e-2  # a rise this small, on the scale of a deviance, changes no test
@@ -257,6 +259,7 @@ def _search(find_mode: ModeFinder, theta: Array) -> Array:
     if directions < terms:  # there is a large fixed label
         return point
     if _has_only_labels(model.layout):
+        point[: len(theta)] = np.where(abs(theta) < MIN_STARTING_THETA, MIN_STARTING_THETA, theta)
         return minimise(criterion, point, model.layout, GRADIENT_TOLERANCE)
     point, gradient = _improve_beta(criterion, point, len(theta))
     if abs(gradient).max() <= COSTLY_GRADIENT_TOLERANCE:

@@ -55,6 +55,9 @@ THINNED_STEP_TOLERANCE = 0.05  # a sample's fit is only a start
 THETA_TOLERANCE_MULTIPLE = 10  # an error in θ moves the coefficients by far less than itself
 EFFECTIVE_TERMS_TOLERANCE = 0.1  # the dispersion used the last iteration's count of them
 MAX_WORKING_RESIDUAL = 1e4  # a larger one, from a single far-off row, would sway θ
+# A step may move a row's η by this much more than its distance from zero. After a large change in
+# θ, a longer one can lower the penalty enough to be accepted, while it ruins the fit to a few rows.
+MAX_ETA_STEP = 10.0
 MAX_SEARCHED_COEFFICIENTS = 250  # with more in smooths, θ takes one step an iteration, not a search
 MAX_UNDAMPED_ITERATIONS = 30  # after these θ may be cycling, so its changes are halved
 # If fewer than this share of the rows repeat a level, its effect is itself the overdispersion.
@@ -281,7 +284,8 @@ def _iterate(model: PirlsModel, state: PirlsState) -> Proposal[PirlsState, Pirls
             last_variance_step=update.variance_step,
         )
 
-    return NewtonStep(abs(eta_step).max(), penalised_deviance, advance)
+    overreach = (abs(eta_step) / (MAX_ETA_STEP + abs(state.eta))).max()
+    return NewtonStep(abs(eta_step).max(), penalised_deviance, advance, 1 / max(overreach, 1))
 
 
 def _search_theta(

@@ -45,21 +45,29 @@ def minimise(
     curve_parameters = sum(len(p.start) for p in layout.penalties[: layout.first_label])
     highs[curve_parameters:] = math.inf
     steps = count(1)
+    points_by_value = {math.inf: start}
+
+    def recorded_criterion(point: Array) -> tuple[float, Array]:
+        value, gradient = criterion(point)
+        points_by_value[value] = point.copy()
+        return value, gradient
+
+    # A search can leap to a point at which the criterion raises an error. The next one then goes
+    # on from the lowest point so far.
     for _ in range(MAX_RESTARTS):
         with suppress(np.linalg.LinAlgError, ValueError), progress_line() as show:
             result = minimize(
-                criterion,
-                start,
+                recorded_criterion,
+                points_by_value[min(points_by_value)],
                 jac=True,
                 method="L-BFGS-B",
                 bounds=bounds,
                 callback=lambda _: show(f"estimating the spreads: step {next(steps)}"),
                 options={"ftol": VALUE_TOLERANCE, "gtol": tolerance, "maxcor": REMEMBERED_STEPS},
             )
-            start = result.x
-            projected_gradient = start - np.clip(start - result.jac, lows, highs)
+            projected_gradient = result.x - np.clip(result.x - result.jac, lows, highs)
             if abs(projected_gradient).max() < MAX_FINAL_GRADIENT:
-                return np.asarray(start)
+                return np.asarray(result.x)
     raise no_optimum_error()
 
 
