@@ -13,6 +13,7 @@ from scipy import special, stats
 import frozenrope as fr
 from frozenrope.api import fitting
 from frozenrope.families import FAMILIES
+from frozenrope.numeric.design import smooth_basis
 from tests.families.conformance_data import RESPONSES, ROWS, TERMS, N
 from tests.families.gamma import Gamma
 
@@ -83,8 +84,9 @@ def test_coefficients_likelihood_and_predictions(form):
 
 
 @forms("smooth")
-def test_a_smooth(form):
+def test_a_smooth(form, monkeypatch):
     """The bases differ, so the curves agree only to a part of their error."""
+    monkeypatch.setattr(smooth_basis, "MAX_BASIS_USAGE", 1)  # R's basis never grows
     model, (to_eta, _) = fitted(form, errors="classical"), link_of(form)
     mean, error, size = ANSWERS[form]
     low, high = map(to_eta, model.confidence_interval(at(form)))

@@ -11,7 +11,7 @@ from frozenrope.models.fitted.table_model import TableModel
 from frozenrope.models.terms.arguments import AnyFormula, AnyTerm, Problem
 from frozenrope.models.terms.basis import Basis, design_of
 from frozenrope.models.terms.complete_cases import CompleteCases, StreamedCases, complete_cases
-from frozenrope.models.terms.learning import learn_basis
+from frozenrope.models.terms.learning import knot_weights, learn_basis
 from frozenrope.models.terms.levels import levels_of
 from frozenrope.models.terms.special_terms import factors_of
 from frozenrope.numeric import (
@@ -127,8 +127,9 @@ def _estimate_penalised(
     linear_predictors = 1 if basis.outcomes is None else len(basis.outcomes) - 1
     in_use = sum(smooth.size for smooth in basis.smooths)
     room = MAX_SMOOTH_COEFFICIENTS // linear_predictors - in_use
+    weights = knot_weights(formula, values)
     smooths = tuple(
-        smooth.grown(usage, values, smooth.size + room // len(basis.smooths))
+        smooth.grown(usage, values, weights, smooth.size + room // len(basis.smooths))
         for smooth, usage in zip(basis.smooths, estimate.penalties.basis_usage, strict=True)
     )
     if all(new is old for new, old in zip(smooths, basis.smooths, strict=True)):

@@ -132,14 +132,18 @@ class SmoothTerm(Value):
         values = [rows.numbers(variable._node) for variable in self.variables]
         return smooth_columns(self.term.name, self.margins, values, by, self.averages)
 
-    def grown(self, usages: Sequence[float], rows: Scope, max_size: int) -> "SmoothTerm":
+    def grown(
+        self, usages: Sequence[float], rows: Scope, weights: Array, max_size: int
+    ) -> "SmoothTerm":
         """Return the smooth with a larger basis if a fit used nearly all of this one, or itself."""
         sizes = next_basis_sizes(self.margins, usages)
         if sizes == [margin.requested_size for margin in self.margins]:
             return self
         values = [rows.numbers(variable._node) for variable in self.variables]
-        names = (variable.name for variable in self.variables)
-        margins = tuple(map(marginal_basis, values, sizes, names))
+        margins = tuple(
+            marginal_basis(x, weights, size, variable.name)
+            for x, size, variable in zip(values, sizes, self.variables, strict=True)
+        )
         larger = evolve(self, margins=margins, averages=spline_averages(margins, values))
         is_allowed = self.size < larger.size <= min(max_size, rows.height // MIN_ROWS_PER_SPLINE)
         return larger if is_allowed else self

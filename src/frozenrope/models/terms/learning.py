@@ -18,7 +18,7 @@ import toolz
 from attrs import evolve
 
 from frozenrope.core import FitError, FrozenropeError
-from frozenrope.models.terms.arguments import AnyTerm
+from frozenrope.models.terms.arguments import AnyFormula, AnyTerm
 from frozenrope.models.terms.basis import Basis, ExpandedTerm, RandomEffect, SmoothTerm
 from frozenrope.models.terms.complete_cases import CompleteCases
 from frozenrope.models.terms.levels import LevelSet, levels_of, union_of_levels
@@ -41,6 +41,7 @@ from frozenrope.numeric import (
     solve,
     spline_averages,
 )
+from frozenrope.tables.expressions import Scope
 from frozenrope.tables.stats import Label, Quantity, Stat
 
 MAX_CROSSED_LEVELS = 1_000_000  # of a product of labels; more is surely a slip, and slow to refuse
@@ -197,8 +198,9 @@ def _learn_smooth(term: AnyTerm, plain: Sequence[AnyTerm], cases: CompleteCases)
             "labels, and a ridge can't be multiplied at all."
         )
     values = [_values_of(stat, cases) for stat in smooth.stats]
+    weights = np.concatenate([knot_weights(cases.formula, batch) for batch in cases.batches])
     margins = tuple(
-        marginal_basis(x, INITIAL_BASIS_SIZE[len(values)], stat.name)
+        marginal_basis(x, weights, INITIAL_BASIS_SIZE[len(values)], stat.name)
         for x, stat in zip(values, smooth.stats, strict=True)
     )
     labels = [factor for factor in multipliers if isinstance(factor, Label)]
@@ -214,6 +216,12 @@ def _learn_smooth(term: AnyTerm, plain: Sequence[AnyTerm], cases: CompleteCases)
             f"{term.name} has too many levels for a smooth at each; group them, or use fit_each."
         )
     return learned
+
+
+def knot_weights(formula: AnyFormula, rows: Scope) -> Array:
+    """Return how much each row counts in placing knots: its weight times its trials or exposure."""
+    terms = (term for term in (formula.weights, formula.sizes) if term is not None)
+    return math.prod((rows.numbers(term._node) for term in terms), start=np.ones(rows.height))
 
 
 def _straight_parts(

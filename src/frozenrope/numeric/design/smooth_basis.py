@@ -81,16 +81,19 @@ class MarginalBasis(Value):
         return splines.indices[::ORDER].astype(np.intp), heights
 
 
-def marginal_basis(values: Array, requested_size: int, name: str) -> MarginalBasis:
-    """Return the basis of about `requested_size` B-splines for these values."""
-    ordered = np.sort(values)
-    distinct = ordered[np.diff(ordered, prepend=-np.inf) > 0]
+def marginal_basis(values: Array, weights: Array, requested_size: int, name: str) -> MarginalBasis:
+    """Return the basis of about `requested_size` B-splines for these values.
+
+    The knots are at weighted quantiles, so that a row of weight 3 places them as three rows would.
+    """
+    distinct, positions = np.unique(values, return_inverse=True)
     if len(distinct) < 3:
         raise FitError(
             f"A smooth needs at least 3 different values of {name}, and there are {len(distinct)}."
         )
     scale_points, scale_slope = _rescaling(distinct)
-    knot_values = _knot_values(ordered, distinct, requested_size - 2)
+    total_weights = np.asarray(np.bincount(positions, weights), np.float64)
+    knot_values = _knot_values(distinct, total_weights, requested_size - 2)
     rescaled = np.interp(knot_values, *scale_points)
     breaks = np.unique((rescaled / MIN_KNOT_SPACING).round()) * MIN_KNOT_SPACING
     knots = np.pad(np.append(breaks[:-1], 1), DEGREE, "edge")
@@ -116,14 +119,13 @@ def b_spline_matrix(values: Array, knots: Array) -> SparseMatrix:
     return BSpline.design_matrix(values, knots, DEGREE, extrapolate=True)
 
 
-def _knot_values(ordered: Array, distinct: Array, count: int) -> Array:
+def _knot_values(distinct: Array, weights: Array, count: int) -> Array:
     """Return quantiles of the rows, or of the distinct values if most of those would be tied."""
-
-    def quantiles(values: Array) -> Array:
-        return values.take(np.linspace(0, len(values) - 1, count).round().astype(int))
-
-    of_rows = quantiles(ordered)
-    return quantiles(distinct) if 2 * len(np.unique(of_rows)) < count else of_rows
+    shares = np.linspace(0, 1, count)
+    of_rows = np.quantile(distinct, shares, method="inverted_cdf", weights=weights)
+    if 2 * len(np.unique(of_rows)) < count:
+        return np.quantile(distinct, shares, method="nearest")
+    return of_rows
 
 
 def _rescaling(distinct: Array) -> tuple[Array, float]:
