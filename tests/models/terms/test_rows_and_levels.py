@@ -35,3 +35,11 @@ def test_separating_levels_are_named_unless_they_are_most_of_the_label(certain, 
     rows = {"g": np.repeat(range(7), 2), "y": [0, 1] * (7 - certain) + [1, 1] * certain}
     with pytest.raises(fr.FitError, match=named):
         fr.fit("y", fr.category("g"), rows, family="binomial")
+
+
+@pytest.mark.parametrize(("fitted", "new"), [(["001", "002"], 2), ([1, 2], "002")])
+def test_an_id_that_lost_its_zeros_is_not_taken_for_a_newcomer(fitted, new):
+    rows = {"id": fitted * 3, "y": [1, 5, 1.2, 5.1, 0.8, 4.7]}
+    model = fr.fit("y", [], rows, shrink="id")
+    with pytest.raises(fr.FrozenropeError, match="'002' has lost its leading zeros"):
+        model.predicted(fr.from_frame({"id": [new]}))

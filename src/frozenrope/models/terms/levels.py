@@ -28,7 +28,10 @@ class LevelSet(Value):
 
     def codes(self, rows: Scope) -> Indices:
         """Return each row's code, or NO_COLUMN if it has none of these levels."""
-        positions = positions_in(self.keys, self._keys_of(rows)).cast(pl.Int64)
+        keys = self._keys_of(rows)
+        for label, fitted, new in zip(self.labels, self.keys, keys, strict=True):
+            _require_written_alike(label.name, fitted, new)
+        positions = positions_in(self.keys, keys).cast(pl.Int64)
         return np.asarray(positions.fill_null(NO_COLUMN).to_numpy(), np.intp)
 
     def are_known(self, rows: Scope) -> Mask:
@@ -74,6 +77,24 @@ class LevelSet(Value):
 
     def _keys_of(self, rows: Scope) -> pl.DataFrame:
         return key_frame([label._node for label in self.labels], rows)
+
+
+def _require_written_alike(name: str, fitted: pl.Series, new: pl.Series) -> None:
+    """Raise an error if an id is the text "007" on one side and the number 7 on the other.
+
+    The two don't match, so a known level would pass for a new one.
+    """
+    for text, numbers in [(fitted, new), (new, fitted)]:
+        if text.dtype == pl.String and numbers.dtype.is_numeric():
+            is_that_number = text.cast(pl.Float64, strict=False).is_in(
+                numbers.cast(pl.Float64).implode()
+            )
+            padded = text.filter(is_that_number & text.str.contains(r"^0\d"))
+            if len(padded):
+                raise FrozenropeError(
+                    f"{name} {padded[0]!r} has lost its leading zeros, either in the fitted rows "
+                    "or in the new ones. Read that column as text in both."
+                )
 
 
 def levels_of(labels: Sequence[Term[Never]], batches: Iterable[Scope]) -> LevelSet:
