@@ -39,3 +39,20 @@ def test_counts_that_scatter_less_than_chance_keep_their_mean_and_variance(optio
 
     assert draws.mean() == pytest.approx(counts.mean(), abs=0.1)
     assert draws.var() == pytest.approx(counts.var(), rel=0.1)
+
+
+@pytest.mark.slow
+def test_a_new_seasons_average_is_covered_when_few_seasons_are_shrunk_beside_many_teams():
+    random = np.random.default_rng(0)
+    seasons, clubs = np.repeat(range(4), 30), np.tile(range(30), 4)
+    next_year = {"season": [9] * 30, "club": range(30)}
+    coverages = []
+    for seed in range(200):
+        talents = random.normal(0, 42, 30)
+        runs = random.normal(0, 21, 4)[seasons] + talents[clubs] + random.normal(0, 63, 120)
+        rows = {"runs": runs, "season": seasons, "club": clubs}
+        model = fr.fit("runs", [], rows, shrink=["season", "club"])
+        draws = fr.simulate(a=model.simulated.average(), data=next_year, seed=seed)["a"]
+        truth = stats.norm(talents.mean(), np.hypot(21, 63 / np.sqrt(30)))
+        coverages.append(np.ptp(truth.cdf(np.quantile(draws, [0.025, 0.975]))))
+    assert np.mean(coverages) == pytest.approx(0.95, abs=0.02)

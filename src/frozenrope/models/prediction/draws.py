@@ -7,12 +7,17 @@ Each draw has three steps, so that it holds both the model's uncertainty and the
 2. Add what those do to each row's linear predictor η to the row's centre.
 3. Draw each row's response from its family.
 
+In a mixed model, the parts of an error have different ν. With four seasons of many teams, the
+league's level is known on three degrees of freedom, and each team's distance from it on many. So
+each part has its own multiplier, with Satterthwaite's ν for that part (see `PartDfs`).
+
 An inverse link is curved, so errors in η change a response's average. Each row's centre is the η at
 which that average is the model's prediction.
 """
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -69,6 +74,14 @@ def simulated_node(predictor: Predictor, size: Node | None, model: int) -> Simul
     return Simulated((*inputs, *([] if size is None else [size])), predictor, model)
 
 
+class PartDfs(NamedTuple):
+    """The degrees of freedom of each part of the rows' errors in η, in a mixed model."""
+
+    shared: float  # of the average over the rows of the error that the coefficients cause
+    own: float  # of each row's difference from that average
+    new_levels: tuple[float, ...]  # of the effects of each label's new levels
+
+
 @frozen(eq=False, kw_only=True)
 class Sampler:
     """A model with some rows, ready to draw their responses."""
@@ -79,14 +92,20 @@ class Sampler:
     centres: Array  # a row for each linear predictor
     new_levels: Sequence[Sequence[LevelColumns]]  # for each label, its intercept's and slopes'
     new_level_deviations: Array  # of each row's η
-    df: float  # of the errors in the etas
+    df: float  # of a typical row's whole error in η
+    part_dfs: PartDfs | None  # None if that one serves for every part
 
     def draw(self, count: int, random: RandomStreams) -> Array:
         """Return a row of responses for each of `count` draws."""
         estimate, family = self.predictor.estimate, self.predictor.family
-        multipliers = _draw_scale_multipliers(self.df, count, random.scales)
-        eta = self._draw_etas(multipliers, random)
-        if self.df != estimate.df:
+        if self.part_dfs:
+            dfs = (self.part_dfs.shared, self.part_dfs.own, *self.part_dfs.new_levels)
+            by_part = [_draw_scale_multipliers(df, count, random.scales) for df in dfs]
+        else:
+            multipliers = _draw_scale_multipliers(self.df, count, random.scales)
+            by_part = [multipliers] * (2 + len(self.new_levels))
+        eta = self._draw_etas(by_part, random)
+        if self.part_dfs or self.df != estimate.df:
             multipliers = _draw_scale_multipliers(estimate.df, count, random.luck)
         responses = family.draw(eta, self.design.design, estimate, random.luck, multipliers)
         if self.is_known.all():
@@ -101,12 +120,15 @@ class Sampler:
         outcomes = self.predictor.basis.outcomes
         return outcomes.keys.to_series()[cells.cast(pl.Int64)] if outcomes else cells
 
-    def _draw_etas(self, multipliers: Array, random: RandomStreams) -> Array:
-        estimate, count = self.predictor.estimate, len(multipliers)
-        errors = _eta_errors(
-            self.design, multipliers * estimate.covariance.draw(count, random.coefficients)
-        )
-        for columns, factor in zip(self.new_levels, estimate.random_effect_factors, strict=True):
+    def _draw_etas(self, multipliers_by_part: Sequence[Array], random: RandomStreams) -> Array:
+        of_shared, of_own, *of_labels = multipliers_by_part
+        estimate, count = self.predictor.estimate, len(of_own)
+        coefficient_errors = estimate.covariance.draw(count, random.coefficients)
+        errors = _eta_errors(self.design, of_own * coefficient_errors)
+        if self.part_dfs:
+            errors += errors.mean(axis=2, keepdims=True) * (of_shared / of_own - 1)[:, None]
+        labels = zip(self.new_levels, estimate.random_effect_factors, of_labels, strict=True)
+        for columns, factor, multipliers in labels:
             if columns[0].count:
                 spherical = random.luck.standard_normal((len(factor), columns[0].count, count))
                 for block, effects in zip(columns, np.tensordot(factor, spherical, 1), strict=True):
@@ -185,6 +207,7 @@ def sampler_of(node: Simulated, scope: Scope) -> Sampler:
         new_levels=[[columns[known] for columns in label] for label in new_levels],
         new_level_deviations=predictor.new_level_deviations(inputs, True, estimate)[known],
         df=_typical_df(predictor, inputs.take(known)),
+        part_dfs=_part_dfs(predictor, inputs.take(known)),
     )
     return sampler.centred()
 
@@ -215,7 +238,7 @@ def _typical_df(predictor: Predictor, inputs: Scope) -> float:
     estimate = predictor.estimate
     if not (inputs.height and (estimate.penalties.uncertainty or estimate.sandwich)):
         return estimate.df
-    rows = inputs.take(np.arange(0, inputs.height, inputs.height // TYPICAL_DF_ROWS + 1))
+    rows = _sample_of(inputs)
     design = predictor.design(rows)
     if estimate.sandwich:
         predictors = 1 if estimate.outcomes is None else estimate.outcomes.positions.shape[1]
@@ -227,6 +250,32 @@ def _typical_df(predictor: Predictor, inputs: Scope) -> float:
         return near.linear_predictor(design), np.hypot(errors, from_new_levels)
 
     return float(np.median(estimate.errors_and_df(etas_and_errors)[1]))
+
+
+def _part_dfs(predictor: Predictor, inputs: Scope) -> PartDfs | None:
+    """Return the degrees of freedom of each part, or None if the model has no estimated spread."""
+    estimate = predictor.estimate
+    if not (inputs.height and estimate.penalties.uncertainty and estimate.random_effect_factors):
+        return None
+    origin, rows = estimate.solution.origin, _sample_of(inputs)
+    shares = np.full(inputs.height, 1 / inputs.height)
+    average_row = predictor.design(inputs).transpose_times(shares, origin)
+    design = predictor.design(rows)
+
+    def errors_by_part(near: Estimate) -> tuple[Array, Array]:
+        shared = float(average_row @ near.covariance.times(average_row))
+        whole = float(np.mean(near.covariance.fitted_errors(design, origin) ** 2))
+        # A new level differs from the fitted ones by its own effect, and by their average's error.
+        of_new_levels = shared + predictor.new_level_variances(rows, True, near).mean(axis=1)
+        errors = np.sqrt([shared, max(whole - shared, 0), *of_new_levels])
+        return np.zeros(len(errors)), errors
+
+    shared, own, *new_levels = np.ravel(estimate.errors_and_df(errors_by_part)[1]).tolist()
+    return PartDfs(shared, own, tuple(new_levels))
+
+
+def _sample_of(rows: Scope) -> Scope:
+    return rows.take(np.arange(0, rows.height, rows.height // TYPICAL_DF_ROWS + 1))
 
 
 def _draw_scale_multipliers(df: float, count: int, random: np.random.Generator) -> Array:

@@ -140,12 +140,15 @@ class Predictor(Value):
         `counts_omitted` says whether a label that the user left out counts as a new level. It does
         for one new row, which has some level. Otherwise it means the level whose effect is 0.
         """
+        return np.asarray(np.sqrt(self.new_level_variances(rows, counts_omitted, estimate).sum(0)))
+
+    def new_level_variances(self, rows: Scope, counts_omitted: bool, estimate: Estimate) -> Array:
+        """Return the squares of `new_level_deviations`, in a row for each shrunk label's share."""
         ones = np.ones(rows.height)
-        variances = np.zeros(rows.height)
-        labels = zip(
-            self.basis.random_effects_by_label, estimate.random_effect_factors, strict=True
-        )
-        for effects, factor in labels:
+        factors = estimate.random_effect_factors
+        by_label = np.zeros((len(factors), rows.height))
+        labels = zip(self.basis.random_effects_by_label, factors, by_label, strict=True)
+        for effects, factor, variances in labels:
             if effects[0].is_left_out:
                 continue
             z = [ones if e.slope is None else rows.numbers(e.slope._node) for e in effects]
@@ -155,7 +158,7 @@ class Predictor(Value):
                     values = as_strings(rows.cells(side.labels[0]._node))
                     is_new &= values.ne_missing(OMITTED_LEVEL).to_numpy()
                 variances += np.where(is_new, np.square(np.transpose(z) @ factor).sum(axis=1), 0)
-        return np.asarray(np.sqrt(variances))
+        return by_label
 
     def _with_posteriors(
         self, design: Design
