@@ -18,18 +18,30 @@ MONTH_NAME = (
     r"(?i:jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|(nov|dec)(ember)?)\b"
 )
-# A date whose text doesn't sort in order of time: 7/1/2024, 7/1, 1-Jul, Jul 1 or Monday, July 1.
-UNSORTABLE_DATE = (
-    rf"^(\d\d?([-/. ]\w+[-/. ]\d+|/\d\d?$|[- ]{MONTH_NAME})|([A-Za-z]+,? )?{MONTH_NAME}\.?\s\d)"
+WEEKDAY_NAME = r"(?i:(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?)\b"
+# The start of a date whose text doesn't sort in order of time.
+UNSORTABLE_DATE = "|".join(
+    [
+        r"^\d\d?[-/. ]\w+[-/. ]\d+",  # 7/1/2024 or 1 Jul 2024
+        r"^\d\d?(/\d\d?|[-/]\d{4})$",  # 7/1 or 7/2024
+        rf"^\d+(st|nd|rd|th)?[-/ ]{MONTH_NAME}",  # 1-Jul or 2024 Jul
+        rf"^([A-Za-z]+,? )?{MONTH_NAME}\W+\d",  # Jul 1, Jul-24 or Monday, July 1
+        rf"^{MONTH_NAME}\.?(/{MONTH_NAME}\.?)?$",  # July or March/April
+        rf"^{WEEKDAY_NAME}(\W+\d|\.?$)",  # Mon 7/1 or Monday
+        r"^\d\d?(:\d\d)* ?(?i:[ap]\.?m\.?)($| )",  # 7:05 PM
+    ]
 )
+ABBREVIATED_NUMBER = r"^[$€£¥]?[\d.,]+ ?[kKmM]$"  # such as $750K and $1.5M
+NUMBER_WIDTH = 12  # to which the numbers in text are padded for sorting; longer ones are ids
 DIGITS_AND_PUNCTUATION = r"^[\W\d]+$"
 
 
 def sort_key(key: Node, scope: Scope, is_label: bool = False) -> pl.Series:
     """Return the values by which a key sorts.
 
-    A text column that holds numbers sorts as numbers, and one that mostly holds dates is refused,
-    since alphabetical order would be silently wrong. A label is exempt from both rules.
+    Alphabetical order would be silently wrong for some text. So a text column that holds numbers
+    sorts as numbers, "Week 2" comes before "Week 10", and a column that mostly holds dates is
+    refused. A label is exempt from these rules.
     """
     values = scope.keys(key)
     if values.dtype != pl.String or not isinstance(key, ColumnNode):
@@ -45,7 +57,25 @@ def sort_key(key: Node, scope: Scope, is_label: bool = False) -> pl.Series:
     are_mostly_numerals = values.str.contains(DIGITS_AND_PUNCTUATION).sum() >= half
     if are_all_numbers or (are_mostly_numerals and values.name in scope.rows.faults):
         return scope.rows.numeric_column(values.name)  # which names any cell that is no number
-    return values
+    if values.str.contains(ABBREVIATED_NUMBER).sum() > half:
+        example = values.filter(values.str.contains(ABBREVIATED_NUMBER))[0]
+        raise FrozenropeError(
+            f"{example!r} is text, and would sort wrongly; write such numbers out in full. "
+            "For alphabetical order in sort_by, write category(...)."
+        )
+    return _with_padded_numbers(values)
+
+
+def _with_padded_numbers(text: pl.Series) -> pl.Series:
+    """Return text in which each whole number has leading zeros, so that it sorts naturally."""
+    if not text.str.contains("[0-9]").any():
+        return text
+    distinct = text.unique().drop_nulls()
+    # Digits after a point are decimals, which already sort as they should.
+    padded = distinct.str.replace_all("(^|[^.0-9])([0-9])", f"${{1}}{'0' * NUMBER_WIDTH}${{2}}")
+    trimmed = padded.str.replace_all(f"(^|[^.0-9])0*([0-9]{{{NUMBER_WIDTH}}})", "${1}${2}")
+    # The original text breaks a tie, as between "7" and "07".
+    return text.replace_strict(distinct, trimmed + "\x00" + distinct)
 
 
 def order_key(key: Node, scope: Scope) -> pl.Series:
@@ -53,9 +83,9 @@ def order_key(key: Node, scope: Scope) -> pl.Series:
 
     This is stricter than `sort_key`: even one date that would sort wrongly is refused.
     """
-    cells = sort_key(key, scope)
-    if cells.dtype == pl.String and cells.str.contains(UNSORTABLE_DATE).any():
-        raise _unsortable_date_error(cells)
+    cells, written = sort_key(key, scope), scope.keys(key)
+    if cells.dtype == pl.String and written.cast(pl.String).str.contains(UNSORTABLE_DATE).any():
+        raise _unsortable_date_error(written)
     if not cells.dtype.is_numeric():  # rows that span years are in the order of their first year
         require_unambiguous(scope, key)
     return cells
@@ -118,6 +148,7 @@ def require_unambiguous(scope: Scope, *nodes: Node) -> None:
 def _unsortable_date_error(text: pl.Series) -> FrozenropeError:
     example = text.filter(text.str.contains(UNSORTABLE_DATE))[0]
     return FrozenropeError(
-        f"{example!r} is text, and would sort wrongly; write dates as 2024-07-01. "
+        f"{example!r} is text, and would sort wrongly; write dates as 2024-07-01, or number the "
+        "values with map. "
         "For alphabetical order in sort_by, write category(...)."
     )
