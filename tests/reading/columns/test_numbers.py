@@ -294,3 +294,9 @@ def test_one_typo_in_a_short_column_of_innings_is_refused(saved):
     table = fr.read_table(saved("Name,IP\nA,5.1\nB,6.2\nC,7.5\nD,8.1\nE,3.2\nF,4.1\n"))
     with pytest.raises(FileError, match=r"7\.5 is not a valid number of innings"):
         table["IP"]
+
+
+@pytest.mark.parametrize("heading", ["Inn.", "I.P.", "Inn. Pitched", "IP Total", "IPs", "Inn P"])
+def test_innings_are_known_by_any_usual_abbreviation(heading):
+    table = fr.from_frame({"Player": ["Al", "Bo", "Cy"], heading: ["5.1", "6.2", "7"]})
+    assert table[heading].sum() == pytest.approx(19)

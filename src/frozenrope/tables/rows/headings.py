@@ -43,11 +43,13 @@ ID_HEADINGS = (*PERSON_ID_HEADINGS, "team_id", "id")
 YEARS = ("year", "season", "yearid", "year_id", "yr", "game_year")
 
 # A word for innings in English, Spanish, Korean, Japanese or Chinese, at the end of a heading. It
-# may be followed by "pitched", by a year, or by a suffix that tells repeated columns apart.
+# may be followed by "pitched" or "total", by a year, or by a suffix that tells repeated columns
+# apart.
 INNINGS_HEADING = re.compile(
-    r"(^|[^a-z/])(ip|inn|inns|innings|entradas|episodios|이닝|(投球)?(回数?|イニング|局[数數]))"
-    r"([ _.]?(pitched|lanzad[ao]s|\(\d\)|[xy]|\d{4})|\.\d)?$"
+    r"(^|[^a-z/])(ips?|inns?|innings|entradas|episodios|이닝|(投球)?(回数?|イニング|局[数數]))"
+    r"([ _.]?(pitched|p|total|lanzad[ao]s|\(\d\)|[xy]|\d{4})|\.\d)?$"
 )
+ABBREVIATING_STOP = re.compile(r"(?<=\b[A-Za-z])\.(?=[A-Za-z]\b)|\.(?= |$)")  # as in I.P. and Inn.
 RATE_HEADING = re.compile(r"(?i)per|/|avg|average|mean")
 CAMEL_CASE_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -70,5 +72,5 @@ def naming_columns(names: Sequence[str]) -> list[str]:
 
 def is_innings(name: str) -> bool:
     """Return whether a heading names a count of innings, and not a rate such as "Runs per Inn"."""
-    words = normalised_name(CAMEL_CASE_BOUNDARY.sub("_", name))
+    words = normalised_name(CAMEL_CASE_BOUNDARY.sub("_", ABBREVIATING_STOP.sub("", name)))
     return bool(INNINGS_HEADING.search(words)) and not RATE_HEADING.search(name)
