@@ -3,12 +3,14 @@
 from functools import lru_cache
 
 import polars as pl
+from attrs import frozen
 
-from frozenrope.baseball.lahman.database import Lahman
+from frozenrope.baseball.lahman.database import Lahman, or_bundled
 from frozenrope.baseball.lahman.joins import left_join
 from frozenrope.baseball.schema.clubs import CLUB_COLUMNS, LINGERING_NAMES, Club
 from frozenrope.baseball.schema.names import plain_names
 from frozenrope.baseball.schema.records import SIDES
+from frozenrope.tables.rows import Names
 
 # This goes before the name of a team that is no major league club, so it can't equal a club's code.
 NON_CLUB_PREFIX = "\x00"
@@ -38,6 +40,20 @@ def find_clubs_by_name(teams: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     years = keys["year"].unique().drop_nulls().to_list() or [database.years[-1]]
     clubs = pl.concat(_clubs_by_alias(year, database) for year in years)
     return left_join(keys, clubs, keys.columns)
+
+
+@frozen(repr=False)
+class AnyClubName(Names):
+    """The rule for a column of teams. It finds one of today's major league clubs by any name."""
+
+    def search(self, query: str, names: pl.Series, ids: pl.Series | None) -> pl.Series:
+        is_match = super().search(query, names, ids)
+        if is_match.any():
+            return is_match
+        database = or_bundled(None)
+        teams = pl.concat([pl.Series([query]), names]).to_frame("team")
+        clubs = find_clubs_by_name(teams.with_columns(year=database.years[-1]), database)["team_id"]
+        return (clubs[1:] == clubs[:1]).fill_null(False)
 
 
 @lru_cache(MAX_CACHED_YEARS)

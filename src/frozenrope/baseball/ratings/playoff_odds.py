@@ -14,6 +14,7 @@ from attrs import evolve
 from frozenrope.baseball.games.league import Ties, league_of, tie_notes, tie_weight
 from frozenrope.baseball.games.tie_breakers import count_pairs, head_to_head
 from frozenrope.baseball.lahman.database import Lahman, or_bundled
+from frozenrope.baseball.lahman.majors import AnyClubName
 from frozenrope.baseball.ratings import schedule
 from frozenrope.baseball.ratings.forecaster import fit_forecaster, played_games
 from frozenrope.baseball.ratings.races import (
@@ -75,20 +76,27 @@ def playoff_odds(
     """Return each team's projected wins, and its chances of its division and of the playoffs.
 
     The teams are rated on the games before `as_of`, and the rest of the season is simulated many
-    times. Every result and starter from that day on is ignored. `low` and `high` are an 80% range
-    of wins. `division` is the chance of coming first.
+    times. Results and starting pitchers from that day on are ignored. `low` and `high` are an 80%
+    range of wins. `division` is the chance of coming first.
 
-    The majors need the whole schedule. Their formats are known for 1901 to 2026, except for 1981
-    and 1994, and a later year is taken to have the latest. From 2022 on, and in 2020, a tie goes to
-    the better record head to head, and then within the division. Any other tie shares the place.
+    For the majors, the table must have the whole season's schedule. The playoff format is known for
+    each year from 1901 to 2026, except 1981 and 1994. Later years are given the format of 2026.
 
-    In any other league, a team with under half the usual number of games is a guest, and is in no
-    race. An earlier game with no result is played out, unless it appears to have been made up.
+    From 2022 on, and in 2020, a tie in the standings goes to the team with the better head-to-head
+    record, and then to the one with the better record in its division. Teams that are still tied,
+    or that tie in any other year, share the place equally.
+
+    Outside the majors, a team that has under half the usual number of games on its schedule is
+    taken to be from another league. Its games count, but it can't win a place.
+
+    A game that was scheduled before `as_of` and has no result was probably rained out. It is
+    simulated with the remaining games, unless the table also has its make-up game.
 
     Args:
         games: The results and the schedule, from `read_game_log` or `games_of`. Earlier seasons
             help to rate the teams; without them, every team begins as average.
-        as_of: The morning from which to play. By default, it is the day after the last result.
+        as_of: The date from which to simulate. That day's games are still to be played. By default,
+            it is the day after the last result.
         draws: How many seasons to simulate, up to 10,000,000. More take more time, but no more
             memory.
         seed: The same seed gives the same odds.
@@ -97,9 +105,9 @@ def playoff_odds(
         database: Another edition of Lahman's database, from `read_lahman`.
 
     Raises:
-        FrozenropeError: If a major league schedule has games missing or extra. If the games have
-            ended but one has no result, and nothing shows whether it will be played. If the results
-            are beyond the limits of `ratings`.
+        FrozenropeError: If a major league schedule has games missing or extra. If the season is
+            over but one game has no result, and nothing shows whether it will be played. If
+            `ratings` would refuse the games.
 
     Examples:
         >>> rows = {"on": ["Apr 1", "Apr 8"], "at": ["Owls", "Elks"], "v": ["Elks", "Owls"]}
@@ -144,7 +152,7 @@ def playoff_odds(
         *_notes(teams.filter(race.leagues == GUEST), season, day, is_major=places is None),
     ]
     provenance = evolve(history + rain_outs, covers=(title,)).noting(notes)
-    table = rows_table(odds.to_dict(), STYLES, provenance, Roles("team"))
+    table = rows_table(odds.to_dict(), STYLES, provenance, Roles("team", AnyClubName()))
     return of_results(Odds, _without_idle_ties(table))
 
 

@@ -12,6 +12,7 @@ from attrs import frozen
 from frozenrope.baseball.games.league import league_of
 from frozenrope.baseball.games.tables import stack_sides
 from frozenrope.baseball.lahman.database import Lahman, or_bundled
+from frozenrope.baseball.lahman.majors import AnyClubName
 from frozenrope.baseball.ratings.forecaster import Forecaster, fit_forecaster, played_games
 from frozenrope.baseball.ratings.history import day_numbers
 from frozenrope.baseball.schema.records import SIDES, Game
@@ -87,7 +88,9 @@ class Ratings(Value):
         last_day = self.by_day.frame.tail(len(self._latest_teams))
         ranked = last_day.drop("date").sort("rating", descending=True, maintain_order=True)
         provenance = Provenance((f"ratings after {last_day['date'][-1]}, in runs a game",))
-        return of_results(Rating, rows_table(ranked.to_dict(), STYLES, provenance, Roles("team")))
+        return of_results(
+            Rating, rows_table(ranked.to_dict(), STYLES, provenance, Roles("team", AnyClubName()))
+        )
 
     @cached_property
     def by_day(self) -> Table[DailyRating]:
@@ -107,7 +110,9 @@ class Ratings(Value):
             "rating": pl.Series(offence + defence),
             "standard_error": pl.Series(np.sqrt(history.rating_variances[rows][:, teams]).ravel()),
         }
-        table = rows_table(columns, STYLES, Provenance(("ratings, in runs a game",)), Roles("team"))
+        table = rows_table(
+            columns, STYLES, Provenance(("ratings, in runs a game",)), Roles("team", AnyClubName())
+        )
         return of_results(DailyRating, table)
 
     @property
