@@ -164,3 +164,30 @@ def test_a_sorted_table_says_if_a_line_has_broken_its_order():
     ranked = fr.batters(1997).sort_by(Batter.home_runs, descending=True)
     assert "no longer in order of home runs" in " ".join(ranked.where(Batter.league.eq("AL")).notes)
     assert "no longer" not in " ".join(ranked.where(Batter.age > 30).notes)
+
+
+@pytest.mark.parametrize(
+    ("player", "position"),
+    [("rodrial01", "SS"), ("bankser01", "1B"), ("musiast01", "1B")],
+)
+def test_a_careers_position_is_where_he_played_most_games(player, position):
+    """Rodriguez had 1,272 games at short and 1,194 at third, and Banks 1,125 and 1,259 at first."""
+    seasons = fr.batters(1941, 2016).find(player)
+    assert seasons.total_by(Batter.player)[0].position == position
+
+
+def test_a_total_of_stints_has_the_seasons_position_and_salary():
+    seasons = fr.batters(1990, 1993)
+    totals = fr.batters(1990, 1993, stints=True).total_by(Batter.player, Batter.season)
+    by_season = {(row.player_id, row.year): row for row in seasons}
+    for total in totals:
+        season = by_season[total.player_id, total.year]
+        assert total.position == season.position
+        assert total.salary in (None, season.salary)
+
+
+def test_a_leagues_line_has_the_position_of_that_leagues_games():
+    """Arcia had 26 games in right field and 19 in left for his two American League clubs."""
+    chosen = fr.batters(2016).where(Batter.league.eq("AL")).find("Oswaldo Arcia")
+    assert chosen[0].position == fr.batters(2016, leagues="AL").find("Oswaldo Arcia")[0].position
+    assert chosen[0].position == "RF"

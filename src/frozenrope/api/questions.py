@@ -210,7 +210,7 @@ def simulate(  # type: ignore[misc]  # a step's keywords are folds, of which non
         >>> model = fit(Team.runs, on=[Team.ops], data=teams(2010, 2019))
         >>> seasons = simulate(most=model.simulated.max(), data=teams(2021))
         >>> round(column("most").average()(seasons))
-        854
+        853
     """
     simulated_in([*folds, *named.values()])  # so that a wrong fold is refused now
     every = name_keyword_folds(folds, named)

@@ -5,7 +5,8 @@ from typing import Any, Generic, Never, TypeVar
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.baseball.lahman.database import Lahman
+from frozenrope.baseball.lahman.database import Lahman, or_bundled
+from frozenrope.baseball.lahman.positions import MainPosition
 from frozenrope.baseball.schema.fields import fields_of, shape_of
 from frozenrope.baseball.schema.names import Clubs
 from frozenrope.baseball.schema.projected import ProjectedBatter, ProjectedPitcher
@@ -23,6 +24,9 @@ REMARKS = {
     **dict.fromkeys(["salary", "payroll"], "Lahman has salaries only for 1985-2016."),
     "won_world_series": "There was no World Series before 1903, nor in 1904 or 1994.",
 }
+
+# The years in which a strike or a pandemic cost the majors over a quarter of their games.
+SHORT_SEASONS = (1981, 1994, 2020)
 
 # How each kind of player qualifies for a title. The minimums for careers are the record books'.
 QUALIFYING = {
@@ -184,6 +188,8 @@ def _roles(record: type, database: Lahman) -> Roles:
         places_hint="" if is_team else TRADED_HINT,
         spans=(("year", "last_year"),),
         sums=tuple(sums.items()),
+        usual=MainPosition(None if database is or_bundled(None) else database),
+        short_years=SHORT_SEASONS if not is_team_game else (),
         qualifying=QUALIFYING.get(record),
         remarks=tuple(REMARKS.items()),
         absent=tuple(

@@ -1,9 +1,12 @@
 """Who a player was, and what else Lahman's tables say about his season."""
 
+from functools import lru_cache
+
 import polars as pl
 
-from frozenrope.baseball.lahman.database import POSITIONS, Lahman, register
+from frozenrope.baseball.lahman.database import Lahman, register
 from frozenrope.baseball.lahman.joins import left_join
+from frozenrope.baseball.lahman.majors import MAX_CACHED_EDITIONS
 from frozenrope.baseball.schema.records import COMPLETE_LEAGUES
 
 # The columns that identify a player's season, and his stint with one team in it.
@@ -78,31 +81,26 @@ def plausible_salaries(database: Lahman) -> pl.DataFrame:
     return database._table("Salaries").filter(pl.col("salary") >= MIN_SALARY)
 
 
-def salaries_of(rows: pl.DataFrame, database: Lahman, keys: list[str]) -> pl.Series:
-    """Return the salary of each season or each stint, according to the keys.
+def stint_salaries(stints: pl.DataFrame, database: Lahman) -> pl.Series:
+    """Return each stint's salary. A season's pay stands on only one of its stints."""
+    paid = left_join(stints.select(STINT_KEYS), _pay_by_season(database), STINT_KEYS)
+    is_first = pl.struct(STINT_KEYS).is_first_distinct()
+    return paid.select(pl.when(is_first).then("salary")).to_series()
+
+
+def season_salaries(seasons: pl.DataFrame, database: Lahman) -> pl.Series:
+    """Return the salary of each whole season."""
+    return left_join(seasons.select(SEASON_KEYS), _pay_by_season(database), SEASON_KEYS)["salary"]
+
+
+@lru_cache(MAX_CACHED_EDITIONS)
+def _pay_by_season(database: Lahman) -> pl.DataFrame:
+    """Return one listed salary for each player's season, with the team that lists it.
 
     Both of a traded player's teams may list his whole salary, so the largest is taken and not the
-    sum. If two rows have the same keys, only the first gets it.
+    sum. A team that he played for comes before one that he didn't.
     """
-    largest_salaries = plausible_salaries(database).group_by(keys).agg(pl.col("salary").max())
-    paid = left_join(rows.select(keys), largest_salaries, keys)
-    return paid.select(pl.when(pl.struct(keys).is_first_distinct()).then("salary")).to_series()
-
-
-def main_positions(
-    rows: pl.DataFrame, stints: pl.DataFrame, database: Lahman, keys: list[str]
-) -> pl.Series:
-    """Return the position at which each row's player had most games, counting only these stints.
-
-    It is OF if most were in the outfield, and which field was not recorded.
-    """
-    names = (*POSITIONS, "OF")
-    appearances = database._table("Appearances").join(stints, on=STINT_KEYS, how="semi")
-    unplaced_outfield = pl.col("OF") - pl.sum_horizontal("LF", "CF", "RF")
-    games = appearances.group_by(keys).agg(pl.col(names).sum()).with_columns(OF=unplaced_outfield)
-    most_games = pl.max_horizontal(names)
-    candidates = (
-        pl.when(most_games > 0, pl.col(name) == most_games).then(pl.lit(name)) for name in names
-    )
-    positions = games.select(*keys, position=pl.coalesce(candidates))
-    return left_join(rows.select(keys), positions, keys)["position"]
+    played = database._table("Batting").select(*STINT_KEYS, has_played=True).unique()
+    listings = left_join(plausible_salaries(database), played, STINT_KEYS)
+    best_first = listings.sort("has_played", "salary", "team", descending=True, nulls_last=True)
+    return best_first.unique(SEASON_KEYS, keep="first").drop("has_played")

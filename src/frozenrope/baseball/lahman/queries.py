@@ -23,7 +23,8 @@ from frozenrope.baseball.lahman.kinds import (
     rows_of,
     season_labels,
 )
-from frozenrope.baseball.lahman.players import SEASON_KEYS, STINT_KEYS
+from frozenrope.baseball.lahman.players import SEASON_KEYS
+from frozenrope.baseball.lahman.positions import stint_positions
 from frozenrope.baseball.lahman.team_seasons import team_seasons
 from frozenrope.baseball.schema.records import (
     COMPLETE_LEAGUES,
@@ -34,7 +35,7 @@ from frozenrope.baseball.schema.records import (
 from frozenrope.core import FrozenropeError, counted, listed, nearest
 from frozenrope.tables.rows import OWNER, Parts, Provenance, Roles, Row, RowSet, SetAside, summed
 from frozenrope.tables.stats import column
-from frozenrope.tables.verbs import Table, rows_in, rows_table, with_rows
+from frozenrope.tables.verbs import Table, rows_table
 
 R = TypeVar("R")
 
@@ -71,9 +72,9 @@ def teams(
 
     `team` may be a nickname, a full name, or a code from Lahman, Baseball-Reference, FanGraphs or
     MLB. A current name means the franchise's whole history. A former name, such as "Expos", means
-    only the years under that name. If in the years asked for only another club had the name, it
-    means that club. A city that several clubs shared in those years is refused. `find` on a table
-    of teams follows the same rules.
+    only the years under that name. Some names, such as "Senators", have been used by several clubs,
+    and then the years that you ask for decide which is meant. A city is refused if it had several
+    clubs in those years. `find` on a table of teams follows the same rules.
 
     In the table, `Team.team_id` is Lahman's code for that year, such as `NYA`, and may change when
     a club moves. `Team.franchise` never changes.
@@ -179,17 +180,17 @@ def batters(
     - Choosing rows by team, franchise or league gives his line for that team alone, as a team's
       page in a record book does. That goes for `team=`, `where`, `group_by` and `top(per=...)`. Any
       condition that you join to the team's with `&` is tested on that line, and so is `qualified`.
-    - So for a league's title, test `qualified` together with the league, or after it. If it was
-      tested before, a ranking by a rate is refused when it would pick a line that is too short to
-      qualify.
+    - For a league's batting title, test `qualified` together with the league, or after it.
+      Otherwise a player could qualify on games in the other league, and ranking him by a rate is
+      refused.
     - To get his whole season instead, choose with `Batter.team.includes("NYA")`, or by `main_team`
       or `main_league`, which say where he played most.
     - A column of numbers that you added with `lookup` is for his whole season, so it is unknown on
       his line for one team. To avoid that, choose the rows before the `lookup`.
     - A sum of counts by team credits each stint to its own team. That goes for `total`, `pooled`
       and `total_by`. `count()` counts his season once for each group in which he has a stint.
-    - Anything that needs one team for a whole row is refused, if his stints differ in it. That
-      includes a model's term, a window and an average by team. Use `stints=True` or `main_team`.
+    - Some things need a single team for each row: the team as a model's term, a rank by team, or an
+      average by team. They are refused if a row has two teams. Use `stints=True` or `main_team`.
     - A career is never split into stints again, so choose the team before `total_by`.
 
     **Figures that can't be true**
@@ -238,15 +239,11 @@ def _batters(database: Lahman, coverage: Coverage, by_stint: bool) -> Table[Batt
         *players.qualification(
             stints, database, "plate_appearances", players.QUALIFYING_PLATE_APPEARANCES
         ),
-        players.main_positions(stints, stints, database, STINT_KEYS),
+        stint_positions(stints, database),
     )
     stints, set_aside = _set_aside_impossible_seasons(stints, database)
     provenance = coverage.provenance + Provenance(set_aside=set_aside)
-    table = _player_table(BATTERS, stints, database, provenance, by_stint)
-    if by_stint:
-        return table
-    season_positions = players.main_positions(table.frame, stints, database, SEASON_KEYS)
-    return with_rows(table, rows_in(table).with_columns([season_positions]))
+    return _player_table(BATTERS, stints, database, provenance, by_stint)
 
 
 def _set_aside_impossible_seasons(
@@ -420,7 +417,7 @@ def _player_table(
     named = players.with_biographies(stints, database).with_columns(
         main_team="team", main_league="league"
     )
-    paid = named.with_columns(players.salaries_of(named, database, STINT_KEYS))
+    paid = named.with_columns(players.stint_salaries(named, database))
     rows = rows_of(kind, paid, database)
     if by_stint:
         return kind.table(rows, provenance.narrowed("by stint"))
@@ -445,7 +442,7 @@ def _sum_traded_seasons(stints: RowSet, all_games: pl.DataFrame, database: Lahma
     parts = Parts(seasons[OWNER].set(~is_traded, None), traded_stints)
     # A player's pay for a whole season is not that for the part of it in some leagues.
     is_whole = left_join(seasons[SEASON_KEYS], all_games, SEASON_KEYS)["games"] == seasons["games"]
-    whole_salaries = players.salaries_of(seasons, database, SEASON_KEYS)
+    whole_salaries = players.season_salaries(seasons, database)
     frame = seasons.drop(OWNER).with_columns(
         salary=pl.when(is_whole.fill_null(True)).then(whole_salaries).otherwise("salary")
     )

@@ -49,7 +49,7 @@ def team_seasons(database: Lahman) -> pl.DataFrame:
 
 
 def _honours() -> list[pl.Expr]:
-    """Return whether each team made the playoffs, won the pennant and won the World Series.
+    """Return whether each team made the playoffs, and won its division, league and World Series.
 
     Each is unknown for a league that held no such contest, or whose record of it has holes.
     """
@@ -64,6 +64,7 @@ def _honours() -> list[pl.Expr]:
     made_playoffs = won("division_win") | won("wild_card") | won("pennant")
     return [
         pl.when(is_recorded("series")).then(made_playoffs).alias("made_playoffs"),
+        pl.when(is_recorded("division_win")).then(won("division_win")).alias("won_division"),
         pl.when(is_recorded("pennant")).then(won("pennant")).alias("won_pennant"),
         pl.when(is_recorded("series"), is_modern).then(won("series")).alias("won_world_series"),
     ]

@@ -32,7 +32,7 @@ _WHO_AND_WHEN = {
     "throws": "the arm with which he throws: L or R",
     "position": (
         "where he played most games, such as SS or DH, or OF if the field was not recorded; "
-        "unknown if he only pinch-hit or ran. A career has that of the seasons with most games"
+        "unknown if he only pinch-hit or ran"
     ),
     "games": "games played, ties included",
     "games_scored": "the games that the runs were counted over",
@@ -114,6 +114,7 @@ _TEAMS = {
     ),
     "park_factor": "Lahman's measure of how much the park helps batters, on which 100 is neutral",
     "made_playoffs": "whether it reached the postseason; unknown if there was none, as in 1994",
+    "won_division": "whether it won its division; unknown before 1969, and in 1994",
     "won_pennant": "whether it won its league; unknown in 1994",
     "won_world_series": "whether it won the World Series; unknown before 1903, in 1904 and in 1994",
     "payroll": (
@@ -123,8 +124,8 @@ _TEAMS = {
 }
 _HONOURS_AND_PAY = {
     "salary": (
-        "his pay in dollars, or the larger if two teams list him; unknown outside 1985-2016, or if "
-        "under $50,000, which is a misprint"
+        "his pay in dollars; unknown outside 1985-2016, or if under $50,000, which is a misprint. "
+        "If two of his teams list him, it is the larger figure, and his other stint's is unknown"
     ),
     "all_star": (
         "whether he was picked for his leagues' All-Star Game; unknown before 1933, and in a year "

@@ -162,6 +162,7 @@ class TeamSeason(Batting):
         bool | None,
         Field(sums="same", needs=("Teams.DivWin", "Teams.WCWin", "Teams.LgWin", "Teams.WSWin")),
     ] = None
+    won_division: Annotated[bool | None, Field(sums="same", needs=("Teams.DivWin",))] = None
     won_pennant: Annotated[bool | None, Field(sums="same", needs=("Teams.LgWin",))] = None
     won_world_series: Annotated[bool | None, Field(sums="same", needs=("Teams.WSWin",))] = None
     attendance: Annotated[int | None, Field(needs=("Teams.attendance",))] = None

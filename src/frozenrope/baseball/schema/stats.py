@@ -149,6 +149,12 @@ class Namespace(Value, Generic[R]):
             [name, f"{type(term).__name__} {self._subject.__name__}", term.name]
             for name, term in self._terms().items()
         ]
+        members = {name: getattr(self, name) for name in dir(self) if not name.startswith("_")}
+        rows += [
+            [name, "", f"the {name} side's stats, such as {name}.runs"]
+            for name, member in members.items()
+            if isinstance(member, Namespace)
+        ]
         return [Grid(["", "", ""], rows, words=(0, 1, 2))]
 
 
@@ -334,6 +340,7 @@ class Club(Seasonal[R], Hitting[R], Pitching[R]):
     park_factor = _count("park_factor")
     payroll = _count("payroll")
     made_playoffs = _condition("made_playoffs")
+    won_division = _condition("won_division")
     won_pennant = _condition("won_pennant")
     won_world_series = _condition("won_world_series", "won World Series")
 

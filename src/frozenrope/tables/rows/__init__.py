@@ -89,6 +89,7 @@ from frozenrope.tables.rows.roles import (
     Qualifying,
     Roles,
     Rule,
+    UsualLabel,
     merge_spannable_keys,
 )
 from frozenrope.tables.rows.rowset import (
@@ -156,6 +157,7 @@ __all__ = [
     "Shape",
     "Subject",
     "Teams",
+    "UsualLabel",
     "ambiguous_key_error",
     "among",
     "applies_to",

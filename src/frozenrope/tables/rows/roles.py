@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
+import polars as pl
 from attrs import evolve, field, frozen
 
+from frozenrope.numeric import Indices
 from frozenrope.tables.rows.cells import LABEL_SEPARATOR
 from frozenrope.tables.rows.names import Names, Teams
 
@@ -16,7 +18,7 @@ from frozenrope.tables.rows.names import Names, Teams
 #   any      whether any is true
 #   same     the value that they all share, or else unknown
 #   season   as for "same", but unknown unless the rows also share a year
-#   usual    the value that has the most weight among the rows
+#   usual    as for "same", but where one person's rows differ, what `Roles.usual` says
 #   most     the value that has the most weight among the rows' parts
 #   joined   all the different labels, joined as in OAK/BOS
 Rule: TypeAlias = Literal[
@@ -40,6 +42,18 @@ class Qualifying(NamedTuple):
 
 
 @frozen
+class UsualLabel:
+    """The rule for a label of one person's total, where his rows differ in it.
+
+    This one knows nothing, and `baseball` has one for positions.
+    """
+
+    def of_groups(self, rows: pl.DataFrame, groups: Indices) -> pl.DataFrame:
+        """Return the groups whose label is known, in a column of numbers and a column of labels."""
+        return pl.DataFrame(schema={"group": pl.Int64, "label": pl.String})
+
+
+@frozen
 class Roles:
     """The columns that have a special meaning. Whoever makes a table says which they are."""
 
@@ -59,6 +73,7 @@ class Roles:
     # of whose values it starts again.
     order_restarts: str | None = None
     weight: str | None = None  # how much of a year a row is, such as its games
+    short_years: tuple[int, ...] = ()  # those whose totals are far smaller than other years'
 
     # The keys of which one row may span several values.
     places: tuple[str, ...] = ()  # labels such as the team, which is OAK/BOS in a traded season
@@ -70,6 +85,7 @@ class Roles:
     spans: tuple[tuple[str, str], ...] = ()  # the columns of a row's first year and of its last
 
     sums: tuple[tuple[str, Rule], ...] = ()  # each column, with the rule by which it is totalled
+    usual: UsualLabel = field(factory=UsualLabel)
     qualifying: Qualifying | None = None
     absent: tuple[tuple[str, str], ...] = ()  # columns that the source lacked, each with a hint
     # Conditions that mean nothing for these rows, such as a career's `qualified`, each with a hint.

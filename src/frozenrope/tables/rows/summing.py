@@ -44,10 +44,8 @@ def summed(
                 numbers = groups.numbers[parts[OWNER].to_numpy()]
                 weights = parts[str(roles.weight)]
                 return _weighted_mode(parts[cells.name], weights, numbers, groups.count)
-            case "usual":  # such as a position, which several people together don't have
-                mode = _weighted_mode(cells, frame[str(roles.weight)], groups.numbers, groups.count)
-                is_one_person = groups.common_value(frame[str(roles.identity)]).is_not_null()
-                return mode.zip_with(is_one_person, groups.common_value(cells))
+            case "usual":
+                return _usual_labels(cells, frame, groups, roles)
             case "most":
                 return _weighted_mode(cells, frame[str(roles.weight)], groups.numbers, groups.count)
             case "season" if roles.year:
@@ -105,6 +103,19 @@ class _Groups:
         is_mixed[self.numbers[reduce(or_, differences).to_numpy()]] = True
         firsts = pl.Series(self.firsts, dtype=pl.get_index_type())
         return cells[firsts.set(pl.Series(is_mixed), None)]
+
+
+def _usual_labels(
+    cells: pl.Series, frame: pl.DataFrame, groups: _Groups, roles: Roles
+) -> pl.Series:
+    """Return each group's label, such as its position. Several people together may have none."""
+    shared = groups.common_value(cells)
+    is_one_person = groups.common_value(frame[str(roles.identity)]).is_not_null()
+    is_in_doubt = (shared.is_null() & is_one_person)[groups.numbers]
+    numbers, labels = roles.usual.of_groups(
+        frame.filter(is_in_doubt), groups.numbers[is_in_doubt.to_numpy()]
+    )
+    return shared.cast(pl.String).scatter(numbers, labels)
 
 
 def _requalify(totals: pl.DataFrame, roles: Roles) -> pl.DataFrame:
