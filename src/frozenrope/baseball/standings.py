@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import math
 from collections.abc import Sequence
 from typing import Literal
@@ -10,14 +11,14 @@ import numpy as np
 import polars as pl
 from attrs import evolve, frozen
 
-from frozenrope.baseball.games.league import Ties, league_of, tie_notes, tie_weight
+from frozenrope.baseball.games.league import League, Ties, league_of, tie_notes, tie_weight
 from frozenrope.baseball.games.tables import stack_sides
 from frozenrope.baseball.games.team_games import team_totals
 from frozenrope.baseball.games.tie_breakers import has_tie_breakers, head_to_head, tie_ranks
 from frozenrope.baseball.lahman.database import Lahman, or_bundled
-from frozenrope.baseball.lahman.joins import left_join
 from frozenrope.baseball.lahman.majors import find_clubs, split_by_side
 from frozenrope.baseball.lahman.queries import teams
+from frozenrope.baseball.ratings import schedule
 from frozenrope.baseball.reports import standings_report
 from frozenrope.baseball.schema.records import Game, TeamSeason
 from frozenrope.baseball.schema.stats import Team
@@ -41,18 +42,23 @@ class Standings(Season):
 def standings(
     games: Table[Game] | int,
     *,
+    as_of: datetime.date | str | None = None,
     side: Literal["both", "home", "visitor"] = "both",
     ties: Ties | None = None,
     database: Lahman | None = None,
 ) -> Season:
     """Return a year's standings, or those of one season's games, as a `Season` that prints them.
 
-    A forfeit goes to the team it was awarded to, and the runs stand as played. If there was no
-    play, it is a win and a loss but no game. Major league teams with the same record are listed in
-    the order of that year's tie-breakers.
+    A forfeit is a win for the team that it was awarded to, and any runs that were scored still
+    count. A forfeit in which no ball was thrown is not counted among the games played.
+
+    Major league teams with the same record are listed in the order of that year's tie-breakers.
+    If you give only a year, the head-to-head records aren't known. Then a division's winner or a
+    wild card comes first, and other ties are in alphabetical order.
 
     Args:
         games: A year, or a table of games from `read_game_log` or `games_of`.
+        as_of: A date, for the standings on that morning, before any of its games.
         side: "home" or "visitor" counts only each team's games on that side.
         ties: "half" counts a tie as half a win, and "ignore" leaves ties out of the win percentage,
             as the majors and Japan do. The default is "ignore" for the majors, and otherwise
@@ -68,14 +74,17 @@ def standings(
     """
     database = or_bundled(database)
     if isinstance(games, int | np.integer):
-        if side != "both":
+        if side != "both" or as_of is not None:
+            argument = "side" if as_of is None else "as_of"
             raise FrozenropeError(
-                "side= needs the games themselves, from read_game_log or games_of."
+                f"{argument}= needs the games themselves, from read_game_log or games_of."
             )
         table = teams(games, database=database)
         weight = tie_weight(table.frame["league"], ties)
-        return _standings_of(table, weight, _ranks_by_outcome(table, database))
+        return _standings_of(table, weight, _ranks_by_outcome(table))
     league = league_of(games, "standings", database)
+    if as_of is not None:
+        league = _on_morning_of(as_of, league)
     weight = tie_weight(league.games["home.league"], ties)
     table = team_totals(league, side, weight, database)
     notes = tie_notes(int(_ties(table).sum()), weight, ties)
@@ -83,6 +92,15 @@ def standings(
         _ranks_by_rule(table, league.games, database) if side == "both" else np.zeros(len(table))
     )
     return _standings_of(evolve(table, provenance=table._provenance.noting(notes)), weight, ranks)
+
+
+def _on_morning_of(as_of: object, league: League) -> League:
+    """Return the games of a day's season that were over before that day."""
+    day = schedule.forecast_day(league.games, as_of)
+    played = schedule.season_around(league.games, day).filter(schedule.is_finished_before(day))
+    if played.is_empty():
+        raise FrozenropeError(f"No game of that season had been played before {day}.")
+    return League(played, league.provenance.narrowed(f"before {day}"))
 
 
 def _standings_of(table: Table[TeamSeason], tie_weight: float, tie_ranks: Array) -> Standings:
@@ -104,11 +122,9 @@ def _ties(table: Table[TeamSeason]) -> Array:
     return np.maximum((Team.games - Team.wins - Team.losses)(table), 0)
 
 
-def _ranks_by_outcome(table: Table[TeamSeason], database: Lahman) -> Array:
+def _ranks_by_outcome(table: Table[TeamSeason]) -> Array:
     """Return ranks that put a division's winner first, and then any other team in the playoffs."""
-    keys = ["year", "league", "team_id"]
-    outcomes = left_join(table.frame[keys], database._table("Teams"), keys)
-    won_division = outcomes["division_win"].eq_missing("Y").to_numpy()
+    won_division = table.frame["won_division"].fill_null(False).to_numpy()
     made_playoffs = table.frame["made_playoffs"].fill_null(False).to_numpy()
     return np.asarray(-1.0 * won_division - made_playoffs)
 

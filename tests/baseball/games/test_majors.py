@@ -157,3 +157,20 @@ def test_a_night_game_in_utc_is_on_its_own_day_and_extra_games_are_noted():
     assert (
         "163 wins and losses" in fr.standings(fr.games_of(with_playoffs, **COLUMNS)).teams.notes[-1]
     )
+
+
+def test_the_standings_on_a_morning_count_only_earlier_days(logs):
+    at_the_break = fr.standings(logs[2022] + logs[2023], as_of="2023-07-11").teams
+    orioles = at_the_break.find("Orioles")[0]
+    assert (orioles.wins, orioles.losses) == (54, 35)
+    assert fr.Team.games(fr.standings(logs[2023], as_of="2023-03-31").teams).max() == 1
+    with pytest.raises(fr.FrozenropeError, match="had been played before 2023-03-30"):
+        fr.standings(logs[2023], as_of="2023-03-30")
+
+
+def test_a_club_is_found_by_any_name_in_the_odds_and_the_ratings(logs):
+    odds = fr.playoff_odds(logs[2023], draws=10)
+    assert [odds.find(name).labels for name in ("Orioles", "NYY")] == [("BAL",), ("NYA",)]
+    assert fr.ratings(logs[2023]).teams.find("Chicago Cubs").labels == ("CHN",)
+    with pytest.raises(fr.FrozenropeError, match="nobody called 'Owls'"):
+        odds.find("Owls")

@@ -30,7 +30,7 @@ def is_overdue_on(day: datetime.date) -> pl.Expr:
 def forecast_day(games: pl.DataFrame, as_of: object) -> datetime.date:
     """Return the day from which the season is played out: `as_of`, or else a default."""
     if games.is_empty():
-        raise FrozenropeError("playoff_odds takes a season's games, and there are none.")
+        raise FrozenropeError("A season's games are needed, and this table has none.")
     if as_of is None:
         return _default_forecast_day(games)
     day = parsed_if_date(as_key(as_of) if isinstance(as_of, np.datetime64) else as_of)
