@@ -215,3 +215,24 @@ def test_a_leagues_totals_are_drawn_as_one_line():
     totals = fr.teams(1950, 2025).total_by(T.season)
     (chart,) = fr.lines(T.season, T.home_runs, totals)._panels
     assert [len(curve.xs) for curve in chart.layers] == [76]
+
+
+def test_each_division_has_one_winner_even_when_two_teams_tie():
+    winners = fr.teams(2022).where(fr.Team.won_division)
+    assert {team.franchise for team in winners} == {"NYY", "CLE", "HOU", "ATL", "STL", "LAD"}
+    assert {team.won_division for team in fr.teams(1968) + fr.teams(1994)} == {None}
+
+
+@pytest.mark.parametrize(
+    ("response", "terms", "is_noted"),
+    [
+        (fr.Team.runs, [fr.Team.ops], True),
+        (fr.Team.runs_per_game, [fr.Team.ops], False),
+        (fr.Team.runs, [fr.Team.ops, fr.Team.season], False),
+        (fr.Team.runs, [fr.Team.ops * fr.Team.games], False),
+    ],
+)
+def test_a_model_of_totals_says_when_a_short_season_is_among_its_rows(response, terms, is_noted):
+    summary = " ".join(repr(fr.fit(response, terms, fr.teams(2018, 2022))).split())
+    assert ("exclude=[2020]" in summary) == is_noted
+    assert "cut short" not in repr(fr.fit(fr.Team.runs, fr.Team.ops, fr.teams(2020)))

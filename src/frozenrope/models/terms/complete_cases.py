@@ -28,6 +28,7 @@ from frozenrope.tables.expressions import (
 )
 from frozenrope.tables.folds import FittedWindows, fitted_windows, store_windows
 from frozenrope.tables.rows import Provenance
+from frozenrope.tables.stats import Label
 from frozenrope.tables.verbs import Table, batches_of, rows_in, taken, with_rows
 
 MAX_HELD_VALUES = 2**22  # 32 MB of floats; a scan with more is read again for each pass of a fit
@@ -110,7 +111,7 @@ def complete_cases(problem: Problem) -> CompleteCases:
     return evolve(  # a table is one batch
         cases,
         data=batch.table,
-        provenance=data._provenance,
+        provenance=data._provenance.noting(_short_season_notes(formula, batch)),
         is_complete=batch.is_complete,
         windows=fitted_windows(batch.scope, *formula.nodes),
     )
@@ -180,6 +181,30 @@ def _require_family_for_booleans(problem: Problem, table: AnyTable) -> None:
             f"{response.name} is true or false; pass family='binomial' for the chance that it "
             "is true, or family='normal' for a straight line."
         )
+
+
+def _short_season_notes(formula: AnyFormula, batch: CompleteBatch) -> list[str]:
+    """Return a note if a season's total is the response, and nothing allows for a short season."""
+    rows, response = batch.scope.rows, formula.response._node
+    roles = rows.roles
+    if not (roles.short_years and roles.year and isinstance(response, ColumnNode)):
+        return []
+    is_total = dict(roles.sums).get(rows.column(response.name).name) == "count"
+    is_allowed_for = formula.sizes is not None or any(
+        roles.weight in term._node.columns
+        or (isinstance(term, Label) and term._node == column_node(roles.year))
+        for term in (*formula.factors, *factors_of(*formula.shrink))
+    )
+    if not is_total or is_allowed_for or rows.spans_years:
+        return []
+    years = set(rows.frame[roles.year].filter(batch.is_complete))
+    short = sorted(years.intersection(roles.short_years))
+    if not 0 < len(short) < len(years):
+        return []
+    return [
+        f"The schedule was cut short in {listed(short)}, which can distort a model of totals. "
+        f"Load the table with exclude={short}, or model a rate per game."
+    ]
 
 
 def _require_no_namesakes(formula: AnyFormula, scope: Scope) -> None:
