@@ -339,8 +339,9 @@ def fit(  # type: ignore[misc]  # the last two overloads take any keyword, only 
     The model is an immutable value. Without `data`, `fit` returns a step for a `pipe`.
 
     A row that lacks the response, a term or any other stat that the model needs is left out. So is
-    a row whose weight, trials or exposure is 0, though a count above 0 in no trials or exposure is
-    an error. The model counts such rows in `rows_dropped`, and says so when it is printed.
+    a row whose weight, trials or exposure is 0. (It is an error to have a count above 0 where the
+    trials or exposure are 0.) The model counts such rows in `rows_dropped`, and says so when it is
+    printed.
 
     **Families**
 
@@ -413,9 +414,10 @@ def fit(  # type: ignore[misc]  # the last two overloads take any keyword, only 
     clusters `errors="CR1"`, which Stata and fixest use. Those three can give intervals that are too
     narrow when a figure depends on few rows or few clusters.
 
-    A figure that rests on one cluster, such as the effect of being the Red Sox, has no clustered
-    error, because there is no other cluster to compare it with. Its error is NaN, and prints as a
-    dash with a note. A very large model may get a quicker method than CR2, which the summary names.
+    You can put one label in both `clusters` and `on`. But the coefficient for one of its levels,
+    such as the Red Sox, then comes from a single cluster, and it takes several to measure an error.
+    Its error is NaN, and prints as a dash with a note. A very large model may get a quicker method
+    than CR2, which the summary names.
 
     Baseball's counts vary far more than a binomial or Poisson model expects (overdispersion). So
     with `trials=` or `family="poisson"`, the standard errors are by default scaled to match, by

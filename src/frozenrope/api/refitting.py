@@ -391,11 +391,13 @@ def cross_validate(
     trial. The penalty of a smooth or a ridge is chosen afresh for each part.
 
     A term that is calculated from the response would leak the answer into the prediction, as a
-    team's average runs would in a model of runs. So a term may use the response only if it provably
-    looks at earlier rows alone, as a lag does. Any other such term is refused, even if it is a
-    window or a prediction that was stored with `with_columns`. Any other column is taken as data,
-    though a note tells of one that `with_columns` calculated from the response. The check can't see
-    how a column from a file was made, or whether the rows were sorted by the response.
+    team's average runs would in a model of runs. Such a term is refused, unless it uses only
+    earlier rows, as a lag does. Storing a window or a prediction with `with_columns` doesn't get
+    round this.
+
+    If `with_columns` made a column from the response by plain arithmetic, you get a note and not an
+    error. The check can't see how a column in a file was made, or whether the rows were sorted by
+    the response.
 
     Args:
         y: The response, as for `fit`.

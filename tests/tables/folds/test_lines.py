@@ -14,7 +14,7 @@ def test_the_yankees_batters():
     yankees = YEAR.where(YANKEE)
     assert (len(yankees), HR(yankees), HR(yankees.find("Chisholm"))) == (54, 237, 11)
     assert yankees == STINTS.where(YANKEE)
-    assert "counts only his games" in yankees.notes[0]
+    assert "only his games for the chosen teams" in yankees.notes[0]
     assert YEAR.find("Aaron Judge").where(YANKEE).notes == ()
 
 

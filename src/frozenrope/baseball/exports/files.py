@@ -354,16 +354,17 @@ def write_table(table: Table[object], path: PathLike, *, digits: int | None = No
     numbers, and a traded player's season without its stints. To keep the stints, write a table that
     was made with `stints=True`.
 
-    So that tidying doesn't change the cells when they are read back, a file may have these marks,
-    which `read_table` takes off again:
+    `read_table` normally cleans up a file: it drops rows of totals, and turns text such as `8.5%`
+    into numbers. To stop that from changing a stored table, `write_table` sometimes adds marks to
+    the file. `read_table` removes them again, so you see them only in another program:
 
     - In CSV and TSV, text gets a leading apostrophe if a spreadsheet would run it as a formula, or
       if it would be read as a number, a blank or a total.
     - In CSV and TSV, the decimal 6.1 is written `6.1e0` where it would be taken for innings.
-    - If tidying would still alter the table, as when a row with no name is the sum of the others,
-      the file gets an empty last column called `as written by frozenrope`. It gets one more empty
-      column if it has `TOT` rows that were read with `tidy=False`. In CSV and TSV, it also gets one
-      for each column of ordered categories.
+    - An empty last column called `as written by frozenrope` tells `read_table` to keep every row.
+      It is added if a row would otherwise be mistaken for a total.
+    - Other empty columns carry a fact in their headings. One says that `TOT` rows are to be kept as
+      they are. In CSV and TSV, another gives the order of a column's categories.
 
     **For people to read,** use `.md` or `.html`. These have every row as the table prints it, with
     any text escaped. They are not meant to be read back.

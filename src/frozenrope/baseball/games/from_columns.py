@@ -110,18 +110,25 @@ def games_of(
 
     Each keyword names a column or gives a stat. If the table has a row for each game, give `home`,
     `visitor`, `home_runs` and `visitor_runs`. If it has a row for each team in each game, give
-    `team`, `opponent`, `at_home`, `runs` and `runs_allowed`; a game that both teams list counts
-    once. A game with no runs is still to be played, so for a schedule, leave the runs out.
+    `team`, `opponent`, `at_home`, `runs` and `runs_allowed`. A game that is listed under both of
+    its teams is counted once. A game with no runs is still to be played, so for a schedule, leave
+    the runs out.
 
-    A row with BYE, TBD or the like for a team is set aside. Names that differ only in case, spaces,
-    accents or stops are one team. In the majors since 2007, a game at 0-0 was not played. Two rows
-    with one date and score are a doubleheader, with a note, unless there are too many for chance.
-    A forfeit needs a score, such as 7-0. A game whose date is TBA is put on the last day.
+    The games are tidied by these rules:
+
+    - A row with BYE, TBD or the like in place of a team is set aside.
+    - Names that differ only in capitals, spaces, accents or full stops are the same team.
+    - A major league game since 2007 with a score of 0-0 is taken as not yet played.
+    - Two rows with the same date, teams and score are taken as a doubleheader, and a note says so.
+      If that happens too often to be chance, the games are refused as listed twice.
+    - A forfeit needs a score, such as 7-0.
+    - A game whose date is TBA is put on the season's last day.
 
     Args:
         table: A table, a scan, or a pandas or Polars frame.
-        date: Dates in any usual form, such as 2026-04-01, 4/1/26, "Wednesday, Apr 1", 20260401 or
-            a spreadsheet's 46113. A time, or a (1) or (2), tells a doubleheader's games apart.
+        date: Dates in any usual form, such as 2026-04-01, 4/1/26, "Wednesday, Apr 1", 20260401 or a
+            spreadsheet's 46113. The games of a doubleheader may be marked with their times, or with
+            (1) and (2).
         home: The home team.
         visitor: The visiting team.
         home_runs: The runs that the home team scored.
@@ -137,7 +144,8 @@ def games_of(
             season is all the games from the year in which it began.
         year: A year or a column of years, for dates that have none. If a season runs from December
             into January, this is the year in which it began.
-        day_first: Whether 3/4/2026 is in April. It is needed only if no date shows the order.
+        day_first: True if 3/4/2026 means 3 April, and False if it means March 4. It is needed only
+            if every date could be read both ways.
 
     Raises:
         FrozenropeError: If a row lacks a date or a team, or has runs for only one side. If games

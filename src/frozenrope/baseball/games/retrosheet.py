@@ -100,10 +100,13 @@ MAX_NUMBERS_IN_TITLE = 1
 def read_game_log(paths: Paths, *, database: Lahman | None = None) -> Table[Game]:
     """Read Retrosheet's game logs, zipped or not, as a table of games.
 
-    Teams are given Lahman's ids. A count that is blank or −1 is unknown. Early logs also write 0
-    for a count that nobody kept, so a count's zeros are unknown in any season whose total is far
-    below Lahman's. An attendance of 0 is unknown too, except in 2020. Where a team's earned runs
-    are not filled in, its pitchers' are used.
+    Teams are given Lahman's ids. A count that is blank or −1 is unknown.
+
+    Early logs sometimes write 0 for a count that nobody kept. To catch that, each season's total of
+    a count is compared with Lahman's. If it is far lower, that season's zeros are taken as unknown.
+    An attendance of 0 is unknown too, except in 2020, when there were no crowds.
+
+    If a log doesn't give a team's earned runs, the total of its pitchers' earned runs is used.
 
     Args:
         paths: A file, a list of files, or a pattern such as "gl*.zip".

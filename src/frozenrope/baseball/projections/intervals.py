@@ -114,17 +114,19 @@ def projection_interval(
 def projection_interval(
     stat: NumberLike[Any], year: int, level: float = 0.8, *, database: Lahman | None = None
 ) -> Table[ProjectedRange]:
-    """Return each player's projection of one stat, with a range that his season may well fall in.
+    """Return each player's projection of one stat, with a range of likely results.
 
     The result has a `ProjectedRange` for each player, and the projections are those of the default
     method. The range for a count, such as home runs, allows for injury and for losing his job. The
     range for a rate, such as wOBA, assumes that he plays.
 
-    A range shows what similar players really did. It comes from the 250 projections of the last 12
-    years that are nearest to his in playing time, age and the stat itself. For a rate, recent years
-    count as nearer, and seasons that were cut short are never used. Each of those players' results
-    is shifted by the gap between his projection and this one, and the range holds the middle
-    `level` of them. This is conformal prediction, on the nearest neighbours.
+    A range shows how far off the projections of similar players turned out to be. For each player,
+    we take the 250 projections from the last 12 years that are most like his in playing time, age
+    and the stat itself. Each of their errors is added to his projection, which gives 250 possible
+    seasons. An 80% range covers the middle 80% of those. The method is known as conformal
+    prediction, with nearest neighbours.
+
+    For a rate, recent years are preferred, and shortened seasons such as 2020 are not used.
 
     - A range may go beyond any record. It stops only at what is possible, such as 0 home runs, an
       average of 1, or 162 games.

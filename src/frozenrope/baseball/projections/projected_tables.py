@@ -89,19 +89,18 @@ def projected_batters(
       playing time of the years after it.
     - The projections know nothing of the minor leagues, of particular injuries or of Statcast.
 
-    `lookup` brings a table's counts across, but not its rates. So to set a projected rate beside
-    what happened, first make it a column, with
-    `.select(Batter.player, Batter.woba.named("expected"))`. For a range around a projection, use
-    `projection_interval`.
+    To set a projected rate beside what happened, use `lookup`. It copies only columns, and a rate
+    is a formula, so first make the rate into a column with `.select(Batter.player,
+    Batter.woba.named("expected"))`. For a range around a projection, use `projection_interval`.
 
     **The default method, `"fitted"`**
 
     A player's rate of each kind of event is averaged over three seasons, and regressed to the
     league's by an amount that suits the event: a little for strikeouts, and much for doubles. One
-    weighted regression for each event then corrects that rate. It learns from the 25 seasons before
-    how such rates, age, amount of past play, park and position turned into the next year's rate. If
-    there are fewer than 1,000 earlier player-seasons to learn from, the regressed rates stand as
-    they are. The constants for the rates were chosen on 1975-2009.
+    weighted regression for each event then corrects that rate. The regression is fitted to the
+    previous 25 seasons. It predicts next year's rate from that rate, age, past playing time, park
+    and position. If there are fewer than 1,000 earlier player-seasons to learn from, the regressed
+    rates stand as they are. The constants for the rates were chosen on 1975-2009.
 
     Playing time is the chance that he plays, multiplied by how much he plays if he does. Each of
     those comes from a logistic regression.

@@ -29,8 +29,9 @@ def compare(models: Iterable[TableModel[R]]) -> Table[Row]:
     Where standard errors are scaled by a dispersion, the models are ranked by QAIC, which divides
     each log likelihood by the largest model's dispersion.
 
-    Least-squares models with `shrink=` are fitted by REML, whose likelihood compares only shrunk
-    models with the same terms in `on=`. Use `cross_validate` for models that `compare` refuses.
+    Least-squares models with `shrink=` are fitted by REML, so they can be compared only with other
+    shrunk models that have the same terms in `on=`. Use `cross_validate` for models that `compare`
+    refuses.
 
     Args:
         models: Models from `fit`, in a list or any other iterable.
@@ -38,8 +39,8 @@ def compare(models: Iterable[TableModel[R]]) -> Table[Row]:
     Raises:
         FrozenropeError: If the models differ in their response, rows, weights or trials. If they
             are of different families, though Poisson and negative binomial models can be compared.
-            If their likelihoods are not comparable: REML's with different terms, a smooth or a
-            ridge that fits every row, or one beside `shrink=` where the terms differ.
+            If they have `shrink=` and differ in their terms, and either are fitted by least squares
+            or have a smooth or a ridge. If a smooth or a ridge passes through every row.
 
     Examples:
         >>> rates = [Team.avg, Team.obp, Team.ops]

@@ -48,7 +48,7 @@ MAX_WHITENED_CELLS = 100_000_000  # CR2 holds up to three copies of Z, and so ma
 MAX_COST_OF_LEVELS = 1e11  # of the degrees of freedom of all of an absorbed label's terms
 CLIPPING_TOLERANCE = 1e-12  # a negative eigenvalue of a correlation matrix this small is rounding
 
-BELL_MCCAFFREY = "on Bell and McCaffrey's degrees of freedom"
+BELL_MCCAFFREY = "with Bell and McCaffrey's degrees of freedom"
 
 
 def robust_errors(rows: Influence, name: Literal["HC1", "HC3"]) -> Sandwich:

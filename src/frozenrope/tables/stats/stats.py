@@ -605,7 +605,7 @@ class Stat(Quantity[R_contra]):
 
         - Years go by value.
         - Dates, text and an order of several keys go by rows.
-        - Other numbers must rise by 1 from row to row, so that both ways agree.
+        - Other numbers, such as game numbers, must have no gaps, so that both ways agree.
 
         This is a window function, so it sees only the rows of the table that it is used on. To keep
         its values when you filter, store it first with `Table.with_columns`. `Fold.over` has the

@@ -58,7 +58,7 @@ MAX_TIES_NAMED = 3
 # already.
 MIN_SHARE_OF_QUALIFYING = 0.25
 
-PARTIAL_LINES_NOTE = "A traded player's line counts only his games for the teams that it shows."
+PARTIAL_LINES_NOTE = "If a player was traded, only his games for the chosen teams are counted."
 UNQUALIFIED_LINES_NOTE = (
     "Some of those lines are too short to qualify. To rank players for a title, filter this table "
     "on qualified again."

@@ -318,18 +318,19 @@ class Table(Held[R_co]):
 
         **Traded players**
 
-        A test of team, franchise or league gives each traded player's line for the teams that pass,
-        as a team's page in a record book does. Any test that you join to it with `&` is asked of
-        that line, and so is `qualified`. A window function keeps the value of his whole season,
-        and so does any test that you stored with `with_columns`.
+        If you choose rows by team, franchise or league, a traded player's row counts only his games
+        for the teams that you chose, as on a team's page in a record book. We call that row his
+        line. Any other test that you add with `&` is applied to that line, and so is `qualified`. A
+        window function keeps the value of his whole season, and so does any test that you stored
+        with `with_columns`.
 
-        A line stands where his whole season stood, so sort the rows after choosing the team.
+        For a league's batting title, test `qualified` together with the league, or after it. If you
+        test it first, a player may qualify on his whole season but have played little in that
+        league. `top` and `sort_by` then refuse to rank him by a rate.
 
-        A function of a record gets his whole season, whose `team` is text such as "MIA/NYA".
-
-        So for a league's batting title, test `qualified` together with the league or after it. If
-        you test it first, a player may qualify over his whole season and then be cut to a short
-        line, and `top` and `sort_by` refuse to rank that line by a rate.
+        His line keeps the place in the table that his whole season had, so sort the rows after
+        choosing the team. If the condition is a Python function, it is given his whole season,
+        whose `team` is text such as "MIA/NYA".
 
         To keep his whole season instead, use `Batter.team.includes("NYA")`, or test `main_team` or
         `main_league`, which say where he played most.
@@ -353,7 +354,7 @@ class Table(Held[R_co]):
             1 batter-season: 2024, AL and NL; where team = NYA; Chisholm
             name           year  team  age   AB  HR   AVG   OBP   SLG   OPS
             Jazz Chisholm  2024  NYA    26  176  11  .273  .325  .500  .825
-            A traded player's line counts only his games for the teams that it shows.
+            If a player was traded, only his games for the chosen teams are counted.
         """
         condition = to_condition(condition)
         rows, notes = filter_rows(self._rows, self._term(condition))
@@ -369,8 +370,9 @@ class Table(Held[R_co]):
     ) -> Table[R_co]:
         """Return the rows in order of one key or several, lowest first.
 
-        Rows that tie keep their order, and unknown values come last in either direction. A key that
-        is a window function, such as a rank, is stored as a column.
+        Rows that tie keep their order, and unknown values come last in either direction. In a
+        column of text, "Week 2" comes before "Week 10". A key that is a window function, such as a
+        rank, is stored as a column.
 
         Args:
             key: A stat, a label, a condition, a column's name or a function of a record; or a list
@@ -380,9 +382,9 @@ class Table(Held[R_co]):
                 stat alone, negate it, as in `-Team.wins`.
 
         Raises:
-            FrozenropeError: If a column holds dates as text that would sort wrongly, such as
-                `Jul 1`. If a rate would rank a traded player's line that is too short to qualify
-                among lines that do; see `where`.
+            FrozenropeError: If a column holds text that would sort wrongly, such as `Jul 1`,
+                `April` or `$1.5M`. If a rate would rank a traded player's line that is too short to
+                qualify among lines that do; see `where`.
 
         Examples:
             >>> teams(2024).sort_by(Team.league, -Team.wins)[:2].labels
@@ -397,8 +399,8 @@ class Table(Held[R_co]):
         """Return the rows with the highest values of a stat, highest first.
 
         A row whose value or key is unknown is left out, and a note counts such rows. Of rows that
-        tie, the earlier in the table comes first, and a note tells of any that tied for the last
-        place and were cut. A window function in `by` or `per` is stored as a column.
+        tie, the earlier in the table comes first, and a note says if any that tied for the last
+        place were cut. A window function in `by` or `per` is stored as a column.
 
         No minimum playing time is applied, so for the leaders in a rate, put
         `.where(Batter.qualified)` first.
@@ -539,8 +541,8 @@ class Table(Held[R_co]):
 
         - `first_year` and `last_year` give the span of years, and `team` lists each team once.
         - `all_star` is true if it ever was, and a franchise has its latest name.
-        - Any other label or condition is kept if all the rows agree on it, and is otherwise
-          unknown.
+        - `position` is where he played most games. Any other label or condition is kept if all the
+          rows agree on it, and is otherwise unknown.
         - A column of numbers that you added is left out unless it is a key, since its sum may mean
           nothing.
 
