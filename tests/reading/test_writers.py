@@ -55,4 +55,4 @@ def test_a_table_of_over_a_thousand_columns_reads_back_equal(tmp_path, suffix):
     table = fr.from_frame({f"c{i}": [i, i + 1.5] if i % 2 else ["a", "b"] for i in range(1_100)})
     fr.write_table(table, tmp_path / f"wide.{suffix}")
     assert fr.read_table(tmp_path / f"wide.{suffix}") == table
-    assert repr(table).endswith("more columns")
+    assert "more columns: " in repr(table)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 # mypy: disable-error-code="overload-overlap"
-from typing import Any, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 from frozenrope.baseball import EXPORTS
 from frozenrope.core import pending
@@ -26,36 +26,42 @@ from frozenrope.tables.verbs import Table, name_keyword_folds
 R = TypeVar("R")
 
 
-class EstimateOptions(TypedDict, total=False):
+class EstimateOptions(TypedDict, Generic[R], total=False):
+    clusters: Keys[R]
     level: float
     rows: RowsAs
 
 
 @overload
-def estimate(fold: Fold[R], data: Source[R], **options: Unpack[EstimateOptions]) -> Coefficient: ...
-@overload
-def estimate(fold: Fold[Row], data: Frame, **options: Unpack[EstimateOptions]) -> Coefficient: ...
+def estimate(
+    fold: Fold[R], data: Source[R], **options: Unpack[EstimateOptions[R]]
+) -> Coefficient: ...
 @overload
 def estimate(
-    fold: Fold[R], data: Source[R], *, by: Keys[R], **options: Unpack[EstimateOptions]
+    fold: Fold[Row], data: Frame, **options: Unpack[EstimateOptions[Row]]
+) -> Coefficient: ...
+@overload
+def estimate(
+    fold: Fold[R], data: Source[R], *, by: Keys[R], **options: Unpack[EstimateOptions[R]]
 ) -> Table[GroupEstimate]: ...
 @overload
 def estimate(
-    fold: Fold[Row], data: Frame, *, by: Keys[Row], **options: Unpack[EstimateOptions]
+    fold: Fold[Row], data: Frame, *, by: Keys[Row], **options: Unpack[EstimateOptions[Row]]
 ) -> Table[GroupEstimate]: ...
 @overload
 def estimate(
-    fold: Fold[R], **options: Unpack[EstimateOptions]
+    fold: Fold[R], **options: Unpack[EstimateOptions[R]]
 ) -> Callable[[Source[R]], Coefficient]: ...
 @overload
 def estimate(
-    fold: Fold[R], *, by: Keys[R], **options: Unpack[EstimateOptions]
+    fold: Fold[R], *, by: Keys[R], **options: Unpack[EstimateOptions[R]]
 ) -> Callable[[Source[R]], Table[GroupEstimate]]: ...
 def estimate(
     fold: Fold[Any],
     data: Source[Any] | Frame | None = None,
     *,
     by: Keys[Any] | None = None,
+    clusters: Keys[Any] | None = None,
     level: float = DEFAULT_LEVEL,
     rows: RowsAs = "sample",
 ) -> Coefficient | Table[GroupEstimate] | Callable[[Source[Any]], Any]:
@@ -72,28 +78,32 @@ def estimate(
 
     The last line that the result prints says which of these you have.
 
-    - An average, a share or a pooled rate treats the rows as an independent sample, so its interval
-      allows for the luck of which rows were seen. One row can't show that luck, and neither can
-      rows that are all alike, so they have no interval.
+    - For an average, a share or a pooled rate, the rows are treated as a random sample. So the
+      interval allows for the luck of which rows were seen. One row can't show that luck, and
+      neither can rows that are all alike, so they have no interval.
     - A total of predictions is a statement about those very rows. Its interval shows only how well
       the model's coefficients are known (the delta method). It doesn't include luck in the games
       themselves; for that, use `simulate`.
-    - An average of predictions allows for both the model's error and the sampling of the rows, as a
-      batter's expected wOBA should. If the model has `clusters`, and the rows say which cluster
-      they are in, whole clusters are taken as the sample. To leave the sampling out, as R's
-      marginaleffects does, pass `rows="fixed"`.
+    - For an average of predictions, the interval allows for both of those. A batter's expected
+      wOBA, for example, is uncertain both because the model is and because he has hit only so many
+      balls. If the model was fitted with `clusters`, those are used here too. To leave the sampling
+      out, as R's marginaleffects does, pass `rows="fixed"`.
 
     **How the interval is found**
 
-    A share has Wilson's interval, which always stays between 0 and 1, and arithmetic of shares has
-    the MOVER interval. A total or an average of predicted chances or counts has its interval on the
-    logit or the log scale. Anything else has Student's t interval, which for two separate sets of
-    rows is Welch's.
+    A share has Wilson's interval, which always stays between 0 and 1. A difference or a ratio of
+    shares combines their Wilson intervals, by the method known as MOVER. With `clusters`, a share's
+    interval is found on the logit scale instead. A total or an average of predicted chances or
+    counts has its interval on the logit or the log scale. Anything else has Student's t interval,
+    which for two separate sets of rows is Welch's.
 
     Args:
         fold: What to estimate, such as `Team.runs.average()` or `model.predicted.total()`.
         data: A table, a scan, a pandas or Polars frame, or a dictionary of columns.
         by: A key or a list of keys, for an estimate of each group.
+        clusters: A label whose rows belong together, such as `Batter.player` in a table of several
+            seasons. Whole clusters are then taken as the sample. With a list of labels, the one
+            that gives the largest error is used.
         level: The confidence level, between 0 and 1.
         rows: "sample" to treat the rows as a sample, or "fixed" to allow only for a model's error.
 
@@ -111,10 +121,11 @@ def estimate(
         (710, 1.4)
     """
     if data is not None:
-        return _estimate(data, fold, by, level, rows)
+        return _estimate(data, fold, by, clusters, level, rows)
     predictions_in(fold, rows)  # so that a wrong fold or level is refused now
     tail_of(level)
     options: dict[str, object] = {} if by is None else {"by": by}
+    options |= {} if clusters is None else {"clusters": clusters}
     options |= {} if level == DEFAULT_LEVEL else {"level": level}
     options |= {} if rows == "sample" else {"rows": rows}
     return pending("estimate", _estimate, [fold], options)
@@ -125,10 +136,11 @@ def _estimate(
     /,
     fold: Fold[Any],
     by: Keys[Any] | None = None,
+    clusters: Keys[Any] | None = None,
     level: float = DEFAULT_LEVEL,
     rows: RowsAs = "sample",
 ) -> Coefficient | Table[GroupEstimate]:
-    return estimate_fold(fold, data, by, level, rows, EXPORTS)
+    return estimate_fold(fold, data, by, level, rows, EXPORTS, clusters=clusters)
 
 
 @overload

@@ -16,7 +16,7 @@ from typing import Literal, TypeAlias
 
 from attrs import frozen
 
-from frozenrope.core.errors import counted
+from frozenrope.core.errors import counted, listed
 
 Style: TypeAlias = Literal[
     "general", "rate", "tenths", "decimal", "percent", "innings", "signed", "p", "whole", "date"
@@ -205,10 +205,13 @@ def _grid_lines(grid: Grid, width: int) -> list[str]:
     lines = [
         COLUMN_GAP.join(fit_cell(row[column], column) for column in shown).rstrip() for row in rows
     ]
-    hidden_count = len(widths) - len(shown)
-    if not hidden_count:
+    hidden = [header for column, header in enumerate(grid.headers) if column not in shown]
+    if not hidden:
         return lines
-    return lines + _wrap(f"{ELLIPSIS} and {counted(hidden_count, 'more column')}", width)
+    names = f": {listed(hidden)}" if all(hidden) else ""
+    return lines + _wrap(
+        f"{ELLIPSIS} no room for {counted(len(hidden), 'more column')}{names}", width
+    )
 
 
 def _line_width(widths: Sequence[int]) -> int:

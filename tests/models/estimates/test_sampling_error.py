@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from pytest import approx
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
@@ -181,3 +182,42 @@ def test_a_ratio_of_shares_has_one_interval_however_it_is_written():
         ((a - b) / b, (low - 1, high - 1)),
     ]:
         assert tuple(estimate(fold, rows).interval()) == approx(right)
+
+
+def test_a_clustered_average_has_the_error_of_a_regression_on_a_constant():
+    rows = fr.teams(2010, 2019)
+    clusters = np.unique(Team.franchise(rows), return_inverse=True)[1]
+    reference = sm.OLS(Team.wins(rows), np.ones(300)).fit(
+        cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True
+    )
+    answer = estimate(Team.wins.average(), rows, clusters=Team.franchise)
+    assert tuple(answer.interval()) == approx(reference.conf_int()[0])
+    assert fr.pipe(rows, estimate(Team.wins.average(), clusters="franchise")) == answer
+
+
+def test_repeated_players_get_a_note_whose_remedy_gives_the_error_of_their_careers():
+    seasons, rate = fr.batters(2015, 2019), fr.Batter.walk_rate.pooled()
+    assert "clusters='player_id'" in estimate(rate, seasons).notes[-1]
+    assert "clusters" not in str(estimate(rate, seasons, by=fr.Batter.season))
+    of_careers = estimate(rate, seasons.total_by(fr.Batter.player))
+    clustered = estimate(rate, seasons, clusters="player_id")
+    assert clustered.standard_error == approx(of_careers.standard_error)
+
+
+def test_a_clustered_shares_interval_covers_the_truth():
+    random, players = np.random.default_rng(0), np.repeat(range(25), 12)
+    covered = []
+    for _ in range(400):
+        hits = random.random(300) < random.beta(2, 8, 25)[players]
+        rows = {"player": players, "hit": hits * 1}
+        low, high = estimate(fr.column("hit").eq(1).share(), rows, clusters="player").interval()
+        assert 0 < low < high < 1
+        covered.append(low < 0.2 < high)
+    assert np.mean(covered) == approx(0.95, abs=0.03)
+
+
+def test_clusters_are_refused_for_rows_that_are_not_a_sample():
+    rows = fr.teams(2010, 2019)
+    model = fit(Team.runs, Team.ops, rows)
+    with pytest.raises(fr.FrozenropeError, match="Give clusters= to fit"):
+        estimate(model.predicted.total(), rows, clusters=Team.franchise)

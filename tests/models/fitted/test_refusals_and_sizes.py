@@ -63,7 +63,7 @@ def test_versus_with_no_intercept_is_as_with_each_game_seen_from_both_sides(fami
         scores = y - stats.logistic.cdf(design @ effects)
     assert design.T @ scores == approx(effects / spread**2, abs=1e-5)
     assert model.terms == ()
-    assert "Spreads" in repr(model)
+    assert "Spread" in repr(model)
     chances = model.predict({"a": [3, 7], "b": [7, 3]})
     assert chances.sum() == approx(1 if family == "binomial" else 0, abs=1e-9)
     low, high = model.confidence_interval({"a": 7, "b": 3})

@@ -208,8 +208,7 @@ def test_unknown_values_are_counted_in_print():
     assert summary.notes == (
         "Left out 1 row from average x, where a value is unknown. "
         "A total is blank if any of its values is unknown, and total x has 1 unknown value. "
-        "To use only the known rows, write f.where(~x.is_missing()), "
-        "with your whole fold for f and that stat for x.",
+        "To add up only the known values, add .where(~stat.is_missing()) to the end of the fold.",
     )
 
 

@@ -53,7 +53,7 @@ MethodName: TypeAlias = Literal["fitted", "marcel"]
 # The fitted method learns from this many target years. More give it more rows, but older ones.
 TRAINING_YEARS = 25
 YEARS_NEEDED = {"fitted": TRAINING_YEARS + PAST_SEASON_COUNT, "marcel": PAST_SEASON_COUNT}
-NEWCOMERS_NOTE = "Newcomers are not projected, so these rows add up to less than a whole league."
+NEWCOMERS_NOTE = "Players who have not yet been in the majors have no projection."
 # A projected line takes the last known value of each of these. Only a batter has a position.
 CARRIED_FIELDS = (
     "name",

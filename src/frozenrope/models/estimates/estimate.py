@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 import polars as pl
 
-from frozenrope.core import Style, listed
+from frozenrope.core import FrozenropeError, Style, listed
 from frozenrope.models.estimates.checks import (
     is_like_an_average,
     is_linear,
@@ -22,15 +22,16 @@ from frozenrope.models.estimates.model_error import (
     room_to_move,
 )
 from frozenrope.models.estimates.sampling_error import (
+    Units,
     clustered_sampling_errors,
     rates_of,
     sampling_errors,
     units_of,
 )
-from frozenrope.models.estimates.shares import share_interval
+from frozenrope.models.estimates.shares import is_a_share, share_interval
 from frozenrope.models.prediction.predictor import Prediction
 from frozenrope.models.results import GroupEstimate
-from frozenrope.models.terms.arguments import subject_of_data, table_from
+from frozenrope.models.terms.arguments import AnyTerm, subject_of_data, table_from
 from frozenrope.numeric import (
     Array,
     Coefficient,
@@ -73,8 +74,8 @@ OF_BOTH = (
     "sample. For these rows only, pass rows='fixed'."
 )
 TOO_FEW_ROWS = (
-    "A dash means that no standard error can be found, because the sample has one row, or its rows "
-    "are all alike."
+    "A dash means that no standard error can be found, because the sample has one row or cluster, "
+    "or its rows are all alike."
 )
 
 
@@ -96,6 +97,7 @@ def estimate_fold(
     conventions: Conventions,
     notes: Sequence[str] = (),
     is_effect: bool = False,
+    clusters: "Keys[Any] | None" = None,
 ) -> Coefficient | Table[GroupEstimate]:
     """Return a fold's value with its standard error, or with `by` a table of them.
 
@@ -104,12 +106,16 @@ def estimate_fold(
     tail_of(level)  # so that a wrong level is refused now
     predictions = predictions_in(fold, rows)
     by_terms = terms_of(() if by is None else by)
+    cluster_terms = terms_of(() if clusters is None else clusters)
     fold._require_subject(subject_of_data(data))
-    table = table_from(data, [fold._node, *(term._node for term in by_terms)], conventions)
+    nodes = [term._node for term in (fold, *by_terms, *cluster_terms)]
+    table = table_from(data, nodes, conventions)
     keys = checked_terms(by_terms, table, least=0)
     key_nodes = [key._node for key in keys]
 
     scope = Scope(rows_in(table))
+    is_sampled = not predictions or (rows == "sample" and is_like_an_average(fold._node))
+    ways = _given_clusters(checked_terms(cluster_terms, table, least=0), scope, is_sampled)
     if predictions and not is_effect:
         require_no_response(fold, predictions[0].predictor, scope)
     scope, linearised = _with_predictions(predictions, scope)
@@ -117,10 +123,11 @@ def estimate_fold(
     values = groups.figures.numbers(fold._node)
     reducers = linearise(fold._node, scope, key_nodes, groups)
     if predictions:
-        is_sampled = rows == "sample" and is_like_an_average(fold._node)
         uncertainty = _of_predictions(
-            fold._node, groups.figures, reducers, scope, linearised, is_sampled
+            fold._node, groups.figures, reducers, scope, linearised, is_sampled, ways
         )
+    elif ways:
+        uncertainty = _of_clustered_sample(fold._node, groups.figures, reducers, scope, ways)
     else:
         uncertainty = _of_sample(fold._node, groups, reducers, scope)
 
@@ -172,7 +179,61 @@ def _of_sample(
     unbounded = np.full(len(values), np.inf)
     wald = WaldInterval(values, errors, dfs, -unbounded, unbounded, np.zeros(len(values)))
     method = share_interval(fold, groups.figures, rates, units, wald) or wald
-    return Uncertainty(errors, dfs, method, [OF_SAMPLING, *_too_few_rows_notes(values, errors)])
+    notes = [OF_SAMPLING, *_repeat_notes(scope, units), *_too_few_rows_notes(values, errors)]
+    return Uncertainty(errors, dfs, method, notes)
+
+
+def _repeat_notes(scope: Scope, units: Units) -> list[str]:
+    """Return a note if some player or franchise has several of one group's rows."""
+    roles = scope.rows.roles
+    if roles.identity is None:
+        return []
+    members = pl.DataFrame(
+        [scope.rows.frame[roles.identity][units.rows()], pl.Series(units.groups)]
+    )
+    if members.n_unique() == members.height:
+        return []
+    who = "player" if roles.person else "franchise"
+    return [f"Some {who}s have several rows. To allow for that, pass clusters={roles.identity!r}."]
+
+
+def _of_clustered_sample(
+    fold: Node,
+    figures: Scope,
+    reducers: Sequence[LinearReducer],
+    scope: Scope,
+    ways: Mapping[str, Indices],
+) -> Uncertainty:
+    """Return the uncertainty of a fold that uses no model, when whole clusters are the sample."""
+    values = figures.numbers(fold)
+    units = units_of(reducers, scope)
+    rates = rates_of(fold, figures, reducers, units)
+    errors, dfs = _largest_errors(
+        [clustered_sampling_errors(fold, figures, rates, units, way) for way in ways.values()]
+    )
+    errors = np.where(errors > MIN_RELATIVE_ERROR * abs(values), errors, np.nan)
+    # Wilson's interval needs independent rows. So a share's is kept within 0 and 1 by the logit.
+    is_share = is_a_share(rates[0], units) & (rates[0].node == fold)
+    floors, ceilings = np.where(is_share, [[0], [1]], [[-np.inf], [np.inf]])
+    method = WaldInterval(values, errors, dfs, floors, ceilings, np.zeros(len(values)))
+    note = f"The interval treats the rows as a random sample, drawn in clusters by {listed(ways)}."
+    return Uncertainty(errors, dfs, method, [note, *_too_few_rows_notes(values, errors)])
+
+
+def _given_clusters(terms: Sequence[AnyTerm], scope: Scope, is_sampled: bool) -> dict[str, Indices]:
+    """Return each row's cluster, by the name of each of the user's ways of clustering."""
+    if terms and not is_sampled:
+        raise FrozenropeError(
+            "clusters= says how the rows were sampled, and this estimate takes them as fixed. "
+            "Give clusters= to fit instead."
+        )
+    keys = {term.name: key_frame([term._node], scope) for term in terms}
+    for name, values in keys.items():
+        if values.to_series().has_nulls():
+            raise FrozenropeError(
+                f"Some rows have no {name}, so they are in no cluster. Leave them out with where."
+            )
+    return {name: grouping_of(values).numbers for name, values in keys.items()}
 
 
 def _of_predictions(
@@ -182,6 +243,7 @@ def _of_predictions(
     scope: Scope,
     linearised: Mapping[Prediction, LinearisedPrediction],
     is_sampled: bool,
+    given_ways: Mapping[str, Indices],
 ) -> Uncertainty:
     """Return the uncertainty from the model, and from the rows too if they are a sample."""
     values = figures.numbers(fold)
@@ -199,7 +261,7 @@ def _of_predictions(
     if is_sampled:
         units = units_of(reducers, scope)
         rates = rates_of(fold, figures, reducers, units)
-        ways = _ways_of_clustering(next(iter(linearised)), scope)
+        ways = given_ways or _ways_of_clustering(next(iter(linearised)), scope)
         of_rows, row_dfs = _largest_errors(
             [clustered_sampling_errors(fold, figures, rates, units, way) for way in ways.values()]
             or [sampling_errors(fold, figures, rates, units)]

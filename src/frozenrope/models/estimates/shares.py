@@ -104,6 +104,11 @@ def share_interval(
     )
 
 
+def is_a_share(rate: Rate, units: Units) -> Mask:
+    """Return whether a rate is a share of the rows, in each group."""
+    return ~np.isnan(_effective_sizes(rate, units))
+
+
 def _effective_sizes(rate: Rate, units: Units) -> Array:
     """Return a rate's n in each group where it is a share, and NaN in the others.
 

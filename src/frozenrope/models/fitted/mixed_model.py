@@ -207,7 +207,10 @@ class MixedModel(Fitted[R]):
         spreads = map(
             _describe_spread, self._basis.random_effects, self._estimate.penalties.random_effects
         )
-        return [f"Spreads: {', '.join(spreads)}", *super()._fit_lines()]
+        return [
+            f"Spread (standard deviation) of the true effects: {', '.join(spreads)}",
+            *super()._fit_lines(),
+        ]
 
 
 def _describe_spread(effect: RandomEffect, estimate: RandomEffectEstimate) -> str:

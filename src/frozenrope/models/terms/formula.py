@@ -123,8 +123,8 @@ class Formula(Generic[R]):
     @property
     def right_side(self) -> str:
         """The terms and the random effects, in words."""
-        without_terms = "the intercept alone" if self.intercept else "no terms"
+        without_terms = "a constant" if self.intercept else "no terms"
         terms = listed(term.name for term in self.on) or without_terms
         terms = terms if self.intercept else f"{terms}, with no intercept"
         shrunk = listed(term.name for term in self.shrink)
-        return f"{terms}, with {shrunk} shrunk" if shrunk else terms
+        return f"{terms}, with shrunk effects for {shrunk}" if shrunk else terms

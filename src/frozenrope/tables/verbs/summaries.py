@@ -23,8 +23,7 @@ from frozenrope.tables.verbs.absent_values import absent_value_notes
 R = TypeVar("R")
 
 KNOWN_ROWS_HINT = (
-    "To use only the known rows, write f.where(~x.is_missing()), "
-    "with your whole fold for f and that stat for x."
+    "To add up only the known values, add .where(~stat.is_missing()) to the end of the fold."
 )
 COUNTED_IN_EACH_NOTE = "A traded player is counted once in each group that he played for."
 BLANK_PREDICTIONS = (
