@@ -59,3 +59,16 @@ def test_a_penalised_dispersion_is_pearsons_over_the_rows_less_the_effective_ter
     means = model.predict(rows)
     pearson = np.sum((y - means) ** 2 / means)
     assert model.dispersion == approx(pearson / (40 - model.effective_terms), rel=1e-3)
+
+
+@pytest.mark.parametrize("unit", [1e-8, 0.01, 1e4])
+def test_the_unit_of_the_weights_changes_nothing_when_errors_are_scaled(unit):
+    random = np.random.default_rng(0)
+    g, x, weights = np.repeat(range(30), 10), random.normal(size=300), random.uniform(1, 2, 300)
+    rows = {"g": g, "x": x, "y": random.poisson(np.exp(x / 3 + random.normal(0, 0.5, 30)[g]))}
+
+    def figures(weights):
+        model = fr.fit("y", "x", rows, family="poisson", shrink="g", weights=weights)
+        return [model.spread("g"), model["x"].estimate, model["x"].standard_error]
+
+    assert figures(unit * weights) == approx(figures(weights), rel=1e-3)

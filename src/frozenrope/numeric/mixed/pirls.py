@@ -330,7 +330,9 @@ def _linearise(model: PirlsModel, eta: Array) -> LinearisedModel:
     weights = working.row_weights
     least_dispersion = 0.0
     if model.layout.label_count:
-        least_dispersion = model.likelihood.least_dispersion(weights / model.design.row_weights)
+        row_weights = model.design.row_weights  # Pearson's figure is in proportion to these
+        least_dispersion = model.likelihood.least_dispersion(weights / row_weights)
+        least_dispersion *= float(row_weights.mean())
     return LinearisedModel(
         problem=working_mixed_problem(working, model.layout, eta),
         pearson_chi_squared=float(weights @ working.response**2),
