@@ -145,3 +145,10 @@ def test_a_line_is_a_tuple():
     assert line == (2, 1)
     assert [line.at(x) for x in (3, np.float32(3), np.array(3), Fraction(3))] == [7.0] * 4
     assert not line.at([1]).flags.writeable
+
+
+def test_rows_that_have_names_are_matched_by_them():
+    model = fr.least_squares(pd.DataFrame({"a": [1, 0, 1, 2], "b": [0, 1, 1, 1]}), [3, 4, 6, 8])
+    new = pd.DataFrame({"b": [10], "a": [1]})
+    for rows in [new.iloc[0]], new.itertuples(index=False):
+        assert model.predict(rows) == pytest.approx([33])

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import combinations
 from typing import (
     TYPE_CHECKING,
+    Any,
     Protocol,
     Self,
     SupportsFloat,
@@ -181,7 +182,8 @@ def named_columns(rows: object) -> dict[str, Array]:
             for name, values in rows.items()
         }
     rows = list(rows) if isinstance(rows, Iterator) else rows
-    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], Mapping):
+    if isinstance(rows, list | tuple) and rows and isinstance(_by_name(rows[0]), Mapping):
+        rows = list(map(_by_name, rows))
         if not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
             raise FrozenropeError("rows are dictionaries with different keys; give each the same.")
         return named_columns({str(name): [row[name] for row in rows] for name in rows[0]})
@@ -190,6 +192,14 @@ def named_columns(rows: object) -> dict[str, Array]:
         raise FrozenropeError(f"rows has shape {array.shape}; give one row for each observation.")
     columns = [array] if array.ndim == 1 else list(array.T)
     return dict(zip(default_names(len(columns)), columns, strict=True))
+
+
+def _by_name(row: Any) -> Any:
+    """Return a named tuple or a pandas Series as a dictionary, and any other row as it is."""
+    if hasattr(row, "_asdict"):
+        return row._asdict()
+    has_names = hasattr(row, "to_dict") and all(isinstance(key, str) for key in row.keys())  # noqa: SIM118
+    return row.to_dict() if has_names else row
 
 
 def default_names(count: int) -> tuple[str, ...]:
