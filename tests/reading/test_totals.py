@@ -216,3 +216,21 @@ def test_totals_in_a_column_of_jersey_numbers_are_set_aside(saved, numbers):
         saved("".join(["Number,Last,First,GP,AB,H\n", *rows, "Totals,,,4,18,6\n"]))
     )
     assert table["AB"].tolist() == [5, 6, 7]
+
+
+@both
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (
+            "Name,Split,H / Al,vs L,12 / Al,vs R,40 / Al,Total,52 / Bo,vs L,9 / Bo,vs R,31 / "
+            "Bo,Total,40",
+            "Kept 2 rows called 'Total'",
+        ),
+        ("Name,AB,H / Al,50,12 / Bo,160,41 / Cy,75,20 / Team,285,73", "Kept 1 row called 'Team'"),
+    ],
+)
+def test_a_row_that_may_be_a_total_is_kept_with_a_note(saved, read, text, note):
+    summary = read(saved(lines(text))).summarise(fr.count())
+    assert summary["count"].item() == text.count("/")
+    assert note in summary.notes[0]

@@ -12,7 +12,7 @@
 Every decision is made before any cell is converted, so all of the batches are read in one way.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -22,6 +22,7 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
+from frozenrope.core import counted
 from frozenrope.reading.columns.convert import convert_column, convert_to_ordered, find_faults
 from frozenrope.reading.columns.declared import (
     convert_to_declared,
@@ -43,7 +44,6 @@ from frozenrope.tables.rows import (
     Provenance,
     Row,
     RowSet,
-    SetAside,
     among,
     infer_roles,
     naming_columns,
@@ -235,7 +235,7 @@ def _read_tidily(
         batches = load_all_columns()
         kept = list(source.names)
 
-    dropped, set_aside = _rows_to_drop(batches, load_all_columns, source, options)
+    dropped, of_rows = _rows_to_drop(batches, load_all_columns, source, options)
     readings = infer_readings(batches, load_all_columns, dropped, kept, options)
     if to_reread := [name for name, reading in readings.items() if reading.needs_original_text]:
         batches = load(kept, as_text=to_reread)
@@ -249,7 +249,7 @@ def _read_tidily(
         batches,
         readings,
         dropped,
-        Provenance(notes=_notation_notes(readings), set_aside=set_aside),
+        of_rows.noting(_notation_notes(readings)),
         conventions.names,
         source.category_orders,
         fields,
@@ -284,14 +284,23 @@ def _rows_to_drop(
     load_all_columns: Callable[[], BatchCache],
     source: RawSource,
     options: Options,
-) -> tuple[RowsByFile, tuple[SetAside, ...]]:
-    """Return the numbers of the rows that are not data, and their entries in order."""
+) -> tuple[RowsByFile, Provenance]:
+    """Return the numbers of the rows that are not data, and an account of those and the
+    doubtful.
+    """
     if not options.tidy:
-        return {}, ()
-    entries = find_rows_to_set_aside(batches, load_all_columns, source, options)
+        return {}, Provenance()
+    entries, kept_totals = find_rows_to_set_aside(batches, load_all_columns, source, options)
     rows = [(path, number) for path, number in entries if path not in source.exact_paths]
     in_order = sorted(rows, key=lambda row: (str(row[0]), row[1]))
-    return group_by_file(rows), tuple(entries[row] for row in in_order)
+    kept = Counter(label for row, label in kept_totals.items() if row[0] not in source.exact_paths)
+    notes = tuple(
+        f"Kept {counted(count, 'row')} called {label!r}. If such a row adds up others, leave it "
+        "out with where, or it will be counted twice."
+        for label, count in sorted(kept.items())
+    )
+    set_aside = tuple(entries[row] for row in in_order)
+    return group_by_file(rows), Provenance(notes=notes, set_aside=set_aside)
 
 
 def _without_empty_unnamed_columns(

@@ -35,6 +35,9 @@ POSSIBLE_TOTAL_LABEL = (
     r"|moyenne|promedio|media|合[計计]|[總総][計计]|平均|합계|평균)\W*$)"
 )
 
+# Labels that some sheets give to a total, and that are far more often data.
+DOUBTFUL_TOTAL_LABEL = r"(?i)^(team|season|combined)$"
+
 # The results of a regression that someone worked out at the foot of a spreadsheet.
 REGRESSION_LABEL = r"(?i)^(r ?\^?[2²]|r.?squared|rsq|correl(ation)?|slope|intercept)$"
 
@@ -46,7 +49,7 @@ STATISTIC_LABEL = (
 # Any of the above. R1 and R3 are collected too, since they show that R2 is a round and not R².
 ANY_SUMMARY_LABEL = (
     rf"(?:{TOTAL_LABEL})|(?:{POSSIBLE_TOTAL_LABEL})|(?:{STATISTIC_LABEL})|(?:{REGRESSION_LABEL})"
-    r"|^R\d$"
+    rf"|(?:{DOUBTFUL_TOTAL_LABEL})|^R\d$"
 )
 
 

@@ -4,22 +4,39 @@ The rules that are cited by number are in this package's `__init__.py`.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import polars as pl
 from attrs import evolve
+from toolz import dissoc
 
 from frozenrope.reading.columns.convert import convert_column
 from frozenrope.reading.columns.evidence import Sign
 from frozenrope.reading.columns.infer import Content, Reading, infer_readings
 from frozenrope.reading.columns.survey import survey_batches
 from frozenrope.reading.formats.batches import Batch, BatchCache, RawSource
-from frozenrope.reading.formats.headings import STATISTIC_LABEL
+from frozenrope.reading.formats.headings import (
+    DOUBTFUL_TOTAL_LABEL,
+    STATISTIC_LABEL,
+    STRICT_TOTAL_LABEL,
+)
 from frozenrope.reading.formats.options import Options
 from frozenrope.reading.totals.arithmetic import find_rows_that_add_up
 from frozenrope.reading.totals.clutter import confirm_clutter
 from frozenrope.reading.totals.marks import find_marked_rows
-from frozenrope.reading.totals.row_ids import RowId, Suspects, group_by_file, labels_matching
+from frozenrope.reading.totals.row_ids import (
+    Labels,
+    RowId,
+    Suspects,
+    group_by_file,
+    labels_matching,
+)
 from frozenrope.tables.rows import SetAside
+
+
+class Findings(NamedTuple):
+    set_aside: dict[RowId, SetAside]  # each with its label, and the reason to leave it out
+    kept_totals: Labels  # by rule 7
 
 
 def find_rows_to_set_aside(
@@ -27,8 +44,8 @@ def find_rows_to_set_aside(
     load_all_columns: Callable[[], BatchCache],
     source: RawSource,
     options: Options,
-) -> dict[RowId, SetAside]:
-    """Return each row that is a total or clutter, with its label and the reason to leave it out.
+) -> Findings:
+    """Return the rows that are totals or clutter, and those that are kept but may be totals.
 
     `batches` need hold only the columns of labels and ranks (`marks.columns_that_mark_rows`).
     `load_all_columns` is called only if those leave some row in doubt.
@@ -39,11 +56,15 @@ def find_rows_to_set_aside(
         set_aside |= confirm_clutter(load_all_columns(), source, marked.clutter_candidates)
     suspects = {row: label for row, label in marked.suspects.items() if row not in set_aside}
     if not suspects:
-        return set_aside
-    totals = _confirm_suspects(load_all_columns(), suspects, set_aside, source, options)
+        return Findings(set_aside, {})
+    confirmed = _confirm_suspects(load_all_columns(), suspects, set_aside, source, options)
+    doubtful = labels_matching(DOUBTFUL_TOTAL_LABEL, {row: suspects[row] for row in confirmed})
+    totals = (row for row in confirmed if row not in doubtful)
     set_aside |= {row: _describe_total(row, suspects[row]) for row in totals}
     statistics = _other_statistics(suspects, set_aside)
-    return set_aside | {row: _describe_total(row, suspects[row]) for row in statistics}
+    set_aside |= {row: _describe_total(row, suspects[row]) for row in statistics}
+    called_totals = labels_matching(STRICT_TOTAL_LABEL, dissoc(suspects, *set_aside))
+    return Findings(set_aside, doubtful | called_totals)
 
 
 def _describe_total(row: RowId, label: str | None) -> SetAside:
