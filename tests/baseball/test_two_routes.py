@@ -191,3 +191,16 @@ def test_a_leagues_line_has_the_position_of_that_leagues_games():
     chosen = fr.batters(2016).where(Batter.league.eq("AL")).find("Oswaldo Arcia")
     assert chosen[0].position == fr.batters(2016, leagues="AL").find("Oswaldo Arcia")[0].position
     assert chosen[0].position == "RF"
+
+
+def test_two_leagues_stacked_and_totalled_have_the_seasons_qualifiers():
+    stacked = fr.batters(2015, leagues="AL") + fr.batters(2015, leagues="NL")
+    qualifiers = stacked.total_by(Batter.player).where(Batter.qualified)
+    assert set(qualifiers.labels) == set(fr.batters(2015).where(Batter.qualified).labels)
+
+
+def test_percentages_on_two_scales_are_not_stacked():
+    signed, bare = (fr.from_frame({"K%": cells}) for cells in (["22.5%", "18%"], [22.5, 18]))
+    with pytest.raises(fr.FrozenropeError, match="one is a fraction and the other a percentage"):
+        signed + bare
+    assert (signed + bare.with_columns(**{"K%": fr.column("K%") / 100}))["K%"].mean() == 0.2025

@@ -31,6 +31,15 @@ class Coverage:
         """Whether each row is in one of the years and one of the leagues."""
         return pl.col("year").is_in(self.years) & pl.col("league").is_in(self.leagues)
 
+    @property
+    def is_covered_or_alike(self) -> pl.Expr:
+        """Whether each row is covered or, if only complete leagues are, is in any complete league.
+
+        So that the AL's part of a season and the NL's part have one minimum for qualifying.
+        """
+        are_complete = set(self.leagues) <= set(COMPLETE_LEAGUES)
+        return pl.col("league").is_in(COMPLETE_LEAGUES if are_complete else self.leagues)
+
 
 def coverage_of(
     database: Lahman,

@@ -234,13 +234,11 @@ def _batters(database: Lahman, coverage: Coverage, by_stint: bool) -> Table[Batt
     # Par needs the majors' averages, so other leagues are dropped only after it is worked out.
     stints = _stints_of_covered_years(database, "Batting", coverage)
     stints = stints.with_columns(*counts.batting_parts(stints, database._environments))
-    stints = stints.with_columns(par.batters_par(stints, database)).filter(coverage.is_covered)
-    stints = stints.with_columns(
-        *players.qualification(
-            stints, database, "plate_appearances", players.QUALIFYING_PLATE_APPEARANCES
-        ),
-        stint_positions(stints, database),
+    stints = stints.with_columns(par.batters_par(stints, database))
+    stints = _qualified_and_covered(
+        stints, database, coverage, "plate_appearances", players.QUALIFYING_PLATE_APPEARANCES
     )
+    stints = stints.with_columns(stint_positions(stints, database))
     stints, set_aside = _set_aside_impossible_seasons(stints, database)
     provenance = coverage.provenance + Provenance(set_aside=set_aside)
     return _player_table(BATTERS, stints, database, provenance, by_stint)
@@ -304,12 +302,14 @@ def pitchers(
 
 @lru_cache(MAX_CACHED_TABLES)
 def _pitchers(database: Lahman, coverage: Coverage, by_stint: bool) -> Table[PitcherSeason]:
-    stints = _stints_of_covered_years(database, "Pitching", coverage).filter(coverage.is_covered)
+    stints = _stints_of_covered_years(database, "Pitching", coverage)
+    stints = _qualified_and_covered(
+        stints, database, coverage, "outs_pitched", players.QUALIFYING_OUTS
+    )
     stints = stints.with_columns(
         counts.fip_points(stints, database._environments, database._fip_constants),
         counts.BALLS_IN_PLAY,
         *par.pitchers_par(stints, database),
-        *players.qualification(stints, database, "outs_pitched", players.QUALIFYING_OUTS),
     )
     return _player_table(PITCHERS, stints, database, coverage.provenance, by_stint)
 
@@ -404,6 +404,15 @@ def _stints_of_covered_years(database: Lahman, table: str, coverage: Coverage) -
     stints = database._table(table)
     years = stints.filter(coverage.is_covered)["year"].unique().implode()
     return stints.filter(pl.col("year").is_in(years)).sort(*SEASON_KEYS, "stint")
+
+
+def _qualified_and_covered(
+    stints: pl.DataFrame, database: Lahman, coverage: Coverage, count: str, per_game: float
+) -> pl.DataFrame:
+    """Return the covered stints, each with its minimum for qualifying and whether it has that."""
+    alike = stints.filter(coverage.is_covered_or_alike)
+    qualified = alike.with_columns(players.qualification(alike, database, count, per_game))
+    return qualified.filter(coverage.is_covered)
 
 
 def _player_table(

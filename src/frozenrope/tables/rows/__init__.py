@@ -110,7 +110,7 @@ from frozenrope.tables.rows.spans import (
     require_not_inside_span,
     spanned_values,
 )
-from frozenrope.tables.rows.stacking import concat_rows
+from frozenrope.tables.rows.stacking import concat_rows, require_alike_percentages
 from frozenrope.tables.rows.summing import summed
 from frozenrope.tables.rows.times import days_between, parsed_if_date
 from frozenrope.tables.rows.zones import choose_time_zone, utc_offsets_of
@@ -192,6 +192,7 @@ __all__ = [
     "parts_with_owners",
     "positions_in",
     "python_value",
+    "require_alike_percentages",
     "require_not_inside_span",
     "resolve",
     "resolve_or_keep",

@@ -1,5 +1,6 @@
 """Concatenating row sets, along with what is known of their rows and columns."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
@@ -12,6 +13,9 @@ from frozenrope.tables.rows.column_names import normalised_name
 from frozenrope.tables.rows.origins import Origin
 from frozenrope.tables.rows.roles import merge_spannable_keys
 from frozenrope.tables.rows.rowset import OWNER, Fault, Parts, RowSet, parts_with_owners
+
+PERCENT_HEADING = re.compile(r"(?i)%|pct|percent")
+MIN_SCALE_RATIO = 30  # two tables' averages of one rate don't differ by so much in the same units
 
 
 def concat_rows(row_sets: Sequence[RowSet]) -> RowSet:
@@ -37,6 +41,26 @@ def concat_rows(row_sets: Sequence[RowSet]) -> RowSet:
         origins=_merge_origins(row_sets),
         parts=_concat_parts(row_sets),
     )
+
+
+def require_alike_percentages(first: RowSet, second: RowSet) -> None:
+    """Raise an error if a column of percentages is out of 1 in one set and out of 100 in the other.
+
+    That happens when only one of two files has percent signs.
+    """
+    others = {normalised_name(cells.name): cells for cells in second.frame}
+    for cells in first.frame:
+        other = others.get(normalised_name(cells.name))
+        if other is None or not PERCENT_HEADING.search(cells.name):
+            continue
+        if not (cells.dtype.is_numeric() and other.dtype.is_numeric()):
+            continue
+        low, high = sorted(pl.select(pl.lit(side).mean()).item() or 0 for side in (cells, other))
+        if 0 < MIN_SCALE_RATIO * low < high and low < 1 < high:
+            raise FrozenropeError(
+                f"{cells.name} averages {low:.3g} in one table and {high:.3g} in the other, so one "
+                "is a fraction and the other a percentage. Divide the larger by 100 first."
+            )
 
 
 def _respell_columns(rows: RowSet, spellings: Mapping[str, str]) -> RowSet:

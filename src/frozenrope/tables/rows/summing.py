@@ -123,7 +123,7 @@ def _requalify(totals: pl.DataFrame, roles: Roles) -> pl.DataFrame:
     if roles.qualifying is None or roles.qualifying.flag not in totals.columns:
         return totals
     flag, count, minimum, *_ = roles.qualifying
-    has_enough = (pl.col(count) >= pl.col(minimum)).fill_null(pl.col(flag))
+    has_enough = (pl.col(count) >= pl.col(minimum)).fill_null(pl.when(flag).then(True))
     is_one_person = pl.col(str(roles.identity)).is_not_null()
     return totals.with_columns(pl.when(is_one_person).then(has_enough).alias(flag))
 

@@ -54,6 +54,7 @@ from frozenrope.tables.rows import (
     hash_of_rows,
     normalised_name,
     numbered,
+    require_alike_percentages,
     same_rows,
 )
 from frozenrope.tables.stats import (
@@ -799,7 +800,7 @@ class Table(Held[R_co]):
         column, and is no longer worked out from the rows that are left.
 
         A column that you read by name is data. If you store `age**2` and give its name to a model,
-        the model can't move it when it changes the age, so give the model the stat itself.
+        the model refuses to say what a change of age would do. So give the model the stat itself.
 
         Args:
             *stats: Stats, labels, conditions or functions of a record.
@@ -903,8 +904,8 @@ class Table(Held[R_co]):
         is a table's column of players' names, or has a heading such as `name`, `player` or
         `pitcher`. Other text must match as it is written.
 
-        The bundled names have no `Jr.` or `Sr.`. A name with `Jr.` matches the bare name if that
-        player is the son, and one with `Sr.` if he is the father.
+        The bundled names have no `Jr.` or `Sr.`. If a father and a son both played, `Jr.` matches
+        only the son and `Sr.` only the father. If only one player has the name, either matches him.
 
         Two people with one name are never merged. In this table, their rows get no match and are
         counted; in the other table, they are an error. Match them on an id instead, such as
@@ -1003,7 +1004,8 @@ class Table(Held[R_co]):
 
         Raises:
             FrozenropeError: If the tables are of different kinds. If both have the same bundled
-                season, or the same stint of one, since it would be counted twice.
+                season, or the same stint of one, since it would be counted twice. If a column such
+                as `K%` is out of 1 in one table and out of 100 in the other.
 
         Examples:
             >>> eras = teams(1930).stack(teams(1968))
@@ -1022,6 +1024,7 @@ class Table(Held[R_co]):
         repeated = other._take(shares_a_stint(other._rows, self._rows))[:1].labels
         if repeated:
             raise FrozenropeError(f"Both tables have {repeated[0]}, which would be counted twice.")
+        require_alike_percentages(self._rows, other._rows)
         return stacked([self, other])
 
     __add__ = stack
