@@ -200,3 +200,8 @@ def test_what_has_no_range_is_refused():
 def test_starters_are_projected_next_to_no_saves():
     starters = fr.projected_pitchers(2025).where(fr.Pitcher.innings > 110)
     assert fr.Pitcher.saves.average()(starters) < 0.5
+
+
+def test_a_range_is_refused_for_a_stat_that_depends_on_other_rows():
+    with pytest.raises(fr.FrozenropeError, match="depends on other rows"):
+        fr.projection_interval(Batter.hits - Batter.hits.average().over(), 2025)

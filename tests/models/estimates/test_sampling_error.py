@@ -221,3 +221,12 @@ def test_clusters_are_refused_for_rows_that_are_not_a_sample():
     model = fit(Team.runs, Team.ops, rows)
     with pytest.raises(fr.FrozenropeError, match="Give clusters= to fit"):
         estimate(model.predicted.total(), rows, clusters=Team.franchise)
+
+
+def test_an_average_of_the_same_rows_is_not_taken_for_a_constant():
+    rows = fr.teams(2019)
+    above = (Team.runs - Team.runs.average().over()).named("above")
+    with pytest.raises(FrozenropeError, match="subtract two folds"):
+        estimate(above.average(), rows, by=Team.league)
+    al = rows.with_columns(above).where(Team.league.eq("AL"))
+    assert estimate(above.average(), al).standard_error == approx(stats.sem(Team.runs(al)))

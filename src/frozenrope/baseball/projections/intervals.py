@@ -147,9 +147,9 @@ def projection_interval(
         database: An edition from `read_lahman`, in place of the bundled one.
 
     Raises:
-        FrozenropeError: If the stat is not of batters or pitchers, or is not projected, as shutouts
-            are not. If the year or the level is out of range, or too few earlier seasons have the
-            stat.
+        FrozenropeError: If the stat is not of batters or pitchers, is a window such as a rank, or
+            is not projected, as shutouts are not. If the year or the level is out of range, or too
+            few earlier seasons have the stat.
 
     Examples:
         >>> ranges = projection_interval(Batter.home_runs, 2025)
@@ -168,6 +168,10 @@ def projection_interval(
     term = terms_of(stat)[0]
     if not isinstance(term, Stat):
         raise FrozenropeError(f"{term.name} is not a number, so it has no range.")
+    if term._node.has_windows:  # more players are projected than play, so it would differ
+        raise FrozenropeError(
+            f"{term.name} depends on other rows, and a range needs a stat of one player's season."
+        )
     is_batting = _is_batting_stat(term)
     playing_time: Stat[Any] = Batter.plate_appearances if is_batting else Pitcher.outs_pitched
     lines, back_tests = _project_with_back_tests(

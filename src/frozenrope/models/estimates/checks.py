@@ -28,6 +28,8 @@ from frozenrope.tables.folds import (
     ALWAYS,
     Average,
     KnownRows,
+    Over,
+    Rank,
     Reducer,
     Sum,
     column_uses,
@@ -105,6 +107,23 @@ def is_linear(node: Node) -> bool:
         case _:
             is_linear_here = isinstance(node, Choice | Named)
     return is_linear_here and all(map(is_linear, node.operands))
+
+
+def require_no_figure_of_the_sample(fold: Fold[Any], scope: Scope) -> None:
+    """Raise an error if a fold uses a group's figure or a rank that is found from these very rows.
+
+    Such a value has a sampling error of its own, which the fold's error would leave out.
+    """
+
+    def is_stored(node: Node) -> bool:
+        return scope.column_of(node) is not None
+
+    if any(isinstance(part, Over | Rank) for part in walk(fold._node, stop=is_stored)):
+        raise FrozenropeError(
+            f"{fold.name} compares each row with the others, so the rows aren't independent. To "
+            "compare a group with everyone, subtract two folds, as in x.average().where(...) - "
+            "x.average(). To treat the comparison as exact, store it first with with_columns."
+        )
 
 
 def require_no_response(fold: Fold[Any], predictor: Predictor, rows: Scope) -> None:

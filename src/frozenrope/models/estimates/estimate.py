@@ -11,6 +11,7 @@ from frozenrope.models.estimates.checks import (
     is_like_an_average,
     is_linear,
     predictions_in,
+    require_no_figure_of_the_sample,
     require_no_response,
 )
 from frozenrope.models.estimates.linearisation import LinearReducer, linearise
@@ -116,7 +117,9 @@ def estimate_fold(
     scope = Scope(rows_in(table))
     is_sampled = not predictions or (rows == "sample" and is_like_an_average(fold._node))
     ways = _given_clusters(checked_terms(cluster_terms, table, least=0), scope, is_sampled)
-    if predictions and not is_effect:
+    if not predictions:
+        require_no_figure_of_the_sample(fold, scope)
+    elif not is_effect:
         require_no_response(fold, predictions[0].predictor, scope)
     scope, linearised = _with_predictions(predictions, scope)
     groups = grouped([(scope, table._provenance)], key_nodes, [fold._node])
