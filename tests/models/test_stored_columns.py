@@ -1,4 +1,4 @@
-"""A column that was calculated with `with_columns` is data, and a model says when that matters."""
+"""A column that was calculated with `with_columns` is data, and a model refuses to misuse it."""
 
 import pickle
 
@@ -18,10 +18,6 @@ def rows():
     return fr.from_frame({"x": xs, "z": zs, "y": xs - xs**2 + zs + rng.normal(size=200)})
 
 
-def text(result):
-    return " ".join(str(result).split())
-
-
 STORINGS = {
     "with_columns": lambda rows: rows.with_columns(curve=x**2),
     "in two steps": lambda rows: rows.with_columns(twice=2 * x).with_columns(
@@ -35,17 +31,26 @@ STORINGS = {
 
 
 @pytest.mark.parametrize("store", STORINGS.values(), ids=STORINGS)
-def test_an_effect_says_that_a_stored_square_was_kept_fixed(rows, store):
+def test_a_change_is_refused_if_a_stored_square_cannot_follow_it(rows, store):
     model = fr.fit(y, on=[x, z, "curve"], data=store(rows))
-    assert "stored columns, so they were kept fixed: curve" in text(model.marginal_effect(x))
-    assert "kept fixed: curve" in text(model.contrast(x, 1, 0))
-    assert "stored" not in text(model.marginal_effect(z))
-    assert "stored" not in text(model.marginal_effect(x, holding=["curve"]))
+    questions = [
+        lambda: model.marginal_effect(x),
+        lambda: model.contrast(x, 1, 0),
+        lambda: model.predicted_at({"x": 0}),
+    ]
+    for ask in questions:
+        with pytest.raises(fr.FrozenropeError, match="curve was calculated from x"):
+            ask()
+    assert model.marginal_effect(z).estimate == pytest.approx(model[z].estimate)
+    assert model.marginal_effect(x, holding=["curve"]).estimate == pytest.approx(model[x].estimate)
+    held = model.predicted_at({"x": x + 1, "curve": column("curve")}) - model.predicted
+    assert held(model.rows) == pytest.approx(model[x].estimate)
 
 
 def test_a_recipe_is_forgotten_when_its_ingredient_is_replaced(rows):
     replaced = rows.with_columns(curve=x**2).with_columns(x=z)
-    assert "stored" not in text(fr.fit(y, on=[x, "curve"], data=replaced).marginal_effect(x))
+    model = fr.fit(y, on=[x, "curve"], data=replaced)
+    assert model.marginal_effect(x).estimate == pytest.approx(model[x].estimate)
 
 
 def test_a_recipe_changes_no_answer(rows):
@@ -53,7 +58,8 @@ def test_a_recipe_changes_no_answer(rows):
     assert calculated == rows.with_columns(curve=(x**2)(rows))
 
 
-def test_cross_validation_says_that_a_stored_column_was_made_from_the_response():
+def test_cross_validation_refuses_a_stored_column_that_was_made_from_the_response():
     stored = fr.teams(2018, 2019).with_columns(leak=Team.runs / Team.games, fair=Team.ops**2)
-    assert "too hopeful" in text(fr.cross_validate(Team.runs, on=["leak"], data=stored))
-    assert "too hopeful" not in text(fr.cross_validate(Team.runs, on=["fair"], data=stored))
+    with pytest.raises(fr.FrozenropeError, match="would leak"):
+        fr.cross_validate(Team.runs, on=["leak"], data=stored)
+    assert fr.cross_validate(Team.runs, on=["fair"], data=stored).n == 60

@@ -196,6 +196,8 @@ def fit_each(
     The result is a `Fits`. It prints as a table with a row of coefficients for each group, and
     `fits[key]` is one group's whole model.
 
+    A window among the terms, such as a rank, is worked out on the whole table before it is split.
+
     A group that can't be fitted is listed in `set_aside`, with the reason, and the others go on.
     That happens if it has too few rows, or if a term doesn't vary within it. A group that lacks
     some level of a label is set aside too, because its coefficients would not mean the same as the
@@ -392,12 +394,9 @@ def cross_validate(
 
     A term that is calculated from the response would leak the answer into the prediction, as a
     team's average runs would in a model of runs. Such a term is refused, unless it uses only
-    earlier rows, as a lag does. Storing a window or a prediction with `with_columns` doesn't get
-    round this.
-
-    If `with_columns` made a column from the response by plain arithmetic, you get a note and not an
-    error. The check can't see how a column in a file was made, or whether the rows were sorted by
-    the response.
+    earlier rows, as a lag does. Storing it first with `with_columns` doesn't get round this. But
+    the check can't see how a column in a file was made, or whether the rows were sorted by the
+    response.
 
     Args:
         y: The response, as for `fit`.

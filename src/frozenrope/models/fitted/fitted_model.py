@@ -21,7 +21,6 @@ from frozenrope.models.prediction.effects import (
     contrast_of,
     effect_of,
     notes_on_other_terms,
-    notes_on_stored_terms,
     row_counts,
 )
 from frozenrope.models.prediction.new_rows import (
@@ -605,7 +604,8 @@ class Fitted(TableModel[R]):
         several = [holding] if isinstance(holding, str | Term) or callable(holding) else holding
         factors = factors_of(*map(self._as_variable, several))
         held = [stat for f in factors for stat in (f.stats if isinstance(f, Bundle) else [f])]
-        return Counterfactuals(self._predictor, self._data._subject, lambda: self.rows, held)
+        table = rows_in(self._data) if isinstance(self._data, Table) else None
+        return Counterfactuals(self._predictor, self._data._subject, lambda: self.rows, held, table)
 
     def _average_change(
         self, term: Term[R], change: Change, by: Keys[R] | None, data: object, level: float
@@ -615,8 +615,6 @@ class Fitted(TableModel[R]):
         counts = row_counts(self._formula, data, self._conventions)
         fold = self._as_stat(change.formula, change.name).average(counts).named(change.name)
         notes = notes_on_other_terms(term, change.counterfactual, self._formula)
-        if isinstance(self._data, Table):
-            notes += notes_on_stored_terms(term, change.counterfactual, rows_in(self._data))
         return estimate_fold(
             fold, data, by, level, "fixed", self._conventions, notes, is_effect=True
         )

@@ -1,7 +1,8 @@
 """A counterfactual prediction: one with some of the model's inputs replaced."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 import polars as pl
@@ -29,7 +30,8 @@ from frozenrope.tables.expressions import (
     unnamed,
     walk,
 )
-from frozenrope.tables.rows import Key, Subject, as_key, as_labels, is_among, series_of_keys
+from frozenrope.tables.folds import as_calculated
+from frozenrope.tables.rows import Key, RowSet, Subject, as_key, as_labels, is_among, series_of_keys
 from frozenrope.tables.stats import Fold, Label, Term
 from frozenrope.tables.verbs import rows_in
 
@@ -50,7 +52,6 @@ class Counterfactual(NamedTuple):
     prediction: Prediction
     moved: list[AnyTerm]  # the inputs that are calculated from those that were replaced
     kept: list[AnyTerm]  # those that share a column with one, and yet stay as they were
-    unchanged: list[AnyTerm]  # all those that stay as they were, unless the caller held them
 
 
 @frozen(eq=False)
@@ -61,6 +62,7 @@ class Counterfactuals:
     subject: Subject
     fitted_rows: Callable[[], AnyTable]  # a scan is read again for these, so only if need be
     held: Sequence[AnyTerm] = ()  # terms that don't follow a change
+    table: RowSet | None = None  # the one that was fitted, which knows how its columns were made
 
     def at(self, values: NewValues, ignores_jumps: bool = False) -> Counterfactual:
         """Return the prediction with each value in place of its stat, throughout the row."""
@@ -89,12 +91,28 @@ class Counterfactuals:
             if not (rewritten.replaced or term._node.has_windows)
             and columns & set(column_names(term._node))
         ]
-        unchanged = [
-            term
-            for term, rewritten in inputs.items()
-            if not (rewritten.replaced or term in self.held)
-        ]
-        return Counterfactual(Prediction(operands, self.predictor), moved, kept, unchanged)
+        self._require_no_stored_formula(inputs, list(values))
+        return Counterfactual(Prediction(operands, self.predictor), moved, kept)
+
+    def _require_no_stored_formula(
+        self, inputs: Iterable[AnyTerm], changed: Sequence[AnyTerm]
+    ) -> None:
+        """Raise an error if a term reads a stored column that was made from a changed stat.
+
+        Such a column can't follow the change, so the answer would have only part of the effect.
+        """
+        if self.table is None:
+            return
+        spoken_for = set(column_names(*(term._node for term in (*changed, *self.held))))
+        read = set(column_names(*(term._node for term in inputs)))
+        for name, term in product(sorted(read - spoken_for), changed):
+            if as_calculated(column_node(name), self.table).columns & term._node.columns:
+                raise FrozenropeError(
+                    f"The column {name} was calculated from {term.name}, but it is stored, so it "
+                    "can't change along with it. Fit the model with its formula in place of its "
+                    f"name. Or to keep it as it is, pass holding=[{name!r}], or in predicted_at "
+                    f"add {name!r}: column({name!r})."
+                )
 
     def _substitution(self, replacements: Mapping[Node, Node]) -> Substitution:
         return Substitution(replacements, [term._node for term in self.held], self.subject)

@@ -15,8 +15,7 @@ from frozenrope.models.terms.special_terms import Spline, factors_of
 from frozenrope.numeric import Array, finite_number
 from frozenrope.reading import Conventions
 from frozenrope.tables.expressions import Apply, Node, Scope, column_names
-from frozenrope.tables.folds import as_calculated
-from frozenrope.tables.rows import Key, RowSet
+from frozenrope.tables.rows import Key
 from frozenrope.tables.stats import Quantity, Stat
 from frozenrope.tables.verbs import rows_in
 
@@ -100,21 +99,6 @@ def notes_on_other_terms(
         remedy = "To keep a term as it is, put it in holding=[...]."
         notes.append(f"These terms change along with {stat.name}: {moved}. {remedy}")
     return notes
-
-
-def notes_on_stored_terms(stat: AnyTerm, counterfactual: Counterfactual, rows: RowSet) -> list[str]:
-    """Return a note of any terms that stayed as they were only because they are stored columns."""
-    changed = set(column_names(stat._node))
-    stored = listed(
-        term.name
-        for term in counterfactual.unchanged
-        if changed & (as_calculated(term._node, rows).columns - term._node.columns)
-    )
-    note = (
-        f"These terms were calculated from {stat.name}, but are stored columns, so they were kept "
-        f"fixed: {stored}. For the whole effect, put their formulas in the model instead."
-    )
-    return [note] if stored else []
 
 
 def _require_not_also_a_label(model: Counterfactuals, stat: AnyTerm) -> None:

@@ -100,7 +100,7 @@ def run_cross_validation(problem: Problem, folds: int | None, seed: int) -> obje
         "it can't be predicted from the others."
     )
     provenance = evolve(cases.provenance, covers=(f"each {title} held out",))
-    notes = [*_stored_leak_notes(formula, rows_in(table)), *([note] if unscored else [])]
+    notes = [note] if unscored else []
     by_fold = rows_table(cells, provenance=provenance.noting(notes))
     return formula.family.cross_validation._combine(scores, cases.rows_dropped + unscored, by_fold)
 
@@ -162,20 +162,12 @@ def _score_held_out(cases: CompleteCases, table: AnyTable, is_held_out: Mask) ->
     return model._score(taken(held_out, can_predict) if can_predict.any() else held_out)
 
 
-def _stored_leak_notes(formula: AnyFormula, rows: RowSet) -> list[str]:
-    """Return a note for each term that is a stored column, and whose formula would be refused."""
-    response = as_calculated(formula.response._node, rows)
-    return [
-        f"{term.name} was calculated from {formula.response.name}, so this score is too hopeful."
-        for term in (*formula.factors, *factors_of(*formula.shrink))
-        if may_leak(as_calculated(term._node, rows), response, Scope(rows))
-    ]
-
-
 def _require_no_leak(formula: AnyFormula, rows: RowSet) -> None:
     """Raise an error if a held-out row's own response could reach the fit through some term."""
+    response, scope = formula.response._node, Scope(rows)
     for term in (*formula.factors, *factors_of(*formula.shrink)):
-        if may_leak(term._node, formula.response._node, Scope(rows)):
+        written_out = as_calculated(term._node, rows), as_calculated(response, rows)
+        if may_leak(term._node, response, scope) or may_leak(*written_out, scope):
             raise FrozenropeError(
                 f"{term.name} may be made from each row's own {formula.response.name}, which "
                 "would leak into the held-out score; use a lag, or give the key in shrink=."

@@ -1,7 +1,8 @@
 """How a stored column was calculated from others in its row, as a column of age² is from age.
 
 A stored column is data, and behaves as it would if it had come from a file. So its recipe never
-changes an answer. It is kept only so that a model can say when the user may have expected more.
+changes an answer. It is kept only so that a model can refuse a question that it would answer
+wrongly, such as the effect of age while the stored age² stays as it was.
 """
 
 from collections.abc import Collection, Mapping
