@@ -71,4 +71,4 @@ def test_the_unit_of_the_weights_changes_nothing_when_errors_are_scaled(unit):
         model = fr.fit("y", "x", rows, family="poisson", shrink="g", weights=weights)
         return [model.spread("g"), model["x"].estimate, model["x"].standard_error]
 
-    assert figures(unit * weights) == approx(figures(weights), rel=1e-3)
+    assert figures(unit * weights) == approx(figures(weights), rel=1e-6)

@@ -338,7 +338,7 @@ def _conditional_mode(model: LaplaceModel, point: Array, start: Array) -> Mode:
     factors = layout.factors(theta)
     offsets = model.fixed.times(beta)
     is_random_effect = layout.is_random_effect(len(start))
-    tolerance = MODE_TOLERANCE * max(z.row_weights.mean(), model.dispersion, 1)
+    tolerance = MODE_TOLERANCE * max(z.row_weights.mean(), model.dispersion)
 
     def iterate(state: ModeState) -> Proposal[ModeState, Mode]:
         eta = offsets + state.effects_eta
