@@ -47,7 +47,8 @@ def standings_report(
 ) -> list[Block]:
     """Return each division's teams from first to last, with their games behind the leader."""
     records = list(zip(teams, win_percentages, strict=True))
-    best_first = (records[i] for i in np.lexsort([tie_ranks, -win_percentages]))
+    deficits = np.array([team.losses - team.wins for team in teams])  # so 2-0 is above 1-0
+    best_first = (records[i] for i in np.lexsort([tie_ranks, deficits, -win_percentages]))
     divisions = toolz.groupby(lambda each: (each[0].league, each[0].division or ""), best_first)
     has_ties = any(map(_ties, teams))
     rows = [

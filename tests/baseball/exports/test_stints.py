@@ -139,3 +139,12 @@ def test_a_column_of_teams_that_holds_only_totals():
 
 def test_a_numbered_team_beside_a_named_one():
     assert len(fr.from_frame({"Name": ["Al", "Cy"], "Team": [1, 2], "Tm": ["2TM", "BOS"]})) == 2
+
+
+@pytest.mark.parametrize("mark", ["2 Teams", "2TM"])
+def test_a_column_of_levels_on_one_players_page_is_not_taken_for_names(tmp_path, mark):
+    rows = ["2014,22,Charleston,A,65,9", "2014,22,Tampa,A+,66,8", "2016,24,Scranton,AAA,93,19"]
+    lines = ["Year,Age,Tm,Lev,G,HR", f"2014,22,{mark},A-A+,131,17", *rows]
+    (path := tmp_path / "page.csv").write_text("\n".join(lines))
+    assert fr.read_table(path)["HR"].tolist() == [17, 19]
+    assert fr.read_table(path, stints=True)["HR"].tolist() == [9, 8, 19]

@@ -296,7 +296,20 @@ def test_one_typo_in_a_short_column_of_innings_is_refused(saved):
         table["IP"]
 
 
-@pytest.mark.parametrize("heading", ["Inn.", "I.P.", "Inn. Pitched", "IP Total", "IPs", "Inn P"])
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Inn.",
+        "I.P.",
+        "Inn. Pitched",
+        "IP Total",
+        "IPs",
+        "Inn P",
+        "IP (2025)",
+        "IP (season)",
+        "Innings thrown",
+    ],
+)
 def test_innings_are_known_by_any_usual_abbreviation(heading):
     table = fr.from_frame({"Player": ["Al", "Bo", "Cy"], heading: ["5.1", "6.2", "7"]})
     assert table[heading].sum() == pytest.approx(19)

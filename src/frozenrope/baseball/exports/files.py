@@ -134,8 +134,9 @@ def read_table(
     - `2024-07-01`, with or without a time, is a date or a time that compares with those of Python's
       `datetime`. Times that have seconds and different UTC offsets are converted to one offset. If
       some offset would keep every time on its own date, that one is chosen.
-    - `1 Jul 2024` and `01.07.2024` are dates; with dots, the day comes first. `7/1/2024` is a date
-      only if some cell of its column, such as `7/13/2024`, shows which part is the day.
+    - `1 Jul 2024` and `01.07.2024` are dates; with dots, the day comes first. `7/1/2024` or
+      `1.7.2024` is a date only if some cell of its column, such as `7/13/2024`, shows which part is
+      the day.
     - Any other date, such as `Jul 1`, `7/13/24` or `7/14/2024 19:05`, stays text. `sort_by` and
       `order=` refuse such a column, because text would not sort in the order of time.
 

@@ -135,7 +135,7 @@ def _find_trades(rows: RowSet, is_total: pl.Series) -> list[Trade]:
     expects_stints = np.zeros(rows.height, bool)
     total_marks = _teams(rows).filter(is_total)
     expects_stints[total_mask] = total_marks.str.contains(TOTAL_WITH_STINTS_PATTERN)
-    keys, has_names = _season_keys(rows.frame)
+    keys, has_names = _season_keys(rows.frame, is_total)
     if not keys:
         if expects_stints.any():
             raise _unmatched_total_error(rows, int(expects_stints.argmax()))
@@ -180,16 +180,33 @@ def _trade_of(
     raise _unmatched_total_error(rows, total)
 
 
-def _season_keys(frame: pl.DataFrame) -> tuple[list[str], bool]:
+def _season_keys(frame: pl.DataFrame, is_total: pl.Series) -> tuple[list[str], bool]:
     """Return the columns that identify a player's season, and whether one is a name or an id."""
     headings = frame.columns
     ids = [name for name in among(PERSON_ID_HEADINGS, headings)[:1] if not frame[name].has_nulls()]
     names = ids or among(NAME_HEADINGS, headings)[:1]
-    player = names or _likely_name_columns(frame)[:1]
     year = among(YEARS, headings)[:1]
+    is_one_career = bool(year) and not names and _has_total_of_a_year(frame, year[0], is_total)
+    player = [] if is_one_career else names or _likely_name_columns(frame)[:1]
     if not (player or year):
         return [], False
     return [*player, *year, *among(["age"], headings)], bool(names)
+
+
+def _has_total_of_a_year(frame: pl.DataFrame, year: str, is_total: pl.Series) -> bool:
+    """Return whether some total is the sum of all the other rows of its year.
+
+    That shows one player's page, whose columns of text are such things as levels, and not names.
+    """
+    counts = _counts(frame)
+
+    def sums_up_its_year(total: int) -> bool:
+        stints = (frame[year].eq_missing(frame[year][total]) & ~is_total).to_numpy()
+        sums = counts[stints].sum(axis=0)
+        return stints.sum() > 1 and _compare_with_total(sums, counts[total]) == "equal"
+
+    first_of_each_year = frame[year].set(~is_total, None).is_first_distinct() & is_total
+    return any(map(sums_up_its_year, first_of_each_year.arg_true()))
 
 
 def _likely_name_columns(frame: pl.DataFrame) -> list[str]:

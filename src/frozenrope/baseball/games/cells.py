@@ -10,7 +10,7 @@ STATUSES = (
     ("forfeit", r"\b(forfeit(ed)?|fft?|walkover)\b"),
     ("final", r"^(status )?final\b"),
     ("cancelled", r"\b(cancell?ed|canc|cxl|abandoned|void|no contest)\b"),
-    ("by its score", r"\b(rescheduled|make ?up)\b"),
+    ("by its score", r"\b(rescheduled|make ?up|mercy|run rule|called|shortened)\b"),
     (
         "to play",
         r"\b(not|postponed|ppd|rain(ed)?( ?out)?|scheduled|preview|pre ?game|warm ?up|upcoming"
@@ -31,13 +31,15 @@ RANKING = r"(?i)^(#|no\.? ?)\d+(/\d+)?\s+|^\(\d+\)\s*"
 UNSET_DATE = r"(?i)^\W*t\.?b\.?[adc]\W*$"
 HOME_MARKS = ("h", "home", "vs", "true", "1", "y", "yes")
 AWAY_MARKS = ("@", "at", "a", "away", "v", "visitor", "r", "road", "false", "0", "no")
-NEUTRAL_MARKS = ("n", "neutral")
+NEUTRAL_MARKS = ("n", "neutral", "neutral site")
 # An opponent may be written with where the game is, as in "@ Elks" or "vs. Elks".
 AWAY_PREFIX = r"(?i)^(@\s*|at\s+)"
 HOME_PREFIX = r"(?i)^(vs?\.\s*|vs?\s+)"
 # Baseball-Reference writes a doubleheader's dates as "Apr 2 (1)" and "Apr 2 (2)".
 GAME_NUMBER = r"(?i)\((?:game ?|g)?([1-3])\)"
 CLOCK = r"(?i)(\d\d?):(\d\d)(?::\d\d)? ?([ap])?"
+# Tournaments start games at 8 in the morning, and seldom earlier.
+LAST_AFTERNOON_HOUR = 7
 
 
 def _words(cells: pl.Series) -> pl.Series:
@@ -55,9 +57,9 @@ def _statuses(cells: pl.Series) -> pl.Series:
 
 
 def read_statuses(cells: pl.Series) -> pl.Series:
-    """Return "final", "forfeit", "to play" or "cancelled" for each cell, or else null.
+    """Return the name in `STATUSES` of each cell, or null for a blank.
 
-    A null leaves it to the game's score to say whether it is over.
+    A game whose status is "by its score" is over if it has a score other than 0-0.
     """
     statuses = _statuses(cells)
     if len(unknown := cells.filter(_words(cells).is_not_null() & statuses.is_null())):
@@ -67,7 +69,7 @@ def read_statuses(cells: pl.Series) -> pl.Series:
             "game that is over, adding this if it is one: "
             f"status=column({cells.name!r}).is_in({over})."
         )
-    return statuses.replace("by its score", None)
+    return statuses
 
 
 def read_runs(cells: pl.Series) -> pl.Series:
@@ -94,18 +96,20 @@ def without_rankings(names: pl.Series) -> pl.Series:
 
 
 def read_at_home(cells: pl.Series) -> pl.Series:
-    """Return whether each cell marks a home game. A game on neutral ground counts as one.
+    """Return whether each cell marks a home game, or null if it marks a neutral site.
 
     A blank means home if only away games are marked, and away if only home games are.
     """
     words = _words(cells)
     if set(words.drop_nulls()) == {"y", "n"}:  # where N is "no", and not "neutral"
         words = words.replace("n", "no")
-    marks = dict.fromkeys(HOME_MARKS + NEUTRAL_MARKS, True) | dict.fromkeys(AWAY_MARKS, False)
+    is_neutral = words.is_in(NEUTRAL_MARKS).fill_null(False)
+    marks = dict.fromkeys(HOME_MARKS, True) | dict.fromkeys(AWAY_MARKS, False)
     at_home = words.replace_strict(marks, default=None, return_dtype=pl.Boolean)
     marks_home = words.is_in(HOME_MARKS).any()
     marks_away = words.is_in(AWAY_MARKS).any()
-    is_unclear = at_home.is_null() & (words.is_not_null() | (marks_home and marks_away))
+    is_unread = at_home.is_null() & ~is_neutral
+    is_unclear = is_unread & (words.is_not_null() | (marks_home and marks_away))
     if is_unclear.any():
         cell = cells.filter(is_unclear)[0] or ""
         raise FrozenropeError(
@@ -113,7 +117,7 @@ def read_at_home(cells: pl.Series) -> pl.Series:
             f"If it means home, write at_home=column({cells.name!r}).eq({cell!r:.40}), and if it "
             "means away, put ~ before that."
         )
-    return at_home.fill_null(not marks_home)
+    return at_home.fill_null(not marks_home).set(is_neutral, None)
 
 
 def split_opponents(cells: pl.Series) -> tuple[pl.Series, pl.Series | None]:
@@ -136,8 +140,15 @@ def are_in_utc(dates: pl.Series) -> pl.Series:
 
 
 def minutes_of_day(dates: pl.Series) -> pl.Series:
-    """Return the time that is given with each date, in minutes after midnight, or else null."""
+    """Return the time that is given with each date, in minutes after midnight, or else null.
+
+    If no hour is past 12, the clock has twelve hours, and a game at 3:00 is in the afternoon.
+    """
     hours, minutes, half = as_strings(dates).str.extract_groups(CLOCK).struct.unnest()
     hour = hours.cast(pl.Int64)
-    by_twelve = hour % 12 + 12 * (half.str.to_lowercase() == "p").cast(pl.Int64)
+    is_afternoon = half.str.to_lowercase() == "p"
+    if not ((hour > 12).any() or are_in_utc(dates).any()):
+        is_likely = (hour == 12) | hour.is_between(1, LAST_AFTERNOON_HOUR)
+        is_afternoon = is_afternoon.fill_null(is_likely)
+    by_twelve = hour % 12 + 12 * is_afternoon.cast(pl.Int64)
     return 60 * by_twelve.fill_null(hour) + minutes.cast(pl.Int64)

@@ -12,7 +12,11 @@ from attrs import evolve
 from frozenrope.baseball.exports.files import EXPORTS
 from frozenrope.baseball.games import cells as meanings, league
 from frozenrope.baseball.games.calendar import require_no_stray_year
-from frozenrope.baseball.games.repeats import merge_both_teams_rows, number_by_time
+from frozenrope.baseball.games.repeats import (
+    merge_both_teams_rows,
+    number_by_time,
+    tournament_days_by_time,
+)
 from frozenrope.baseball.games.tables import cite_rows, complete_game_table, game_dtypes
 from frozenrope.baseball.lahman.database import bundled
 from frozenrope.baseball.schema.records import SIDES, Game
@@ -135,7 +139,9 @@ def games_of(
         visitor_runs: The runs that the visiting team scored.
         team: The team whose row it is.
         opponent: The other team. It may begin with "@", "at" or "vs", in place of `at_home`.
-        at_home: A condition, or a column of marks such as @, H and A, or Home and Away.
+        at_home: A condition, or a column of marks such as @, H and A, or Home and Away. N or
+            Neutral marks a neutral site. `team` is then listed as the home side, but the game is in
+            nobody's home record, and the ratings give it no home advantage.
         runs: The runs that `team` scored.
         runs_allowed: The runs that its opponent scored.
         status: A condition that a game is over, or a column of words such as Final, Scheduled and
@@ -182,7 +188,7 @@ def games_of(
     require_no_stray_year(listings)
     games = merge_both_teams_rows(_with_listers(listings)) if "team" in columns else listings
     numbers = games["number"].fill_null(number_by_time(games, games["time"]))
-    checked = league.with_each_game_once(games.with_columns(numbers))
+    checked = league.with_each_game_once(tournament_days_by_time(games.with_columns(numbers)))
 
     fields = checked.games.with_columns(RUNS.cast(pl.Int64)).select(*game_dtypes(), "ruling")
     steps = real.provenance + identified.provenance + checked.provenance
@@ -239,6 +245,7 @@ def _real_games(columns: Columns) -> league.League:
         season=as_strings(columns.get("season", blank)).str.strip_chars(),
         at_home=columns.get("at_home", blank),
         status=columns.get("status", blank),
+        neutral_site=pl.lit(False),
     )
     rows = _with_plain_opponents(rows, columns)
     teams = (meanings.without_rankings(rows[name]) for name in headings[:2])
@@ -246,12 +253,14 @@ def _real_games(columns: Columns) -> league.League:
     games = real.games
     if "at_home" in columns:
         at_home = meanings.read_at_home(games["at_home"].alias(columns["at_home"].name))
-        games = games.with_columns(at_home=at_home)
+        games = games.with_columns(at_home=at_home.fill_null(True), neutral_site=at_home.is_null())
     if "status" in columns:
         statuses = meanings.read_statuses(games["status"].alias(columns["status"].name))
         games = games.with_columns(status=statuses)
     games = _with_home_team_first(games).cast({"status": pl.String})
-    games = games.with_columns(pl.when(pl.col("status").ne_missing("to play")).then(RUNS))
+    status = pl.col("status")
+    is_to_play = status.eq_missing("to play") | (status.eq_missing("by its score") & IS_SCORELESS)
+    games = games.with_columns(pl.when(~is_to_play).then(RUNS))
     _require_forfeits_with_winners(games)
     _require_two_scores(games, [columns[name].name for name in layout[2:] if name in columns])
     is_cancelled = games["status"].eq_missing("cancelled")

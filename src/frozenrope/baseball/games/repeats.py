@@ -7,7 +7,7 @@ may be either. They are taken for a doubleheader unless there are too many of th
 
 import polars as pl
 
-from frozenrope.baseball.games.tables import IS_TO_PLAY, cite_rows
+from frozenrope.baseball.games.tables import IS_TO_PLAY, OPPONENT, cite_rows
 from frozenrope.core import FrozenropeError, counted
 
 # The chance that a doubleheader's second game has the first's score. It is about 0.01 in the
@@ -104,6 +104,22 @@ def number_by_time(games: pl.DataFrame, times: pl.Series) -> pl.Series:
     times_differ = (time.n_unique() > 1) & time.is_not_null().all()
     number = pl.when(times_differ).then(time.rank("dense")).over(MEETING)
     return keyed.select(number=number.cast(pl.Int64)).to_series()
+
+
+def tournament_days_by_time(games: pl.DataFrame) -> pl.DataFrame:
+    """Return the games with a day's rows in order of `time`, if a team has two opponents that day.
+
+    A game's `number` puts only a doubleheader in order. Beyond that, `team_games` goes by the rows.
+    """
+    sides = pl.concat(
+        games.select("date", team=f"{side}.team", opponent=f"{other}.team")
+        for side, other in OPPONENT.items()
+    )
+    days = sides.filter(pl.col("opponent").n_unique().over("date", "team") > 1)["date"]
+    has_times = pl.col("time").is_not_null().all().over("date")
+    time = pl.when(pl.col("date").is_in(days.implode()) & has_times).then("time")
+    in_order = pl.col("index").sort_by("time", maintain_order=True).over("date")
+    return games[games.select("date", time).with_row_index().select(in_order).to_series()]
 
 
 def merge_both_teams_rows(listings: pl.DataFrame) -> pl.DataFrame:

@@ -172,6 +172,7 @@ def _read_games(path: Path) -> pl.DataFrame:
         pl.col("completed").str.head(len("yyyymmdd")).str.to_date("%Y%m%d", strict=False),
         pl.col("number").replace_strict(GAME_NUMBERS, default=None, return_dtype=pl.Int64),
         pl.lit(None, pl.String).alias("season"),
+        pl.lit(False).alias("neutral_site"),
         pl.col("umpire", "visitor.starter", "home.starter").replace(["(none)", "(unknown)"], None),
         pl.col("ruling").replace("NA", None).str.to_uppercase(),
         pl.col("visitor.league", "home.league").fill_null("unknown"),

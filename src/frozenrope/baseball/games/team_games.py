@@ -44,8 +44,12 @@ def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[T
     of `Team` apply to the rows, and `TeamGames` has a few more, such as `won` and `at_home`. Lags
     and running totals on these rows go by each team's game number, and so start afresh each season.
     To run on through the winter, or to follow a starter or an opponent, give them an `order`.
-    Games still to be played are left
-    out, with a note.
+    Games still to be played are left out, with a note.
+
+    A team's games on one day go in the order of their times, if `games_of` had them, and otherwise
+    in the order of the rows. A row's `year` and `season` are the year in which its season began, so
+    a winter league's January stays with its December. If a league has two seasons in a year, tell
+    them apart by `TeamGames.season_name`.
 
     A row's `attendance` is that game's crowd, even on the road. So `total_by` leaves it unknown.
     A season's attendance is `Team.attendance.total().where(TeamGames.at_home)`.
@@ -71,7 +75,17 @@ def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[T
     database = or_bundled(database)
     league = league_of(games, "team_games", database)
     rows = rows_of(TEAM_GAMES, _team_lines(league.games, database), database)
-    return TEAM_GAMES.table(rows, _provenance_of_played(league))
+    provenance = _provenance_of_played(league).noting(_shared_year_notes(league.games))
+    return TEAM_GAMES.table(rows, provenance)
+
+
+def _shared_year_notes(games: pl.DataFrame) -> list[str]:
+    """Return a note if a year has several seasons, which `TeamGames.season` would put together."""
+    if games["season"].n_unique() == games["first_year"].n_unique():
+        return []
+    return [
+        "TeamGames.season is the year. For the seasons that you named, use TeamGames.season_name."
+    ]
 
 
 def team_totals(
@@ -80,7 +94,8 @@ def team_totals(
     """Return each team's season, from one season's games on one side or on both."""
     if side not in (*OPPONENT, "both"):
         raise FrozenropeError(f"side is 'both', 'home' or 'visitor', not {side!r}.")
-    all_lines = _as_one_season(_team_lines(league.games, database))
+    all_lines = _team_lines(league.games, database)
+    _require_one_season(all_lines)
     lines = all_lines if side == "both" else all_lines.filter(at_home=side == "home")
     rows = rows_of(TEAMS, lines.with_columns(_home_attendance()), database)
     totals = rows_of(TEAMS, summed(rows.frame, lines[["team"]], rows.roles), database)
@@ -118,14 +133,11 @@ def _extra_game_notes(lines: pl.DataFrame) -> list[str]:
     ]
 
 
-def _as_one_season(lines: pl.DataFrame) -> pl.DataFrame:
-    """Return the lines under one year, or raise an error if they are not of one season.
-
-    A winter league's season runs into a second year, and is known by the first.
-    """
+def _require_one_season(lines: pl.DataFrame) -> None:
+    """Raise an error unless the lines are all of one season."""
     seasons = lines.sort("date")["season_name"].unique(maintain_order=True)
     if len(seasons) == 1:
-        return lines.with_columns(year="first_year", last_year="first_year")
+        return
     if seasons.is_empty():
         raise FrozenropeError(
             "standings needs the results of one season, and these games have no results."
@@ -160,9 +172,10 @@ def _team_lines(games: pl.DataFrame, database: Lahman) -> pl.DataFrame:
     lines_by_side = pl.concat(_lines_of_side(played, side) for side in OPPONENT)
     lines = lines_by_side.sort("game", maintain_order=True)
     pitching = lines.with_columns(walks="walks_allowed", strikeouts="strikeouts_pitched")
-    game_number = (
-        pl.struct("date", "number", "game").rank("ordinal").over("franchise", "season_name")
-    )
+    # Numbers count the games against one opponent, so they can't order a day with several.
+    number = pl.when(pl.col("number").is_unique().all().over("date", "team")).then("number")
+    order = pl.struct("date", number.fill_null(0), "game")
+    game_number = order.rank("ordinal").over("franchise", "season_name")
     return _with_club_details(lines, database).with_columns(
         *counts.batting_parts(lines, database._environments),
         counts.fip_points(pitching, database._environments, database._fip_constants),
@@ -188,7 +201,7 @@ def _lines_of_side(games: pl.DataFrame, side: str) -> pl.DataFrame:
     was_played = ~IS_UNPLAYED_FORFEIT
     pitchers_used = pl.col(f"{side}.pitchers_used").replace(0, None)
     return games.select(
-        pl.col("game", "date", "number", "year", "first_year", "umpire", "park"),
+        pl.col("game", "date", "number", "umpire", "park"),
         *line_counts,
         complete_games=((pitchers_used == 1) & was_played).cast(pl.Int64),
         shutouts=((pl.col(f"{opponent}.runs") == 0) & was_played).cast(pl.Int64),
@@ -197,8 +210,9 @@ def _lines_of_side(games: pl.DataFrame, side: str) -> pl.DataFrame:
         starter_id=f"{side}.starter_id",
         team=f"{side}.team",
         league=f"{side}.league",
-        at_home=pl.lit(side == "home"),
-        last_year="year",
+        at_home=pl.when(~pl.col("neutral_site")).then(side == "home"),
+        year="first_year",
+        last_year="first_year",
         attendance="attendance",
         games=was_played.cast(pl.Int64),
         wins=pl.col("winner").eq_missing(side).cast(pl.Int64),

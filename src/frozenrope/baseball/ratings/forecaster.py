@@ -57,8 +57,14 @@ class Forecaster(Value):
 
     def home_chances(self, games: pl.DataFrame) -> Array:
         """Return the chance that the home team wins each game, from the games of earlier days."""
-        intercepts, slopes = self.coefficients[self.history.rows_before(day_numbers(games))].T
-        return LOGIT.inverse(intercepts + slopes * self.history.standardised_leads(games))
+        coefficients = self.coefficients[self.history.rows_before(day_numbers(games))]
+        return LOGIT.inverse((_design(self.history, games) * coefficients).sum(axis=1))
+
+
+def _design(history: History, games: pl.DataFrame) -> Array:
+    """Return X. Its column for the intercept is 0 at a neutral site, where nobody is at home."""
+    is_at_home = ~games["neutral_site"].to_numpy()
+    return np.column_stack([is_at_home, history.standardised_leads(games)])
 
 
 def played_games(games: pl.DataFrame) -> pl.DataFrame:
@@ -78,7 +84,7 @@ def fit_forecaster(played: pl.DataFrame, database: Lahman) -> Forecaster:
 
 def _coefficients_by_day(history: History, games: pl.DataFrame) -> Array:
     """Return the intercept and slope before any game, and then after each day of games."""
-    design = np.column_stack([np.ones(games.height), history.standardised_leads(games)])
+    design = _design(history, games)
     outcomes = games["winner"].replace_strict({"home": 1.0, "visitor": 0.0}, default=0.5).to_numpy()
     day_starts = np.flatnonzero(np.diff(day_numbers(games))) + 1
     days = zip(np.split(design, day_starts), np.split(outcomes, day_starts), strict=True)

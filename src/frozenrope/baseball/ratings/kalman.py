@@ -114,6 +114,7 @@ class Day(NamedTuple):
     kinds: Indices  # the kind of every element that has appeared by the end of this day
     offences: Indices  # by side: its offence's position in the state; its defence is the next
     parks: Indices  # by game: its park's position in the state, or UNNAMED
+    home_shares: Array  # by side: its share of home advantage, which is ½ at a neutral site
     starters: Indices  # by side: its starter's number, or UNNAMED
     lineup_runs: Array  # by side: the runs that its line-up adds, or NaN if none is given
     runs: Array  # by side
@@ -206,7 +207,7 @@ def correct(state: State, day: Day) -> State:
     The observations are the runs of all the home teams, and then those of all the visitors.
     """
     sides = _sides_of(state, day)
-    design = _design_matrix(sides, day.parks, len(state.kinds))
+    design = _design_matrix(sides, day, len(state.kinds))
     expected_runs = state.means @ design.T + sides.lineup_runs - sides.starter_means
     innovation = day.runs.ravel() - expected_runs
 
@@ -324,15 +325,14 @@ def _sides_of(state: State, day: Day) -> _Sides:
     )
 
 
-def _design_matrix(sides: _Sides, parks: Indices, state_size: int) -> Array:
+def _design_matrix(sides: _Sides, day: Day, state_size: int) -> Array:
     """Return H, with a row for each observation and a column for each element of the state."""
-    game_count = len(parks)
-    rows = np.arange(2 * game_count)
-    park_of_row = np.tile(parks, 2)
+    park_of_row = np.tile(day.parks, 2)
+    rows = np.arange(len(park_of_row))
     has_park = park_of_row != UNNAMED
     design = np.zeros((len(rows), state_size))
     design[:, LEAGUE] = 1
-    design[:game_count, HOME] = 1
+    design[:, HOME] = day.home_shares.ravel()
     design[rows, sides.offences] = 1
     design[rows, sides.defences] = -1
     design[rows[has_park], park_of_row[has_park]] = 1

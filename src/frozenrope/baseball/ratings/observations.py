@@ -58,6 +58,7 @@ def observations_of(games: pl.DataFrame, players: Players, database: Lahman) -> 
     starters = _by_side(_number_in_order(sides["starter"]))
     lineups = np.array([lineup_runs(games, side, players) for side in SIDES])
     runs, noise_variances = _observed_runs(games)
+    home_shares = np.where(games["neutral_site"].to_numpy(), 0.5, [[1.0], [0.0]])
 
     def day_of(number: int, rows: slice) -> kalman.Day:
         return kalman.Day(
@@ -65,6 +66,7 @@ def observations_of(games: pl.DataFrame, players: Players, database: Lahman) -> 
             kinds=layout.kinds[: layout.sizes[rows.stop - 1]],
             offences=layout.offences[:, rows],
             parks=layout.parks[rows],
+            home_shares=home_shares[:, rows],
             starters=starters[:, rows],
             lineup_runs=lineups[:, rows],
             runs=runs[:, rows],

@@ -27,7 +27,7 @@ from frozenrope.baseball.ratings.races import (
     single_race,
 )
 from frozenrope.baseball.ratings.rain_outs import without_made_up_games
-from frozenrope.baseball.ratings.simulation import Draws, simulate_wins, strengths_on
+from frozenrope.baseball.ratings.simulation import Draws, Matchups, simulate_wins, strengths_on
 from frozenrope.baseball.schema.records import Game
 from frozenrope.baseball.schema.results import Odds
 from frozenrope.core import FrozenropeError, Style, counted, listed
@@ -140,7 +140,8 @@ def playoff_odds(
 
     past_games = played_games(all_games.filter(schedule.is_finished_before(day)))
     strengths = strengths_on(fit_forecaster(past_games, database), teams, day, remaining["date"])
-    blocks = simulate_wins(strengths, fixtures.home, fixtures.visitor, draws, random)
+    matchups = Matchups(fixtures.home, fixtures.visitor, remaining["neutral_site"].to_numpy())
+    blocks = simulate_wins(strengths, matchups, draws, random)
     weight = tie_weight(standings["league"], ties)
     tally = _tally_draws(standings, fixtures, blocks, race, weight)
 

@@ -4,9 +4,10 @@ In each draw, every team gets one strength θ, in log odds, from a normal distri
 
     chance of a home win = exp(θ_home + h) / (exp(θ_home + h) + exp(θ_visitor))
 
-where h is home advantage. A strength is drawn once for the whole season, and not for each game, so
-that the doubt about a team widens its range of wins. Its variance has three parts: the rating's
-error, its drift over the games to come, and in the majors the changes to its roster.
+where h is home advantage, or 0 at a neutral site. A strength is drawn once for the whole season,
+and not for each game, so that the doubt about a team widens its range of wins. Its variance has
+three parts: the rating's error, its drift over the games to come, and in the majors the changes to
+its roster.
 
 A seed's results depend on the order of the random numbers: for each batch of draws, first the
 strengths and then the games.
@@ -49,6 +50,14 @@ class Strengths(NamedTuple):
     home_advantage: float
 
 
+class Matchups(NamedTuple):
+    """The games to simulate. Teams are given by their positions among the strengths."""
+
+    home: Indices
+    visitor: Indices
+    is_neutral: NDArray[np.bool_]
+
+
 class Draws(NamedTuple):
     """Some ways in which the remaining games went."""
 
@@ -88,17 +97,15 @@ def _drift_variance(dates: pl.Series, daily_variance: float) -> float:
 
 
 def simulate_wins(
-    strengths: Strengths, home: Indices, visitor: Indices, draws: int, random: np.random.Generator
+    strengths: Strengths, games: Matchups, draws: int, random: np.random.Generator
 ) -> Iterator[Draws]:
-    """Yield the results of the remaining games, for one block of draws at a time.
-
-    `home` and `visitor` have the positions of each game's teams among the strengths.
-    """
+    """Yield the results of the remaining games, for one block of draws at a time."""
     team_count = len(strengths.means)
-    batch_size = max(MAX_GAMES_PER_BATCH // max(len(home), team_count), 1)
-    block_size = min(MAX_RECORDS_PER_BLOCK // team_count, MAX_GAMES_PER_BLOCK // max(len(home), 1))
+    game_count = len(games.home)
+    batch_size = max(MAX_GAMES_PER_BATCH // max(game_count, team_count), 1)
+    block_size = min(MAX_RECORDS_PER_BLOCK // team_count, MAX_GAMES_PER_BLOCK // max(game_count, 1))
     batches = (
-        _simulate_batch(strengths, home, visitor, min(batch_size, draws - start), random)
+        _simulate_batch(strengths, games, min(batch_size, draws - start), random)
         for start in range(0, draws, batch_size)
     )
     reported = with_progress(
@@ -110,14 +117,16 @@ def simulate_wins(
 
 
 def _simulate_batch(
-    strengths: Strengths, home: Indices, visitor: Indices, draws: int, random: np.random.Generator
+    strengths: Strengths, games: Matchups, draws: int, random: np.random.Generator
 ) -> Draws:
     """Return the results of one batch. Single precision is used for speed."""
     team_count = len(strengths.means)
     normals = random.standard_normal((team_count, draws))
     log_odds = strengths.means[:, None] + strengths.standard_deviations[:, None] * normals
     odds = np.exp(log_odds).astype(np.float32)
-    home_odds = odds[home] * np.float32(math.exp(strengths.home_advantage))
+    home, visitor, is_neutral = games
+    home_factors = np.where(is_neutral, 1, math.exp(strengths.home_advantage)).astype(np.float32)
+    home_odds = odds[home] * home_factors[:, None]
     uniforms = random.random(home_odds.shape, np.float32)
     is_home_win = (home_odds + odds[visitor]) * uniforms < home_odds
     wins = _count_wins(is_home_win.astype(np.float32), home, visitor, team_count)

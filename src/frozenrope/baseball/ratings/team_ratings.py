@@ -27,6 +27,7 @@ from frozenrope.tables.verbs import Table, of_results, rows_table
 # A forecast reads only these columns, all of which are known before the first pitch.
 PREGAME_COLUMNS = (
     "date",
+    "neutral_site",
     *(f"{side}.{name}" for side in SIDES for name in ("team", "starter_id", "lineup")),
 )
 STYLES: dict[str, Style] = dict.fromkeys(
@@ -44,8 +45,12 @@ class HomeChance(Node):
 
     def numbers(self, scope: Scope) -> Array:
         """Return the chance that the home team wins each of the scope's games."""
-        dates, *labels = (scope.cells(node) for node in self.operands)
-        columns = [dates.cast(pl.Date), *(label.cast(pl.String) for label in labels)]
+        dates, is_neutral, *labels = (scope.cells(node) for node in self.operands)
+        columns = [
+            dates.cast(pl.Date),
+            is_neutral.cast(pl.Boolean).fill_null(False),
+            *(label.cast(pl.String) for label in labels),
+        ]
         games = pl.DataFrame(dict(zip(PREGAME_COLUMNS, columns, strict=True)))
         return self.forecaster.home_chances(games)
 

@@ -11,7 +11,10 @@ from frozenrope.tables.stats import AnyExpression
 
 _WHO_AND_WHEN = {
     "name": "the player's or the team's name",
-    "year": "the season's year; for a total of several seasons, the first",
+    "year": (
+        "the year in which the season began, or the first of several seasons; in Games, the year "
+        "of the game's date"
+    ),
     "first year": "the first year of a career or other total",
     "last_year": "the last year of a career or other total",
     "league": "the league's code, such as AL; for a player who changed leagues, both, as in AL/NL",
@@ -159,6 +162,7 @@ _GAMES = {
     "home": "the home team's part in the game",
     "visitor": "the visiting team's part in the game",
     "winner": "home or visitor, with any forfeit applied; unknown for a tie or a game to come",
+    "neutral_site": "whether games_of was told that neither team was at home",
     "forfeit": "whether the game was awarded to one side",
     "day_night": "D for a day game, and N for a night game",
     "park": "Retrosheet's code for the park",
@@ -172,7 +176,7 @@ _GAMES = {
     "lineup": "the starting batters' ids at Retrosheet, in order, with spaces between",
     "game_number": "the game's place among the team's games of that season in the table",
     "opponent": "the other team's code",
-    "at_home": "whether the team was at home",
+    "at_home": "whether the team was at home; unknown at a neutral site",
     "won": "whether the team won; unknown for a tie",
 }
 

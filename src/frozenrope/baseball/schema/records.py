@@ -403,3 +403,4 @@ class Game:
     number: int | None = None  # 1, or 2 for the second game of a doubleheader
     season: str | None = None  # if the games were given names for their seasons
     completed: datetime.date | None = None  # the day on which a suspended game was finished
+    neutral_site: bool = False  # if so, `home` is only the side that was listed first

@@ -404,7 +404,7 @@ class TeamGameStats(Club[R]):
 
     They apply to the tables of `team_games`. `TeamGames` has all the stats of `Team`, and also
     `date`, `game_number`, `season_name`, `opponent`, `at_home`, `won`, `starter`, `starter_id`,
-    `umpire` and `park`. `won` is unknown for a tie.
+    `umpire` and `park`. `won` is unknown for a tie, and `at_home` at a neutral site.
 
     Examples:
         >>> rows = {"on": ["2026-04-01"], "at": ["Owls"], "v": ["Elks"], "r": [5], "ra": [3]}
@@ -549,6 +549,7 @@ class GameStats(Namespace[R]):
     day_night = _optional_label("day_night", "day or night")
     umpire = _optional_label("umpire")
     park = _optional_label("park")
+    neutral_site = _condition("neutral_site")
 
 
 Team = TeamStats(TeamSeason)

@@ -10,7 +10,7 @@ from datetime import date
 import polars as pl
 
 from frozenrope.core import FrozenropeError
-from frozenrope.reading.formats.cells import parse_non_iso_dates
+from frozenrope.reading.formats.cells import DOTTED_DATE, EUROPEAN_DATE, parse_non_iso_dates
 from frozenrope.tables.rows import as_strings
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -33,6 +33,8 @@ REWRITES = (
 YEARLESS = r"^\w+[-/. ]\w+$"
 ANY_LEAP_YEAR = 2000  # in which every day of the calendar can be parsed
 SUMMER_MONTHS = (6, 7)
+MONTHS_IN_YEAR = 12
+IS_BEFORE_SUMMER = pl.col("day").dt.month() < SUMMER_MONTHS[0]
 SHORT_YEAR = r"^((?:[a-z]+|\d\d?)[-/. ]\w+[-/. ])(\d\d)$"
 # A year of two digits is in the 1900s from this one on, as it is for C's `strptime`.
 FIRST_SHORT_YEAR_OF_1900S = 69
@@ -53,9 +55,11 @@ def parse_dates(
     [datetime.date(2024, 3, 28), datetime.date(2019, 3, 28), datetime.date(2026, 4, 13)]
     """
     if cells.dtype in (pl.Date, pl.Datetime):
+        if is_day_first is False:
+            _require_order_beyond_doubt(cells)
         return cells.dt.date()
     text = _lower_case(cells)
-    bare = _without_decorations(text)
+    bare = _with_open_order(_without_decorations(text), is_day_first)
     if cells.dtype.is_float() and (is_short := _are_yearless(bare)).any():
         raise FrozenropeError(
             f"{_cite(cells, is_short.arg_true()[0])} was read as a number, in which 4.1 and 4.10 "
@@ -84,11 +88,31 @@ def parse_dates(
 def parse_plain_dates(cells: pl.Series) -> pl.Series:
     """Return each cell that can be only one date, whatever its neighbours are, and else null."""
     text = _lower_case(cells)
-    bare = _without_decorations(text)
+    bare = _with_open_order(_without_decorations(text), None)
     month_first, day_first = (_parse(bare, order) for order in (False, True))
     is_plain = (month_first == day_first) & _fits_weekday(month_first, text)
     has_time = text.str.contains(TIME_OF_DAY) | text.str.contains(r"^\d+\.\d+$")
     return month_first.set(~(is_plain & ~has_time).fill_null(False), None)
+
+
+def _require_order_beyond_doubt(dates: pl.Series) -> None:
+    """Raise an error if dates that are said to have the month first may have been misread."""
+    days = dates.dt.day()
+    if (days <= MONTHS_IN_YEAR).all() and len(rows := (days != dates.dt.month()).arg_true()):
+        raise FrozenropeError(
+            f"{dates.name} has already been read as dates, such as {dates[rows[0]]:%B %d}. If that "
+            "is right, leave out day_first=. If not, write its dates with slashes."
+        )
+
+
+def _with_open_order(bare: pl.Series, is_day_first: bool | None) -> pl.Series:
+    """Return dates such as 4.5.2026 with slashes, which may have the day or the month first.
+
+    The European standard, 04.05.2026, keeps its day first unless the user has given an order.
+    """
+    if is_day_first is None and bare.str.contains(EUROPEAN_DATE).all():
+        return bare
+    return bare.str.replace(DOTTED_DATE, "$1/$2/$3")
 
 
 def _lower_case(cells: pl.Series) -> pl.Series:
@@ -122,21 +146,29 @@ def _are_yearless(bare: pl.Series) -> pl.Series:
 def _with_years(bare: pl.Series, years: pl.Series | None, is_day_first: bool) -> pl.Series:
     """Return the dates with a year for each that has none.
 
-    If one year's dates have a December and a January but no summer, they are a winter league's,
-    and those after December are in the next year.
+    If one year's dates have no summer, and either have a December and a January or run in order
+    from autumn to spring, they are a winter league's. Those after December are in the next year.
     """
     if years is None:
         return bare
     slashed = bare.str.replace(".", "/", literal=True)  # Korea's 04.19 has the month first
     stems = (slashed + slashed.str.extract(r"([-/ ])")).set(~_are_yearless(bare), None)
     first_years = as_strings(years).str.extract(r"(\d{4})").cast(pl.Int64)
-    months = _parse(stems + str(ANY_LEAP_YEAR), is_day_first).dt.month()
-    month = pl.col("month")
-    is_winter = (month.min() == 1) & (month.max() == 12) & ~month.is_in(SUMMER_MONTHS).any()
-    is_next_year = is_winter.over("year") & (month < SUMMER_MONTHS[0])
-    frame = pl.DataFrame({"year": first_years, "month": months})
+    days = _parse(stems + str(ANY_LEAP_YEAR), is_day_first)
+    is_next_year = _is_winter_season().over("year") & IS_BEFORE_SUMMER
+    frame = pl.DataFrame({"year": first_years, "day": days})
     full_years = frame.select(pl.col("year") + is_next_year.cast(pl.Int64)).to_series()
     return (stems + full_years.cast(pl.String)).fill_null(bare)
+
+
+def _is_winter_season() -> pl.Expr:
+    """Return whether the days of a column `day`, which have no true year, span a New Year."""
+    month = pl.col("day").dt.month()
+    rolled_over = pl.when(IS_BEFORE_SUMMER).then(pl.col("day").dt.offset_by("1y")).otherwise("day")
+    is_in_order = (rolled_over.drop_nulls().diff().dt.total_days() >= 0).all()
+    runs_into_spring = is_in_order & IS_BEFORE_SUMMER.any() & ~IS_BEFORE_SUMMER.all()
+    has_new_year = (month.min() == 1) & (month.max() == MONTHS_IN_YEAR)
+    return (has_new_year | runs_into_spring) & ~month.is_in(SUMMER_MONTHS).any()
 
 
 def _parse(bare: pl.Series, is_day_first: bool) -> pl.Series:

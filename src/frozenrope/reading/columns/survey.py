@@ -26,6 +26,8 @@ from frozenrope.reading.columns.innings import classify_fractions, sample_of_thi
 from frozenrope.reading.formats.batches import Batch
 from frozenrope.reading.formats.cells import (
     ACCOUNTING_ZERO,
+    DOTTED_DATE,
+    EUROPEAN_DATE,
     ISO_DATE,
     ISO_DATETIME,
     ISO_ZONED_DATETIME,
@@ -232,11 +234,15 @@ def _survey_non_iso_dates(distinct: pl.DataFrame, batch: Batch) -> Findings:
         return
     day_first = parse_non_iso_dates(distinct["tidy"], is_day_first=True)
     month_first = parse_non_iso_dates(distinct["tidy"], is_day_first=False)
+    # With dots the month is never taken to come first, but 4.5.2026 may still mean that it does.
+    with_slashes = distinct["tidy"].str.replace(DOTTED_DATE, "$1/$2/$3")
+    other_order = parse_non_iso_dates(with_slashes, is_day_first=False)
+    is_european = distinct["tidy"].str.contains(EUROPEAN_DATE)
     masks = {
         Sign.NON_ISO_DATE: day_first.is_not_null() | month_first.is_not_null(),
-        Sign.DAY_FIRST: day_first.is_not_null() & month_first.is_null(),
+        Sign.DAY_FIRST: day_first.is_not_null() & other_order.is_null(),
         Sign.MONTH_FIRST: month_first.is_not_null() & day_first.is_null(),
-        Sign.AMBIGUOUS_DATE_ORDER: day_first != month_first,
+        Sign.AMBIGUOUS_DATE_ORDER: (day_first != other_order) & ~is_european,
     }
     yield from _tally(distinct, masks, batch)
 

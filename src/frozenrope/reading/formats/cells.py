@@ -53,6 +53,9 @@ ISO_ZONED_DATETIME = (
 TIME_OF_DAY = r"^\d\d:\d\d:\d\d\.\d{9}$"
 # Text that may be a date in another form, such as 7/1/2024, 1 Jul 2024 or July 1, 2024.
 NON_ISO_DATE = r"^(\d\d?([-/. ]\w+){2}|\d{4}/\d\d?/\d\d?|[A-Za-z]+ \d\d?, \d{4})$"
+# A date with dots has its day first in Europe, where the standard gives each part two digits.
+DOTTED_DATE = r"^(\d\d?)\.(\d\d?)\.(\d{4}|\d\d)$"
+EUROPEAN_DATE = r"^\d\d\.\d\d\.\d+$"
 UNAMBIGUOUS_DATE_FORMATS = ("%Y/%m/%d", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y")
 DAY_FIRST_FORMATS = ("%d/%m/%Y", "%d-%m-%Y")
 MONTH_FIRST_FORMATS = ("%m/%d/%Y", "%m-%d-%Y")

@@ -5,11 +5,12 @@ scan of a wide file stays fast.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from toolz import dissoc, merge, unique, valmap
+from toolz import dissoc, merge, unique, valfilter, valmap
 
 from frozenrope.reading.formats.batches import ROW, Batch, RawSource
 from frozenrope.reading.formats.cells import tidy_text
@@ -275,9 +276,15 @@ def _regression_results(labels: Mapping[str, Labels], columns: KeyColumns) -> La
 
 
 def _suspects(marks: Marks, totals: Labels) -> Suspects:
-    """Return the marked rows that are not sure totals, but for marks that too many rows share."""
-    suspects: dict[RowId, str | None] = dict.fromkeys(marks.anonymous)
-    for column_labels in marks.labels.values():
-        if len(column_labels) <= MAX_MARKED_ROWS:
-            suspects.update(column_labels)
-    return {row: label for row, label in suspects.items() if row not in totals}
+    """Return the marked rows that are not sure totals, but for marks that too many rows share.
+
+    A label that moves from column to column is a name, as the Average Joes are at home and away.
+    """
+    columns = [labels for labels in marks.labels.values() if len(labels) <= MAX_MARKED_ROWS]
+    names = {
+        label
+        for one, other in combinations(filter(None, columns), 2)
+        for label in set(dissoc(one, *other).values()) & set(dissoc(other, *one).values())
+    }
+    labelled = valfilter(lambda label: label not in names, merge(columns))
+    return dissoc({**dict.fromkeys(marks.anonymous), **labelled}, *totals)

@@ -43,11 +43,12 @@ ID_HEADINGS = (*PERSON_ID_HEADINGS, "team_id", "id")
 YEARS = ("year", "season", "yearid", "year_id", "yr", "game_year")
 
 # A word for innings in English, Spanish, Korean, Japanese or Chinese, at the end of a heading. It
-# may be followed by "pitched" or "total", by a year, or by a suffix that tells repeated columns
-# apart.
+# may be followed by a word such as "pitched" or "total", by a year, or by a suffix that tells
+# repeated columns apart.
 INNINGS_HEADING = re.compile(
     r"(^|[^a-z/])(ips?|inns?|innings|entradas|episodios|이닝|(投球)?(回数?|イニング|局[数數]))"
-    r"([ _.]?(pitched|p|total|lanzad[ao]s|\(\d\)|[xy]|\d{4})|\.\d)?$"
+    r"([ _.]?\(?(pitched|thrown|caught|played|p|total|season|career|lanzad[ao]s|[xy]|\d{4})\)?"
+    r"|[ _.]?\(\d\)|\.\d)?$"
 )
 ABBREVIATING_STOP = re.compile(r"(?<=\b[A-Za-z])\.(?=[A-Za-z]\b)|\.(?= |$)")  # as in I.P. and Inn.
 RATE_HEADING = re.compile(r"(?i)per|/|avg|average|mean")
