@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from frozenrope.families.glm import GlmFamily
 from frozenrope.families.overdispersion import fit_dispersion_line
-from frozenrope.models import CLUSTERED_ERRORS, Errors
+from frozenrope.models import Errors
 from frozenrope.numeric import Array, Design, Estimate, Mask, sizes_of
 
 # Beside random effects, Pearson's dispersion runs low if the median row has less information than
@@ -31,8 +31,9 @@ class CountingFamily(GlmFamily):
         """Return whether such rows can vary more than the family says, and so get scaled errors."""
 
     def scales_errors(self, rows: Design, errors: Errors | None) -> bool:
-        is_usual = errors is None or errors in CLUSTERED_ERRORS
-        return self.may_be_overdispersed(rows) if is_usual else errors == "scaled"
+        if errors in ("classical", "scaled"):
+            return errors == "scaled"
+        return self.may_be_overdispersed(rows)
 
     def response_rules(
         self, y: Array, name: str, sizes: Array | None, size_name: str

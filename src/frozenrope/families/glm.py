@@ -100,8 +100,8 @@ class GLM(TableModel[R]):
 
     def _fit_lines(self) -> Sequence[Block]:
         lines = [
-            f"In {self._family.link.units}. Deviance {show(self.deviance)}, "
-            f"from {show(self.null_deviance)} with no terms; AIC {show(self.aic)}"
+            f"Estimates are in {self._family.link.units}. Deviance {show(self.deviance)}, "
+            f"null deviance {show(self.null_deviance)}, AIC {show(self.aic)}"
         ]
         if self._estimate.dispersion.scales_errors and not self._estimate.sandwich:
             lines.append(f"Standard errors: scaled by dispersion {show(self.dispersion)}.")

@@ -51,12 +51,11 @@ from frozenrope.models.terms.arguments import (
     term_for,
     with_functions_as_terms,
 )
-from frozenrope.models.terms.family import CLUSTERED_ERRORS, NO_VARIANCE, Errors, Family
+from frozenrope.models.terms.family import NO_VARIANCE, Errors, Family
 from frozenrope.models.terms.levels import LevelSet
 from frozenrope.models.terms.special_terms import factors_of, ridge, smooth, spline, versus
 
 __all__ = [
-    "CLUSTERED_ERRORS",
     "NO_VARIANCE",
     "AnyTable",
     "AnyTerm",

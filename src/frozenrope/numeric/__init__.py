@@ -51,8 +51,10 @@ from frozenrope.numeric.design.matrix import (
     weighted,
 )
 from frozenrope.numeric.design.smooth_basis import (
+    FINE_BASIS_SIZE,
     INITIAL_BASIS_SIZE,
     MarginalBasis,
+    has_finer_pattern,
     marginal_basis,
     next_basis_sizes,
 )
@@ -153,6 +155,7 @@ from frozenrope.numeric.samples.grouped import in_groups
 
 __all__ = [
     "DEFAULT_LEVEL",
+    "FINE_BASIS_SIZE",
     "INITIAL_BASIS_SIZE",
     "INTERCEPT",
     "LOG",
@@ -232,6 +235,7 @@ __all__ = [
     "fit_pirls",
     "fit_reml",
     "gradient_descent",
+    "has_finer_pattern",
     "has_large_label",
     "hc2_errors",
     "in_groups",

@@ -96,9 +96,10 @@ def scatter(
 ) -> Plot:
     """Return a chart of one stat against another, with a point for each row that has both.
 
-    In an image, no point's name covers a point or another name. If there is no room for some of the
-    names, the chart says how many were left off. On a table of your own, a column's name can stand
-    for any of the stats.
+    For a chart with a fitted line too, use `plot(fit(y, on=[x], data=table))`. In an image, no
+    point's name covers a point or another name. If there is no room for some of the names, the
+    chart says how many were left off. On a table of your own, a column's name can stand for any of
+    the stats.
 
     Args:
         x: The stat or the date on the horizontal axis.

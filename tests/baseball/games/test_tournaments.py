@@ -150,3 +150,19 @@ def test_the_average_joes_are_a_team(tmp_path):
     lines = (f"2026-04-0{i},{row}\n" for i, row in enumerate([*rows, "Bees,Elks,1,4"], 1))
     (path := tmp_path / "games.csv").write_text("day,at,v,r,ra\n" + "".join(lines))
     assert len(fr.read_table(path)) == 5
+
+
+def test_a_games_two_rows_can_be_taken_as_one_cluster():
+    runs = np.random.default_rng(0).permuted(np.tile(range(9), (200, 1)), axis=1)[:, :2].tolist()
+    days = (date(2026, 1, 1) + timedelta(i) for i in range(200))
+    played = games(*((day, "Owls", "Elks", *r) for day, r in zip(days, runs, strict=True)))
+    sides = fr.team_games(played)
+    plain = fr.fit(TeamGames.won, [TeamGames.at_home], sides)
+    assert "clusters=TeamGames.game_id" in str(plain)
+    assert "game_id" not in str(fr.fit(TeamGames.runs, [TeamGames.at_home], sides))
+    assert "game_id" in str(fr.estimate(TeamGames.won.share(), sides))
+
+    clustered = fr.fit(TeamGames.won, [TeamGames.at_home], sides, clusters=TeamGames.game_id)
+    wins = sum(home > visitor for home, visitor in runs)
+    error_of_log_odds = (1 / wins + 1 / (200 - wins)) ** 0.5
+    assert clustered.standard_errors[1] == pytest.approx(2 * error_of_log_odds, rel=0.01)

@@ -49,3 +49,15 @@ def test_a_picture_holds_further_terms_and_says_so():
     assert "at league NL" in fr.heat_map(MODEL, at={Team.league: "NL"})._panels[0].title
     with pytest.raises(FrozenropeError, match="at="):
         fr.heat_map(MODEL)
+
+
+@pytest.mark.parametrize("errors", ["HC1", "HC2", "HC3"])
+def test_robust_errors_do_not_change_how_models_rank(errors):
+    regulars = fr.batters(2023, 2024).where(fr.Batter.plate_appearances >= 200)
+    choices = [[fr.Batter.iso], [fr.Batter.iso, fr.Batter.season]]
+
+    def ranked(**options):
+        options |= {"trials": fr.Batter.plate_appearances}
+        return fr.compare(fr.fit(fr.Batter.strikeouts, on, regulars, **options) for on in choices)
+
+    assert ranked(errors=errors) == ranked()

@@ -30,3 +30,17 @@ def test_a_smooths_knots_count_a_weight_as_that_many_rows(seed):
     written_out = fr.fit("y", fr.smooth("x"), repeated, family="binomial")
 
     assert weighted.predict(rows) == pytest.approx(written_out.predict(rows), abs=1e-4)
+
+
+@pytest.mark.parametrize("cycles", [16, 40])
+def test_a_smooth_follows_more_cycles_than_it_first_has_knots(cycles):
+    random = np.random.default_rng(0)
+    x = random.uniform(size=4000)
+    truth = np.sin(2 * np.pi * cycles * x)
+
+    line = fr.fit("y", fr.smooth("x"), {"x": x, "y": random.normal(truth, 0.5)})
+    counts = {"x": x, "y": random.poisson(np.exp(truth))}
+    count = fr.fit("y", fr.smooth("x"), counts, family="poisson")
+
+    assert np.std(line.predict({"x": x}) - truth) < 0.15
+    assert np.std(np.log(count.predict({"x": x})) - truth) < 0.25

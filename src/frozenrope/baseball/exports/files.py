@@ -366,8 +366,9 @@ def write_table(table: Table[object], path: PathLike, *, digits: int | None = No
     - In CSV and TSV, the decimal 6.1 is written `6.1e0` where it would be taken for innings.
     - An empty last column called `as written by frozenrope` tells `read_table` to keep every row.
       It is added if a row would otherwise be mistaken for a total.
-    - Other empty columns carry a fact in their headings. One says that `TOT` rows are to be kept as
-      they are. In CSV and TSV, another gives the order of a column's categories.
+    - Two other empty columns may be added, whose headings are messages to `read_table`. One tells
+      it to leave traded players' `TOT` rows as they are. In CSV and TSV, the other lists a column's
+      categories in their order.
 
     **For people to read,** use `.md` or `.html`. These have every row as the table prints it, with
     any text escaped. They are not meant to be read back.

@@ -6,9 +6,10 @@ A game's frame is flat. The fields of its two sides are columns such as `home.ru
 from collections.abc import Sequence
 
 import polars as pl
+from attrs import evolve
 
 from frozenrope.baseball.lahman import counts
-from frozenrope.baseball.lahman.database import Lahman
+from frozenrope.baseball.lahman.database import Lahman, bundled
 from frozenrope.baseball.schema.fields import fields_of, shape_of
 from frozenrope.baseball.schema.records import SIDES, Game, Side
 from frozenrope.baseball.schema.stats import Games
@@ -66,7 +67,8 @@ _SHOWN = (
 
 def game_table(frame: pl.DataFrame, provenance: Provenance) -> Table[Game]:
     """Return a table of games, from a frame that has every field of a `Game`."""
-    return Table(RowSet(frame, frame.height, GAMES, _ROLES), _SHOWN, provenance=provenance)
+    roles = evolve(_ROLES, teams=bundled()._franchises)
+    return Table(RowSet(frame, frame.height, GAMES, roles), _SHOWN, provenance=provenance)
 
 
 def complete_game_table(frame: pl.DataFrame, title: str, database: Lahman) -> Table[Game]:

@@ -10,6 +10,7 @@ import polars as pl
 
 from frozenrope.baseball.games.league import League, league_of
 from frozenrope.baseball.games.tables import (
+    GAME_LABEL,
     IS_TO_PLAY,
     IS_UNPLAYED_FORFEIT,
     OPPONENT,
@@ -50,6 +51,9 @@ def team_games(games: Table[Game], *, database: Lahman | None = None) -> Table[T
     in the order of the rows. A row's `year` and `season` are the year in which its season began, so
     a winter league's January stays with its December. If a league has two seasons in a year, tell
     them apart by `TeamGames.season_name`.
+
+    A game's two rows aren't independent, since one team's win is the other's loss. To allow for
+    that in a model or an estimate, pass `clusters=TeamGames.game_id`.
 
     A row's `attendance` is that game's crowd, even on the road. So `total_by` leaves it unknown.
     A season's attendance is `Team.attendance.total().where(TeamGames.at_home)`.
@@ -205,6 +209,7 @@ def _lines_of_side(games: pl.DataFrame, side: str) -> pl.DataFrame:
         *line_counts,
         complete_games=((pitchers_used == 1) & was_played).cast(pl.Int64),
         shutouts=((pl.col(f"{opponent}.runs") == 0) & was_played).cast(pl.Int64),
+        game_id=pl.format("{} ({})", GAME_LABEL, "number"),
         season_name="season",
         starter=f"{side}.starter",
         starter_id=f"{side}.starter_id",

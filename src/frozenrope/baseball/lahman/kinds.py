@@ -179,6 +179,7 @@ def _roles(record: type, database: Lahman) -> Roles:
         names=Clubs() if is_team else database._people,
         teams=database._franchises,
         identity=identity,
+        event="game_id" if is_team_game else None,
         year="year",
         series=(identity,),
         weight="games",

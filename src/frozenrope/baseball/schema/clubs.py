@@ -5,7 +5,7 @@ A name or a code that a club has today means its franchise's whole history. A fo
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 import polars as pl
@@ -122,6 +122,15 @@ class Franchises(Teams):
                 _require_one_franchise(query, seasons.filter(is_meant))
                 return is_meant
         return None
+
+    def other_names(self, query: str, labels: Iterable[str]) -> list[str]:
+        """Return the labels that are names or codes of the current club that a query means."""
+
+        def franchises(name: str) -> list[str]:
+            return self._by_code(name) or self._by_words(name)
+
+        meant = franchises(query)
+        return [label for label in labels if franchises(label) == meant] if len(meant) == 1 else []
 
     def note_on(self, column: str, code: str, rows: pl.DataFrame) -> str:
         """Return a note if a test of a column for a club's or a position's code misses rows."""

@@ -163,6 +163,7 @@ _GAMES = {
     "visitor": "the visiting team's part in the game",
     "winner": "home or visitor, with any forfeit applied; unknown for a tie or a game to come",
     "neutral_site": "whether games_of was told that neither team was at home",
+    "game_id": "the game's date, teams and number, which its two rows share",
     "forfeit": "whether the game was awarded to one side",
     "day_night": "D for a day game, and N for a night game",
     "park": "Retrosheet's code for the park",

@@ -215,6 +215,7 @@ class TeamGame(TeamSeason):
     starter_id: Annotated[str | None, SAME] = None
     umpire: Annotated[str | None, SAME] = None
     park: Annotated[str | None, SAME] = None
+    game_id: Annotated[str | None, SAME] = None
 
     _chief_fields: ClassVar[tuple[str, ...]] = ("name", "date", "opponent", "runs", "runs_allowed")
 
@@ -258,8 +259,9 @@ class BatterSeason(Batting, PlayerSeason):
     """A batter's season with all of his teams, or one stint of it, or a total of seasons.
 
     These are the rows of `batters`. The fields are counts and labels, and one that is not known is
-    `None`. A rate is not a field but a stat in `Batter`, which you call on the record. As with a
-    `TeamSeason`, `attrs.evolve` refuses to change the counts behind OBP and wOBA.
+    `None`. A rate is not a field but a stat in `Batter`, which you call on the record. To ask what
+    would follow from other counts, write a stat such as `(Batter.hits + 10) / Batter.at_bats`; see
+    `TeamSeason` for why.
 
     Examples:
         >>> ruth = batters(1927).find("Babe Ruth")[0]
@@ -303,8 +305,8 @@ class PitcherSeason(Counted, PlayerSeason):
 
     These are the rows of `pitchers`. The fields are counts and labels, and one that is not known is
     `None`. Innings are stored as `outs_pitched`. A rate is not a field but a stat in `Pitcher`,
-    which you call on the record. As with a `TeamSeason`, `attrs.evolve` refuses to change the
-    counts behind FIP.
+    which you call on the record. To ask what would follow from other counts, write a stat such as
+    `9 * (Pitcher.earned_runs - 5) / Pitcher.innings`; see `TeamSeason` for why.
 
     Examples:
         >>> ryan = pitchers(1973).find("Nolan Ryan")[0]

@@ -404,7 +404,7 @@ class TeamGameStats(Club[R]):
 
     They apply to the tables of `team_games`. `TeamGames` has all the stats of `Team`, and also
     `date`, `game_number`, `season_name`, `opponent`, `at_home`, `won`, `starter`, `starter_id`,
-    `umpire` and `park`. `won` is unknown for a tie, and `at_home` at a neutral site.
+    `umpire`, `park` and `game_id`. `won` is unknown for a tie, and `at_home` at a neutral site.
 
     Examples:
         >>> rows = {"on": ["2026-04-01"], "at": ["Owls"], "v": ["Elks"], "r": [5], "ra": [3]}
@@ -425,6 +425,7 @@ class TeamGameStats(Club[R]):
     starter_id = _optional_label("starter_id")
     umpire = _optional_label("umpire")
     park = _optional_label("park")
+    game_id = _optional_label("game_id")
     # A tie is neither won nor lost, and nor is a total of several games.
     won = _Condition(
         (when((column("wins") + column("losses")).eq(1), column("wins"), None) > 0)._node,

@@ -187,17 +187,20 @@ def _of_sample(
 
 
 def _repeat_notes(scope: Scope, units: Units) -> list[str]:
-    """Return a note if some player or franchise has several of one group's rows."""
+    """Return a note if some player, franchise or game has several of one group's rows."""
     roles = scope.rows.roles
-    if roles.identity is None:
+
+    def is_repeated(column: str) -> bool:
+        members = pl.DataFrame([scope.rows.frame[column][units.rows()], pl.Series(units.groups)])
+        return members.drop_nulls().is_duplicated().any()
+
+    nouns = {roles.identity: "players" if roles.person else "franchises", roles.event: "games"}
+    columns = [column for column in nouns if column and is_repeated(column)]
+    if not columns:
         return []
-    members = pl.DataFrame(
-        [scope.rows.frame[roles.identity][units.rows()], pl.Series(units.groups)]
-    )
-    if members.n_unique() == members.height:
-        return []
-    who = "player" if roles.person else "franchise"
-    return [f"Some {who}s have several rows. To allow for that, pass clusters={roles.identity!r}."]
+    who = listed(nouns[column] for column in columns)
+    clusters = columns if len(columns) > 1 else columns[0]
+    return [f"Some {who} have several rows. To allow for that, pass clusters={clusters!r}."]
 
 
 def _of_clustered_sample(

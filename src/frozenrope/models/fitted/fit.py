@@ -115,6 +115,36 @@ def _as_model(estimated: Estimated) -> TableModel[Any]:
 
 
 def _estimate_penalised(
+    formula: AnyFormula, basis: Basis, design: Design, values: Scope
+) -> tuple[Basis, Estimate]:
+    """Fit a penalised model. Try a fine basis for any curve whose residuals show a pattern.
+
+    That fit is kept only if some such curve bends more than its coarse basis could have.
+    """
+    basis, estimate = _estimate_growing(formula, basis, design, values)
+    if basis.outcomes is not None or all(len(smooth.margins) > 1 for smooth in basis.smooths):
+        return basis, estimate
+    eta = estimate.linear_predictor(basis.penalised_terms(values).appended_to(design))
+    working = estimate.likelihood.working_problem(eta, design)
+    weights, room = knot_weights(formula, values), _room_for_each_smooth(basis)
+    smooths = tuple(s.refined(working, values, weights, s.size + room) for s in basis.smooths)
+    refined = [i for i, smooth in enumerate(smooths) if smooth is not basis.smooths[i]]
+    if not refined:
+        return basis, estimate
+    fine_basis, fine = _estimate_growing(formula, evolve(basis, smooths=smooths), design, values)
+    dfs = {i: fine.penalties.basis_usage[i][0] * fine_basis.smooths[i].size for i in refined}
+    is_needed = any(df > basis.smooths[i].size for i, df in dfs.items())
+    return (fine_basis, fine) if is_needed else (basis, estimate)
+
+
+def _room_for_each_smooth(basis: Basis) -> int:
+    """Return how many more B-splines each smooth may have."""
+    linear_predictors = 1 if basis.outcomes is None else len(basis.outcomes) - 1
+    in_use = sum(smooth.size for smooth in basis.smooths)
+    return (MAX_SMOOTH_COEFFICIENTS // linear_predictors - in_use) // max(len(basis.smooths), 1)
+
+
+def _estimate_growing(
     formula: AnyFormula,
     basis: Basis,
     design: Design,
@@ -124,19 +154,16 @@ def _estimate_penalised(
     """Fit a penalised model, and fit it again while some smooth needs a larger basis."""
     terms = evolve(basis.penalised_terms(values), warm_start=warm_start)
     estimate = formula.family.penalised_estimate(design, terms, formula.errors)
-    linear_predictors = 1 if basis.outcomes is None else len(basis.outcomes) - 1
-    in_use = sum(smooth.size for smooth in basis.smooths)
-    room = MAX_SMOOTH_COEFFICIENTS // linear_predictors - in_use
-    weights = knot_weights(formula, values)
+    weights, room = knot_weights(formula, values), _room_for_each_smooth(basis)
     smooths = tuple(
-        smooth.grown(usage, values, weights, smooth.size + room // len(basis.smooths))
+        smooth.grown(usage, values, weights, smooth.size + room)
         for smooth, usage in zip(basis.smooths, estimate.penalties.basis_usage, strict=True)
     )
     if all(new is old for new, old in zip(smooths, basis.smooths, strict=True)):
         return basis, estimate
     eta = estimate.linear_predictor(terms.appended_to(design))
     warm_start = WarmStart(np.array(estimate.penalties.parameters), eta)
-    return _estimate_penalised(formula, evolve(basis, smooths=smooths), design, values, warm_start)
+    return _estimate_growing(formula, evolve(basis, smooths=smooths), design, values, warm_start)
 
 
 def _clusters_of(term: AnyTerm, values: Scope) -> Indicators:

@@ -189,7 +189,8 @@ class MixedModel(Fitted[R]):
         new = super()._new_rows(at, *more)
         if isinstance(at, Mapping):
             for effect in self._basis.random_effects:
-                require_no_name_for_an_id(effect.levels, new.rows, self.rows)
+                for side in effect.sides:
+                    require_no_name_for_an_id(side, new.rows, self.rows)
         return new
 
     def _effect_index(self, label: Term[R] | str) -> int:

@@ -354,11 +354,12 @@ class TableModel(Inference, ABC, Generic[R]):
             f"The {len(columns):,} terms of {name} are in .coefficient_table()."
             for name, columns in self._unprinted_labels().items()
         )
+        sizes = (self._formula.sizes, self._formula.weights)
         return [
             *super()._blocks(),
             *large_labels,
             *self._warnings(),
-            *dropped_line(self.rows_dropped),
+            *dropped_line(self.rows_dropped, [term.name for term in sizes if term is not None]),
             *self._provenance.lines(),
         ]
 

@@ -213,9 +213,12 @@ def score_lines(
     return [f"{title}, {rows}: {figures}", *dropped_line(dropped)]
 
 
-def dropped_line(count: int) -> list[str]:
-    """Return the line that counts the dropped rows, or no line if there were none."""
-    why = "with an unknown value, or with 0 trials, exposure or weight"
+def dropped_line(count: int, sizes: Sequence[str] = ("trials", "exposure", "weight")) -> list[str]:
+    """Return the line that counts the dropped rows, or no line if there were none.
+
+    `sizes` names the stats that leave a row out when they are 0.
+    """
+    why = "with an unknown value" + (f", or with 0 {' or '.join(sizes)}" if sizes else "")
     return [f"Left out {counted(count, 'row')} {why}."] if count else []
 
 

@@ -3,6 +3,11 @@
 Resamples of a small table vary too little, much as z is too small beside t. So with few rows the
 intervals use Hesterberg's expanded percentiles, whose tail probability is Φ(−√(n / df) · t), where
 t is Student's critical value.
+
+A coefficient of a large table may still rest on a few rows, as a rare level's does. Its percentiles
+can't reach beyond those rows, however they are expanded. So it has Hesterberg's t interval with the
+bootstrap's standard error, on the Bell-McCaffrey degrees of freedom of its HC2 error. If it rests
+on one row, it has no interval.
 """
 
 from __future__ import annotations
@@ -11,7 +16,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from frozenrope.core import Block, FitError, FrozenropeError, Value, counted
 from frozenrope.models.fitted.fitted_model import Fitted, require_models
@@ -35,6 +40,12 @@ MAX_RESAMPLES = 1_000_000  # a hundred times more than any interval needs
 MAX_DRAWN_COEFFICIENTS = 50_000_000  # resamples times terms; so many take 400 MB
 
 MIN_DF_FOR_PLAIN_PERCENTILES = 80  # from here, a plain 95% interval covers 93% or better
+# A coefficient rests on few rows if its own df is under this, and under this share of the model's.
+# An ordinary slope's is about a third of the model's.
+MIN_OWN_DF = 20
+MIN_SHARE_OF_DF = 0.2
+
+RESTS_ON_ONE_ROW = "A dash marks a coefficient that rests on one row, which resampling can't vary."
 
 
 @frozen(eq=False, repr=False)
@@ -64,10 +75,12 @@ class Bootstrap(Value):
     level: float
     resamples_dropped: int
     _tail: float  # the share of the draws beyond each end of an interval
+    # By term: its own degrees of freedom if it rests on few rows, NaN if on one, or else infinity.
+    _dfs: Array
 
     @property
     def intervals(self) -> tuple[Interval[float], ...]:
-        """The percentile interval of each coefficient, in the order of `terms`.
+        """The interval of each coefficient, in the order of `terms`.
 
         Examples:
             >>> model = fit(Team.runs, on=[Team.ops], data=teams(2010, 2019))
@@ -112,12 +125,16 @@ class Bootstrap(Value):
 
     def _known_draws(self, term: int) -> Array:
         draws: Array = self.draws[:, term]
-        return draws[~np.isnan(draws)]
+        return draws[:0] if np.isnan(self._dfs[term]) else draws[~np.isnan(draws)]
 
     def _interval(self, term: int) -> Interval[float]:
         draws = self._known_draws(term)
         if len(draws) < 2:
             return Interval(np.nan, np.nan)
+        if np.isfinite(df := float(self._dfs[term])):
+            error = float(draws.std(ddof=1) * np.sqrt((df + 1) / df))
+            centre, half_width = self.coefficients[term], critical_value(self.level, df) * error
+            return Interval(centre - half_width, centre + half_width)
         return Interval(*np.quantile(draws, [self._tail, 1 - self._tail]).tolist())
 
     def _blocks(self) -> Sequence[Block]:
@@ -129,6 +146,7 @@ class Bootstrap(Value):
             f"{100 * self.level:g}% intervals from {counted(len(self.draws), 'resample')}",
             *self.coefficient_table()._blocks()[1:],
             *([dropped] if self.resamples_dropped else []),
+            *([RESTS_ON_ONE_ROW] if np.isnan(self._dfs).any() else []),
         ]
 
 
@@ -142,7 +160,8 @@ def bootstrap(
 
     Resamples of a small table vary too little. So if the model has under 80 residual degrees of
     freedom (rows less coefficients), the intervals are widened by Hesterberg's expanded
-    percentiles.
+    percentiles. A coefficient that rests on only a few rows, as a rare level's does, has a t
+    interval from the resamples' standard deviation instead. One that rests on one row has none.
 
     Args:
         model: A model from `fit`.
@@ -184,7 +203,20 @@ def bootstrap(
             "The model could not be fitted on most resamples; it needs more rows, or fewer terms."
         )
     tail = _percentile_tail(level, model.n, model.degrees_of_freedom)
-    return Bootstrap(model.terms, model.coefficients, draws, level, count - len(draws), tail)
+    dropped = count - len(draws)
+    dfs = _few_dfs(model)
+    # A far-off row outweighs the others, but they still determine the fit when it isn't drawn.
+    is_always_fitted = ~np.isnan(draws).any(axis=0) & (not dropped)
+    dfs = np.where(np.isnan(dfs) & is_always_fitted, np.inf, dfs)
+    return Bootstrap(model.terms, model.coefficients, draws, level, dropped, tail, dfs)
+
+
+def _few_dfs(model: Fitted[R]) -> Array:
+    """Return each coefficient's HC2 degrees of freedom where they are few, or else infinity."""
+    sandwich = model._formula.family.sandwich(model._design(), model._estimate, "HC2", [])
+    dfs = evolve(model._estimate, sandwich=sandwich).term_dfs(np.arange(len(model.terms)))
+    enough = min(MIN_OWN_DF, MIN_SHARE_OF_DF * model.degrees_of_freedom)
+    return np.where(dfs >= enough, np.inf, dfs)
 
 
 def _percentile_tail(level: float, n: int, df: int) -> float:

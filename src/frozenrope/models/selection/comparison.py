@@ -26,8 +26,9 @@ def compare(models: Iterable[TableModel[R]]) -> Table[Row]:
 
     AIC rewards a close fit and charges for each coefficient, so a lower one suggests better
     predictions of new rows. The table also has BIC, and R² or deviance where every model has it.
-    Where standard errors are scaled by a dispersion, the models are ranked by QAIC, which divides
-    each log likelihood by the largest model's dispersion.
+    Counts and trials may vary more than their family says. So unless they were fitted with
+    `errors="classical"`, such models are ranked by QAIC, which divides each log likelihood by the
+    largest model's dispersion.
 
     Least-squares models with `shrink=` are fitted by REML, so they can be compared only with other
     shrunk models that have the same terms in `on=`. Use `cross_validate` for models that `compare`

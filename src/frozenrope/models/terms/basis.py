@@ -19,6 +19,7 @@ from frozenrope.models.terms.arguments import AnyFormula, AnyTerm
 from frozenrope.models.terms.levels import LevelSet
 from frozenrope.models.terms.special_terms import Ridge, Smooth, Spline, factors_of
 from frozenrope.numeric import (
+    FINE_BASIS_SIZE,
     INTERCEPT,
     NO_COLUMN,
     Array,
@@ -32,6 +33,7 @@ from frozenrope.numeric import (
     PenalisedTerms,
     Regressor,
     SmoothColumns,
+    has_finer_pattern,
     marginal_basis,
     natural_spline_basis,
     next_basis_sizes,
@@ -136,7 +138,23 @@ class SmoothTerm(Value):
         self, usages: Sequence[float], rows: Scope, weights: Array, max_size: int
     ) -> "SmoothTerm":
         """Return the smooth with a larger basis if a fit used nearly all of this one, or itself."""
-        sizes = next_basis_sizes(self.margins, usages)
+        return self._resized(next_basis_sizes(self.margins, usages), rows, weights, max_size)
+
+    def refined(self, working: Design, rows: Scope, weights: Array, max_size: int) -> "SmoothTerm":
+        """Return a curve with a fine basis if the working residuals call for one, or itself."""
+        margin, *others = self.margins
+        most = min(max_size, rows.height // MIN_ROWS_PER_SPLINE) // self._curve_count
+        size = min(FINE_BASIS_SIZE, most)
+        if others or size <= margin.requested_size:
+            return self
+        values = rows.numbers(self.variables[0]._node)
+        if not has_finer_pattern(margin, values, working.response, working.row_weights):
+            return self
+        return self._resized([size], rows, weights, max_size)
+
+    def _resized(
+        self, sizes: Sequence[int], rows: Scope, weights: Array, max_size: int
+    ) -> "SmoothTerm":
         if sizes == [margin.requested_size for margin in self.margins]:
             return self
         values = [rows.numbers(variable._node) for variable in self.variables]

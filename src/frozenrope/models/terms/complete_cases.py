@@ -33,6 +33,9 @@ from frozenrope.tables.verbs import Table, batches_of, rows_in, taken, with_rows
 
 MAX_HELD_VALUES = 2**22  # 32 MB of floats; a scan with more is read again for each pass of a fit
 
+# Two teams' runs in one game are nearly unrelated, while their wins or margins mirror each other.
+MAX_CORRELATION_OF_SIDES = 0.5
+
 
 class CompleteBatch(NamedTuple):
     """One table, or one batch of a scan, and which of its rows are complete."""
@@ -111,7 +114,9 @@ def complete_cases(problem: Problem) -> CompleteCases:
     return evolve(  # a table is one batch
         cases,
         data=batch.table,
-        provenance=data._provenance.noting(_short_season_notes(formula, batch)),
+        provenance=data._provenance.noting(
+            [*_short_season_notes(formula, batch), *_two_sides_notes(formula, batch)]
+        ),
         is_complete=batch.is_complete,
         windows=fitted_windows(batch.scope, *formula.nodes),
     )
@@ -204,6 +209,24 @@ def _short_season_notes(formula: AnyFormula, batch: CompleteBatch) -> list[str]:
     return [
         f"The schedule was cut short in {listed(short)}, which can distort a model of totals. "
         f"Load the table with exclude={short}, or model a rate per game."
+    ]
+
+
+def _two_sides_notes(formula: AnyFormula, batch: CompleteBatch) -> list[str]:
+    """Return a note if both sides of games are among the rows, and one response tells the other."""
+    rows = batch.scope.rows
+    if rows.roles.event is None or formula.clusters or formula.family.takes_a_label:
+        return []
+    sides = pl.DataFrame(
+        {"game": rows.frame[rows.roles.event], "y": batch.scope.numbers(formula.response._node)}
+    )
+    pairs = sides.filter(batch.is_complete).drop_nulls().filter(pl.len().over("game") == 2)
+    correlation = pairs.select(pl.corr("y", pl.col("y").reverse().over("game"))).item()
+    if not abs(correlation or 0) > MAX_CORRELATION_OF_SIDES:
+        return []
+    return [
+        "Each game is here twice, once for each team, so the standard errors may be too small. "
+        "Pass clusters=TeamGames.game_id, or model one row a game."
     ]
 
 

@@ -118,26 +118,39 @@ def union_of_levels(sets: Sequence[LevelSet]) -> LevelSet:
 
 
 def require_no_name_for_an_id(levels: LevelSet, new_rows: Scope, fitted: Table[object]) -> None:
-    """Raise an error if a player's or a club's name, or another of its ids, is given
-    where the levels are ids.
+    """Raise an error if a value that is no level is another name or code for one.
 
-    The name would pass for a new level, and be predicted as an average player.
+    It would pass for a new level, and be predicted as an average player or team.
     """
-    label, ids = levels.labels[0], levels.keys.to_series()
+    label, rows = levels.labels[0], rows_in(fitted)
     unseen = as_strings(new_rows.cells(label._node)).filter(levels.are_unseen(new_rows))
-    rows = rows_in(fitted)
-    for names in latest_names_by_id(rows, levels.labels, levels.keys).values():
-        for value in unseen.unique():
-            # A lone word must be a surname or a nickname, or "new" would mean New York.
-            is_name = names.str.to_lowercase().str.ends_with(f" {value.lower()}") | (" " in value)
-            matches = ids.filter(rows.roles.names.search(value, names, None) & is_name)
-            if matches.is_empty():
-                matches = _ids_of_alias(value, label, rows)
-            if len(matches):
-                raise FrozenropeError(
-                    f"{value!r} is not one of the model's ids for {label.name}, and would be "
-                    f"predicted as a newcomer; give {matches[0]!r}."
-                )
+    for value in unseen.unique():
+        matches = _ids_of_name(value, levels, rows) or _respellings(value, levels, rows)
+        if matches:
+            raise FrozenropeError(
+                f"{value!r} is not one of the model's ids for {label.name}, and would be "
+                f"predicted as a newcomer; give {matches[0]!r}."
+            )
+
+
+def _respellings(value: str, levels: LevelSet, rows: RowSet) -> list[str]:
+    """Return the levels that differ from a value only in capitals, or that mean the same club."""
+    ids = as_strings(levels.keys.to_series())
+    if value in ids:  # it is the other label of a product that is new
+        return []
+    in_other_case = ids.filter(ids.str.to_lowercase() == value.lower()).to_list()
+    return in_other_case or rows.roles.teams.other_names(value, ids)
+
+
+def _ids_of_name(value: str, levels: LevelSet, rows: RowSet) -> list[object]:
+    """Return the levels that a name or another id means, if the levels are the rows' own ids."""
+    names = latest_names_by_id(rows, levels.labels, levels.keys).get("name")
+    if names is None:
+        return []
+    # A lone word must be a surname or a nickname, or "new" would mean New York.
+    is_name = names.str.to_lowercase().str.ends_with(f" {value.lower()}") | (" " in value)
+    named = levels.keys.to_series().filter(rows.roles.names.search(value, names, None) & is_name)
+    return named.to_list() or _ids_of_alias(value, levels.labels[0], rows).to_list()
 
 
 def _ids_of_alias(value: str, label: Term[Never], rows: RowSet) -> pl.Series:

@@ -131,8 +131,9 @@ def smooth(x: Stat[R] | str, z: Stat[R] | str | None = None) -> Smooth[R]:
 
     A smooth (a penalised spline) needs no tuning. The fit chooses its penalty on bending by
     restricted maximum likelihood (REML), and adds more knots for as long as the curve is too stiff
-    for the data. The stat's units change nothing. Beyond the range of the data, a smooth goes on in
-    a straight line.
+    for the data. It can't find a pattern that repeats over fifty times, as the days of the week do
+    over several years; make a label of such a thing. The stat's units change nothing. Beyond the
+    range of the data, a smooth goes on in a straight line.
 
     A smooth works in every family, with weights, and beside other terms and `shrink=`. Times a
     label, as in `smooth(x) * category("stand")`, it gives a curve for each level. Those curves

@@ -30,6 +30,11 @@ INITIAL_BASIS_SIZE = {1: 20, 2: 12}
 # and not by the penalty. That direction is doubled, with any other whose usage is near to it.
 MAX_BASIS_USAGE = 0.85
 HIGH_BASIS_USAGE = 0.7
+# A curve with more cycles than knots can't be followed at all, and its fit is flat. If residuals
+# show such a pattern, this many B-splines are tried, which can follow some fifty cycles.
+FINE_BASIS_SIZE = 160
+BINS_BETWEEN_KNOTS = 16  # for the residuals, so that each of fifty cycles has about five
+MIN_AUTOCORRELATION_Z = 3  # noise passes this about once in a thousand fits
 # A gap between two values is shortened to this many interquartile ranges. Otherwise one far-off
 # value would squeeze all the others between two knots.
 MAX_GAP = 100
@@ -108,6 +113,22 @@ def next_basis_sizes(margins: Sequence[MarginalBasis], usages: Sequence[float]) 
         margin.requested_size * (2 if is_too_small and usage > HIGH_BASIS_USAGE else 1)
         for margin, usage in zip(margins, usages, strict=True)
     ]
+
+
+def has_finer_pattern(
+    margin: MarginalBasis, values: Array, residuals: Array, weights: Array
+) -> bool:
+    """Return whether residuals at nearby values are alike, as when a basis is far too coarse.
+
+    mgcv's `k.check` asks the same. Here the residuals are summed in narrow bins, and the test is of
+    the autocorrelation r of the B standardised sums. For noise, r√B is about standard normal.
+    """
+    breaks = np.unique(margin.knots)
+    positions = np.interp(margin.rescale(values), breaks, np.arange(len(breaks)))
+    bins = (BINS_BETWEEN_KNOTS * positions).astype(np.intp)
+    totals, variances = np.bincount(bins, weights * residuals), np.bincount(bins, weights)
+    z = totals[variances > 0] / np.sqrt(variances[variances > 0])
+    return bool(np.sqrt(len(z)) * (z[1:] @ z[:-1]) > MIN_AUTOCORRELATION_Z * (z @ z))
 
 
 def b_spline_matrix(values: Array, knots: Array) -> SparseMatrix:

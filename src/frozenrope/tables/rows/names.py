@@ -1,7 +1,7 @@
 """The rules that say when two names are the same person's or club's."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -60,6 +60,10 @@ class Teams:
     def find(self, query: str, seasons: pl.DataFrame) -> pl.Series | None:
         """Return a mask of the rows of the team that a query means, or None if it can't say."""
         return None
+
+    def other_names(self, query: str, labels: Iterable[str]) -> list[str]:
+        """Return the labels that are names or codes of the team that a query means."""
+        return []
 
     def note_on(self, column: str, code: str, rows: pl.DataFrame) -> str:
         """Return a note if a test of a column for this code misses some of that team's rows."""

@@ -63,6 +63,7 @@ class Roles:
     ids: tuple[str, ...] = ()  # the columns of ids. The first tells apart two rows of one name
     person: str | None = None  # the id that tells apart two people of one name
     identity: str | None = None  # the id that stays the same from one year to the next
+    event: str | None = None  # the id that the two sides of one game share
     namesakes: tuple[str, ...] = ()  # the names that two people share, once their ids are dropped
 
     # Which row follows which.

@@ -907,9 +907,9 @@ class Table(Held[R_co]):
         The bundled names have no `Jr.` or `Sr.`. If a father and a son both played, `Jr.` matches
         only the son and `Sr.` only the father. If only one player has the name, either matches him.
 
-        Two people with one name are never merged. In this table, their rows get no match and are
-        counted; in the other table, they are an error. Match them on an id instead, such as
-        `mlbam_id`, `bbref_id` or `retro_id`.
+        Two people with one name are never merged. If both are in the table that you call `lookup`
+        on, their rows get no match, and a note says so. If both are in the table that is looked up,
+        that is an error. Match them on an id instead, such as `mlbam_id`, `bbref_id` or `retro_id`.
 
         Args:
             other: The table to bring columns from.
