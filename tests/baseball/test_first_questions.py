@@ -124,6 +124,22 @@ def test_standings_print_by_division():
     assert fr.standings(2014).line == fr.season(2014).line
 
 
+def test_standings_of_one_league():
+    lines = [line.split() for line in repr(fr.standings(2007, leagues="NL")).splitlines()]
+    assert lines[0] == ["Standings", "of", "16", "teams:", "2007,", "NL"]
+    assert ["Colorado", "Rockies", "90", "73", ".552", "0.5"] in lines
+    assert "Indianapolis Hoosiers 88 65" in " ".join(repr(fr.standings(1914, leagues="FL")).split())
+
+
+def test_standings_say_what_they_take():
+    with pytest.raises(FrozenropeError, match=r"takes a year, as in standings\(2024\), or"):
+        fr.standings(fr.teams(2007))
+    rows = {"date": ["2026-04-01"], "home": ["Owls"], "away": ["Elks"]}
+    games = fr.games_of(rows, date="date", home="home", visitor="away")
+    with pytest.raises(FrozenropeError, match="leagues= goes with a year"):
+        fr.standings(games, leagues="NL")
+
+
 def test_row_numbers_follow_the_latest_sort():
     worst = fr.teams(2024).sort_by(T.wins).where(row_number() <= 10)
     assert T.runs(worst.sort_by(T.runs).where(row_number() <= 3)).tolist() == [507, 635, 637]

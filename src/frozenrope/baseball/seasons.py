@@ -29,7 +29,8 @@ RESIDUAL_TOLERANCE = 1e-12
 class Season(Value):
     """One year's teams, with the least-squares line of win percentage on runs per game.
 
-    `season`, `season_of` and `standings` each return one.
+    `season` and `season_of` each return one, which prints its line. `standings` returns one that
+    prints the teams' wins and losses.
 
     Attributes:
         year: The year, or the latest if the teams are of several.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -42,12 +42,17 @@ class Standings(Season):
 def standings(
     games: Table[Game] | int,
     *,
+    leagues: Iterable[str] | None = None,
     as_of: datetime.date | str | None = None,
     side: Literal["both", "home", "visitor"] = "both",
     ties: Ties | None = None,
     database: Lahman | None = None,
 ) -> Season:
-    """Return a year's standings, or those of one season's games, as a `Season` that prints them.
+    """Return each team's wins, losses and games behind, division by division.
+
+    Give a year for the majors' final standings, or a table of games to have them worked out from
+    those. The result is a `Season` that prints as a newspaper's table does. Its `teams` is the
+    table of the teams.
 
     A forfeit is a win for the team that it was awarded to, and any runs that were scored still
     count. A forfeit in which no ball was thrown is not counted among the games played.
@@ -58,6 +63,7 @@ def standings(
 
     Args:
         games: A year, or a table of games from `read_game_log` or `games_of`.
+        leagues: With a year, a league's code, a list of codes or `"all"`, as for `teams`.
         as_of: A date, for the standings on that morning, before any of its games.
         side: "home" or "visitor" counts only each team's games on that side.
         ties: "half" counts a tie as half a win, and "ignore" leaves ties out of the win percentage,
@@ -79,9 +85,16 @@ def standings(
             raise FrozenropeError(
                 f"{argument}= needs the games themselves, from read_game_log or games_of."
             )
-        table = teams(games, database=database)
+        table = teams(games, leagues=leagues, database=database)
         weight = tie_weight(table.frame["league"], ties)
         return _standings_of(table, weight, _ranks_by_outcome(table))
+    if not isinstance(games, Table) or games._subject is not Game:
+        raise FrozenropeError(
+            "standings takes a year, as in standings(2024), or a table of games from "
+            "read_game_log or games_of."
+        )
+    if leagues is not None:
+        raise FrozenropeError('leagues= goes with a year, as in standings(2024, leagues="NL").')
     league = league_of(games, "standings", database)
     if as_of is not None:
         league = _on_morning_of(as_of, league)
