@@ -162,7 +162,7 @@ X = [1, 2, 3, 4, 5, 6]
 NOISE = [3, 1, 4, 1, 5, 9]
 SLIPS = {
     "separated perfectly by x:": lambda: fit(column("x") > 3, ["x"], {"x": X}),
-    "by x: on some": lambda: fit(
+    "by x: that picks": lambda: fit(
         "y", ["x"], {"x": [1, 2, 3, 3, 4, 5], "y": [0, 0, 0, 1, 1, 1]}, family="binomial"
     ),
     "by a and b": lambda: fit(

@@ -84,10 +84,11 @@ def estimate(
     - A total of predictions is a statement about those very rows. Its interval shows only how well
       the model's coefficients are known (the delta method). It doesn't include luck in the games
       themselves; for that, use `simulate`.
-    - For an average of predictions, the interval allows for both of those. A batter's expected
-      wOBA, for example, is uncertain both because the model is and because he has hit only so many
-      balls. If the model was fitted with `clusters`, those are used here too. To leave the sampling
-      out, as R's marginaleffects does, pass `rows="fixed"`.
+    - For an average of predictions, the interval allows both for the error in the coefficients and
+      for the luck of which rows were seen. A batter's expected wOBA, for example, is uncertain
+      because the model is, and also because he has hit only so many balls. If the model was fitted
+      with `clusters`, those are used here too. To leave the sampling out, as R's marginaleffects
+      does, pass `rows="fixed"`.
 
     **How the interval is found**
 
@@ -110,7 +111,7 @@ def estimate(
     Raises:
         FrozenropeError: If the fold uses two models, mixes predictions with the observed response,
             or is something like a maximum or a median; use `simulate` for such folds of a model. If
-            the fold is simply a fact about the rows, as a plain total is, and so has no error.
+            the fold is simply a fact about the rows, as a plain total is, with nothing uncertain.
 
     Examples:
         >>> [round(end, 1) for end in estimate(Team.runs.average(), teams(2014)).interval()]

@@ -258,7 +258,8 @@ def likelihood_ratio_test(smaller: GLM[R], larger: GLM[R]) -> LikelihoodRatioTes
     if not (isinstance(smaller, GLM) and isinstance(larger, GLM)):
         raise FrozenropeError(
             "likelihood_ratio_test is for models of chances and counts. For plain least squares, "
-            "use f_test; for a model with shrink=, a smooth or a ridge, use model.test(terms)."
+            "use f_test; for a model with shrink=, use model.test(terms); for one with a smooth or "
+            "a ridge, use compare."
         )
     small, large = order_nested(smaller, larger)
     extra = round(large._parameter_count - small._parameter_count)

@@ -229,7 +229,8 @@ def f_test(smaller: Model[R], larger: Model[R]) -> FTest:
     if not (isinstance(smaller, Model) and isinstance(larger, Model)):
         raise FrozenropeError(
             "f_test is for plain least squares. For chances and counts, use likelihood_ratio_test; "
-            "for a model with shrink=, a smooth or a ridge, use model.test(terms)."
+            "for a model with shrink=, use model.test(terms); for one with a smooth or a ridge, "
+            "use compare."
         )
     small, large = order_nested(smaller, larger)
     before, after = (influence_of(m._design(), m._estimate).residuals for m in (small, large))

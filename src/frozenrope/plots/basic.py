@@ -33,18 +33,18 @@ def points(xs: Pairs, *, title: str = "", colour: str | None = None) -> Plot: ..
 def points(
     xs: Sample | Pairs, ys: Sample | None = None, *, title: str = "", colour: str | None = None
 ) -> Plot:
-    """Return a chart of points, from two samples or from pairs of numbers.
+    """Return a chart of points, from two lists of numbers or from a list of pairs.
 
     For two stats of a table, use `scatter`. For points with their least-squares line, use `plot`.
 
     Args:
-        xs: Each point's horizontal position. Without `ys`, pairs such as `zip(xs, ys)` gives.
+        xs: Each point's horizontal position. If `ys` is left out, a list of `(x, y)` pairs.
         ys: Each point's vertical position.
         title: The name of these points in the legend.
         colour: Their colour, as `Plot` describes.
 
     Raises:
-        FrozenropeError: If the samples are empty, differ in length, or have a value that is missing
+        FrozenropeError: If the lists are empty, differ in length, or have a value that is missing
             or infinite.
 
     Examples:

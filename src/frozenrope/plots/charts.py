@@ -184,7 +184,7 @@ def lines(
     title: str = "",
     colour: str | None = None,
 ) -> Plot:
-    """Return a line chart, of one stat along another or of two samples.
+    """Return a line chart, of one stat along another, or of two lists of numbers.
 
     With `data`, the rows that have both stats are joined in order of `xs`. A table that has several
     seasons of a player or a franchise gets a line for each player or franchise, unless `by` says
@@ -194,9 +194,9 @@ def lines(
     Without `data`, the points are joined in the order in which they are given.
 
     Args:
-        xs: The stat or the date on the horizontal axis. Without `data`, a sample; without `ys` too,
-            pairs such as `zip(xs, ys)` gives.
-        ys: The stat on the vertical axis, or without `data` a sample.
+        xs: The stat or the date on the horizontal axis. Without `data`, give a list of numbers. If
+            `ys` is left out too, give a list of `(x, y)` pairs.
+        ys: The stat on the vertical axis. Without `data`, give a list of numbers.
         data: A table, a scan or a frame.
         by: A label of the rows of `data`. Each of its values gets a line.
         title: The line's name in the legend.
@@ -204,7 +204,7 @@ def lines(
 
     Raises:
         FrozenropeError: If there is nothing to draw, or one line would have several rows at the
-            same value of `xs`. If two samples differ in length, or have a missing value.
+            same value of `xs`. If two lists differ in length, or have a missing value.
 
     Examples:
         >>> wins = lines(Team.year, Team.wins, teams(2010, 2019, team=["Astros", "Cubs"]))

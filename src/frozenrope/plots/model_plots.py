@@ -98,7 +98,8 @@ def plot(
     the rows that have that value.
 
     Args:
-        subject: What to draw. With `ys`, it is the sample on the horizontal axis.
+        subject: What to draw. With `ys`, it is the sample, or list of numbers, on the horizontal
+            axis.
         ys: The sample on the vertical axis.
         degree: For samples or pairs, the degree of the polynomial that is fitted. 1 is a straight
             line, and 2 is a curve with one bend.

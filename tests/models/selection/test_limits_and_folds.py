@@ -61,3 +61,12 @@ def test_robust_errors_do_not_change_how_models_rank(errors):
         return fr.compare(fr.fit(fr.Batter.strikeouts, on, regulars, **options) for on in choices)
 
     assert ranked(errors=errors) == ranked()
+
+
+def test_a_forecasts_interval_that_needs_next_seasons_trials_names_a_remedy_that_works():
+    games = Team.games.next
+    back = fit(Team.wins.next, [Team.wins.now], CLUBS.consecutive(), trials=games)
+    with pytest.raises(FrozenropeError, match="use prediction_interval"):
+        back.forecast_interval()
+    low, high = back.prediction_interval({Team.wins.now: 81, games: 162})
+    assert low < 0.5 < high

@@ -366,9 +366,10 @@ def write_table(table: Table[object], path: PathLike, *, digits: int | None = No
     - In CSV and TSV, the decimal 6.1 is written `6.1e0` where it would be taken for innings.
     - An empty last column called `as written by frozenrope` tells `read_table` to keep every row.
       It is added if a row would otherwise be mistaken for a total.
-    - Two other empty columns may be added, whose headings are messages to `read_table`. One tells
-      it to leave traded players' `TOT` rows as they are. In CSV and TSV, the other lists a column's
-      categories in their order.
+    - Another empty column may be added, whose heading tells `read_table` to leave traded players'
+      `TOT` rows as they are.
+    - CSV and TSV can't record the order of a column's categories. So that order is written in the
+      heading of one more empty column.
 
     **For people to read,** use `.md` or `.html`. These have every row as the table prints it, with
     any text escaped. They are not meant to be read back.

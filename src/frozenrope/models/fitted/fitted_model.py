@@ -385,7 +385,8 @@ class Fitted(TableModel[R]):
 
         Raises:
             FrozenropeError: If the model was not fitted on `table.consecutive()`. If its weights
-                come from the next season, which is not yet known, and `weight` is not given.
+                come from the next season, which is not yet known, and `weight` is not given. If its
+                trials do; `prediction_interval` takes a value for them.
 
         Examples:
             >>> pairs = teams(2010, 2019).consecutive()
@@ -397,7 +398,12 @@ class Fitted(TableModel[R]):
         """
         weights = self._scatter_term
         if weight is None and weights is not None and _needs_next_season(weights):
-            raise FrozenropeError(f"The interval depends on {weights.name}; pass weight=.")
+            remedy = (
+                "pass weight="
+                if weights is self._formula.weights
+                else "use prediction_interval, and give a value for it"
+            )
+            raise FrozenropeError(f"The interval depends on {weights.name}; {remedy}.")
         low, high = self.prediction_interval(level=level, weight=weight)
         name = self.forecast.name
         return Interval(

@@ -35,9 +35,9 @@ def require_no_separation(design: AnyDesign, likelihood: GlmLikelihood, step: Ar
     if not names:
         raise Separated("The response is the same in every row, so there is nothing to estimate.")
     raise Separated(
-        f"The outcomes are separated perfectly by {listed(names)}: on some rows the outcome is "
-        "certain, so a coefficient would be infinite. Drop the term or those rows, or if the term "
-        "is a label, move it to shrink=."
+        f"The outcomes are separated perfectly by {listed(names)}: that picks out rows in which "
+        "the event never happens, or always does, so a coefficient would be infinite. Drop the "
+        "term or those rows, or if the term is a label, move it to shrink=."
     )
 
 

@@ -98,7 +98,8 @@ def off_side(formula: Node) -> Node:
             return evolve(part, sides=part.sides[1:])
         if isinstance(part, WindowOnSide | ColumnNode | Call):
             raise NotApplicable(
-                "A forecast needs a model of .next on .now alone, and this one uses more."
+                "A forecast needs a model of .next on .now alone, but this one also uses a stat of "
+                "the next season, such as an exposure. Use predict, and give a value for that stat."
             )
         return None
 
