@@ -32,6 +32,11 @@ UNSORTABLE_DATE = "|".join(
     ]
 )
 ABBREVIATED_NUMBER = r"^[$€£¥]?[\d.,]+ ?[kKmM]$"  # such as $750K and $1.5M
+STARTS_WITH_NUMBER = r"^\W{0,2}\d"
+SIGNED_OR_GROUPED_NUMBER = r"^\W?[-−]\W?\d|^\W?\d+,\d{3}"  # such as -5° and 1,200 ft
+STARTS_WITH_DAY = r"^\d{4}\W?\d\d\W?\d\d"  # such as 20240701_BOS, which sorts by its date
+ALL_BUT_WORDS = r"\d(?i:st|nd|rd|th)\b|\PL"
+YEAR_AFTER_NUMBER = r"\d\D+((?:19|20)\d\d)\b"  # such as Q4 2023
 NUMBER_WIDTH = 12  # to which the numbers in text are padded for sorting; longer ones are ids
 DIGITS_AND_PUNCTUATION = r"^[\W\d]+$"
 
@@ -57,13 +62,23 @@ def sort_key(key: Node, scope: Scope, is_label: bool = False) -> pl.Series:
     are_mostly_numerals = values.str.contains(DIGITS_AND_PUNCTUATION).sum() >= half
     if are_all_numbers or (are_mostly_numerals and values.name in scope.rows.faults):
         return scope.rows.numeric_column(values.name)  # which names any cell that is no number
-    if values.str.contains(ABBREVIATED_NUMBER).sum() > half:
-        example = values.filter(values.str.contains(ABBREVIATED_NUMBER))[0]
-        raise FrozenropeError(
-            f"{example!r} is text, and would sort wrongly; write such numbers out in full. "
-            "For alphabetical order in sort_by, write category(...)."
-        )
+    _require_sortable_figures(values)
     return _with_padded_numbers(values)
+
+
+def _require_sortable_figures(text: pl.Series) -> None:
+    """Raise an error if text is mostly figures with units, whose digits don't give their order."""
+    half = text.count() / 2
+    if text.str.contains(STARTS_WITH_NUMBER).sum() <= half:
+        return
+    abbreviated = text.filter(text.str.contains(ABBREVIATED_NUMBER))
+    signed_or_grouped = text.filter(text.str.contains(SIGNED_OR_GROUPED_NUMBER))
+    examples = abbreviated if len(abbreviated) > half else signed_or_grouped
+    if len(examples):
+        raise FrozenropeError(
+            f"{examples[0]!r} is text, and would sort wrongly; write such numbers out in full, "
+            "with no unit. For alphabetical order in sort_by, write category(...)."
+        )
 
 
 def _with_padded_numbers(text: pl.Series) -> pl.Series:
@@ -81,14 +96,44 @@ def _with_padded_numbers(text: pl.Series) -> pl.Series:
 def order_key(key: Node, scope: Scope) -> pl.Series:
     """Return the values of a key that orders a series, as for a lag.
 
-    This is stricter than `sort_key`: even one date that would sort wrongly is refused.
+    This is stricter than `sort_key`: even one date that would sort wrongly is refused, and so are
+    words, unless they are the rows' names, ids, teams or leagues.
     """
     cells, written = sort_key(key, scope), scope.keys(key)
-    if cells.dtype == pl.String and written.cast(pl.String).str.contains(UNSORTABLE_DATE).any():
-        raise _unsortable_date_error(written)
+    if cells.dtype == pl.String:
+        distinct = written.cast(pl.String).drop_nulls().unique(maintain_order=True)
+        if distinct.str.contains(UNSORTABLE_DATE).any():
+            raise _unsortable_date_error(distinct)
+        if not _is_name_or_id(key, scope):
+            _require_order_of_time(distinct)
     if not cells.dtype.is_numeric():  # rows that span years are in the order of their first year
         require_unambiguous(scope, key)
     return cells
+
+
+def _is_name_or_id(key: Node, scope: Scope) -> bool:
+    """Return whether a key says whose row it is. Only the alphabet can be meant to order those."""
+    if not (isinstance(key, ColumnNode) and scope.has_rows):
+        return False
+    roles = scope.rows.roles
+    return scope.rows.column(key.name).name in (roles.name, roles.person, *roles.ids, *roles.places)
+
+
+def _require_order_of_time(distinct: pl.Series) -> None:
+    """Raise an error if the order of some text would rest on its words, or overlook its years."""
+    if distinct.str.contains(STARTS_WITH_DAY).all():
+        return
+    words = distinct.str.replace_all(ALL_BUT_WORDS, "")
+    years = distinct.str.extract(YEAR_AFTER_NUMBER)
+    for part in (words, years):
+        examples = distinct.filter(part.is_first_distinct())
+        if len(examples) > 1:
+            first, second = examples[:2]
+            raise FrozenropeError(
+                f"order= can't tell whether {first!r} or {second!r} comes first, since they are "
+                "text. Order by a date or a number, or number the values, as in "
+                f"category(...).map({{{first!r}: 1, {second!r}: 2, ...}})."
+            )
 
 
 def rank_key(stat: Node, scope: Scope) -> pl.Series:
