@@ -148,3 +148,18 @@ def test_a_column_of_levels_on_one_players_page_is_not_taken_for_names(tmp_path,
     (path := tmp_path / "page.csv").write_text("\n".join(lines))
     assert fr.read_table(path)["HR"].tolist() == [17, 19]
     assert fr.read_table(path, stints=True)["HR"].tolist() == [9, 8, 19]
+
+
+@pytest.mark.parametrize("verb", ["join", "lookup"])
+def test_only_the_first_table_of_a_join_can_be_totalled_by_team(saved, verb):
+    first = read_table(saved(TRADED))
+    second = read_table(saved(TRADED.replace("Team,Lg,x", "Tm,League,z")))
+    joined = getattr(first, verb)(second, on="Player-additional")
+    assert joined.summarise(column("x").total(), by="Team").to_polars().rows() == [
+        ("BOS", 5),
+        ("PIT", 4),
+        ("SEA", 1),
+    ]
+    for count_column in ("x", "z"):
+        with pytest.raises(FrozenropeError, match="put this column's table first"):
+            joined.summarise(column(count_column).total(), by="Tm")

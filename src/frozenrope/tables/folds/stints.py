@@ -43,6 +43,7 @@ from frozenrope.tables.rows import (
     BEFORE_TOTALS_HINT,
     DROPPED_COLUMN,
     ID_HEADINGS,
+    JOINED_HINT,
     OWNER,
     Parts,
     Roles,
@@ -339,5 +340,8 @@ def _as_stints(
 
     values = {node: scope.cells(node)[owners] for node in outermost(belongs_to_whole_row, *nodes)}
     kind = evolve(rows.kind, label=label_as_owners)
-    stints = RowSet(frame, len(owners), kind, rows.roles, row_numbers=owners)
+    roles = rows.roles
+    if any(rows.parts_lack(name) and rows.has_mixed(name) for name in frame.columns):
+        roles = evolve(roles, places_hint=JOINED_HINT)
+    stints = RowSet(frame, len(owners), kind, roles, row_numbers=owners)
     return Stints(owners, Scope(stints, values))

@@ -105,6 +105,7 @@ from frozenrope.tables.rows.rowset import (
 )
 from frozenrope.tables.rows.spans import (
     BEFORE_TOTALS_HINT,
+    JOINED_HINT,
     ambiguous_key_error,
     key_combinations,
     require_not_inside_span,
@@ -121,6 +122,7 @@ __all__ = [
     "DTYPES",
     "EMPTY",
     "ID_HEADINGS",
+    "JOINED_HINT",
     "LABEL_SEPARATOR",
     "MAX_EXACT_INTEGER",
     "OUTS_PER_INNING",

@@ -131,7 +131,13 @@ class RowSet:
         if last_year is not None:  # that column was dropped, so any row may span several years
             return cells.is_not_null()
         are_marked = as_strings(cells).str.contains(self.roles.several)
-        return are_marked.fill_null(self.parts.ids.is_not_null() if self.parts else False)
+        if self.parts is None or self.parts_lack(key):
+            return are_marked.fill_null(False)
+        return are_marked.fill_null(self.parts.ids.is_not_null())
+
+    def parts_lack(self, key: str) -> bool:
+        """Return whether there are parts, and a key came from another table and is not on them."""
+        return self.parts is not None and key not in self.parts.frame.columns
 
     def has_mixed(self, key: str) -> bool:
         """Return whether any row spans several values of a key."""

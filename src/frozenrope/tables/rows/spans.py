@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import polars as pl
+from attrs import evolve
 
 from frozenrope.core import FrozenropeError, show
 from frozenrope.tables.rows.cells import LABEL_SEPARATOR, as_strings
@@ -10,6 +11,9 @@ from frozenrope.tables.rows.roles import DROPPED_COLUMN
 from frozenrope.tables.rows.rowset import OWNER, RowSet, parts_with_owners
 
 BEFORE_TOTALS_HINT = "use the rows before total_by"
+JOINED_HINT = (
+    "a join or a lookup keeps the stints of only its first table, so put this column's table first"
+)
 
 
 def key_combinations(rows: RowSet, keys: Sequence[str]) -> pl.DataFrame:
@@ -27,8 +31,11 @@ def key_combinations(rows: RowSet, keys: Sequence[str]) -> pl.DataFrame:
 def spanned_values(rows: RowSet, key: str) -> pl.DataFrame:
     """Return each value of a key in each row that spans several, with its position under OWNER.
 
-    The values are those of a row's parts if it has any, and otherwise are read from its cells.
+    The values are those of a row's parts if these have the key, and otherwise are read from its
+    cells.
     """
+    if rows.parts_lack(key):
+        rows = evolve(rows, parts=None)
     owners, parts = parts_with_owners(rows, [key])
     are_mixed = rows.are_mixed(key)
     without_parts = (are_mixed & ~rows.positions.is_in(owners.implode())).arg_true()
@@ -63,9 +70,9 @@ def ambiguous_key_error(rows: RowSet, position: int, keys: Sequence[str]) -> Fro
             f"{label} {verb} several years, so {name} is ambiguous here; {BEFORE_TOTALS_HINT}, or "
             "use first_year and last_year."
         )
+    hint = JOINED_HINT if rows.parts_lack(key) else rows.roles.places_hint or BEFORE_TOTALS_HINT
     return FrozenropeError(
-        f"{label} has {name} {show(row.frame[key][0])}, so {name} is ambiguous here; "
-        f"{rows.roles.places_hint or BEFORE_TOTALS_HINT}."
+        f"{label} has {name} {show(row.frame[key][0])}, so {name} is ambiguous here; {hint}."
     )
 
 

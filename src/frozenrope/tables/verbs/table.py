@@ -167,6 +167,7 @@ class Table(Held[R_co]):
       a model's term, a window function's key, a join's key and an average by team. Load the table
       with `stints=True`, which gives a row for each stint, or use `main_team` or `main_league`,
       which say where he played most.
+    - If both tables of a `join` or a `lookup` have stints, only the first table's are kept.
 
     Raises:
         IndexError: If there is no row at the position in brackets.
