@@ -85,6 +85,8 @@ def projected_batters(
     - Playing time allows for injury, and for the chance that he doesn't play at all.
     - Totals fall about a tenth short of a league's, because newcomers are not projected.
     - A player's team is the last that he played for.
+    - A pitcher's line here is of his batting alone, and so are its `games`. For the games in which
+      he pitches, use `projected_pitchers`.
     - A short season, such as 2020, is stretched to the usual schedule, so that it doesn't lower the
       playing time of the years after it.
     - The projections know nothing of the minor leagues, of particular injuries or of Statcast.
