@@ -1,5 +1,6 @@
 """Each row's change in a prediction, which `marginal_effect` and `contrast` then average."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from operator import mul
@@ -25,6 +26,7 @@ RELATIVE_STEP = 1e-5
 # A logarithm bends far more near zero, so for a stat of one sign h is at most this share of it.
 MAX_STEP_OVER_VALUE = 1e-4
 MIN_STEP_OVER_VALUE = 1e-13  # so that x + h always differs from x
+MAX_VIF = 1e17  # with more, no h is sure to leave two digits
 
 
 class Change(NamedTuple):
@@ -50,7 +52,7 @@ def effect_of(model: Counterfactuals, stat: AnyTerm, step: float | None) -> Chan
         return contrast_of(model, stat, 1, 0)._replace(name=f"{stat.name}: 0 to 1")
     _require_not_also_a_label(model, stat)
     if step is None:
-        return _derivative(model, stat, _difference_step(stat, values))
+        return _derivative(model, stat, _difference_step(stat, values, _relative_step(model)))
     raised = model.at({stat: stat + step})
     change = Apply((raised.prediction, prediction_of(model.predictor)), "-")
     return Change(change, (stat + step).name, raised)
@@ -147,13 +149,27 @@ def _fitted_values(model: Counterfactuals, stat: AnyTerm) -> Array:
     return values[~np.isnan(values)]
 
 
-def _difference_step(stat: Quantity[Any], values: Array) -> Stat[Any]:
+def _relative_step(model: Counterfactuals) -> float:
+    """Return h in standard deviations, which is the cube root of a prediction's rounding error.
+
+    Nearly collinear terms, such as powers of the year, cancel. That multiplies the error by √VIF.
+    """
+    vif = model.predictor.estimate.solution.largest_vif
+    if vif > MAX_VIF:
+        raise FrozenropeError(
+            "The terms are so nearly collinear that rounding would swamp a derivative. Centre "
+            "them, as in (year - 2000) ** 2, or give a step, as in step=1."
+        )
+    return RELATIVE_STEP * math.cbrt(math.sqrt(vif))
+
+
+def _difference_step(stat: Quantity[Any], values: Array, relative_step: float) -> Stat[Any]:
     """Return each row's h for a central difference, given the stat's values on the fitted rows."""
     low, high = np.quantile(values, [0.16, 0.84]) if len(values) else (0, 0)
     # The quantiles come first, because one wild value would inflate the standard deviation.
     scale = (high - low) / 2 or (values.std() or abs(values).max() if len(values) else 0) or 1
     size = abs(1 * stat)
-    step = 0 * size + float(RELATIVE_STEP * scale)
+    step = 0 * size + float(relative_step * scale)
     if len(values) and (values.min() > 0 or values.max() < 0):
         step = step.clip(high=MAX_STEP_OVER_VALUE * size.clip(low=float(abs(values).min())))
     return step.clip(low=MIN_STEP_OVER_VALUE * size)

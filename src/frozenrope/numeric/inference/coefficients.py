@@ -352,9 +352,7 @@ class Inference(Value):
             >>> [round(factor, 1) for factor in model.vif]
             [2.1, 2.1]
         """
-        solution = self._estimate.solution
-        factors = (solution.column_norms * solution.unscaled_errors) ** 2
-        return tuple(factors[self._predictor_terms].tolist())
+        return tuple(self._estimate.solution.vifs[self._predictor_terms].tolist())
 
     @property
     def log_likelihood(self) -> float:

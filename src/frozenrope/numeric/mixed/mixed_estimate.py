@@ -20,6 +20,7 @@ from frozenrope.numeric.mixed.penalised_least_squares import (
     large_fixed_label,
     prepare,
     solve_penalised,
+    with_orthogonal_fixed_effects,
 )
 from frozenrope.numeric.mixed.variance_search import no_optimum_error
 from frozenrope.numeric.results.estimate import (
@@ -32,6 +33,7 @@ from frozenrope.numeric.results.solution import Solution
 
 MAX_DISTANCE_FROM_OPTIMUM = 1e-2  # in standard errors, which no interval would show
 SPAN_TOLERANCE = 1e-7  # terms that leave less than this share of a column span it
+MAX_VIF = 1e13  # it magnifies the rounding of the sums, and so much leaves only three digits
 DIFFERENCE_STEP = 1e-5  # in θ, for derivatives of quantities that have about 12 digits
 MIN_CURVATURE = 0.25  # of REML in θ; at a boundary it may be flat, and θ's error would be infinite
 
@@ -91,7 +93,13 @@ def mixed_solution(
     mean = whole.response @ weights / weights.sum() if solution.spans_constant else 0
     explained = norm((whole.response - mean) * np.sqrt(weights)) ** 2 - solution.residual_norm**2
     explained_norm = np.sqrt(np.maximum(explained, 0))
-    return evolve(solution, column_norms=column_norms, explained_norm=explained_norm)
+    solution = evolve(solution, column_norms=column_norms, explained_norm=explained_norm)
+    if solution.largest_vif > MAX_VIF:
+        raise FitError(
+            "The terms are too nearly collinear for a model with shrink=, a smooth or a ridge. "
+            "Centre them, as in (year - 2000) ** 2, or drop one."
+        )
+    return solution
 
 
 def with_penalties(
@@ -135,6 +143,7 @@ def with_variance_uncertainty(
     uncertain = np.flatnonzero(layout.for_each_parameter(is_uncertain))
     if not (len(uncertain) and estimate.scale):
         return estimate
+    problem = with_orthogonal_fixed_effects(problem, layout.factors(theta))
 
     def estimate_and_gradient(point: Array) -> tuple[Estimate, Array]:
         factors = layout.factors(point)

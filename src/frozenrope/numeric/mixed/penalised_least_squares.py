@@ -30,7 +30,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from frozenrope.numeric.design.columns import Indicators
 from frozenrope.numeric.design.covariance import BlockCovariance
@@ -55,6 +55,8 @@ class PenalisedProblem:
     absorbed_penalty: int | None  # None if the absorbed label is a fixed effect, or there is none
     level_triangles: Array  # R, for each level
     level_products: Array  # B, for each level
+    # T, if the sums are of X T and not of A's fixed effects X. A solution is still given for X.
+    fixed_basis: Array = field(factory=lambda: np.zeros((0, 0)))
 
 
 @frozen(eq=False)
@@ -135,6 +137,38 @@ def problem_of_sums(absorption: Absorption, layout: PenaltyLayout) -> PenalisedP
     return PenalisedProblem(layout, absorption, None, np.zeros((0, 1, 1)), np.zeros((0, 1, kept)))
 
 
+def with_orthogonal_fixed_effects(
+    problem: PenalisedProblem, factors: Sequence[Array]
+) -> PenalisedProblem:
+    """Return the same problem, with its sums in a basis that makes C diagonal in the fixed effects.
+
+    Nearly collinear terms, such as powers of the year, magnify the rounding of every solution. In
+    this basis that happens once, and alike for each θ near this one, so their differences are true.
+    """
+    from scipy.linalg import solve_triangular
+
+    absorption = problem.absorption
+    first = absorption.first_term
+    kept_terms = np.delete(np.arange(len(absorption.origin) - 1), absorption.label_terms)
+    count = int((kept_terms < len(absorption.origin) - 1 - problem.layout.size).sum())
+    lower = np.linalg.cholesky(_integrate_label(problem, factors).products[:count, :count])
+    # With ones on its diagonal, the basis changes no determinant.
+    basis = solve_triangular(lower, np.diag(np.diagonal(lower)), lower=True, trans="T")
+
+    def in_basis(sums: Array, start: int) -> Array:
+        changed = sums.copy()
+        changed[..., start : start + count] = sums[..., start : start + count] @ basis
+        return changed
+
+    products = in_basis(in_basis(absorption.products, first).T, first)
+    return evolve(
+        problem,
+        absorption=evolve(absorption, products=(products + products.T) / 2),
+        level_products=in_basis(problem.level_products, 0),
+        fixed_basis=basis,
+    )
+
+
 def large_fixed_label(design: Design, fixed_terms: int) -> tuple[Indicators, slice] | None:
     """Return the largest label among the fixed effects, if it is too large for a column a level."""
     labels = (
@@ -154,9 +188,7 @@ def solve_penalised(problem: PenalisedProblem, factors: Sequence[Array]) -> Pena
     kept_layout = PenaltyLayout([problem.layout.penalties[i] for i in others])
     kept_factors = [factors[i] for i in others]
 
-    label = _integrate_label(
-        problem, np.zeros((1, 1, 1)) if absorbed is None else factors[absorbed]
-    )
+    label = _integrate_label(problem, factors)
     kept = _solve_kept(label.products, kept_layout, kept_factors)
 
     # Zᵀ V⁻¹ [A, y] and Zᵀ P Z for each penalty, with the absorbed one put back in its place.
@@ -190,15 +222,16 @@ def solve_penalised(problem: PenalisedProblem, factors: Sequence[Array]) -> Pena
     )
 
 
-def _integrate_label(problem: PenalisedProblem, factor: Array) -> IntegratedLabel:
+def _integrate_label(problem: PenalisedProblem, factors: Sequence[Array]) -> IntegratedLabel:
     """Step 1: add to the kept columns' products what shrinkage leaves of each level's fit."""
-    absorption = problem.absorption
+    absorption, absorbed = problem.absorption, problem.absorbed_penalty
+    factor = np.zeros((1, 1, 1)) if absorbed is None else factors[absorbed]
     whitening = _inverse_cholesky_of_one_plus_gram(problem.level_triangles @ factor)  # K
     whitened_products = whitening @ problem.level_products
     whitened_triangles = whitening @ problem.level_triangles
     products = absorption.products[absorption.first_term :, absorption.first_term :]
     stacked = whitened_products.reshape(-1, whitened_products.shape[2])
-    if problem.absorbed_penalty is None:
+    if absorbed is None:
         log_determinant = np.log(absorption.level_squares).sum()
     else:
         log_determinant = -2 * np.log(np.diagonal(whitening, 0, 1, 2)).sum()
@@ -231,11 +264,13 @@ def _solve_kept(products: Array, layout: PenaltyLayout, factors: Sequence[Array]
 
 def _substitute_back(problem: PenalisedProblem, label: IntegratedLabel, kept: Array) -> Array:
     """Step 3: extend combinations of [A, y] with the absorbed label's entries, and drop y's."""
+    count = len(problem.fixed_basis)
+    original = np.vstack([problem.fixed_basis @ kept[:count], kept[count:]]) if count else kept
     if problem.absorbed_penalty is None:
-        return problem.absorption.expand(kept)[:-1]
+        return problem.absorption.expand(original)[:-1]
     effects = -np.matmul(label.factor @ label.factor.mT, _times_each(label.cross_products, kept))
     start = problem.absorption.label_terms.start
-    return np.vstack([kept[:start], *effects.swapaxes(0, 1), kept[start:-1]])
+    return np.vstack([original[:start], *effects.swapaxes(0, 1), original[start:-1]])
 
 
 def _covariance(

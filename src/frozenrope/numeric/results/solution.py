@@ -55,6 +55,16 @@ class Solution(Value):
         return self.unscaled_covariance.coefficient_errors(self.origin[..., :-1])
 
     @property
+    def vifs(self) -> Array:
+        """Each term's variance inflation factor, which is NaN for a term that has no norm."""
+        return np.asarray((self.column_norms * self.unscaled_errors) ** 2)
+
+    @property
+    def largest_vif(self) -> float:
+        """The largest variance inflation factor, or 1 if no term has one."""
+        return float(np.nanmax(self.vifs, initial=1))
+
+    @property
     def r_squared(self) -> Array:
         total_norm = np.hypot(self.explained_norm, self.residual_norm)
         return ratio(self.explained_norm, total_norm) ** 2
