@@ -195,7 +195,7 @@ def test_a_leader_who_barely_played_points_to_the_regulars():
 def test_a_tie_for_the_last_place_is_noted():
     # Carroll and Duran each hit 14 triples, in different leagues.
     assert YEAR.top(1, B.triples).notes == (
-        "Left out 2024 Jarren Duran, tied with the last on triples.",
+        "Left out 2024 Jarren Duran, with the same triples as the last one shown.",
     )
     assert not YEAR.top(2, B.triples).notes
     assert not YEAR.top(1, B.triples, per=B.league).notes

@@ -384,9 +384,10 @@ def fit(  # type: ignore[misc]  # the last two overloads take any keyword, only 
     column of text becomes a label with `category`. A label may have tens of thousands of levels, as
     `Batter.player` does: the memory that it takes grows only with the number of rows.
 
-    In a label times a stat, the reference level gets no slope if the stat is also a term by itself.
-    The other slopes are then differences from that one. The reference level also gets no slope if
-    you name it with `reference` inside the product, as an event study needs.
+    A product such as `Team.league * Team.obp` gives each league its own slope. If `Team.obp` is
+    also a term by itself, its coefficient is the reference league's slope, and the product's
+    coefficients are the other leagues' differences from it. To leave a level out of the product
+    in any case, as an event study does, name it with `reference` inside the product.
 
     **Weights**
 

@@ -353,9 +353,9 @@ def write_table(table: Table[object], path: PathLike, *, digits: int | None = No
     cells, and so will every later version of this library. A pickle makes no such promise: it is
     only for the version that wrote it.
 
-    Only the cells are stored. A bundled table comes back as plain rows, a window's column as plain
-    numbers, and a traded player's season without its stints. To keep the stints, write a table that
-    was made with `stints=True`.
+    Only the cells are stored. So a bundled table comes back as plain rows, and a column that a
+    window function made comes back as plain numbers. A traded player's season loses its stints. To
+    keep those, write a table that was made with `stints=True`.
 
     `read_table` normally cleans up a file: it drops rows of totals, and turns text such as `8.5%`
     into numbers. To stop that from changing a stored table, `write_table` sometimes adds marks to

@@ -622,8 +622,9 @@ class Stat(Quantity[R_contra]):
 
         Raises:
             FrozenropeError: When the stat is used, if two rows of a series tie in the order, since
-                neither comes first. If the order is needed and not given, or is numbers other than
-                years that have a gap and `gaps` is not given.
+                neither comes first. If the table has no order of its own and `order` is not given.
+                If the order skips a number, as games 1, 2 and 4 do, and `gaps` is not given. (Years
+                may skip.)
 
         Examples:
             >>> Team.wins.lag(1)(teams(2022, 2024).find("Royals"))

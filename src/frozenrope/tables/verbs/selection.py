@@ -216,9 +216,11 @@ def _tie_notes(rows: RowSet, ranked: pl.DataFrame, chosen: pl.DataFrame, name: s
     if tied.is_empty():
         return []
     if rows.name_column is None or tied.height > MAX_TIES_NAMED:
-        return [f"Left out {counted(tied.height, 'row')} tied with the last on {name}."]
+        return [
+            f"Left out {counted(tied.height, 'row')} with the same {name} as the last one shown."
+        ]
     labels = rows.kind.label(rows.take(tied["position"].sort()))
-    return [f"Left out {listed(labels)}, tied with the last on {name}."]
+    return [f"Left out {listed(labels)}, with the same {name} as the last one shown."]
 
 
 def untested_rows_notes(count: int, name: str) -> list[str]:
@@ -250,8 +252,9 @@ def _unknown_total_notes(rows: RowSet, stat: Term[Never], values: pl.Series) -> 
     if dict(rows.roles.sums).get(name) != "count":
         return []
     return [
-        "One unrecorded season makes a total unknown. To add up the recorded seasons, put "
-        f".where(~column({name!r}).is_missing()) before total_by."
+        "A total is unknown if any of its seasons is unrecorded, so a leader may be missing here. "
+        f"To add up the recorded seasons, put .where(~column({name!r}).is_missing()) before "
+        "total_by."
     ]
 
 
