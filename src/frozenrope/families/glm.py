@@ -17,6 +17,7 @@ from frozenrope.models import (
     Fitted,
     TableModel,
     applied_dispersion,
+    has_only_quasi_likelihood,
     order_nested,
     require_models,
 )
@@ -86,7 +87,7 @@ class GLM(TableModel[R]):
         """How many times more the rows vary than the family expects (Pearson's dispersion).
 
         It is near 1 if the family is right. Scaled standard errors are the classical ones times its
-        square root.
+        square root. It is NaN for a model with `shrink=` and classical errors.
 
         Examples:
             >>> model = fit(Team.home_runs, on=[], data=teams(2014), family="poisson")
@@ -95,13 +96,28 @@ class GLM(TableModel[R]):
         """
         return self._estimate.dispersion.pearson
 
+    @property
+    def log_likelihood(self) -> float:
+        """The log of how likely the fitted rows are under the model, where higher is better.
+
+        A model with `shrink=` and scaled errors has no likelihood, so this is NaN, as are `aic` and
+        `bic`. Rank such models with `compare`, or fit them with `errors="classical"`.
+
+        Examples:
+            >>> playoffs = fit(Team.made_playoffs, on=[Team.wins], data=teams(2010, 2019))
+            >>> round(playoffs.log_likelihood, 1)
+            -39.7
+        """
+        return math.nan if has_only_quasi_likelihood(self) else super().log_likelihood
+
     def _comparison_measures(self) -> Sequence[str]:
-        return ["deviance", "aic", "bic"]
+        return ["deviance"] if has_only_quasi_likelihood(self) else ["deviance", "aic", "bic"]
 
     def _fit_lines(self) -> Sequence[Block]:
+        aic = "" if has_only_quasi_likelihood(self) else f", AIC {show(self.aic)}"
         lines = [
             f"Estimates are in {self._family.link.units}. Deviance {show(self.deviance)}, "
-            f"null deviance {show(self.null_deviance)}, AIC {show(self.aic)}"
+            f"null deviance {show(self.null_deviance)}{aic}"
         ]
         if self._estimate.dispersion.scales_errors and not self._estimate.sandwich:
             lines.append(f"Standard errors: scaled by dispersion {show(self.dispersion)}.")

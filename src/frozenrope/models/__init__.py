@@ -29,7 +29,12 @@ from frozenrope.models.prediction.scores import (
 from frozenrope.models.prediction.simulation import simulate_folds, simulated_in
 from frozenrope.models.results import Effect, GroupEstimate, TermEstimate
 from frozenrope.models.selection.bootstrap import Bootstrap, bootstrap
-from frozenrope.models.selection.comparison import applied_dispersion, compare, order_nested
+from frozenrope.models.selection.comparison import (
+    applied_dispersion,
+    compare,
+    has_only_quasi_likelihood,
+    order_nested,
+)
 from frozenrope.models.selection.correlations import correlation_table
 from frozenrope.models.selection.cross_validation import CrossValidation, run_cross_validation
 from frozenrope.models.selection.groups import coefficients_by_group
@@ -92,6 +97,7 @@ __all__ = [
     "estimate_fold",
     "factors_of",
     "fit_model",
+    "has_only_quasi_likelihood",
     "labelled_residuals",
     "number_for",
     "order_nested",

@@ -72,3 +72,19 @@ def test_the_unit_of_the_weights_changes_nothing_when_errors_are_scaled(unit):
         return [model.spread("g"), model["x"].estimate, model["x"].standard_error]
 
     assert figures(unit * weights) == approx(figures(weights), rel=1e-6)
+
+
+def test_a_shrunk_model_with_scaled_errors_has_no_likelihood():
+    random = np.random.default_rng(0)
+    g = np.repeat(np.arange(20), 20)
+    means = np.exp(3 + random.normal(0, 0.5, 20)[g] + random.normal(0, 0.3, 400))
+    rows = {"y": random.poisson(means), "g": g, "x": random.normal(size=400)}
+    scaled = fr.fit("y", [], rows, family="poisson", shrink="g")
+    larger = fr.fit("y", "x", rows, family="poisson", shrink="g")
+    classical = fr.fit("y", "x", rows, family="poisson", shrink="g", errors="classical")
+    assert np.isnan([scaled.log_likelihood, scaled.aic, scaled.bic]).all()
+    assert "AIC" not in repr(scaled)
+    assert "AIC" in repr(classical)
+    assert fr.compare([scaled, larger]).columns == ("model", "deviance", "qaic")
+    with pytest.raises(fr.FrozenropeError, match='errors="classical"'):
+        fr.compare([scaled, classical])

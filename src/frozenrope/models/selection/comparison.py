@@ -86,6 +86,14 @@ def applied_dispersion(model: TableModel[R]) -> float:
     return dispersion.pearson if is_applied else 1.0
 
 
+def has_only_quasi_likelihood(model: TableModel[R]) -> bool:
+    """Return whether a model's spreads were estimated beside a dispersion.
+
+    They then maximise a quasi-likelihood, and the family's own likelihood at them means nothing.
+    """
+    return bool(model._estimate.penalties.random_effects) and applied_dispersion(model) != 1
+
+
 def order_nested(a: TableModel[R], b: TableModel[R]) -> tuple[TableModel[R], TableModel[R]]:
     """Return two models with the smaller first, or raise an error unless it is nested.
 
@@ -157,6 +165,12 @@ def _require_comparable(models: Sequence[TableModel[R]]) -> None:
             "These likelihoods can't be compared: either a smooth or a ridge fits every row "
             "exactly, or the models mix one with shrink= and differ in their terms. Compare them "
             "with cross_validate."
+        )
+    treatments = {(model._formula.family, applied_dispersion(model) != 1) for model in models}
+    if len(treatments) > 1 and any(map(has_only_quasi_likelihood, models)):
+        raise FrozenropeError(
+            "A model with shrink= and scaled errors can be compared only with others of its family "
+            'that have scaled errors. Fit them all with errors="classical".'
         )
     first, *others = map(_observed_data, models)
     for what, values in first.items():

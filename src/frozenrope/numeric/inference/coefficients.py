@@ -375,7 +375,7 @@ class Inference(Value):
         coefficients, any spreads and their correlations, and a negative binomial's θ. The residual
         variance is not counted, so for least squares the figure is 2 below R's. With a smooth or a
         ridge, the count is `effective_terms`, unless the model has `shrink=` too. It is NaN for an
-        exact fit.
+        exact fit, and for a model of chances or counts that has `shrink=` and scaled errors.
 
         Examples:
             >>> model = fit(Team.runs, on=[Team.ops], data=teams(2010, 2019))
