@@ -26,6 +26,14 @@ def test_sacrifice_hits_add_up():
     assert draws["hits"].mean() == approx(452, rel=0.02)
 
 
+def test_a_rare_event_adds_up_with_two_crossed_labels():
+    regulars = fr.batters(2021, 2024).where(PA >= 502)
+    labels = [Batter.player, Batter.season]
+    model = fit(Batter.stolen_bases, [Batter.age], regulars, trials=PA, shrink=labels)
+    predicted = (model.predicted * PA)(regulars).sum()
+    assert predicted == approx(Batter.stolen_bases(regulars).sum(), rel=0.02)
+
+
 def test_each_level_is_near_its_posterior_mean_by_quadrature():
     rows, _ = rare_counts(np.random.default_rng(0))
     model = fit("y", [], rows, family="poisson", exposure="size", shrink="who", errors="classical")

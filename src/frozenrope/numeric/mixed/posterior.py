@@ -68,6 +68,7 @@ def level_posteriors(
         before = _log_mean_shifts(states)
         for i in range(len(labels)):
             states[i] = improve(i, states, fraction)
+        states = _rebalanced(states, labels, factors)
         change = abs(_log_mean_shifts(states) - before).max() / fraction
         if change < LOG_MEAN_TOLERANCE:
             return tuple(
@@ -78,6 +79,32 @@ def level_posteriors(
             fraction = max(fraction / 2, MIN_STEP_FRACTION)
         last_change = change
     raise FitError("The shrunk effects' averages did not converge; shrink fewer labels.")
+
+
+def _rebalanced(
+    states: Sequence[LevelState], labels: Sequence[Sequence[LevelColumns]], factors: Sequence[Array]
+) -> list[LevelState]:
+    """Return the states with the shift that all rows have in common shared out among the labels.
+
+    Raising every player and lowering every season changes no row's η, so the rows can't choose
+    between them, and sweeps that move one label at a time would creep that way for ever. The prior
+    does choose: |u|² is least when each label's share goes by the variance of its levels' mean.
+    """
+    # The change in u that raises a level's intercept by 1, in each label that can make one.
+    raises = {
+        i: np.linalg.inv(factor)[:, 0]
+        for i, factor in enumerate(factors)
+        if isinstance(labels[i][0], Indicators) and np.linalg.matrix_rank(factor) == len(factor)
+    }
+    variances = {i: 1 / (labels[i][0].count * (u @ u)) for i, u in raises.items()}
+    means = {i: variances[i] * (states[i].shifts @ u).sum() for i, u in raises.items()}
+
+    def with_its_share(i: int, state: LevelState) -> LevelState:
+        move = sum(means.values()) * variances[i] / sum(variances.values()) - means[i]
+        shifts = state.shifts + move * raises[i]
+        return state._replace(shifts=shifts, eta_shifts=state.eta_shifts + move)
+
+    return [with_its_share(i, state) if i in raises else state for i, state in enumerate(states)]
 
 
 def level_variances(label: Sequence[LevelColumns], covariances: Array) -> Array:
