@@ -265,6 +265,15 @@ def test_a_guest_is_in_no_race():
     assert "Guest" in odds.notes[0]
 
 
+def test_guests_are_in_no_race_even_if_they_outnumber_the_members():
+    rows = league(teams=6)
+    names = ["Ash", "Birch", "Cedar", "Fir", "Larch", "Maple", "Oak", "Willow"]
+    guests = rows[:8].with_columns(at=pl.Series(names), against=pl.lit(0, pl.Int64))
+    odds = playoff_odds(games_of(rows.vstack(guests), **COLUMNS), places=2)
+    assert {row.team for row in odds} == set(rows["at"])
+    assert odds["playoffs"].sum() == approx(2)
+
+
 def test_an_old_game_with_no_result_does_not_hide_the_new_season():
     old, new = league(start=date(2025, 3, 1)), unplayed_from(league(), START)
     rows = pl.concat([unplayed_from(old[:1], date(2000, 1, 1)), old[1:], new])

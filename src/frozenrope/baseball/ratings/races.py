@@ -70,10 +70,11 @@ class Race(NamedTuple):
 def single_race(teams: pl.Series, season: pl.DataFrame, places: int) -> Race:
     """Return a race in which all the teams form one division, with no wild cards.
 
-    A team with under half of the median team's games is a guest, and is left out of the race.
+    A team with under half of the usual number of games is a guest, and is left out of the race. The
+    usual number is a median in which each team counts by its games, as guests may be the majority.
     """
     game_counts = count_games(teams, season)
-    is_guest = game_counts < np.median(game_counts) / 2
+    is_guest = game_counts < np.median(np.repeat(game_counts, game_counts)) / 2
     member_count = int((~is_guest).sum())
     if whole_number(places, "places", 1) > member_count:
         raise FrozenropeError(f"places is {places}, and there are only {member_count} teams.")
