@@ -175,7 +175,8 @@ def test_a_feed_says_by_its_status_which_games_are_over():
     assert_is_clean(games_of(feed, **COLUMNS, status=is_final))
     feed = with_row(feed, date(2026, 4, 2), "Owls", "Elks", 0, 0, "Postponed")
     feed = with_row(feed, date(2026, 4, 3), "Owls", "Rams", 2, 0, "STATUS_CANCELED")
-    assert_is_clean(games_of(with_cell(feed, "s", 0, "Completed Early"), **COLUMNS, status="s"))
+    for status in ("Completed Early", "Completed Early: Rain", "Game Over: Rain"):
+        assert_is_clean(games_of(with_cell(feed, "s", 0, status), **COLUMNS, status="s"))
     with pytest.raises(FrozenropeError, match="'Fertig', in s, is not a known status"):
         games_of(with_cell(feed, "s", 0, "Fertig"), **COLUMNS, status="s")
 
@@ -365,3 +366,11 @@ def test_a_window_by_other_keys_never_takes_in_later_games():
     assert runs.cumulative(order=fr.TeamGames.date)(at_home).tolist() == [1, 2, 11, 31]
     with pytest.raises(fr.FrozenropeError, match="Pass order="):
         runs.cumulative(by=fr.TeamGames.opponent)(at_home)
+
+
+def test_a_total_of_team_games_is_not_called_by_one_games_date():
+    rows = {"on": ["Apr 1", "Apr 8"], "at": ["Owls", "Elks"], "v": ["Elks", "Owls"]}
+    sides = {"home": "at", "visitor": "v", "home_runs": "r", "visitor_runs": "ra"}
+    games = games_of(rows | {"r": [5, 2], "ra": [3, 4]}, date="on", year=2026, **sides)
+    assert "2026-04-01 Owls" in fr.team_games(games).labels
+    assert set(fr.team_games(games).total_by(fr.Team.name).labels) == {"2026 Owls", "2026 Elks"}

@@ -8,7 +8,7 @@ from frozenrope.tables.rows import as_strings
 # The words of each status, in the order in which they are looked for.
 STATUSES = (
     ("forfeit", r"\b(forfeit(ed)?|fft?|walkover)\b"),
-    ("final", r"^(status )?final\b"),
+    ("final", r"^(status )?(final|completed|game over)\b"),
     ("cancelled", r"\b(cancell?ed|canc|cxl|abandoned|void|no contest)\b"),
     ("by its score", r"\b(rescheduled|make ?up|mercy|run rule|called|shortened)\b"),
     (

@@ -59,7 +59,13 @@ def season_labels(rows: RowSet) -> pl.Series:
 
 
 def _team_game_labels(rows: RowSet) -> pl.Series:
-    return rows.frame.select(pl.format("{} {}", "date", "name")).to_series()
+    """Return a game's date and team, or a total's years and team, and any one starter it had."""
+    of_game = pl.format("{} {}", "date", "name")
+    starter = pl.format("({})", "starter")
+    of_total = pl.concat_str(season_labels(rows), starter, separator=" ", ignore_nulls=True)
+    return rows.frame.select(
+        pl.when(pl.col("games") > 1).then(of_total).otherwise(of_game)
+    ).to_series()
 
 
 @frozen
