@@ -228,6 +228,16 @@ def test_totals_in_a_column_of_jersey_numbers_are_set_aside(saved, numbers):
             "Kept 2 rows called 'Total'",
         ),
         ("Name,AB,H / Al,50,12 / Bo,160,41 / Cy,75,20 / Team,285,73", "Kept 1 row called 'Team'"),
+        (
+            "Date,AB,H / Apr 1,4,1 / Apr 2,5,3 / April Total,9,4 / May 1,3,0 / May 2,4,2 / "
+            "May Totals,7,2",
+            "Kept 2 rows called 'April Total'",
+        ),
+        (
+            "Name,AB,H,BB / Al,50,12,3 / Bo,160,41,19 / ,210,53,22 / Cy,75,20,8 / Di,310,88,31 / "
+            ",385,108,39",
+            "Kept 2 rows with no name",
+        ),
     ],
 )
 def test_a_row_that_may_be_a_total_is_kept_with_a_note(saved, read, text, note):

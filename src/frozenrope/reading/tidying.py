@@ -22,7 +22,7 @@ import polars as pl
 import toolz
 from attrs import evolve, frozen
 
-from frozenrope.core import counted
+from frozenrope.core import counted, listed
 from frozenrope.reading.columns.convert import convert_column, convert_to_ordered, find_faults
 from frozenrope.reading.columns.declared import (
     convert_to_declared,
@@ -294,13 +294,18 @@ def _rows_to_drop(
     rows = [(path, number) for path, number in entries if path not in source.exact_paths]
     in_order = sorted(rows, key=lambda row: (str(row[0]), row[1]))
     kept = Counter(label for row, label in kept_totals.items() if row[0] not in source.exact_paths)
-    notes = tuple(
-        f"Kept {counted(count, 'row')} called {label!r}. If such a row adds up others, leave it "
-        "out with where, or it will be counted twice."
-        for label, count in sorted(kept.items())
-    )
+    notes = (_kept_totals_note(kept),) if kept else ()
     set_aside = tuple(entries[row] for row in in_order)
     return group_by_file(rows), Provenance(notes=notes, set_aside=set_aside)
+
+
+def _kept_totals_note(labels: Counter[str | None]) -> str:
+    called = [f"called {listed(map(repr, sorted(filter(None, labels))))}"] if any(labels) else []
+    nameless = ["with no name"] if None in labels else []
+    return (
+        f"Kept {counted(labels.total(), 'row')} {' or '.join(called + nameless)}. If such a row "
+        "adds up others, leave it out with where, or it will be counted twice."
+    )
 
 
 def _without_empty_unnamed_columns(

@@ -150,8 +150,9 @@ def read_table(
       the first three columns. It is set aside only if most of its figures are the sums or averages
       of the other rows, more closely than chance would allow. So in a table of only a few rows and
       columns, such a row may be kept.
-    - A row called `Total` that adds up only a few rows, as each player's does in a table of splits,
-      is kept. So is a total called `Team`, `Season` or `Combined`. A note tells of both.
+    - A subtotal adds up only a few rows, as `April Total` does in a log of games. It is kept, and
+      so is a total called `Team`, `Season` or `Combined`. A note tells of both. A subtotal whose
+      label is like any other, such as a bare `April`, can't be told from data.
     - A row called `R2` is set aside. So is one called `Median`, or `Min` together with `Max`, if a
       row of averages in the same file was set aside.
 

@@ -27,6 +27,9 @@ STRICT_TOTAL_LABEL = (
     r"(?i)^[^\w']*((league|lg)[\s._-]*(average|avg)|((team|grand|league) )?totals?)\W*$"
 )
 
+# Labels such as April Total and Subtotal. Outside a column of names, they may be data.
+SUBTOTAL_LABEL = r"(?i)totals?\W*$"
+
 # Labels such as AVG and MLB, which may as well be a stat, a league or a team's code. The row's
 # figures must bear them out.
 POSSIBLE_TOTAL_LABEL = (

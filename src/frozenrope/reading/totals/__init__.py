@@ -20,9 +20,10 @@ Median. A mark that more than 2,000 rows share makes no suspects. A suspect is s
    allow (`arithmetic.py`); or
 6. its label is such as Median, or Min together with Max, and its file has a row of averages.
 
-7. Two kinds of row are kept, with a note: one called Total that fails rule 5, as each player's does
-   in a table of splits, and one called Team, Season or Combined that passes it. A file from
-   `write_table` may have such rows with no mark on them, and must be read whole.
+7. Three kinds of row are kept, with a note. One has a label that ends in Total and fails rule 5, as
+   each player's does in a table of splits. One sums up only the rows just above it. And one is
+   called Team, Season or Combined, and passes rule 5. A file from `write_table` may have such rows
+   with no mark on them, and must be read whole.
 
 The same pass finds some rows that have the table's shape but are neither data nor totals
 (`clutter.py`): the header again, a banner, a row of dashes, or a stray cell.

@@ -3,6 +3,7 @@
 A suspect is compared with several sets of rows, and is a total if it matches any. The sets are the
 whole table, and the rows of its own file, year or league, or of those together. Each is tried
 without any suspects, and again with all but this one, since a grand total may be among subtotals.
+One that matches none is a subtotal if it matches its *run*: the rows since the last suspect.
 
 For each column, let x be the suspect's `value`. Let n, S, m and s be the other rows' `count`,
 `total`, `mean` and standard `deviation`. Let h (`rounding`) be half a unit in x's last decimal
@@ -25,6 +26,7 @@ since it treats the columns as independent.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -33,11 +35,12 @@ import polars as pl
 from frozenrope.numeric import Array, Mask
 from frozenrope.reading.formats.batches import ROW, Batch
 from frozenrope.reading.formats.headings import LEAGUE_HEADINGS, RANK_HEADINGS
-from frozenrope.reading.totals.row_ids import RowId, Suspects, is_among, row_ids
+from frozenrope.reading.totals.row_ids import RowId, Suspects, group_by_file, is_among, row_ids
 from frozenrope.tables.rows import YEARS, among, as_strings
 
-# The names of two working columns. NULs are removed from files, so no heading can be the same.
+# The names of some working columns. NULs are removed from files, so no heading can be the same.
 FILE = "\x00file"
+RUN = "\x00run"  # how many suspects come before a row in its file
 IS_SUSPECT = "\x00suspect"
 
 # How unlikely a match must be by chance. A label such as AVG is evidence in itself, so its row's
@@ -84,25 +87,34 @@ class Summary(NamedTuple):
     """All that the test needs to know of some batches."""
 
     keys: list[str]  # the columns that group the rows: FILE, and any of years and of leagues
-    # A row for each group's suspects and one for its other rows: the keys, IS_SUSPECT, and a list
-    # for each field of `Moments`.
+    # A row for each group's suspects and one for its other rows, in each run: the keys, RUN,
+    # IS_SUSPECT, and a list for each field of `Moments`.
     groups: pl.DataFrame
-    suspects: pl.DataFrame  # a row for each suspect: the keys, and its figures in the list "values"
+    suspects: pl.DataFrame  # a row for each: the keys, RUN, and its figures in the list "values"
     suspect_ids: list[RowId]
+
+
+class AddingUp(NamedTuple):
+    """The suspects whose figures sum up other rows."""
+
+    totals: list[RowId]
+    subtotals: list[RowId]  # of only their own runs
 
 
 def find_rows_that_add_up(
     batches: Iterable[Batch], suspects: Suspects, numeric_columns: Sequence[str]
-) -> list[RowId]:
+) -> AddingUp:
     """Return the suspects whose figures in these columns sum up other rows."""
     summary = _summarise(batches, suspects, numeric_columns)
     if summary is None:
-        return []
+        return AddingUp([], [])
     levels = _significance_levels([bool(suspects[row]) for row in summary.suspect_ids])
     is_total = np.zeros(len(summary.suspect_ids), bool)
     for keys in _groupings(summary):
         is_total |= _test_within_groups(summary, keys, levels)
-    return [row for row, passes in zip(summary.suspect_ids, is_total, strict=True) if passes]
+    is_subtotal = _test_against_runs(summary, levels) & ~is_total
+    rows = summary.suspect_ids
+    return AddingUp(list(compress(rows, is_total)), list(compress(rows, is_subtotal)))
 
 
 def _summarise(
@@ -134,19 +146,21 @@ def _summarise_batch(
         batch.frame[name].cast(pl.Float64, strict=False).alias(str(index))
         for index, name in enumerate(figures)
     ]
-    frame = pl.DataFrame([*key_columns, *figure_columns])
+    suspect_numbers = sorted(group_by_file(suspects)[batch.path])
+    runs = pl.Series(RUN, np.searchsorted(suspect_numbers, batch.frame[ROW].to_numpy()))
+    frame = pl.DataFrame([*key_columns, runs, *figure_columns])
     is_suspect = is_among(batch, suspects)
     suspect_rows = frame.filter(is_suspect)
     file = pl.lit(str(batch.path)).alias(FILE)
     groups = [
-        _moments_by_group(rows, keys).with_columns(file, pl.lit(are_suspects).alias(IS_SUSPECT))
+        _moments_by_group(rows, [*keys, RUN]).with_columns(file, **{IS_SUSPECT: are_suspects})
         for rows, are_suspects in ((frame.filter(~is_suspect), False), (suspect_rows, True))
     ]
-    values = pl.concat_list(pl.exclude([FILE, *keys])).alias("values")
+    values = pl.concat_list(pl.exclude([FILE, RUN, *keys])).alias("values")
     return Summary(
         keys=[FILE, *keys],
         groups=pl.concat(groups),
-        suspects=suspect_rows.select(*keys, values).with_columns(file),
+        suspects=suspect_rows.select(*keys, RUN, values).with_columns(file),
         suspect_ids=row_ids(batch, batch.frame[ROW].filter(is_suspect)),
     )
 
@@ -159,7 +173,7 @@ def _moments_by_group(frame: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         "total": pl.concat_list(column.sum() for column in columns),
         "sum_of_squares": pl.concat_list(column.dot(column) for column in columns),
     }
-    return frame.group_by(keys).agg(**moments) if keys else frame.select(**moments)
+    return frame.group_by(keys).agg(**moments)
 
 
 def _significance_levels(has_label: Sequence[bool]) -> Array:
@@ -196,6 +210,19 @@ def _test_within_groups(summary: Summary, keys: Sequence[str], levels: Array) ->
         for others in (ordinary_rows, all_other_rows):
             is_total[indices] |= _matches_beyond_chance(values, others, levels[indices])
     return is_total
+
+
+def _test_against_runs(summary: Summary, levels: Array) -> Mask:
+    """Return whether each suspect sums up the rows between it and the suspect before it."""
+    values = _to_matrix(summary.suspects["values"])
+    places = summary.suspects.select(FILE, RUN).with_row_index("index")
+    runs = summary.groups.filter(~pl.col(IS_SUSPECT)).join(places, on=[FILE, RUN])
+    moments = Moments(*np.zeros((len(Moments._fields), *values.shape)))
+    if not runs.height:
+        return np.zeros(len(values), bool)
+    for sums, name in zip(moments, Moments._fields, strict=True):
+        np.add.at(sums, runs["index"].to_numpy(), _to_matrix(runs[name]))
+    return _matches_beyond_chance(values, moments, levels)
 
 
 def _pool_moments(groups: pl.DataFrame) -> Moments:

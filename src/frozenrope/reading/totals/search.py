@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import polars as pl
 from attrs import evolve
-from toolz import dissoc
 
 from frozenrope.reading.columns.convert import convert_column
 from frozenrope.reading.columns.evidence import Sign
@@ -18,14 +17,13 @@ from frozenrope.reading.formats.batches import Batch, BatchCache, RawSource
 from frozenrope.reading.formats.headings import (
     DOUBTFUL_TOTAL_LABEL,
     STATISTIC_LABEL,
-    STRICT_TOTAL_LABEL,
+    SUBTOTAL_LABEL,
 )
 from frozenrope.reading.formats.options import Options
-from frozenrope.reading.totals.arithmetic import find_rows_that_add_up
+from frozenrope.reading.totals.arithmetic import AddingUp, find_rows_that_add_up
 from frozenrope.reading.totals.clutter import confirm_clutter
 from frozenrope.reading.totals.marks import find_marked_rows
 from frozenrope.reading.totals.row_ids import (
-    Labels,
     RowId,
     Suspects,
     group_by_file,
@@ -36,7 +34,7 @@ from frozenrope.tables.rows import SetAside
 
 class Findings(NamedTuple):
     set_aside: dict[RowId, SetAside]  # each with its label, and the reason to leave it out
-    kept_totals: Labels  # by rule 7
+    kept_totals: Suspects  # by rule 7
 
 
 def find_rows_to_set_aside(
@@ -57,14 +55,16 @@ def find_rows_to_set_aside(
     suspects = {row: label for row, label in marked.suspects.items() if row not in set_aside}
     if not suspects:
         return Findings(set_aside, {})
-    confirmed = _confirm_suspects(load_all_columns(), suspects, set_aside, source, options)
+    confirmed, subtotals = _confirm_suspects(
+        load_all_columns(), suspects, set_aside, source, options
+    )
     doubtful = labels_matching(DOUBTFUL_TOTAL_LABEL, {row: suspects[row] for row in confirmed})
     totals = (row for row in confirmed if row not in doubtful)
     set_aside |= {row: _describe_total(row, suspects[row]) for row in totals}
     statistics = _other_statistics(suspects, set_aside)
     set_aside |= {row: _describe_total(row, suspects[row]) for row in statistics}
-    called_totals = labels_matching(STRICT_TOTAL_LABEL, dissoc(suspects, *set_aside))
-    return Findings(set_aside, doubtful | called_totals)
+    kept = {*doubtful, *subtotals, *labels_matching(SUBTOTAL_LABEL, suspects)} - set_aside.keys()
+    return Findings(set_aside, {row: suspects[row] for row in kept})
 
 
 def _describe_total(row: RowId, label: str | None) -> SetAside:
@@ -80,20 +80,21 @@ def _confirm_suspects(
     set_aside: Mapping[RowId, SetAside],
     source: RawSource,
     options: Options,
-) -> list[RowId]:
+) -> AddingUp:
     """Return the suspects whose figures sum up the rows that have not been set aside (rule 5)."""
     readings = _readings_of_figures(batches, suspects, set_aside, source, options)
     dropped = group_by_file(set_aside)
 
-    def rows_that_add_up(readings: Mapping[str, Reading]) -> list[RowId]:
+    def rows_that_add_up(readings: Mapping[str, Reading]) -> AddingUp:
         converted = (_convert_figures(batch.drop_rows(dropped), readings) for batch in batches)
         return find_rows_that_add_up(converted, suspects, list(readings))
 
-    totals = rows_that_add_up(readings)
+    found = rows_that_add_up(readings)
     if any(reading.notation.in_thirds for reading in readings.values()):
         # A spreadsheet adds 6.1 and 5.2 innings as decimals, so its total may be 11.3.
-        totals += rows_that_add_up({name: _as_decimals(readings[name]) for name in readings})
-    return totals
+        more = rows_that_add_up({name: _as_decimals(readings[name]) for name in readings})
+        return AddingUp(found.totals + more.totals, found.subtotals + more.subtotals)
+    return found
 
 
 def _readings_of_figures(
