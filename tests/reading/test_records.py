@@ -232,3 +232,10 @@ def test_records_come_back_as_they_were_or_are_refused():
     for record in Derived(1), Hashed(1), Hitter(None, Decimal("0.1")):
         with pytest.raises(fr.FrozenropeError, match="a table"):
             fr.from_records([record])
+
+
+def test_a_row_is_asked_for_its_cells_by_name():
+    row = fr.from_frame({"Tm": ["COL"], "R": [755]})[0]
+    for misuse in (list, lambda row: row[0]):
+        with pytest.raises(FrozenropeError, match=r"dict\(row\)"):
+            misuse(row)

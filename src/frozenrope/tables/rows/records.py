@@ -39,6 +39,8 @@ class Row(Value):
     _faults: tuple[tuple[str, str], ...] = ()  # columns, each with why its text is not a number
 
     def __getitem__(self, name: str) -> Cell:
+        if not isinstance(name, str):  # as when Python tries to loop over the row
+            raise FrozenropeError('Ask a row for a cell by name, as row["HR"], or use dict(row).')
         return self._cells[self._names.index(resolve(name, self._names))]
 
     def __contains__(self, name: object) -> bool:
