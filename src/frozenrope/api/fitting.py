@@ -392,9 +392,10 @@ def fit(  # type: ignore[misc]  # the last two overloads take any keyword, only 
     **Weights**
 
     In least squares, a row of weight 3 is taken to have a third of the variance of a row of weight
-    1 (precision weights). For chances and counts, a weight of 3 counts the row three times, as in
-    R. So for those families, multiplying every weight by 10 changes classical standard errors,
-    though it doesn't change scaled or robust ones.
+    1 (precision weights). For chances and counts, a row of weight 3 pulls on the coefficients as
+    three such rows would, as in R. Classical standard errors count it as three rows too. Scaled and
+    robust errors, and `bootstrap`, count it as one, so they stay the same if every weight is
+    multiplied by 10.
 
     **Standard errors**
 

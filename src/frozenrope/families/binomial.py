@@ -124,6 +124,10 @@ class ChanceCrossValidation(CrossValidation, ChanceScore):
 
     It has the measures of a `ChanceScore`, and the `folds` of a `CrossValidation`.
 
+    The overall `auc` ranks rows that different fits predicted. A part with many successes is
+    predicted by a fit that saw few, so a model with little skill may score under 0.5. Compare such
+    models by `log_loss`, or read each part's own AUC in `folds`.
+
     Examples:
         >>> rows = teams(2015, 2019)
         >>> held_out = cross_validate(Team.made_playoffs, on=[Team.wins], data=rows, by=Team.season)
