@@ -210,7 +210,7 @@ def batters(
         leagues: A list of leagues' codes, one code, or `"all"`. By default, the leagues whose
             records are complete.
         stints: Whether a traded player gets a row for each of his teams, in place of one for his
-            season.
+            season. If he left a team and came back that year, he has two rows for it.
         database: An edition from `read_lahman`, in place of the bundled one.
 
     Raises:
@@ -285,7 +285,7 @@ def pitchers(
         leagues: A list of leagues' codes, one code, or `"all"`. By default, the leagues whose
             records are complete.
         stints: Whether a traded player gets a row for each of his teams, in place of one for his
-            season.
+            season. If he left a team and came back that year, he has two rows for it.
         database: An edition from `read_lahman`, in place of the bundled one.
 
     Raises:
