@@ -109,3 +109,11 @@ def test_models_that_are_too_large_are_refused_at_a_stated_limit():
         fit(category("c"), "w", rows)
     with pytest.raises(FitError, match="at most 3,000"):
         fit(category("d"), category("e"), rows)
+
+
+@pytest.mark.parametrize("family", ["normal", "poisson"])
+def test_two_shrunk_labels_that_make_the_same_groups_are_refused(family):
+    rows, franchise = fr.teams(2014, 2019), fr.Team.franchise
+    for twin in (fr.Team.team_id, franchise * fr.Team.league):
+        with pytest.raises(fr.FitError, match="make the same groups"):
+            fr.fit(fr.Team.wins, [], rows, family=family, shrink=[franchise, twin])

@@ -32,7 +32,7 @@ from frozenrope.numeric.inference.influence import linear_predictor_variances
 from frozenrope.numeric.mixed.layout import PenaltyLayout
 from frozenrope.numeric.mixed.mixed_estimate import (
     mixed_solution,
-    require_not_spanned,
+    require_measurable_spreads,
     with_penalties,
     with_variance_uncertainty,
 )
@@ -74,7 +74,7 @@ MIN_RELATIVE_CURVATURE = 1e-7  # a direction that is flatter is a variance at it
 # number. So many take about half a minute, and a gigabyte.
 MAX_DENSE_EFFECTS = 3_000
 
-NOT_CONVERGED = "The shrunk effects did not converge; shrink fewer labels, or fit more rows."
+NOT_CONVERGED = "The shrunk effects did not converge; fit more rows of each level, or shrink less."
 
 
 @frozen(eq=False)
@@ -143,7 +143,7 @@ def fit_laplace(
     start = fixed_effects_start(design, terms, likelihood)
     _require_few_enough_levels(start.layout)
     fixed = terms.fixed_part(design)
-    require_not_spanned(fixed, terms.random_columns)
+    require_measurable_spreads(fixed, terms.random_columns)
     if not can_show_dispersion(design, terms):
         if likelihood.has_own_dispersion:
             raise FitError(

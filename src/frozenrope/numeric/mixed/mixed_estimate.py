@@ -1,12 +1,13 @@
 """What every penalised fit checks and reports, once its optimum has been found."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 from attrs import evolve
 
 from frozenrope.core import FitError
-from frozenrope.numeric.design.columns import LevelColumns
+from frozenrope.numeric.design.columns import Indicators, LevelColumns
 from frozenrope.numeric.design.covariance import Covariance
 from frozenrope.numeric.design.inputs import Array
 from frozenrope.numeric.design.linear_algebra import norm, ratio
@@ -44,7 +45,30 @@ def pad_origin(origin: Array, whole: Design) -> Array:
     return np.concatenate([origin[:-1], np.zeros(further), origin[-1:]])
 
 
-def require_not_spanned(fixed: Design, labels: Sequence[LevelColumns]) -> None:
+def require_measurable_spreads(fixed: Design, labels: Sequence[LevelColumns]) -> None:
+    """Raise an error if the rows say nothing of some label's variance."""
+    _require_not_spanned(fixed, labels)
+    for one, other in combinations(labels, 2):
+        if _are_same_columns(one, other):  # then only the sum of their variances can be measured
+            raise FitError(
+                f"In these rows, {one.name} and {other.name} make the same groups, so their "
+                "effects can't be told apart. Give only one of them in shrink=."
+            )
+
+
+def _are_same_columns(one: LevelColumns, other: LevelColumns) -> bool:
+    """Return whether two labels have the same columns, in any order."""
+    if not (isinstance(one, Indicators) and isinstance(other, Indicators)):
+        return False
+    entries, other_entries = (label.times(np.ones(label.count)) for label in (one, other))
+    if one.count != other.count or not np.array_equal(entries, other_entries):
+        return False
+    partners = np.zeros(one.count, other.codes.dtype)
+    partners[one.codes] = other.codes
+    return np.array_equal(partners[one.codes], other.codes)
+
+
+def _require_not_spanned(fixed: Design, labels: Sequence[LevelColumns]) -> None:
     """Raise an error if the fixed effects span a label's columns, since any variance then fits."""
     for label in labels:
         if label.count > len(fixed.terms):

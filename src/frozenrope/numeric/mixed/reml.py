@@ -23,7 +23,7 @@ from frozenrope.numeric.mixed.layout import PenaltyLayout, layout_of
 from frozenrope.numeric.mixed.mixed_estimate import (
     mixed_solution,
     pad_origin,
-    require_not_spanned,
+    require_measurable_spreads,
     require_optimum,
     with_penalties,
     with_variance_uncertainty,
@@ -106,4 +106,4 @@ def _require_estimable(fixed: Design, terms: PenalisedTerms, is_exact: bool) -> 
                 f"Each {label.name} has only one row, so its effect can't be told from noise. Give "
                 "several rows for each, or fit a count with trials= or exposure=."
             )
-    require_not_spanned(fixed, terms.random_columns)
+    require_measurable_spreads(fixed, terms.random_columns)
