@@ -174,3 +174,12 @@ def test_a_row_of_no_trials_adds_nothing_to_a_simulated_total():
     draws = simulate(k=(model.simulated * PA).total(), data=rows, draws=200)["k"]
     assert draws.mean() == approx(Batter.strikeouts.total()(rows), rel=0.005)
     assert (draws == np.rint(draws)).all()
+
+
+def test_an_estimate_from_a_shrunk_model_says_which_levels_it_is_about():
+    rows = fr.teams(2014, 2019)
+    model = fit(Team.wins, [Team.ops], rows, shrink=Team.franchise)
+    average = model.predicted.average()
+    assert "for the levels of shrink=" in repr(estimate(average, rows, rows="fixed"))
+    assert "clusters=." in repr(estimate(average, rows))
+    assert "clusters=." not in repr(estimate(average, rows, clusters=Team.franchise))

@@ -74,6 +74,13 @@ OF_BOTH = (
     "The interval shows how well the coefficients are known, and also treats the rows as a random "
     "sample. For these rows only, pass rows='fixed'."
 )
+OF_THESE_LEVELS = (
+    "The figure is for the levels of shrink= that are in these rows, and not for others like them."
+)
+OF_INDEPENDENT_LEVELS = (
+    "If a level of shrink= has several of these rows, allow for that by passing its label as "
+    "clusters=."
+)
 TOO_FEW_ROWS = (
     "A dash means that no standard error can be found, because the sample has one row or cluster, "
     "or its rows are all alike."
@@ -255,9 +262,9 @@ def _of_predictions(
     values = figures.numbers(fold)
     gradients = prediction_gradients(reducers, list(linearised), (len(values), scope.height))
     errors, dfs, of_new_levels = model_errors(linearised, gradients)
-    notes = [OF_MODEL]
     fitted = next(iter(linearised)).predictor.estimate
     sandwich, is_shrunk = fitted.sandwich, bool(fitted.random_effect_factors)
+    notes = [OF_MODEL, OF_THESE_LEVELS] if is_shrunk else [OF_MODEL]
     is_undefined = (np.isnan(errors) & ~np.isnan(values)).any()
     why = (
         [f"A dash means that the standard error is undefined. {sandwich.why_undefined}"]
@@ -274,7 +281,8 @@ def _of_predictions(
         )
         errors, dfs = combine_errors(np.array([errors, of_rows]), np.array([dfs, row_dfs]))
         clustered = [f"The rows are sampled in clusters, by {listed(ways)}."] if ways else []
-        notes = [OF_BOTH, *clustered, *_too_few_rows_notes(values, of_rows)]
+        repeats = [OF_INDEPENDENT_LEVELS] if is_shrunk and not ways else []
+        notes = [OF_BOTH, *clustered, *repeats, *_too_few_rows_notes(values, of_rows)]
 
     below = above = np.full(len(values), np.inf)
     if len(linearised) == 1 and is_linear(fold):
