@@ -217,9 +217,9 @@ def _test_against_runs(summary: Summary, levels: Array) -> Mask:
     values = _to_matrix(summary.suspects["values"])
     places = summary.suspects.select(FILE, RUN).with_row_index("index")
     runs = summary.groups.filter(~pl.col(IS_SUSPECT)).join(places, on=[FILE, RUN])
-    moments = Moments(*np.zeros((len(Moments._fields), *values.shape)))
     if not runs.height:
         return np.zeros(len(values), bool)
+    moments = Moments(*np.zeros((len(Moments._fields), *values.shape)))
     for sums, name in zip(moments, Moments._fields, strict=True):
         np.add.at(sums, runs["index"].to_numpy(), _to_matrix(runs[name]))
     return _matches_beyond_chance(values, moments, levels)
@@ -244,7 +244,7 @@ def _leave_each_out(moments: Moments, values: Array) -> Moments:
 
 
 def _to_matrix(lists: pl.Series) -> Array:
-    return np.array(lists.to_list(), dtype=float)
+    return np.asarray(lists.explode().to_numpy(), float).reshape(len(lists), -1)
 
 
 @np.errstate(all="ignore")  # a blank figure, or a group with no rows, gives NaN and matches nothing
