@@ -59,13 +59,15 @@ def season_labels(rows: RowSet) -> pl.Series:
 
 
 def _team_game_labels(rows: RowSet) -> pl.Series:
-    """Return a game's date and team, or a total's years and team, and any one starter it had."""
+    """Return each row's label: "2023-04-01 Owls" for a game, and "2023 Owls" for a total.
+
+    If one pitcher started all of a total's games, his name follows in brackets.
+    """
     of_game = pl.format("{} {}", "date", "name")
     starter = pl.format("({})", "starter")
     of_total = pl.concat_str(season_labels(rows), starter, separator=" ", ignore_nulls=True)
-    return rows.frame.select(
-        pl.when(pl.col("games") > 1).then(of_total).otherwise(of_game)
-    ).to_series()
+    label = pl.when(pl.col("games") > 1).then(of_total).otherwise(of_game)
+    return rows.frame.select(label).to_series()
 
 
 @frozen

@@ -62,7 +62,7 @@ FORMER_CODES = {
 }
 # What fantasy leagues call some groups of positions.
 POSITION_GROUPS = {"OF": ["LF", "CF", "RF"], "IF": ["1B", "2B", "3B", "SS"], "MI": ["2B", "SS"]}
-# A club's nickname is the last word of its name, but for these.
+# A club's nickname is the last word of its name, except for the two-word ones listed here.
 PLACE_AND_NICKNAME = re.compile(
     r"(.*?) ?((?:Red|White) Sox|Blue Jays|Devil Rays|\S+)( of Anaheim)?"
 )
@@ -82,8 +82,8 @@ class Club:
     @property
     def codes(self) -> set[str]:
         """Every code and short name that it has, as `_plain` writes them."""
-        own = (self.name, self.team_id, self.franchise)
-        return set(map(_plain, (*own, *self.other_names, *self.informal_names)))
+        in_lahman = (self.name, self.team_id, self.franchise)
+        return set(map(_plain, (*in_lahman, *self.other_names, *self.informal_names)))
 
     @property
     def other_names(self) -> list[str]:
@@ -164,10 +164,11 @@ class Franchises(Teams):
     def _allowing_for_rivals(
         self, query: str, seasons: pl.DataFrame, is_meant: pl.Series
     ) -> pl.Series:
-        """Return the seasons that are meant, given any other clubs that had those words in a name.
+        """Return the seasons that a query means, when other clubs' names also have its words.
 
-        "Washington" is not the Expos of 1969, who moved there later. And a city, unlike a nickname,
-        is no club's own, so "New York" in 1950 is all three of its clubs.
+        A nickname belongs to one club, but a city means whichever clubs played there at the time.
+        So "Washington" in 1969 is the Senators, and not the Expos, who moved there later. And "New
+        York" in 1950 matches each club that was named for it.
         """
         names = seasons["name"].drop_nulls().unique()
         has_words = seasons["name"].is_in([name for name in names if _has_words(name, query)])
@@ -183,11 +184,11 @@ class Franchises(Teams):
         names = seasons["name"].drop_nulls().unique().to_list()
         code = query.strip().upper()
         yield franchise.is_in(self._by_code(query))
-        yield name.is_in([each for each in names if _plain(each) == _plain(query)])
+        yield name.is_in([club for club in names if _plain(club) == _plain(query)])
         yield team_id.is_in([code, FORMER_CODES.get(code, code)])
         yield franchise == code
         yield franchise.is_in(self._by_words(query))
-        yield name.is_in([each for each in names if _has_words(each, query)])
+        yield name.is_in([club for club in names if _has_words(club, query)])
 
     def _by_code(self, query: str) -> list[str]:
         return [club.franchise for club in self.current if _plain(query) in club.codes]
@@ -215,9 +216,9 @@ def _require_one_franchise(query: str, seasons: pl.DataFrame) -> None:
     if len(by_franchise) == 1:
         return
 
-    def describe(own: pl.DataFrame) -> str:
-        name, code = own.sort("year").select("name", "team_id").row(-1)
-        years = "-".join(map(str, dict.fromkeys(own["year"].sort()[[0, -1]])))
+    def describe(history: pl.DataFrame) -> str:
+        name, code = history.sort("year").select("name", "team_id").row(-1)
+        years = "-".join(map(str, dict.fromkeys(history["year"].sort()[[0, -1]])))
         return f"{name} ({code}, {years})"
 
     choices = listed(map(describe, by_franchise), most=MAX_CHOICES_LISTED)

@@ -74,7 +74,10 @@ MIN_RELATIVE_CURVATURE = 1e-7  # a direction that is flatter is a variance at it
 # number. So many take about half a minute, and a gigabyte.
 MAX_DENSE_EFFECTS = 3_000
 
-NOT_CONVERGED = "The shrunk effects did not converge; fit more rows of each level, or shrink less."
+NOT_CONVERGED = (
+    "The shrunk effects did not converge. Fit more rows of each level, or give fewer labels in "
+    "shrink=."
+)
 
 
 @frozen(eq=False)

@@ -50,11 +50,16 @@ class Sandwich(Value):
                 "The figure depends on a row that is fitted exactly, so no residual shows how much "
                 "that row varies."
             )
-        negative = " With two ways of clustering, its variance may instead have come out negative."
-        return (
+        reason = (
             "A clustered error comes from comparing clusters, and this figure depends on only one, "
             "or on rows that are fitted exactly."
-        ) + (negative if len(self.cluster_names) > 1 else "")
+        )
+        if len(self.cluster_names) == 1:
+            return reason
+        return (
+            f"{reason} With two ways of clustering, its variance may instead have come out "
+            "negative."
+        )
 
     def contrast_dfs(self, contrasts: Contrasts) -> Array:
         """Return each contrast's degrees of freedom."""
