@@ -87,8 +87,8 @@ def estimate(
     - For an average of predictions, the interval allows both for the error in the coefficients and
       for the luck of which rows were seen. A batter's expected wOBA, for example, is uncertain
       because the model is, and also because he has hit only so many balls. If the model was fitted
-      with `clusters`, those are used here too. To leave the sampling out, as R's marginaleffects
-      does, pass `rows="fixed"`.
+      with `clusters` or `shrink`, the rows are sampled in those groups. To leave the sampling out,
+      as R's marginaleffects does, pass `rows="fixed"`.
 
     **How the interval is found**
 

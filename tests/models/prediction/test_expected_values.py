@@ -181,5 +181,20 @@ def test_an_estimate_from_a_shrunk_model_says_which_levels_it_is_about():
     model = fit(Team.wins, [Team.ops], rows, shrink=Team.franchise)
     average = model.predicted.average()
     assert "for the levels of shrink=" in repr(estimate(average, rows, rows="fixed"))
-    assert "clusters=." in repr(estimate(average, rows))
-    assert "clusters=." not in repr(estimate(average, rows, clusters=Team.franchise))
+    assert "in clusters, by franchise" in repr(estimate(average, rows))
+    clustered = estimate(average, rows, clusters=Team.franchise)
+    assert estimate(average, rows).standard_error == clustered.standard_error
+    assert "in clusters" not in repr(estimate(average, rows.find("Yankees")))
+    assert (estimate(average, rows, by=Team.franchise)["standard_error"] > 0).all()
+
+
+@pytest.mark.slow
+def test_an_average_prediction_of_a_shrunk_model_covers_the_populations_mean():
+    random, group, are_covered = np.random.default_rng(0), np.repeat(np.arange(12), 20), []
+    for _ in range(400):
+        x = random.normal(size=240)
+        y = 1 + 0.5 * x + random.normal(size=12)[group] + random.normal(size=240)
+        model = fit("y", ["x"], {"x": x, "y": y, "g": group}, shrink="g")
+        low, high = estimate(model.predicted.average(), model.rows).interval()
+        are_covered.append(low < 1 < high)
+    assert 0.92 < np.mean(are_covered) < 0.98

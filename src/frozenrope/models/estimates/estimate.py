@@ -77,10 +77,6 @@ OF_BOTH = (
 OF_THESE_LEVELS = (
     "The figure is for the levels of shrink= that are in these rows, and not for others like them."
 )
-OF_INDEPENDENT_LEVELS = (
-    "If a level of shrink= has several of these rows, allow for that by passing its label as "
-    "clusters=."
-)
 TOO_FEW_ROWS = (
     "A dash means that no standard error can be found, because the sample has one row or cluster, "
     "or its rows are all alike."
@@ -275,14 +271,16 @@ def _of_predictions(
         units = units_of(reducers, scope)
         rates = rates_of(fold, figures, reducers, units)
         ways = given_ways or _ways_of_clustering(next(iter(linearised)), scope)
-        of_rows, row_dfs = _largest_errors(
-            [clustered_sampling_errors(fold, figures, rates, units, way) for way in ways.values()]
-            or [sampling_errors(fold, figures, rates, units)]
-        )
+        candidates = [
+            clustered_sampling_errors(fold, figures, rates, units, way) for way in ways.values()
+        ]
+        # A group may have only one shrunk level, as with by=player. Its rows are then the sample.
+        if not ways or (is_shrunk and not given_ways):
+            candidates.append(sampling_errors(fold, figures, rates, units))
+        of_rows, row_dfs = _largest_errors(candidates)
         errors, dfs = combine_errors(np.array([errors, of_rows]), np.array([dfs, row_dfs]))
         clustered = [f"The rows are sampled in clusters, by {listed(ways)}."] if ways else []
-        repeats = [OF_INDEPENDENT_LEVELS] if is_shrunk and not ways else []
-        notes = [OF_BOTH, *clustered, *repeats, *_too_few_rows_notes(values, of_rows)]
+        notes = [OF_BOTH, *clustered, *_too_few_rows_notes(values, of_rows)]
 
     below = above = np.full(len(values), np.inf)
     if len(linearised) == 1 and is_linear(fold):
@@ -298,17 +296,26 @@ def _of_predictions(
 
 
 def _ways_of_clustering(prediction: Prediction, scope: Scope) -> dict[str, Indices]:
-    """Return each row's cluster, by the name of each of a model's ways that these rows have."""
+    """Return each row's cluster, by the name of each of a model's ways that these rows have.
+
+    A label in `shrink=` is such a way, unless the rows are all of one level, or each of its own.
+    """
 
     def is_at_hand(way: Node) -> bool:
         names = scope.rows.names
         return all(resolve_or_keep(name, names) in names for name in column_names(way))
 
-    return {
-        way.name: grouping_of(key_frame([way._node], scope)).numbers
-        for way in prediction.predictor.clusters
-        if is_at_hand(way._node)
+    def clusters_by(labels: Sequence[AnyTerm]) -> Indices:
+        return grouping_of(key_frame([label._node for label in labels], scope)).numbers
+
+    predictor = prediction.predictor
+    given = {way.name: clusters_by([way]) for way in predictor.clusters if is_at_hand(way._node)}
+    shrunk = {
+        effect.term.name: clusters_by(effect.levels.labels)
+        for effect in predictor.basis.random_effects
+        if effect.slope is None and not effect.is_left_out
     }
+    return given | {name: way for name, way in shrunk.items() if 1 < len(np.unique(way)) < len(way)}
 
 
 def _largest_errors(errors_and_dfs: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
